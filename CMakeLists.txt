@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(rdmatop VERSION 0.1.0 DESCRIPTION "Diagnostics and observability for RDMA clusters" LANGUAGES CXX)
+
+option(RDMATOP_TESTS "Build the tests and their tools" OFF)
+option(RDMATOP_WERROR "Treat warnings as errors" OFF)
+set(RDMATOP_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(core)
+add_subdirectory(collector)
+add_subdirectory(probes)
+add_subdirectory(analysis)
+add_subdirectory(triage)
+add_subdirectory(exporters)
+add_subdirectory(tui)
+add_subdirectory(cli)
+add_subdirectory(packaging)
+
+if(RDMATOP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

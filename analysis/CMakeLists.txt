@@ -1,0 +1,1 @@
+rdmatop_library(analysis PUBLIC rdmatop_core)

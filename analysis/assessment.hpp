@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/counter_table.hpp"
+#include "core/finding.hpp"
+#include "core/snapshot.hpp"
+
+namespace rdmatop::analysis {
+
+/// How a counter, or all the counters of one signal, moved. In the signal's unit: data words are bytes here.
+struct Trend {
+  /// Carried on past a wrap; starts again after a reset. Unknown where there is no reading.
+  std::optional<std::uint64_t> total;
+  /// Between the last two readings. Unknown before the second, across a reset, and when saturated or stale.
+  std::optional<double> per_second;
+  bool saturated = false;
+};
+
+struct CounterTrend {
+  const Counter* counter = nullptr;  ///< Points into the Assessment's Snapshot.
+  CounterMatch match;
+  Trend trend;
+};
+
+/// Time spent paused. `Trend` is in microseconds; `share` is from 0 to 1.
+struct PauseTrend {
+  Signal signal = Signal::RxPauseTime;  ///< Rx: the network paused us. Tx: we paused the network.
+  std::optional<int> priority;          ///< None for link-wide pause.
+  Trend trend;
+  std::optional<double> share;
+};
+
+struct PortActivity {
+  const Port* port = nullptr;
+  std::vector<CounterTrend> counters;  ///< In the order of Port::counters.
+  std::array<Trend, kEnumNames<Signal>.size()> signals;
+  std::vector<PauseTrend> pauses;
+  /// The driver counts no bytes, so TxBytes and RxBytes are the netdev's, and must be labelled as such.
+  bool bytes_from_netdev = false;
+  /// Recovery events of every cause as one figure, without counting an event twice. Events, not lost packets.
+  std::optional<double> retransmits_per_second;
+
+  const Trend& operator[](Signal signal) const { return signals[static_cast<std::size_t>(signal)]; }
+};
+
+enum class CeilingKind { Device, CgroupObjects, CgroupHandles, Memlock, MapCount };
+constexpr auto enum_names(CeilingKind) {
+  return names("device", "cgroup_objects", "cgroup_handles", "memlock", "map_count");
+}
+
+/// Something that will stop QP creation, in its own unit: QPs, verbs objects, contexts, bytes or mappings.
+struct Ceiling {
+  CeilingKind kind = CeilingKind::Device;
+  std::uint64_t used = 0;
+  std::uint64_t limit = 0;
+  std::optional<int> pid;  ///< The process that it binds; for a cgroup, its largest holder.
+  std::string cgroup;
+  std::optional<Duration> time_left;  ///< Only while use is growing steadily.
+
+  double share() const { return limit == 0 ? 1 : static_cast<double>(used) / static_cast<double>(limit); }
+};
+
+struct HolderActivity {
+  const Holder* holder = nullptr;
+  std::optional<double> qps_per_second;  ///< Recent growth; 0 for a steady holder.
+  std::uint64_t peak_qps = 0;
+};
+
+struct DeviceActivity {
+  const Device* device = nullptr;
+  std::vector<PortActivity> ports;      ///< In the order of Device::ports.
+  std::vector<CounterTrend> counters;   ///< In the order of Device::counters.
+  std::vector<HolderActivity> holders;  ///< In the order of Device::holders.
+  std::vector<Ceiling> ceilings;        ///< The nearest first.
+  std::optional<double> qps_per_second;
+  /// The highest use of each ResourceKind in the last minutes, since a spike falls between scrapes.
+  std::array<std::optional<std::uint64_t>, kEnumNames<ResourceKind>.size()> recent_peak;
+};
+
+/// A rule that could not be applied, and why. Silence on it is not health.
+struct NotChecked {
+  FindingId id = FindingId::LimitedVisibility;
+  std::string device;
+  std::string reason;
+};
+
+/// A Snapshot with all that follows from it and from those before it. What every consumer shows.
+struct Assessment {
+  SnapshotPtr snapshot;
+  std::vector<DeviceActivity> devices;  ///< In the order of Snapshot::devices.
+  std::vector<Finding> findings;        ///< The worst first.
+  std::vector<NotChecked> not_checked;
+};
+
+using AssessmentPtr = std::shared_ptr<const Assessment>;
+
+}  // namespace rdmatop::analysis

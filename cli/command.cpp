@@ -1,0 +1,52 @@
+#include "cli/command.hpp"
+
+namespace rdmatop::cli {
+namespace {
+
+constexpr Duration kShortestInterval = 10ms;
+
+Status parse_interval(std::string_view text, std::optional<Duration>& interval) {
+  TRY(parse_value(text, interval));
+  if (*interval < kShortestInterval) return Error{"the shortest interval is 0.01 seconds"};
+  return {};
+}
+
+}  // namespace
+
+Option& Command::add(Option added) { return options.emplace_back(std::move(added)); }
+
+void Command::flag(std::string flag_name, bool& target, std::string help) {
+  add({std::move(flag_name), "", std::move(help), [&target](std::string_view) {
+         target = true;
+         return Status();
+       }});
+}
+
+Option& Command::arguments(const std::string& value_name, std::vector<std::string>& targets, std::string help) {
+  const auto take = [&targets](std::string_view text) { return parse_value(text, targets.emplace_back()); };
+  return add({value_name, value_name, std::move(help), take, true, true});
+}
+
+Option common_option(Common which, CommonOptions& target) {
+  Command holder;
+  switch (which) {
+    case Common::Json: holder.flag("--json", target.json, "Print one JSON object"); break;
+    case Common::Device:
+      holder.option("--device", "GLOB", target.filter.include, "Only these devices; repeat it or use commas");
+      break;
+    case Common::Exclude: holder.option("--exclude", "GLOB", target.filter.exclude, "Never read these devices"); break;
+    case Common::Interval:
+      holder.add({"--interval", "SECONDS", "Time between samples",
+                  [&target](std::string_view text) { return parse_interval(text, target.interval); }});
+      break;
+    case Common::Replay:
+      holder.option("--replay", "PATH", target.replay, "Read a recording or a history folder, not this host");
+      break;
+    case Common::SysfsRoot:
+      holder.option("--sysfs-root", "DIR", target.sysfs_root, "The folder that holds class/infiniband (default /sys)");
+      break;
+  }
+  return holder.options.front();
+}
+
+}  // namespace rdmatop::cli

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/option_values.hpp"
+#include "core/device_filter.hpp"
+
+namespace rdmatop::cli {
+
+/// An action that could not do what was asked returns an Error instead, which exits with 2.
+enum class Outcome { Fine = 0, FaultFound = 1 };
+
+/// The options that mean the same everywhere, and may stand before or after the subcommand.
+enum class Common { Json, Device, Exclude, Interval, Replay, SysfsRoot };
+
+struct CommonOptions {
+  bool json = false;
+  DeviceFilter filter;
+  std::optional<Duration> interval;
+  std::optional<std::string> replay;
+  std::optional<std::string> sysfs_root;
+};
+
+struct Option {
+  std::string name;        ///< "--window", or "PATH" for a positional argument.
+  std::string value_name;  ///< Empty for a flag.
+  std::string help;
+  std::function<Status(std::string_view)> take;
+  bool required = false;
+  bool many = false;  ///< A positional argument that takes all the rest.
+
+  bool positional() const { return !name.starts_with('-'); }
+};
+
+/// A command as plain data, so that CLI11 is compiled once (in parser.cpp) and the manual page and completions can
+/// be made from the same description. Options write into the targets given here, which `state` keeps alive.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string notes;  ///< Examples and the like, for the end of --help.
+  std::vector<Common> common;
+  std::vector<Option> options;
+  std::list<Command> subcommands;
+  std::function<Result<Outcome>(const CommonOptions&)> action;
+  std::shared_ptr<void> state;
+
+  /// Makes the struct that the options fill, and the action that runs with it.
+  template <class Options>
+  Options& runs(Result<Outcome> (*run)(const CommonOptions&, const Options&)) {
+    auto filled = std::make_shared<Options>();
+    state = filled;
+    action = [run, filled](const CommonOptions& given) { return run(given, *filled); };
+    return *filled;
+  }
+
+  void flag(std::string flag_name, bool& target, std::string help);
+  /// `T` is anything that parse_value takes: text, numbers, Duration, named enums, and optionals and lists of those.
+  /// The Option returned is valid until the next is added.
+  template <class T>
+  Option& option(std::string option_name, std::string value_name, T& target, std::string help) {
+    return add({std::move(option_name), std::move(value_name), std::move(help),
+                [&target](std::string_view text) { return parse_value(text, target); }});
+  }
+  /// A whole number within bounds, into an integer or an optional one.
+  template <class T>
+  Option& bounded(std::string option_name, T& target, std::int64_t least, std::int64_t most, std::string help) {
+    return add({std::move(option_name), "N", std::move(help), [&target, least, most](std::string_view text) -> Status {
+                  target = TRY(parse_integer(text, least, most));
+                  return {};
+                }});
+  }
+  /// A required positional argument.
+  template <class T>
+  Option& argument(const std::string& value_name, T& target, std::string help) {
+    Option& added = option(value_name, value_name, target, std::move(help));
+    added.required = true;
+    return added;
+  }
+  /// One or more positional arguments, each taken whole.
+  Option& arguments(const std::string& value_name, std::vector<std::string>& targets, std::string help);
+  Option& add(Option added);
+};
+
+/// How a common option is spelled and where it goes.
+Option common_option(Common which, CommonOptions& target);
+
+}  // namespace rdmatop::cli

@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace rdmatop::cli {
+
+Command serve_command() { return {.name = "serve"}; }
+
+}  // namespace rdmatop::cli

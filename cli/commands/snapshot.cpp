@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace rdmatop::cli {
+
+Command snapshot_command() { return {.name = "snapshot"}; }
+
+}  // namespace rdmatop::cli

@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace rdmatop::cli {
+
+Command view_command() { return {.name = "rdmatop"}; }
+
+}  // namespace rdmatop::cli

@@ -1,0 +1,140 @@
+#include "cli/parser.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <map>
+
+#include "cli/output.hpp"
+#include "cli/version.hpp"
+
+namespace rdmatop::cli {
+namespace {
+
+constexpr std::array kAllCommon{Common::Json,     Common::Device, Common::Exclude,
+                                Common::Interval, Common::Replay, Common::SysfsRoot};
+constexpr int kHelpColumn = 30;
+
+class Parser {
+ public:
+  explicit Parser(const Command& root) : app_(root.summary, root.name) {
+    app_.set_version_flag("--version", version_line(), "Print the version and the commit");
+    app_.get_formatter()->column_width(kHelpColumn);
+    declare(root, app_);
+  }
+
+  Result<Outcome> run(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::CallForVersion&) {
+      TRY(print(version_line() + "\n"));
+      return Outcome::Fine;
+    } catch (const CLI::CallForHelp&) {
+      const std::vector<CLI::App*> path = chosen_path();
+      TRY(print(path.back()->help(spelled({path.begin(), path.end() - 1}))));
+      return Outcome::Fine;
+    } catch (const CLI::ParseError& error) {
+      return Error{error.what(), help_hint()};
+    }
+    const std::vector<CLI::App*> path = chosen_path();
+    const Command& chosen = *commands_.at(path.back());
+    for (const CLI::App* level : path) TRY(refuse_extras(*level, chosen));
+    for (const CLI::App* level : path) TRY(take_options(*level, chosen));
+    if (!chosen.action) return Error{fmt::format("'{}' needs a subcommand", spelled(path)), help_hint()};
+    return chosen.action(common_);
+  }
+
+ private:
+  void declare(const Command& command, CLI::App& app) {
+    commands_[&app] = &command;
+    app.footer(command.notes)->allow_extras()->require_subcommand(0, 1);
+    for (const Option& option : command.options) declare(option, app);
+    // Every level parses every common option, so that one may stand before its subcommand. Help shows those that apply.
+    for (const Common which : kAllCommon) {
+      CLI::Option* declared = declare(common_option(which, common_), app);
+      if (!accepts(command, which)) declared->group("");
+    }
+    for (const Command& sub : command.subcommands) declare(sub, *app.add_subcommand(sub.name, sub.summary));
+  }
+
+  static CLI::Option* declare(const Option& option, CLI::App& app) {
+    if (option.value_name.empty()) return app.add_flag(option.name)->description(option.help)->disable_flag_override();
+    CLI::Option* declared = app.add_option(option.name)->description(option.help)->required(option.required);
+    declared->type_name(option.positional() ? "" : option.value_name);
+    if (option.many) declared->expected(1, -1)->allow_extra_args();
+    return declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  static bool accepts(const Command& command, Common which) {
+    return std::find(command.common.begin(), command.common.end(), which) != command.common.end();
+  }
+
+  std::vector<CLI::App*> chosen_path() {
+    std::vector<CLI::App*> path{&app_};
+    while (!path.back()->get_subcommands().empty()) path.push_back(path.back()->get_subcommands().front());
+    return path;
+  }
+
+  static std::string spelled(const std::vector<CLI::App*>& path) {
+    std::vector<std::string> parts;
+    parts.reserve(path.size());
+    for (const CLI::App* level : path) parts.push_back(level->get_name());
+    return join(parts, " ");
+  }
+
+  std::string help_hint() { return fmt::format("see '{} --help'", spelled(chosen_path())); }
+
+  Status refuse_extras(const CLI::App& level, const Command& chosen) {
+    for (const std::string& extra : level.remaining()) {
+      if (extra == "--") continue;
+      std::vector<std::string> known;
+      for (const Command& sub : chosen.subcommands) known.push_back(sub.name);
+      for (const Option& option : chosen.options) known.push_back(option.name);
+      for (const Common which : chosen.common) known.push_back(common_option(which, common_).name);
+      const auto guess = closest_name(extra, known);
+      return Error{fmt::format("unexpected argument '{}'", extra),
+                   guess && *guess != extra ? fmt::format("did you mean '{}'?", *guess) : help_hint()};
+    }
+    return {};
+  }
+
+  Status take_options(const CLI::App& level, const Command& chosen) {
+    const Command& command = *commands_.at(&level);
+    for (const Option& option : command.options) {
+      // An option given before the subcommand goes to the subcommand's option of the same name.
+      const auto same = std::find_if(chosen.options.begin(), chosen.options.end(),
+                                     [&](const Option& candidate) { return candidate.name == option.name; });
+      TRY(take(level, option.name, same == chosen.options.end() ? nullptr : &*same));
+    }
+    for (const Common which : kAllCommon) {
+      const Option option = common_option(which, common_);
+      TRY(take(level, option.name, accepts(chosen, which) ? &option : nullptr));
+    }
+    return {};
+  }
+
+  Status take(const CLI::App& level, const std::string& name, const Option* target) {
+    for (const std::string& text : level.get_option(name)->results()) {
+      if (target == nullptr) {
+        return Error{fmt::format("{} does not apply to '{}'", name, spelled(chosen_path())), help_hint()};
+      }
+      if (const Status taken = target->take(text); !taken) return taken.error().within(name);
+    }
+    return {};
+  }
+
+  CLI::App app_;
+  CommonOptions common_;
+  std::map<const CLI::App*, const Command*> commands_;
+};
+
+}  // namespace
+
+Result<Outcome> run_command_line(const Command& root, int argc, const char* const* argv) {
+  return Parser(root).run(argc, argv);
+}
+
+}  // namespace rdmatop::cli

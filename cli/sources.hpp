@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "collector/recording/reader.hpp"
+#include "collector/sampler.hpp"
+#include "core/source.hpp"
+
+/// From the common options to Snapshots.
+namespace rdmatop::cli {
+
+/// The jobs that every live Source has: the devices' limits, through verbs.
+collector::SamplerJobs basic_jobs(const CommonOptions& common);
+
+/// This host, or with --replay the recording at its own pace. --interval replaces the Demand's.
+Result<std::unique_ptr<Source>> open_source(const CommonOptions& common, Demand demand, collector::SamplerJobs jobs);
+
+/// The recording that --replay names, with --device and --exclude applied. Warnings go to stderr.
+Result<std::shared_ptr<const Recording>> open_replay(const CommonOptions& common,
+                                                     const collector::TimeRange& range = {});
+
+/// The demo recording that is built into the program, as a Source.
+Result<std::unique_ptr<Source>> open_demo(const CommonOptions& common);
+
+/// One Snapshot: of this host now, or the last of the recording. Fails, with the reason, where it has no device.
+Result<SnapshotPtr> take_snapshot(const CommonOptions& common, const Demand& demand = {});
+
+/// The reason and the hint as an Error, where a Snapshot has no device.
+Status require_devices(const Snapshot& snapshot);
+
+}  // namespace rdmatop::cli

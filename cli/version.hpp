@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace rdmatop::cli {
+
+std::string version();
+std::string commit();
+/// "rdmatop 0.1.0 (commit 0123456789ab)"
+std::string version_line();
+
+}  // namespace rdmatop::cli

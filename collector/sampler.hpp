@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/device_filter.hpp"
+#include "core/source.hpp"
+
+namespace rdmatop::collector {
+
+/// What only verbs can tell about a device.
+struct VerbsFacts {
+  std::map<ResourceKind, std::uint64_t> limits;
+  std::map<int, std::uint64_t> active_mtu_by_port;
+};
+
+/// Work that touches a device, which the collector itself never does. Each is optional, and runs on a thread of
+/// its own that may outlive the sampler, so it must own what it captures.
+struct SamplerJobs {
+  std::function<Result<VerbsFacts>(const std::string& device)> query_verbs;
+  /// Gets the device without resources. Called for one device at a time, every `routing_period`.
+  std::function<RoutingState(const Device&)> read_routing;
+  Duration routing_period = 5min;
+  /// The sampler fills in the run's serial and time.
+  std::function<ProbeRun(const ProbeRequest&)> run_probe;
+  /// Where set, every device is probed this often.
+  std::optional<Duration> probe_period;
+};
+
+struct SamplerOptions {
+  std::string sysfs_root = "/sys";
+  DeviceFilter filter;
+  Demand demand;
+  SamplerJobs jobs;
+};
+
+/// Samples this host in the background, starting at once. The first Snapshot has every counter, and waits for an
+/// exact QP list if that is demanded. A read that blocks costs only its own device, and destruction does not wait
+/// for it.
+std::unique_ptr<Source> start_sampler(SamplerOptions options);
+
+}  // namespace rdmatop::collector

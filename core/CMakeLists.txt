@@ -1,0 +1,1 @@
+rdmatop_library(core PUBLIC fmt::fmt)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+
+/// Small files of the sysfs and procfs kind. Errors keep their errno.
+namespace rdmatop {
+
+/// Fails with EFBIG past `max_bytes`.
+Result<std::string> read_file(const std::string& path, std::size_t max_bytes = std::size_t{1} << 20);
+/// A one-value file, trimmed, in a single read: on some drivers each read is a firmware command.
+Result<std::string> read_attribute(const std::string& path);
+/// A one-value file that holds a decimal or 0x number.
+std::optional<std::uint64_t> read_number(const std::string& path);
+/// Entry names in natural order, without "." and "..".
+Result<std::vector<std::string>> list_directory(const std::string& path);
+Result<std::string> read_link(const std::string& path);
+Result<std::string> real_path(const std::string& path);
+bool path_exists(const std::string& path);
+std::string_view base_name(std::string_view path);
+std::string_view parent_path(std::string_view path);
+Status write_all(int fd, std::string_view bytes);
+
+}  // namespace rdmatop

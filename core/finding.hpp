@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/named_enum.hpp"
+#include "core/time.hpp"
+
+namespace rdmatop {
+
+enum class Severity { Info, Warning, Critical };
+constexpr auto enum_names(Severity) { return names("info", "warning", "critical"); }
+
+enum class FindingId {
+  QpExhaustion,
+  QpGrowth,
+  QpErrorState,
+  CgroupLimit,
+  MemlockLimit,
+  MapCountLimit,
+  PacketLoss,
+  AckTimeout,
+  RetryExceeded,
+  ReceiverNotReady,
+  Congestion,
+  PfcStorm,
+  LinkDown,
+  LinkFlap,
+  LinkErrors,
+  LinkDegraded,
+  CounterSaturated,
+  MtuMismatch,
+  GidUnusable,
+  ArMismatch,
+  QosMismatch,
+  AcsEnabled,
+  GpudirectMissing,
+  DeviceMissing,
+  LimitedVisibility,
+};
+constexpr auto enum_names(FindingId) {
+  return names("qp_exhaustion", "qp_growth", "qp_error_state", "cgroup_limit", "memlock_limit", "map_count_limit",
+               "packet_loss", "ack_timeout", "retry_exceeded", "receiver_not_ready", "congestion", "pfc_storm",
+               "link_down", "link_flap", "link_errors", "link_degraded", "counter_saturated", "mtu_mismatch",
+               "gid_unusable", "ar_mismatch", "qos_mismatch", "acs_enabled", "gpudirect_missing", "device_missing",
+               "limited_visibility");
+}
+
+/// A row of the one table of findings.
+struct FindingInfo {
+  FindingId id;
+  std::string_view title;    ///< A few words.
+  std::string_view meaning;  ///< A sentence or two.
+  std::string_view advice;   ///< What to do, in general.
+};
+
+const FindingInfo& info_of(FindingId id);
+
+/// Something wrong: what, where, the evidence, and what to run next. All its text is printable.
+struct Finding {
+  FindingId id = FindingId::LimitedVisibility;
+  Severity severity = Severity::Info;
+  std::string device;  ///< Empty where it is about the host.
+  std::optional<int> port;
+  std::optional<int> pid;
+  std::string summary;
+  std::vector<std::string> evidence;
+  std::vector<std::string> next;  ///< Commands ready to paste; a "# comment" may follow or stand alone.
+  WallTime since;                 ///< When it was first raised.
+};
+
+/// Whether two findings, perhaps of different samples, are about the same thing.
+inline bool same_subject(const Finding& a, const Finding& b) {
+  return a.id == b.id && a.device == b.device && a.port == b.port && a.pid == b.pid;
+}
+
+}  // namespace rdmatop

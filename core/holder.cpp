@@ -1,0 +1,22 @@
+#include "core/holder.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+
+namespace rdmatop {
+
+std::string Holder::label() const {
+  if (kind == HolderKind::Kernel) return fmt::format("kernel ({})", printable(kernel_module));
+  if (kind == HolderKind::Process) {
+    if (process.command.empty()) return fmt::format("pid {}", process.pid);
+    return fmt::format("{} (pid {})", printable(process.command), process.pid);
+  }
+  if (candidates.empty()) return "unknown owner";
+  std::vector<std::string> pids;
+  pids.reserve(candidates.size());
+  for (const int candidate : candidates) pids.push_back(std::to_string(candidate));
+  return fmt::format("unknown owner (may be pid {})", join(pids, " or "));
+}
+
+}  // namespace rdmatop

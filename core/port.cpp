@@ -1,0 +1,21 @@
+#include "core/port.hpp"
+
+namespace rdmatop {
+
+const Counter* Port::find_counter(CounterGroup group, std::string_view name) const {
+  for (const Counter& counter : counters) {
+    if (counter.group == group && counter.name == name) return &counter;
+  }
+  return nullptr;
+}
+
+std::optional<std::uint64_t> Port::capacity_bits_per_second() const {
+  if (!netdev) return rate_bits_per_second;
+  std::uint64_t sum = 0;
+  for (const BondMember& member : netdev->bond_members) {
+    if (member.up.value_or(false)) sum += member.rate_bits_per_second.value_or(0);
+  }
+  return sum > 0 ? sum : rate_bits_per_second;
+}
+
+}  // namespace rdmatop

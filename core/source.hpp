@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/probe_result.hpp"
+#include "core/result.hpp"
+#include "core/snapshot.hpp"
+
+namespace rdmatop {
+
+/// On mlx5 each listed QP costs a firmware command, so the default is none.
+enum class QpListing {
+  None,
+  Sweep,  ///< Round and round, within Demand::qp_queries_per_second.
+  Exact,  ///< The whole list at once, as fast as can be; then kept fresh by a sweep, if there is a budget.
+};
+
+struct QpKey {
+  std::string device;
+  std::uint32_t qpn = 0;
+  int port = 1;
+
+  bool operator==(const QpKey&) const = default;
+};
+
+/// What a consumer is looking at. A live Source reads that and no more.
+struct Demand {
+  Duration interval = 1s;
+  /// Read the slow-moving counters for every Snapshot, not on their slower cycle.
+  bool every_counter = false;
+  /// Mapping counts and NCCL settings of the holders. Reading them briefly takes each process's memory lock.
+  bool process_limits = false;
+  /// The kernel log, ACS and GPUDirect.
+  bool host_checks = false;
+  QpListing qp_listing = QpListing::None;
+  unsigned qp_queries_per_second = 0;  ///< For each device.
+  std::string qp_device;               ///< List only this device's QPs; empty for all.
+  std::vector<QpKey> watched_qps;      ///< Read for every Snapshot, into Device::watched_qps.
+
+  bool operator==(const Demand&) const = default;
+};
+
+/// Stored Snapshots in the order of their taking, each decoded when it is asked for.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+  /// At least 1.
+  virtual std::size_t size() const = 0;
+  virtual WallTime time_at(std::size_t index) const = 0;
+  /// Safe to call from several threads.
+  virtual Result<SnapshotPtr> at(std::size_t index) const = 0;
+};
+
+/// Publishes Snapshots, live or replayed. Every method may be called from any thread.
+class Source {
+ public:
+  virtual ~Source() = default;
+  /// The oldest Snapshot not yet taken, or null after `timeout`. A consumer that lags far behind loses the oldest.
+  virtual SnapshotPtr next(Duration timeout) = 0;
+  /// Takes effect with the next Snapshot; a change to the QPs asked for brings that forward.
+  virtual void set_demand(const Demand& demand) = 0;
+  /// Starts a probe in the background; its results come in Snapshot::probes.
+  virtual Status request_probe(const ProbeRequest& request) = 0;
+  /// True once a replay has given its last Snapshot.
+  virtual bool ended() const { return false; }
+  /// What is being replayed, for consumers that seek. Null when live.
+  virtual const Recording* recording() const { return nullptr; }
+};
+
+}  // namespace rdmatop

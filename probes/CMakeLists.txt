@@ -1,0 +1,1 @@
+rdmatop_library(probes PUBLIC rdmatop_core PRIVATE PkgConfig::verbs Threads::Threads)

@@ -1,0 +1,2 @@
+add_executable(qpload qpload.cpp)
+target_link_libraries(qpload PRIVATE PkgConfig::verbs Threads::Threads)
