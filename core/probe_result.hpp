@@ -21,6 +21,12 @@ struct Latency {
   std::vector<Duration> samples;  ///< For histograms; not recorded.
 };
 
+/// Something that a check counted, under its JSON key: "sent", "lost", "bits_per_second".
+struct ProbeFigure {
+  std::string name;
+  std::uint64_t value = 0;
+};
+
 /// One check of one transport on one path.
 struct ProbeResult {
   Transport transport = Transport::Rc;
@@ -35,7 +41,13 @@ struct ProbeResult {
   std::string cause;
   std::string detail;  ///< For people: what was seen, or the step that broke and why.
   std::vector<std::string> next;
-  std::optional<Latency> latency;
+  std::optional<Latency> latency;  ///< One way: half of each round trip.
+
+  std::string step;  ///< The call or operation that failed.
+  std::optional<int> errno_value;
+  std::optional<int> completion_status;  ///< An ibv_wc_status.
+  std::optional<std::uint32_t> vendor_error;
+  std::vector<ProbeFigure> figures;
 };
 
 /// What a Source is asked to probe.

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/sampler.hpp"
+
+/// The sampler's jobs that go through libibverbs.
+namespace rdmatop::cli {
+
+Result<collector::VerbsFacts> query_verbs(const std::string& device);
+
+/// Hosts that run `rdmatop probe listen`.
+struct ProbePeers {
+  std::vector<std::string> addresses;  ///< HOST[:PORT]
+  std::string token;
+};
+
+/// Refuses an address that is no HOST[:PORT]. Looks nothing up.
+Status check_peer_address(const std::string& address);
+
+/// The default probe, which is safe beside a job: loopback on each admitted port, then each rail to each peer.
+/// A peer that does not answer is a failed result with the check "peer" and the cause "peer_unreachable".
+/// The job owns what it needs, and may run on any thread.
+std::function<ProbeRun(const ProbeRequest&)> probe_job(DeviceFilter filter, ProbePeers peers = {});
+
+inline constexpr const char* kTokenFileHelp =
+    "The file that holds the token shared with the other end, - for stdin (default: $RDMATOP_PROBE_TOKEN)";
+/// The token in `token_file`, or without one in RDMATOP_PROBE_TOKEN. Having none is an error.
+Result<std::string> read_probe_token(const std::optional<std::string>& token_file);
+
+}  // namespace rdmatop::cli
