@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/assessment.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace rdmatop::analysis {
 
@@ -15,6 +16,7 @@ struct AnalyzerOptions {
   bool hysteresis = true;
   std::optional<std::uint64_t> max_qp;  ///< Replaces what the devices advertise.
   std::optional<std::uint64_t> expected_devices;
+  Thresholds thresholds;
 };
 
 /// Turns a run of Snapshots into Assessments. No I/O and no clock: a replay gives what the live run gave.

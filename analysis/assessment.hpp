@@ -20,12 +20,17 @@ struct Trend {
   /// Between the last two readings. Unknown before the second, across a reset, and when saturated or stale.
   std::optional<double> per_second;
   bool saturated = false;
+  /// The increase over the rules' window, which took `recent_span`. Unknown before the second reading.
+  std::optional<std::uint64_t> recent;
+  Duration recent_span{};
+  std::uint64_t step = 0;  ///< The increase since the Assessment before.
 };
 
 struct CounterTrend {
   const Counter* counter = nullptr;  ///< Points into the Assessment's Snapshot.
   CounterMatch match;
   Trend trend;
+  bool ever_read = false;  ///< It has had a value, if perhaps not now.
 };
 
 /// Time spent paused. `Trend` is in microseconds; `share` is from 0 to 1.
@@ -33,7 +38,17 @@ struct PauseTrend {
   Signal signal = Signal::RxPauseTime;  ///< Rx: the network paused us. Tx: we paused the network.
   std::optional<int> priority;          ///< None for link-wide pause.
   Trend trend;
-  std::optional<double> share;
+  std::optional<double> share;         ///< For a bond, that of its most paused member.
+  std::optional<double> recent_share;  ///< Over the rules' window.
+};
+
+/// What a link has done while it was watched.
+struct LinkHistory {
+  std::uint64_t downs = 0;           ///< In the rules' window, by whichever of its counters and states saw most.
+  std::uint64_t ups = 0;             ///< Likewise.
+  std::uint64_t downs_of_late = 0;   ///< In the longer window of Thresholds::flap_seconds.
+  std::optional<Duration> down_for;  ///< Where it was seen to go down, and still is.
+  std::optional<std::uint64_t> best_rate_bits_per_second;
 };
 
 struct PortActivity {
@@ -45,6 +60,7 @@ struct PortActivity {
   bool bytes_from_netdev = false;
   /// Recovery events of every cause as one figure, without counting an event twice. Events, not lost packets.
   std::optional<double> retransmits_per_second;
+  LinkHistory link;
 
   const Trend& operator[](Signal signal) const { return signals[static_cast<std::size_t>(signal)]; }
 };
@@ -81,6 +97,8 @@ struct DeviceActivity {
   std::optional<double> qps_per_second;
   /// The highest use of each ResourceKind in the last minutes, since a spike falls between scrapes.
   std::array<std::optional<std::uint64_t>, kEnumNames<ResourceKind>.size()> recent_peak;
+  /// Increases of FirmwareHealth's counts over the rules' window.
+  std::uint64_t create_qp_failures = 0, page_allocation_failures = 0;
 };
 
 /// A rule that could not be applied, and why. Silence on it is not health.
@@ -90,12 +108,20 @@ struct NotChecked {
   std::string reason;
 };
 
+/// A device that was here and is not.
+struct VanishedDevice {
+  std::string name;
+  std::optional<PciFunction> pci;
+  WallTime last_seen;
+};
+
 /// A Snapshot with all that follows from it and from those before it. What every consumer shows.
 struct Assessment {
   SnapshotPtr snapshot;
   std::vector<DeviceActivity> devices;  ///< In the order of Snapshot::devices.
   std::vector<Finding> findings;        ///< The worst first.
   std::vector<NotChecked> not_checked;
+  std::vector<VanishedDevice> vanished;
 };
 
 using AssessmentPtr = std::shared_ptr<const Assessment>;

@@ -22,6 +22,8 @@ struct CounterSpec {
   CounterBehaviour behaviour = CounterBehaviour::Wraps;
   unsigned scale = 1;  ///< Raw value to the signal's unit: 4 for data counters in words.
   std::string_view meaning;
+  /// For Retransmits: counts only those that the driver's NAK and timeout counters leave out.
+  bool exclusive = false;
 };
 
 struct CounterMatch {
@@ -29,7 +31,9 @@ struct CounterMatch {
   std::optional<int> priority;
 };
 
+/// Within a group, the counters of one signal count different events, and add up. Across groups they overlap.
 std::span<const CounterSpec> counter_table();
+/// Where the driver is unknown (empty), the first driver that has the name stands in.
 CounterMatch find_counter_spec(std::string_view driver, CounterGroup group, std::string_view name);
 /// Whether a raw value is stuck at the counter's maximum.
 bool is_saturated(const CounterSpec& spec, std::uint64_t value);

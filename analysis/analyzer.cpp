@@ -1,0 +1,105 @@
+#include "analysis/analyzer.hpp"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "analysis/device_tracker.hpp"
+#include "core/text.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+constexpr std::size_t kMostVanished = 64;
+
+/// A device as it was last seen.
+struct KnownDevice {
+  VanishedDevice identity;
+  std::optional<std::uint32_t> index;
+  std::string node_guid;
+  MonoTime seen_at;
+  unsigned samples_missed = 0;
+  DeviceTracker tracker;
+
+  /// The same device, unless it was removed and added again.
+  bool continues_as(const Device& device) const {
+    return index && device.index ? index == device.index : identity.name == device.name;
+  }
+  /// The same hardware, perhaps under another name.
+  bool returns_as(const Device& device) const {
+    if (identity.name == device.name) return true;
+    if (identity.pci && device.pci) return identity.pci->address == device.pci->address;
+    return !node_guid.empty() && node_guid == device.node_guid;
+  }
+};
+
+}  // namespace
+
+struct Analyzer::State {
+  AnalyzerOptions options;
+  std::list<KnownDevice> known;
+  std::vector<Finding> findings;
+  std::string boot_id;
+  MonoTime last_time;
+
+  void follow_devices(Assessment& assessment);
+  void note_vanished(Assessment& assessment, std::list<KnownDevice> absent);
+};
+
+void Analyzer::State::follow_devices(Assessment& assessment) {
+  const Snapshot& snapshot = *assessment.snapshot;
+  std::list<KnownDevice> absent = std::exchange(known, {});
+  std::vector<const Device*> newcomers;
+  assessment.devices.reserve(snapshot.devices.size());
+  for (const Device& device : snapshot.devices) {
+    const auto found = std::ranges::find_if(absent, [&](const KnownDevice& old) { return old.continues_as(device); });
+    if (found != absent.end()) {
+      known.splice(known.end(), absent, found);
+    } else {
+      known.emplace_back();
+      newcomers.push_back(&device);
+    }
+    KnownDevice& entry = known.back();
+    entry.identity = {device.name, device.pci, snapshot.wall_time};
+    if (device.index) entry.index = device.index;
+    entry.node_guid = device.node_guid;
+    entry.seen_at = snapshot.taken_at;
+    entry.samples_missed = 0;
+    assessment.devices.push_back(entry.tracker.update(snapshot, device, options));
+  }
+  for (const Device* device : newcomers) absent.remove_if([&](const auto& old) { return old.returns_as(*device); });
+  note_vanished(assessment, std::move(absent));
+}
+
+void Analyzer::State::note_vanished(Assessment& assessment, std::list<KnownDevice> absent) {
+  const MonoTime now = assessment.snapshot->taken_at;
+  absent.remove_if(
+      [&](const KnownDevice& old) { return to_seconds(now - old.seen_at) > options.thresholds.missing_seconds; });
+  absent.resize(std::min(absent.size(), kMostVanished));
+  for (KnownDevice& old : absent) {
+    // One failed listing is not a lost device.
+    if (++old.samples_missed < 2) continue;
+    if (old.samples_missed == 2) old.tracker = {};
+    assessment.vanished.push_back(old.identity);
+  }
+  known.splice(known.end(), absent);
+}
+
+Analyzer::Analyzer(AnalyzerOptions options) : state_(std::make_unique<State>(State{.options = options})) {}
+Analyzer::Analyzer(Analyzer&&) noexcept = default;
+Analyzer& Analyzer::operator=(Analyzer&&) noexcept = default;
+Analyzer::~Analyzer() = default;
+
+AssessmentPtr Analyzer::update(SnapshotPtr snapshot) {
+  State& state = *state_;
+  if (snapshot->host.boot_id != state.boot_id || snapshot->taken_at < state.last_time) {
+    state = {.options = state.options, .boot_id = snapshot->host.boot_id};
+  }
+  state.last_time = snapshot->taken_at;
+
+  auto assessment = std::make_shared<Assessment>(Assessment{.snapshot = std::move(snapshot)});
+  state.follow_devices(*assessment);
+  return assessment;
+}
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "analysis/port_tracker.hpp"
+
+namespace rdmatop::analysis {
+
+/// Follows one device: its ports, its holders and the ceilings above them. It forgets whatever has gone.
+class DeviceTracker {
+ public:
+  DeviceActivity update(const Snapshot& snapshot, const Device& device, const AnalyzerOptions& options);
+
+ private:
+  struct HolderTrack {
+    Growth growth;
+    std::uint64_t peak_qps = 0;
+  };
+  using HolderKey = std::tuple<HolderKind, int, std::uint64_t, std::string>;
+  using CeilingKey = std::tuple<CeilingKind, int, std::string>;
+
+  void follow_holders(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
+  void follow_ceilings(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
+
+  std::map<int, PortTracker> ports_;
+  CounterTracker counters_;
+  std::map<HolderKey, HolderTrack> holders_;
+  std::map<CeilingKey, Growth> ceilings_;
+  Growth qps_;
+  std::array<RecentPeak, kEnumNames<ResourceKind>.size()> peaks_;
+  Series create_qp_failures_, page_allocation_failures_;
+};
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "analysis/analyzer.hpp"
+#include "analysis/counter_tracker.hpp"
+
+namespace rdmatop::analysis {
+
+/// Follows one port: its counters, and its link going down and up.
+class PortTracker {
+ public:
+  PortActivity update(const Device& device, const Port& port, MonoTime now, const AnalyzerOptions& options);
+
+ private:
+  /// The ways to learn that a link changed. Each misses some changes, and they notice at different times.
+  enum Witness : std::size_t { StateDowns, CarrierDowns, CounterDowns, StateUps, CarrierUps, kWitnesses };
+  struct Tally {
+    std::uint64_t count = 0;
+    Series in_window, of_late;
+  };
+
+  void count_changes(const PortActivity& activity, MonoTime now);
+
+  CounterTracker counters_;
+  std::array<Tally, kWitnesses> tallies_;
+  std::optional<bool> was_active_;
+  std::optional<MonoTime> went_down_at_;
+  std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;
+  std::string netdev_;
+};
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,126 @@
+#include "analysis/signals.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdmatop::analysis {
+namespace {
+
+constexpr std::size_t kGroupCount = kEnumNames<CounterGroup>.size();
+
+/// The counters of one signal in one group, added up. A total or rate that lacks a part is unknown.
+struct TrendSum {
+  Trend trend;
+  bool any = false;
+
+  void add(const Trend& part) {
+    if (!std::exchange(any, true)) {
+      trend = part;
+      return;
+    }
+    const auto both = [](auto a, auto b) { return a && b ? decltype(a)(*a + *b) : std::nullopt; };
+    trend.total = both(trend.total, part.total);
+    trend.per_second = both(trend.per_second, part.per_second);
+    trend.saturated |= part.saturated;
+    if (part.recent) trend.recent = trend.recent.value_or(0) + *part.recent;
+    trend.recent_span = std::max(trend.recent_span, part.recent_span);
+    trend.step += part.step;
+  }
+};
+
+using GroupSums = std::array<TrendSum, kGroupCount>;
+
+bool is_traffic(Signal signal) {
+  return signal == Signal::TxBytes || signal == Signal::RxBytes || signal == Signal::TxPackets ||
+         signal == Signal::RxPackets;
+}
+
+/// Groups count the same events, so one of them speaks for the signal: the widest that is still counting.
+const TrendSum* best_of_driver(const GroupSums& sums) {
+  const TrendSum* best = nullptr;
+  for (const CounterGroup group :
+       {CounterGroup::PortExtended, CounterGroup::Hardware, CounterGroup::Ethtool, CounterGroup::Port}) {
+    const TrendSum& sum = sums[static_cast<std::size_t>(group)];
+    if (sum.any && (best == nullptr || (best->trend.saturated && !sum.trend.saturated))) best = &sum;
+  }
+  return best;
+}
+
+Trend trend_of_signal(Signal signal, const GroupSums& sums, bool netdev_stands_in) {
+  const TrendSum* best = best_of_driver(sums);
+  if (best == nullptr) return netdev_stands_in ? sums[static_cast<std::size_t>(CounterGroup::Netdev)].trend : Trend{};
+  Trend trend = best->trend;
+  if (is_traffic(signal)) return trend;
+  // A fault that only another group noticed is a fault all the same.
+  for (const TrendSum& sum : sums) {
+    if (sum.trend.recent <= trend.recent) continue;
+    trend.recent = sum.trend.recent;
+    trend.recent_span = sum.trend.recent_span;
+  }
+  return trend;
+}
+
+void add_pause(std::vector<PauseTrend>& pauses, const CounterTrend& counter) {
+  const auto share = [](double microseconds_a_second) { return std::min(1.0, microseconds_a_second / 1e6); };
+  const Trend& trend = counter.trend;
+  PauseTrend pause{.signal = *counter.match.spec->signal, .priority = counter.match.priority, .trend = trend};
+  if (trend.per_second) pause.share = share(*trend.per_second);
+  if (trend.recent) pause.recent_share = share(static_cast<double>(*trend.recent) / to_seconds(trend.recent_span));
+
+  const auto member = std::ranges::find_if(pauses, [&](const PauseTrend& other) {
+    return other.signal == pause.signal && other.priority == pause.priority;
+  });
+  if (member == pauses.end()) {
+    pauses.push_back(pause);
+    return;
+  }
+  TrendSum sum{member->trend, true};
+  sum.add(trend);
+  member->trend = sum.trend;
+  member->share = std::max(member->share, pause.share);
+  member->recent_share = std::max(member->recent_share, pause.recent_share);
+}
+
+std::optional<double> retransmit_rate(const PortActivity& port) {
+  std::optional<double> sum;
+  const auto add = [&](Signal signal) {
+    if (const auto rate = port[signal].per_second) sum = sum.value_or(0) + *rate;
+  };
+  const bool causes_known = port[Signal::SequenceNaks].total && port[Signal::AckTimeouts].total;
+  const bool exclusive = retransmits_are_exclusive(port);
+  const bool by_cause = exclusive || causes_known || !port[Signal::Retransmits].total;
+  if (exclusive || !by_cause) add(Signal::Retransmits);
+  if (by_cause) {
+    for (const Signal cause : {Signal::SequenceNaks, Signal::ImpliedNaks, Signal::AckTimeouts}) add(cause);
+  }
+  add(Signal::RnrNaks);
+  return sum;
+}
+
+}  // namespace
+
+bool retransmits_are_exclusive(const PortActivity& port) {
+  return std::ranges::any_of(port.counters, [](const CounterTrend& counter) {
+    return counter.match.spec != nullptr && counter.match.spec->exclusive;
+  });
+}
+
+void derive_signals(PortActivity& port) {
+  std::array<GroupSums, kEnumNames<Signal>.size()> sums;
+  const auto sums_of = [&](Signal signal) -> GroupSums& { return sums[static_cast<std::size_t>(signal)]; };
+  for (const CounterTrend& counter : port.counters) {
+    const CounterSpec* spec = counter.match.spec;
+    if (spec == nullptr || !spec->signal || !counter.ever_read) continue;
+    sums_of(*spec->signal)[static_cast<std::size_t>(spec->group)].add(counter.trend);
+    if (spec->signal == Signal::RxPauseTime || spec->signal == Signal::TxPauseTime) add_pause(port.pauses, counter);
+  }
+  const bool no_bytes =
+      best_of_driver(sums_of(Signal::TxBytes)) == nullptr && best_of_driver(sums_of(Signal::RxBytes)) == nullptr;
+  for (const Signal signal : all_of_enum<Signal>()) {
+    port.signals[static_cast<std::size_t>(signal)] = trend_of_signal(signal, sums_of(signal), no_bytes);
+  }
+  port.bytes_from_netdev = no_bytes && (port[Signal::TxBytes].total || port[Signal::RxBytes].total);
+  port.retransmits_per_second = retransmit_rate(port);
+}
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,21 @@
+#include "cli/analysis_options.hpp"
+
+namespace rdmatop::cli {
+
+void add_analysis_options(Command& command, analysis::AnalyzerOptions& options) {
+  command.add({.name = "--threshold",
+               .value_name = "NAME=VALUE",
+               .help = "Change when a finding is raised; rdmatop doctor --list-thresholds shows the names",
+               .take = [&options](std::string_view text) -> Status {
+                 for (const std::string_view item : split(text, ',')) {
+                   TRY(analysis::set_threshold(options.thresholds, item));
+                 }
+                 return {};
+               }});
+  command.bounded("--max-qp", options.max_qp, 1, UINT32_MAX,
+                  "The QPs that a device really gives, which can be half of what it advertises");
+  command.bounded("--expect-devices", options.expected_devices, 1, UINT16_MAX,
+                  "Raise device_missing when there are fewer devices than this");
+}
+
+}  // namespace rdmatop::cli
