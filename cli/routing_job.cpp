@@ -1,5 +1,7 @@
 #include "cli/routing_job.hpp"
 
+#include "probes/registers/routing.hpp"
+
 namespace rdmatop::cli {
 
 void add_routing_options(Command& command, RoutingOptions& options) {
@@ -9,7 +11,13 @@ void add_routing_options(Command& command, RoutingOptions& options) {
 }
 
 void add_routing_job(const RoutingOptions& options, collector::SamplerJobs& jobs) {
+  if (!options.enabled && !options.period && !options.tool) return;
   if (options.period) jobs.routing_period = *options.period;
+  // The tool is looked for each time, so that one installed later is found.
+  jobs.read_routing = [path = options.tool](const Device& device) {
+    const NicRouting routing = probes::read_routing(probes::RegisterTool(path), probes::nic_of(device));
+    return routing.state(wall_now());
+  };
 }
 
 }  // namespace rdmatop::cli

@@ -1,0 +1,202 @@
+#include "probes/registers/nics.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "probes/registers/register_tool.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+constexpr std::uint64_t kMellanoxVendor = 0x15b3;
+constexpr std::size_t kMostUsersNamed = 3;
+
+/// 0000:1a:00.0, from that or from 1A:00.0.
+std::optional<std::string> full_pci_address(std::string_view word) {
+  const std::string lower = to_lower(word);
+  const std::string full = split(lower, ':').size() == 2 ? "0000:" + lower : lower;
+  constexpr const char* kShape = "[0-9a-f][0-9a-f][0-9a-f]*[0-9a-f]:[0-9a-f][0-9a-f]:[01][0-9a-f].[0-7]";
+  if (::fnmatch(kShape, full.c_str(), 0) != 0 || !parse_hex(split(full, ':').front())) return std::nullopt;
+  return full;
+}
+
+/// MFT's device nodes read as "... domain:bus:dev.fn=0000:1a:00.0 ...".
+std::optional<std::string> pci_address_of_mst_node(const std::string& path) {
+  constexpr std::string_view kKey = "domain:bus:dev.fn=";
+  const std::string text = read_attribute(path).value_or("");
+  for (const std::string_view word : words(text)) {
+    if (word.starts_with(kKey)) return full_pci_address(word.substr(kKey.size()));
+  }
+  return std::nullopt;
+}
+
+bool is_on_infiniband(const Device& device) {
+  const auto infiniband = [](const Port& port) { return port.link_layer == LinkLayer::InfiniBand; };
+  return !device.ports.empty() && std::all_of(device.ports.begin(), device.ports.end(), infiniband);
+}
+
+/// A function that has no RDMA device of its own, such as a bond's second member, or one whose device is not known.
+Nic nic_without_device(const Snapshot& snapshot, const std::string& name, const std::string& address,
+                       const std::string& pci) {
+  Nic nic{.identity = {.name = name, .pci = pci, .has_register = true}, .address = address};
+  const Device* last = nullptr;
+  bool all_infiniband = true;
+  for (const Device& device : snapshot.devices) {
+    if (device.driver != "mlx5") continue;
+    nic.devices.push_back(device.name);
+    all_infiniband = all_infiniband && is_on_infiniband(device);
+    last = &device;
+  }
+  if (last != nullptr && all_infiniband && pci.empty()) {
+    nic = nic_of(*last);
+    nic.identity.name = name;
+    nic.identity.pci.clear();
+  }
+  return nic;
+}
+
+Result<Nic> nic_at(const Snapshot& snapshot, const std::string& word, const std::string& sysfs_root) {
+  const bool mst = word.starts_with(kMstFolder);
+  const std::string pci = (mst ? pci_address_of_mst_node(word) : full_pci_address(word)).value_or("");
+  for (const Device& device : snapshot.devices) {
+    if (pci.empty() || !device.pci || device.pci->address != pci) continue;
+    Nic nic = nic_of(device);
+    if (mst && !nic.address.empty()) nic.address = word;
+    return nic;
+  }
+  if (mst) return nic_without_device(snapshot, word, word, pci);
+  // The tool works by writing to PCI configuration space, so it is never pointed at another vendor's device.
+  const auto vendor = read_number(fmt::format("{}/bus/pci/devices/{}/vendor", sysfs_root, pci));
+  if (!vendor) return Error{fmt::format("there is no PCI function {}", pci), "'rdmatop ar' lists the NICs"};
+  if (*vendor != kMellanoxVendor)
+    return Error{fmt::format("{} is not a ConnectX: its vendor is {:#06x}", pci, *vendor)};
+  return nic_without_device(snapshot, pci, pci, pci);
+}
+
+/// Without such a node no process can open the device.
+bool has_verbs_node(const std::string& device, const std::string& sysfs_root) {
+  const std::string folder = sysfs_root + "/class/infiniband_verbs";
+  const std::vector<std::string> nodes = list_directory(folder).value_or({});
+  return std::any_of(nodes.begin(), nodes.end(), [&](const std::string& node) {
+    return node.starts_with("uverbs") &&
+           read_attribute(fmt::format("{}/{}/ibdev", folder, node)).value_or(device) == device;
+  });
+}
+
+bool is_job(const Holder& holder) {
+  // These hold management QPs and PDs on every device, used or not.
+  constexpr std::array<std::string_view, 5> kAlwaysThere{"ib_core", "ib_mad", "ib_ipoib", "mlx5_ib", "mlx4_ib"};
+  switch (holder.kind) {
+    case HolderKind::Kernel:
+      return holder.qps > 0 &&
+             std::find(kAlwaysThere.begin(), kAlwaysThere.end(), holder.kernel_module) == kAlwaysThere.end();
+    case HolderKind::Process:
+      // rdmatop opens a device to ask for its limits.
+      return holder.qps > 0 || (holder.process.pid != ::getpid() && holder.process.command != "rdmatop");
+    case HolderKind::Unknown: break;
+  }
+  return true;
+}
+
+Status require_idle_device(const Device& device, const std::string& sysfs_root) {
+  std::vector<std::string> users;
+  for (const Holder& holder : device.holders) {
+    if (!is_job(holder)) continue;
+    users.push_back(holder.label() + (holder.process.job ? " of " + holder.process.job->label() : ""));
+  }
+  if (users.size() > kMostUsersNamed) {
+    const std::size_t others = users.size() - kMostUsersNamed;
+    users.resize(kMostUsersNamed);
+    users.push_back(count_of(others, "other"));
+  }
+  if (!users.empty()) {
+    return Error{fmt::format("{} is in use by {}", device.name, join(users, ", ")),
+                 "drain the host first, or add --force: a running job's new QPs would then differ from its old ones"};
+  }
+  if ((device.stale || !device.resources[ResourceKind::Qp].used) && has_verbs_node(device.name, sysfs_root)) {
+    return Error{fmt::format("cannot see whether a job is using {}", device.name),
+                 "'rdmatop doctor' says what is hidden; add --force if you know that the NIC is idle"};
+  }
+  return {};
+}
+
+}  // namespace
+
+Nic nic_of(const Device& device) {
+  Nic nic{.identity = {.name = device.name, .pci = device.pci ? device.pci->address : ""}, .devices = {device.name}};
+  const auto without_register = [&](AdaptiveRouting state, Error why) {
+    nic.identity.adaptive_routing = state;
+    nic.identity.why = std::move(why);
+    return nic;
+  };
+  if (is_on_infiniband(device)) {
+    return without_register(AdaptiveRouting::SubnetManager,
+                            {"on InfiniBand the subnet manager sets adaptive routing, for each service level",
+                             "see the subnet manager's configuration, and pick the level with NCCL_IB_SL"});
+  }
+  if (device.driver == "mlx4") {
+    return without_register(AdaptiveRouting::Unsupported, {"a ConnectX-3 or older has no ROCE_ACCL register"});
+  }
+  const bool mellanox = device.pci && device.pci->vendor_id == kMellanoxVendor;
+  if (device.driver != "mlx5" && !(device.driver.empty() && (mellanox || device.stale))) {
+    return without_register(
+        AdaptiveRouting::Unsupported,
+        {fmt::format("not a ConnectX (its driver is {})", device.driver.empty() ? "unknown" : device.driver),
+         "only NVIDIA's NICs have the ROCE_ACCL register"});
+  }
+  nic.identity.has_register = true;
+  nic.virtual_function = device.pci && device.pci->virtual_function;
+  nic.address = full_pci_address(nic.identity.pci).value_or("");
+  if (nic.address.empty()) {
+    nic.identity.why = {device.stale ? "the device does not answer" : "its PCI address is not known",
+                        "give the PCI address as --device"};
+  }
+  return nic;
+}
+
+bool is_nic_address(const std::string& word) { return word.starts_with(kMstFolder) || full_pci_address(word); }
+
+Result<std::vector<Nic>> select_nics(const Snapshot& snapshot, const DeviceFilter& filter,
+                                     const std::string& sysfs_root) {
+  std::vector<Nic> nics;
+  const auto add = [&](Nic nic) {
+    const auto same = [&](const Nic& other) { return other.identity.name == nic.identity.name; };
+    if (std::none_of(nics.begin(), nics.end(), same)) nics.push_back(std::move(nic));
+  };
+  for (const std::string& word : filter.include.empty() ? std::vector<std::string>{"*"} : filter.include) {
+    if (is_nic_address(word)) {
+      add(TRY(nic_at(snapshot, word, sysfs_root)));
+      continue;
+    }
+    bool matched = false;
+    for (const Device& device : snapshot.devices) {
+      if (!DeviceFilter{{word}}.admits(device.name)) continue;
+      matched = true;
+      add(nic_of(device));
+    }
+    if (!matched) return Error{fmt::format("no RDMA device matches '{}'", word), "'rdmatop ar' lists the NICs"};
+  }
+  std::erase_if(nics, [&](const Nic& nic) {
+    const auto is_its_address = [&](const std::string& word) { return full_pci_address(word) == nic.identity.pci; };
+    return !DeviceFilter{{}, filter.exclude}.admits(nic.identity.name) ||
+           std::any_of(filter.exclude.begin(), filter.exclude.end(), is_its_address);
+  });
+  if (nics.empty()) return Error{"--exclude leaves no NIC"};
+  return nics;
+}
+
+Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string& sysfs_root) {
+  for (const std::string& name : nic.devices) {
+    if (const Device* device = snapshot.find_device(name)) TRY(require_idle_device(*device, sysfs_root));
+  }
+  return {};
+}
+
+}  // namespace rdmatop::probes

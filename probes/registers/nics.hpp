@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/device_filter.hpp"
+#include "core/routing_report.hpp"
+#include "core/snapshot.hpp"
+
+/// From what a user calls a NIC to what the register tool calls it.
+namespace rdmatop::probes {
+
+struct Nic {
+  /// Its name, and where it has no register the reason.
+  NicRouting identity;
+  std::string address;  ///< For the tool. Empty where there is nothing to ask it.
+  bool virtual_function = false;
+  /// The RDMA devices whose jobs a write would affect: its own, or every ConnectX where that is not known.
+  std::vector<std::string> devices;
+};
+
+Nic nic_of(const Device& device);
+
+/// Whether a word of --device is a PCI address or a /dev/mst path, and so no name to filter devices by.
+bool is_nic_address(const std::string& word);
+
+/// The NICs that `filter` picks, each once. Every word of it must pick one.
+Result<std::vector<Nic>> select_nics(const Snapshot& snapshot, const DeviceFilter& filter,
+                                     const std::string& sysfs_root);
+
+/// Fails where a process or a kernel client is using the NIC, or where that cannot be seen.
+Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string& sysfs_root);
+
+}  // namespace rdmatop::probes

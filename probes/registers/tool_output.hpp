@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/result.hpp"
+#include "core/routing_report.hpp"
+#include "probes/registers/subprocess.hpp"
+
+/// What mlxreg and mstreg print.
+namespace rdmatop::probes {
+
+/// By field name in lower case; in a raw read, by address.
+using RegisterRows = std::map<std::string, std::uint64_t>;
+
+/// Fails on a table that is missing, cut short or garbled, as a part of one could read as "unsupported".
+Result<RegisterRows> parse_register_table(std::string_view text);
+
+/// The fields that the tool's own register database names.
+AcclValues named_accl_values(const RegisterRows& rows);
+/// Every field, from the words of a raw read.
+Result<AcclValues> raw_accl_values(const RegisterRows& rows);
+
+/// Why a run failed, if it did. The errno is EOPNOTSUPP where the firmware has no such register, and ENOMSG where the
+/// tool's database cannot describe it.
+std::optional<Error> tool_failure(std::string_view tool, const ProgramOutput& output);
+
+}  // namespace rdmatop::probes
