@@ -1,0 +1,265 @@
+# Generated from dashboards/src by npm run generate.
+groups:
+  - name: rdmatop-findings
+    rules:
+      - alert: RdmaQpExhaustion
+        expr: rdma_finding{id="qp_exhaustion", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the device is running out of QPs"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: qp_exhaustion
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_exhaustion
+      - alert: RdmaQpGrowth
+        expr: rdma_finding{id="qp_growth", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the number of QPs keeps growing"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: qp_growth
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_growth
+      - alert: RdmaQpErrorState
+        expr: rdma_finding{id="qp_error_state", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: QPs are in the error state"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: qp_error_state
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_error_state
+      - alert: RdmaCgroupLimit
+        expr: rdma_finding{id="cgroup_limit", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a job is near its rdma cgroup limit"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: cgroup_limit
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#cgroup_limit
+      - alert: RdmaMemlockLimit
+        expr: rdma_finding{id="memlock_limit", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a process is near its memlock limit"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: memlock_limit
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#memlock_limit
+      - alert: RdmaMapCountLimit
+        expr: rdma_finding{id="map_count_limit", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a process is near vm.max_map_count"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: map_count_limit
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#map_count_limit
+      - alert: RdmaPacketLoss
+        expr: rdma_finding{id="packet_loss", severity!="info"}
+        for: 2m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: packets are lost or reordered"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: packet_loss
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#packet_loss
+      - alert: RdmaAckTimeout
+        expr: rdma_finding{id="ack_timeout", severity!="info"}
+        for: 2m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: acknowledgements time out"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: ack_timeout
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#ack_timeout
+      - alert: RdmaRetryExceeded
+        expr: rdma_finding{id="retry_exceeded", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a QP ran out of retries"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: retry_exceeded
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#retry_exceeded
+      - alert: RdmaReceiverNotReady
+        expr: rdma_finding{id="receiver_not_ready", severity!="info"}
+        for: 2m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a receiver has no buffers posted"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: receiver_not_ready
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#receiver_not_ready
+      - alert: RdmaCongestion
+        expr: rdma_finding{id="congestion", severity!="info"}
+        for: 10m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: congestion slows the port"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: congestion
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#congestion
+      - alert: RdmaPfcStorm
+        expr: rdma_finding{id="pfc_storm", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the port is paused for much of the time"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: pfc_storm
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#pfc_storm
+      - alert: RdmaLinkDown
+        expr: rdma_finding{id="link_down", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link is down"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: link_down
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_down
+      - alert: RdmaLinkFlap
+        expr: rdma_finding{id="link_flap", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link goes down and up"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: link_flap
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_flap
+      - alert: RdmaLinkErrors
+        expr: rdma_finding{id="link_errors", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link corrupts packets"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: link_errors
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
+      - alert: RdmaLinkDegraded
+        expr: rdma_finding{id="link_degraded", severity!="info"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link runs below its rate"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: link_degraded
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_degraded
+      - alert: RdmaCounterSaturated
+        expr: rdma_finding{id="counter_saturated"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: an error counter is stuck at its maximum"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: counter_saturated
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#counter_saturated
+      - alert: RdmaMtuMismatch
+        expr: rdma_finding{id="mtu_mismatch", severity!="info"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the MTUs do not match"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: mtu_mismatch
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#mtu_mismatch
+      - alert: RdmaGidUnusable
+        expr: rdma_finding{id="gid_unusable", severity!="info"}
+        for: 2m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the port has no usable GID"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: gid_unusable
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#gid_unusable
+      - alert: RdmaArMismatch
+        expr: rdma_finding{id="ar_mismatch", severity!="info"}
+        for: 10m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: adaptive routing differs between the host's NICs"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: ar_mismatch
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch
+      - alert: RdmaQosMismatch
+        expr: rdma_finding{id="qos_mismatch", severity!="info"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: RDMA traffic is not in a lossless class"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: qos_mismatch
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#qos_mismatch
+      - alert: RdmaAcsEnabled
+        expr: rdma_finding{id="acs_enabled", severity!="info"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: PCIe ACS sends GPU traffic through the CPU"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: acs_enabled
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#acs_enabled
+      - alert: RdmaGpudirectMissing
+        expr: rdma_finding{id="gpudirect_missing", severity!="info"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: GPUDirect RDMA is not available"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: gpudirect_missing
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#gpudirect_missing
+      - alert: RdmaDeviceMissing
+        expr: rdma_finding{id="device_missing", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: an RDMA device is missing"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: device_missing
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
+      - alert: RdmaLimitedVisibility
+        expr: rdma_finding{id="limited_visibility"}
+        for: 2m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: rdmatop cannot see all that it should"
+          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: limited_visibility
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#limited_visibility
+  - name: rdmatop-blindness
+    rules:
+      - alert: RdmaExporterDown
+        expr: up{job=~".*rdmatop.*"} == 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: rdmatop does not answer"
+          description: No other RDMA alert can fire for this host.
+          runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmaexporterdown
+      - alert: RdmaSamplesStopped
+        expr: changes(rdma_sample_timestamp_seconds[5m]) == 0 and rdma_sample_timestamp_seconds
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: rdmatop serves an old sample"
+          description: The page has not changed for five minutes, so what it shows may no longer be true.
+          runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmasamplesstopped
+      - alert: RdmaDeviceHung
+        expr: rdma_device_stale == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the device does not answer"
+          description: A read has not returned, which most often means that the firmware is stuck.
+          runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmadevicehung
+      - alert: RdmaSourceFailing
+        expr: rdma_source_success == 0 unless ignoring (source) rdma_device_stale == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: rdmatop's source {{ $labels.source }} keeps failing"
+          description: The exporter's log gives the error.
+          runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmasourcefailing
+      - alert: RdmaFewerDevices
+        expr: (rdma_devices < max_over_time(rdma_devices[6h]) or rdma_devices == 0) unless on (job, instance) rdma_finding{id="device_missing"}
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: no RDMA device, or fewer than in the last six hours"
+          description: "Run on {{ $labels.instance }}: rdmatop doctor."
+          finding: device_missing
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
+  - name: rdmatop-fabric
+    rules:
+      - alert: RdmaProbeFailing
+        expr: rdma_probe_success == 0
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: {{ $labels.transport }} probes to {{ $labels.peer }} fail"
+          description: "rdma_probe_failure_info has the cause. For the details, run on {{ $labels.instance }}: rdmatop probe."
+          runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmaprobefailing
+      - alert: RdmaAdaptiveRoutingDiffers
+        expr: |-
+          rdma_adaptive_routing_info{state=~"on|off"} and on (job, device, state) (
+            count by (job, device, state) (rdma_adaptive_routing_info{state=~"on|off"})
+            <= on (job, device) group_left () count by (job, device) (rdma_adaptive_routing_info{state=~"on|off"}) / 2
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: adaptive routing is {{ $labels.state }}, unlike on the rest of its rail"
+          description: "The setting is lost on reboot. Run on {{ $labels.instance }}: rdmatop ar."
+          finding: ar_mismatch
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch

@@ -1,0 +1,180 @@
+import { always, series, type Alert } from './rule.js';
+
+interface FindingRow {
+  what: string;
+  /** The exporter has already judged a finding, so only those that come and go with traffic wait longer. */
+  for?: string;
+  /** Also at severity info, because it says that other alerts cannot fire. */
+  blinds?: boolean;
+}
+
+const findings: Record<string, FindingRow> = {
+  qp_exhaustion: { what: 'the device is running out of QPs' },
+  qp_growth: { what: 'the number of QPs keeps growing' },
+  qp_error_state: { what: 'QPs are in the error state' },
+  cgroup_limit: { what: 'a job is near its rdma cgroup limit' },
+  memlock_limit: { what: 'a process is near its memlock limit' },
+  map_count_limit: { what: 'a process is near vm.max_map_count' },
+  packet_loss: { what: 'packets are lost or reordered', for: '2m' },
+  ack_timeout: { what: 'acknowledgements time out', for: '2m' },
+  retry_exceeded: { what: 'a QP ran out of retries' },
+  receiver_not_ready: { what: 'a receiver has no buffers posted', for: '2m' },
+  congestion: { what: 'congestion slows the port', for: '10m' },
+  pfc_storm: { what: 'the port is paused for much of the time' },
+  link_down: { what: 'the link is down' },
+  link_flap: { what: 'the link goes down and up' },
+  link_errors: { what: 'the link corrupts packets' },
+  link_degraded: { what: 'the link runs below its rate', for: '5m' },
+  counter_saturated: { what: 'an error counter is stuck at its maximum', for: '5m', blinds: true },
+  mtu_mismatch: { what: 'the MTUs do not match', for: '5m' },
+  gid_unusable: { what: 'the port has no usable GID', for: '2m' },
+  ar_mismatch: { what: "adaptive routing differs between the host's NICs", for: '10m' },
+  qos_mismatch: { what: 'RDMA traffic is not in a lossless class', for: '5m' },
+  acs_enabled: { what: 'PCIe ACS sends GPU traffic through the CPU', for: '5m' },
+  gpudirect_missing: { what: 'GPUDirect RDMA is not available', for: '5m' },
+  device_missing: { what: 'an RDMA device is missing' },
+  limited_visibility: { what: 'rdmatop cannot see all that it should', for: '2m', blinds: true },
+};
+
+const host = { job: 'rdmatop', instance: 'node417:9879' };
+const nic = { ...host, device: 'mlx5_3' };
+
+function findingAlert([id, row]: [string, FindingRow]): Alert {
+  const labels = {
+    ...nic,
+    id,
+    severity: row.blinds ? 'info' : 'critical',
+    ...(id.endsWith('_limit') ? { pid: '4242' } : {}),
+  };
+  return {
+    alert: `Rdma${id.replace(/(?:^|_)(.)/g, (_, initial: string) => initial.toUpperCase())}`,
+    expr: `rdma_finding{id="${id}"${row.blinds ? '' : ', severity!="info"'}}`,
+    for: row.for,
+    finding: id,
+    summary: `{where}: ${row.what}`,
+    description:
+      'For the evidence and the next step, run on {instance}: rdmatop doctor. If it has passed, add --since 30m.',
+    runbook: `findings.md#${id}`,
+    fires: { given: { [series('rdma_finding', labels)]: always(1) }, labels },
+    quiet: {
+      [series('rdma_finding', { ...nic, id, severity: 'warning' })]: '1+0x15 stale',
+      ...(row.blinds ? {} : { [series('rdma_finding', { ...nic, id, severity: 'info' })]: always(1) }),
+    },
+  };
+}
+
+/** The cases of an alert on one series: the values that fire it, and those that must not. */
+function cases(
+  name: string,
+  labels: Record<string, string>,
+  firing: string,
+  quiet: string,
+): Pick<Alert, 'fires' | 'quiet'> {
+  return { fires: { given: { [series(name, labels)]: firing }, labels }, quiet: { [series(name, labels)]: quiet } };
+}
+
+const blindness: Alert[] = [
+  {
+    alert: 'RdmaExporterDown',
+    expr: 'up{job=~".*rdmatop.*"} == 0',
+    for: '2m',
+    severity: 'warning',
+    summary: '{where}: rdmatop does not answer',
+    description: 'No other RDMA alert can fire for this host.',
+    runbook: 'dashboards.md#rdmaexporterdown',
+    ...cases('up', host, always(0), '1+0x18 0 0'),
+  },
+  {
+    alert: 'RdmaSamplesStopped',
+    expr: 'changes(rdma_sample_timestamp_seconds[5m]) == 0 and rdma_sample_timestamp_seconds',
+    for: '3m',
+    severity: 'warning',
+    summary: '{where}: rdmatop serves an old sample',
+    description: 'The page has not changed for five minutes, so what it shows may no longer be true.',
+    runbook: 'dashboards.md#rdmasamplesstopped',
+    ...cases('rdma_sample_timestamp_seconds', host, always(1000), '1000+60x20'),
+  },
+  {
+    alert: 'RdmaDeviceHung',
+    expr: 'rdma_device_stale == 1',
+    for: '1m',
+    severity: 'critical',
+    summary: '{where}: the device does not answer',
+    description: 'A read has not returned, which most often means that the firmware is stuck.',
+    runbook: 'dashboards.md#rdmadevicehung',
+    ...cases('rdma_device_stale', nic, always(1), '0+0x19 1'),
+  },
+  {
+    alert: 'RdmaSourceFailing',
+    expr: 'rdma_source_success == 0 unless ignoring (source) rdma_device_stale == 1',
+    for: '10m',
+    severity: 'warning',
+    summary: "{where}: rdmatop's source {source} keeps failing",
+    description: "The exporter's log gives the error.",
+    runbook: 'dashboards.md#rdmasourcefailing',
+    ...cases('rdma_source_success', { ...nic, source: 'resources' }, always(0), '1+0x15 0+0x4'),
+  },
+  {
+    // A restarted exporter cannot know of a NIC that did not come back with the host.
+    alert: 'RdmaFewerDevices',
+    expr: '(rdma_devices < max_over_time(rdma_devices[6h]) or rdma_devices == 0) unless on (job, instance) rdma_finding{id="device_missing"}',
+    for: '5m',
+    severity: 'critical',
+    finding: 'device_missing',
+    summary: '{where}: no RDMA device, or fewer than in the last six hours',
+    description: 'Run on {instance}: rdmatop doctor.',
+    runbook: 'findings.md#device_missing',
+    ...cases('rdma_devices', host, '8+0x10 7+0x9', '7+0x10 8+0x9'),
+  },
+];
+
+const routed = 'rdma_adaptive_routing_info{state=~"on|off"}';
+const routing = (instance: string, device: string, state: string): Record<string, string> => ({
+  [series('rdma_adaptive_routing_info', { job: host.job, instance, device, state })]: always(1),
+});
+const usualRouting = {
+  ...routing('a', 'mlx5_3', 'on'),
+  ...routing('b', 'mlx5_3', 'on'),
+  ...routing('a', 'mlx5_9', 'off'),
+};
+const path = { ...nic, port: '1', peer: 'node418', transport: 'RC' };
+
+const fabric: Alert[] = [
+  {
+    alert: 'RdmaProbeFailing',
+    expr: 'rdma_probe_success == 0',
+    for: '3m',
+    severity: 'warning',
+    summary: '{where}: {transport} probes to {peer} fail',
+    description: 'rdma_probe_failure_info has the cause. For the details, run on {instance}: rdmatop probe.',
+    runbook: 'dashboards.md#rdmaprobefailing',
+    ...cases('rdma_probe_success', path, always(0), '1+0x18 0 0'),
+  },
+  {
+    // Rail by rail, since a storage NIC may rightly differ from the others.
+    alert: 'RdmaAdaptiveRoutingDiffers',
+    expr: [
+      `${routed} and on (job, device, state) (`,
+      `  count by (job, device, state) (${routed})`,
+      `  <= on (job, device) group_left () count by (job, device) (${routed}) / 2`,
+      ')',
+    ].join('\n'),
+    for: '15m',
+    severity: 'warning',
+    finding: 'ar_mismatch',
+    summary: '{where}: adaptive routing is {state}, unlike on the rest of its rail',
+    description: 'The setting is lost on reboot. Run on {instance}: rdmatop ar.',
+    runbook: 'findings.md#ar_mismatch',
+    fires: {
+      given: { ...usualRouting, ...routing(nic.instance, nic.device, 'off') },
+      labels: { ...nic, state: 'off' },
+    },
+    quiet: { ...usualRouting, ...routing(nic.instance, nic.device, 'unknown') },
+  },
+];
+
+export const alertGroups: Record<string, Alert[]> = {
+  'rdmatop-findings': Object.entries(findings).map(findingAlert),
+  'rdmatop-blindness': blindness,
+  'rdmatop-fabric': fabric,
+};

@@ -1,0 +1,207 @@
+/** Where an incident starts. Graphs read recorded series, since the raw ones are too many to range over. */
+import { board, hosts, inJob, rails } from './board.js';
+import { graph, stat, table, type Panel } from './panels.js';
+
+/** Each point of a fleet graph costs a pass over every port. */
+const points = 60;
+const linkTo = 'rdmatop-host';
+
+const onHosts = (metric: string, more = ''): string => inJob(`${metric}{${hosts}${more}}`);
+const onRails = (metric: string, more = ''): string => inJob(`${metric}{${rails}${more}}`);
+/** A finding about the whole host has no device, and stays in view whichever rail is chosen. */
+const findings = (more = ''): string => inJob(`rdma_finding{${hosts}, device=~"$rail|"${more}}`);
+
+/** The ten ports with the highest peak in the time shown, over the whole of it. */
+function worstPorts(
+  title: string,
+  description: string,
+  metric: string,
+  unit: 'cps' | 'pps' | 'percentunit',
+  legend = '',
+): Panel {
+  const series = `${metric}{${rails}}`;
+  const jobs = ['instance:rdma_job_qps:sum', 'rdma_devices'].map(
+    (name) => `last_over_time(${name}{job_id=~"$job"}[$__range] @ end())`,
+  );
+  const peaks = `max_over_time(${series}[$__range] @ end()) > 0 and on (instance) (${jobs.join(' or ')})`;
+  return graph({
+    title,
+    description: `${description} The ten ports with the highest peak in the time shown; click a line to open its host.`,
+    width: 12,
+    unit,
+    points,
+    linkTo,
+    empty: 'None, or not counted by these NICs',
+    lines: [[`{{instance}} {{device}}:{{port}}${legend}`, `${series} and topk(10, ${peaks})`]],
+  });
+}
+
+const overview = [
+  stat({
+    title: 'Hosts reporting',
+    description: 'Hosts whose exporter answered its last scrape.',
+    width: 4,
+    unit: 'none',
+    expr: `count(${onHosts('rdma_devices')})`,
+  }),
+  stat({
+    title: 'Exporters down',
+    description:
+      'Targets that fail their scrape, in jobs with rdmatop in their name. Nothing else on this page knows of them.',
+    width: 4,
+    unit: 'none',
+    alarm: 1,
+    expr: `sum(up{job=~".*rdmatop.*", ${hosts}} == bool 0)`,
+  }),
+  stat({
+    title: 'Devices hung',
+    description: 'Devices with a read that has not returned. Their readings are missing from the other panels.',
+    width: 4,
+    unit: 'none',
+    alarm: 1,
+    expr: `sum(${onRails('rdma_device_stale')})`,
+  }),
+  stat({
+    title: 'Ports not active',
+    description: 'Includes ports that are down by design; the finding link_down leaves those out.',
+    width: 4,
+    unit: 'none',
+    expr: `sum(${onRails('rdma_port_state')} < bool 4)`,
+  }),
+  stat({
+    title: 'Critical findings',
+    description: 'Findings of critical severity that hold now.',
+    width: 4,
+    unit: 'none',
+    alarm: 1,
+    expr: `count(${findings(', severity="critical"')}) or 0 * count(${onHosts('rdma_devices')})`,
+  }),
+  stat({
+    title: 'Nearest QP ceiling',
+    description: 'The fullest of all the limits that stop QP creation, on any device.',
+    width: 4,
+    unit: 'percentunit',
+    alarm: 0.9,
+    expr: `max(${onRails('device:rdma_ceiling_used_ratio:max')})`,
+  }),
+  table({
+    title: 'Findings now',
+    description: 'Warnings and critical findings. For the evidence and the next step, run rdmatop doctor on the host.',
+    width: 12,
+    linkTo,
+    columns: ['instance', 'device', 'port', 'id', 'severity', 'pid'],
+    expr: findings(', severity!="info"'),
+  }),
+  table({
+    title: 'Findings in the time shown',
+    description: 'Also those that have cleared, the earliest first: the first to appear is most often the cause.',
+    width: 12,
+    linkTo,
+    columns: ['instance', 'device', 'id', 'severity'],
+    value: { heading: 'first seen, ago', unit: 's' },
+    expr: inJob(
+      `max by (instance, device, id, severity) (time() - min_over_time(timestamp(rdma_finding{${hosts}, device=~"$rail|", severity!="info"})[$__range:$__interval]))`,
+    ),
+  }),
+];
+
+const txRate = onRails('port:rdma_tx_bytes:rate5m');
+const linkRate = onRails('rdma_port_rate_bytes_per_second');
+
+const oddOneOut = [
+  worstPorts(
+    'Most retransmits',
+    'Recovery events a second, of the busiest cause. Many senders with ACK timeouts point at the one host that they all talk to.',
+    'port:rdma_recovery_events:rate5m',
+    'cps',
+  ),
+  worstPorts(
+    'Most link errors',
+    'Symbol, integrity, ICRC and uncorrected FEC errors, link recoveries and link downs: a cable or a transceiver.',
+    'port:rdma_link_errors:rate5m',
+    'cps',
+  ),
+  worstPorts(
+    'Most paused',
+    'The share of time paused, on the worst priority. rx: the network paused the port. tx: the port paused the network, so its host is the bottleneck.',
+    'port:rdma_pause_seconds:rate5m',
+    'percentunit',
+    ' {{direction}}',
+  ),
+  worstPorts(
+    'Most slowed by ECN',
+    'Congestion notifications received, which make a port send more slowly.',
+    'port:rdma_cnps_received:rate5m',
+    'pps',
+  ),
+  table({
+    title: 'Stragglers',
+    description:
+      "Ports that send the least beside the mean of their rail. Choose a job first: a job's ports should all be near 100%.",
+    width: 12,
+    linkTo,
+    columns: ['instance', 'device', 'port'],
+    value: { heading: "of the rail's mean", unit: 'percentunit', smallestFirst: true },
+    expr: `bottomk(20, ${txRate} / on (device) group_left () (avg by (device) ${txRate} > 0))`,
+  }),
+  table({
+    title: 'Links slower than their rail',
+    description: 'Ports whose link rate is below the highest on the same rail. Empty is good.',
+    width: 12,
+    linkTo,
+    columns: ['instance', 'device', 'port'],
+    value: { heading: 'link rate', unit: 'bps', smallestFirst: true },
+    expr: `8 * bottomk(100, ${linkRate} < on (device) group_left () max by (device) ${linkRate})`,
+  }),
+  table({
+    title: 'Failing probes',
+    description: 'Paths whose latest scheduled probe failed. Needs serve --probe.',
+    width: 12,
+    linkTo,
+    columns: ['instance', 'device', 'peer', 'transport', 'check', 'cause'],
+    expr: onRails('rdma_probe_failure_info'),
+  }),
+  table({
+    title: 'Nearest to a QP ceiling',
+    description: 'The devices that have used the most of any limit on QP creation.',
+    width: 12,
+    linkTo: 'rdmatop-qps',
+    columns: ['instance', 'device'],
+    value: { heading: 'used', unit: 'percentunit' },
+    expr: `topk(20, ${onRails('device:rdma_ceiling_used_ratio:max')})`,
+  }),
+];
+
+const byRail = [
+  graph({
+    title: 'Sent by rail',
+    description: 'All the chosen hosts together. Rails of one job carry about the same.',
+    width: 24,
+    unit: 'bps',
+    points,
+    lines: [['{{device}}', `8 * sum by (device) ${txRate}`]],
+  }),
+  table({
+    title: 'Adaptive routing by rail',
+    description: 'A rail should have one row. Needs serve --registers.',
+    width: 12,
+    columns: ['device', 'state'],
+    value: { heading: 'NICs', unit: 'none' },
+    expr: `count by (device, state) ${onRails('rdma_adaptive_routing_info')}`,
+  }),
+  table({
+    title: 'Firmware',
+    description: 'How many NICs run each firmware, the rarest first.',
+    width: 12,
+    columns: ['driver', 'board_id', 'firmware'],
+    value: { heading: 'NICs', unit: 'none', smallestFirst: true },
+    expr: `count by (driver, board_id, firmware) ${onRails('rdma_device_info')}`,
+  }),
+];
+
+export const fleet = board({
+  uid: 'rdmatop-fleet',
+  title: 'RDMA / Fleet',
+  description: "Which host and NIC is the odd one out. Needs rdmatop's recording rules.",
+  rows: { 'What is wrong': overview, 'The odd one out': oddOneOut, Rails: byRail },
+});
