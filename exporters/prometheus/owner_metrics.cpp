@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "exporters/prometheus/sections.hpp"
+
+namespace rdmatop::exporters {
+namespace {
+
+struct OwnerLabels {
+  std::string kind, pid, command, job_id;
+
+  auto operator<=>(const OwnerLabels&) const = default;
+};
+
+struct Holding {
+  std::uint64_t qps = 0;
+  std::optional<std::uint64_t> mr_bytes = 0;  ///< Unknown once any part of it is.
+
+  void add(const Holding& more) {
+    qps += more.qps;
+    mr_bytes = mr_bytes && more.mr_bytes ? std::optional(*mr_bytes + *more.mr_bytes) : std::nullopt;
+  }
+};
+
+OwnerLabels labels_of(const Holder& holder) {
+  OwnerLabels labels{.kind = std::string(name_of(holder.kind)), .command = holder.kernel_module};
+  if (holder.kind != HolderKind::Process) return labels;
+  labels.pid = std::to_string(holder.process.pid);
+  labels.command = holder.process.command;
+  if (holder.process.job) labels.job_id = holder.process.job->label();
+  return labels;
+}
+
+/// The `top` with the most QPs, then the sum of the others under `rest`. Ties fall the same way in every sample.
+template <class Key>
+std::vector<std::pair<Key, Holding>> largest_and_rest(const std::map<Key, Holding>& all, std::size_t top, Key rest) {
+  std::vector<std::pair<Key, Holding>> ranked(all.begin(), all.end());
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.second.qps > b.second.qps; });
+  if (ranked.size() <= top) return ranked;
+  Holding sum;
+  for (const auto& [key, holding] : std::span(ranked).subspan(top)) sum.add(holding);
+  ranked.resize(top);
+  ranked.emplace_back(std::move(rest), sum);
+  return ranked;
+}
+
+}  // namespace
+
+void add_owner_metrics(Families& page, const Device& device, std::size_t top) {
+  if (device.holders.empty()) return;
+  std::map<OwnerLabels, Holding> owners;
+  std::map<std::string, Holding> jobs;
+  bool exact = true;
+  for (const Holder& holder : device.holders) {
+    const OwnerLabels labels = labels_of(holder);
+    const Holding holding{holder.qps, holder.mr_bytes};
+    owners[labels].add(holding);
+    if (!labels.job_id.empty()) jobs[labels.job_id].add(holding);
+    exact = exact && holder.exact;
+  }
+  for (const auto& [owner, holding] : largest_and_rest(owners, top, {.kind = "other"})) {
+    const LabelValues labels = {device.name, owner.kind, owner.pid, owner.command, owner.job_id};
+    page.add(Metric::OwnerQps, labels, holding.qps);
+    page.add(Metric::OwnerMrBytes, labels, holding.mr_bytes);
+  }
+  for (const auto& [job, holding] : largest_and_rest<std::string>(jobs, top, "other")) {
+    page.add(Metric::JobQps, {device.name, job}, holding.qps);
+  }
+  page.add(Metric::OwnersExact, {device.name}, exact);
+}
+
+}  // namespace rdmatop::exporters

@@ -1,0 +1,55 @@
+#include "exporters/prometheus/renderer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "exporters/prometheus/probe_metrics.hpp"
+#include "exporters/prometheus/sections.hpp"
+
+namespace rdmatop::exporters {
+
+MetricsRenderer::MetricsRenderer(MetricsOptions options)
+    : options_(std::move(options)), probes_(std::make_unique<ProbeMetrics>()) {}
+
+MetricsRenderer::~MetricsRenderer() = default;
+
+/// The room only shrinks, so that a raw counter does not come and go as owners and findings do.
+std::size_t MetricsRenderer::raw_room_per_port(std::size_t ports, std::size_t other_series) {
+  if (std::exchange(ports_, ports) != ports) most_other_series_ = 0;
+  most_other_series_ = std::max(most_other_series_, other_series);
+  const std::size_t budget = options_.series_per_port * ports;
+  return budget > most_other_series_ ? (budget - most_other_series_) / ports : 0;
+}
+
+std::string MetricsRenderer::render(const analysis::Assessment& assessment,
+                                    const std::optional<HistoryStatus>& history) {
+  const Snapshot& snapshot = *assessment.snapshot;
+  Families page;
+  page.add(Metric::BuildInfo, {options_.version, options_.commit}, 1);
+  add_host_metrics(page, assessment);
+  if (history) {
+    add_source_status(page, history->writer);
+    page.add(Metric::HistoryBytes, {}, history->bytes);
+  }
+
+  std::size_t ports = 0;
+  for (const analysis::DeviceActivity& activity : assessment.devices) {
+    const Device& device = *activity.device;
+    add_device_metrics(page, activity);
+    for (const analysis::PortActivity& port : activity.ports) add_port_metrics(page, device, port);
+    if (!device.stale) add_owner_metrics(page, device, options_.top);
+    ports += activity.ports.size();
+  }
+
+  const std::size_t room = raw_room_per_port(ports, page.size());
+  for (const analysis::DeviceActivity& activity : assessment.devices) {
+    if (!activity.device->stale) add_raw_metrics(page, activity, room * activity.ports.size());
+    add_opt_in_device_metrics(page, *activity.device, snapshot.taken_at);
+    if (options_.node_exporter_names) add_node_exporter_metrics(page, *activity.device);
+  }
+  if (snapshot.probes) probes_->observe(*snapshot.probes);
+  probes_->add_to(page, snapshot);
+  return std::move(page).serialize();
+}
+
+}  // namespace rdmatop::exporters

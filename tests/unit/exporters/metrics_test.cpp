@@ -1,0 +1,170 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+
+#include "analysis/analyzer.hpp"
+#include "core/probe_result.hpp"
+#include "core/text.hpp"
+#include "exporters/prometheus/http/listener.hpp"
+#include "exporters/prometheus/renderer.hpp"
+
+namespace rdmatop::exporters {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Metrics : public testing::Test {
+ protected:
+  Metrics() {
+    snapshot.devices.push_back({.name = "d", .driver = "mlx5", .ports = {Port{.state = PortState::Active}}});
+  }
+
+  Device& device() { return snapshot.devices.front(); }
+
+  void add_process(int pid, std::uint64_t qps, std::string job = {}, std::string command = "train") {
+    Holder holder{.process = {.pid = pid, .command = std::move(command)}, .qps = qps, .mr_bytes = 10};
+    if (!job.empty()) holder.process.job = Job{JobKind::Slurm, std::move(job)};
+    device().holders.push_back(holder);
+  }
+
+  void finish_probes(std::vector<ProbeResult> results) {
+    const std::uint64_t serial = snapshot.probes ? snapshot.probes->serial + 1 : 1;
+    snapshot.probes = std::make_shared<ProbeRun>(ProbeRun{.serial = serial, .results = std::move(results)});
+  }
+
+  std::string render(std::optional<std::vector<Finding>> findings = {}) {
+    snapshot.taken_at += 1s;
+    analysis::Assessment assessment = *analyzer.update(std::make_shared<Snapshot>(snapshot));
+    if (findings) assessment.findings = *findings;
+    return renderer.render(assessment);
+  }
+
+  /// The page's lines of one family.
+  static std::vector<std::string> lines_of(const std::string& page, std::string_view name) {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(page, '\n')) {
+      if (line.starts_with(name)) lines.emplace_back(line.substr(name.size()));
+    }
+    return lines;
+  }
+
+  Snapshot snapshot;
+  analysis::Analyzer analyzer;
+  MetricsRenderer renderer{{.top = 2}};
+};
+
+TEST_F(Metrics, OwnersAndJobsBeyondTheTopAreSummed) {
+  add_process(1, 50, "7");
+  add_process(2, 40, "8");
+  add_process(3, 30, "9");
+  add_process(4, 25, "9");
+  const std::string page = render();
+  EXPECT_THAT(lines_of(page, "rdma_owner_qps"),
+              testing::ElementsAre(R"({device="d",kind="process",pid="1",command="train",job_id="slurm:7"} 50)",
+                                   R"({device="d",kind="process",pid="2",command="train",job_id="slurm:8"} 40)",
+                                   R"({device="d",kind="other"} 55)"));
+  EXPECT_THAT(lines_of(page, "rdma_job_qps"),
+              testing::ElementsAre(R"({device="d",job_id="slurm:9"} 55)", R"({device="d",job_id="slurm:7"} 50)",
+                                   R"({device="d",job_id="other"} 40)"));
+}
+
+TEST_F(Metrics, UnknownOwnersShareOneSeriesAndAPartlyUnknownSumIsAbsent) {
+  device().holders = {{.kind = HolderKind::Unknown, .qps = 3, .mr_bytes = 5}, {.kind = HolderKind::Unknown, .qps = 4}};
+  const std::string page = render();
+  EXPECT_THAT(lines_of(page, "rdma_owner_qps"), testing::ElementsAre(R"({device="d",kind="unknown"} 7)"));
+  EXPECT_THAT(page, Not(HasSubstr("rdma_owner_mr_bytes")));
+}
+
+TEST_F(Metrics, NoProcessNameAddsALineOrAControlCharacter) {
+  add_process(1, 1);
+  const std::size_t lines = split(render(), '\n').size();
+  EXPECT_TRUE(rc::check([&](const std::string& name) {
+    device().holders.front().process.command = name;
+    const std::string page = render();
+    RC_ASSERT(split(page, '\n').size() == lines);
+    for (const std::string& line : lines_of(page, "rdma_owner_qps")) RC_ASSERT(printable(line) == line);
+  }));
+}
+
+TEST_F(Metrics, AFindingOfManyProcessesIsOneSeriesThatNamesTheWorst) {
+  const std::string page = render({{{FindingId::MemlockLimit, Severity::Critical, "d", {}, 7},
+                                    {FindingId::MemlockLimit, Severity::Warning, "d", {}, 8}}});
+  EXPECT_THAT(lines_of(page, "rdma_finding"),
+              testing::ElementsAre(R"({id="memlock_limit",severity="critical",device="d",pid="7"} 1)"));
+}
+
+TEST_F(Metrics, ASpikeBetweenScrapesShowsInThePeak) {
+  std::string page;
+  for (const std::uint64_t used : {10U, 9000U, 12U}) {
+    device().resources[ResourceKind::Qp].used = used;
+    device().resources.read_at = snapshot.taken_at + 1s;
+    page = render();
+  }
+  EXPECT_THAT(page, HasSubstr("rdma_resource_used{device=\"d\",resource=\"qp\"} 12\n"));
+  EXPECT_THAT(page, HasSubstr("rdma_resource_recent_peak{device=\"d\",resource=\"qp\"} 9000\n"));
+}
+
+TEST_F(Metrics, PauseTimeIsInSecondsByPriority) {
+  device().ports[0].counters = {{CounterGroup::Ethtool, "rx_prio3_pause_duration", 2'500'000},
+                                {CounterGroup::Ethtool, "tx_global_pause_duration", 500'000}};
+  EXPECT_THAT(lines_of(render(), "rdma_port_pause_seconds_total"),
+              testing::UnorderedElementsAre(R"({device="d",port="1",direction="rx",priority="3"} 2.5)",
+                                            R"({device="d",port="1",direction="tx",priority="all"} 0.5)"));
+}
+
+TEST_F(Metrics, RawCountersThatGaveWayToOwnersDoNotFlickerBack) {
+  for (int i = 0; i < 200; ++i)
+    device().ports[0].counters.push_back({CounterGroup::Hardware, "c" + std::to_string(i), 1});
+  const std::size_t idle = lines_of(render(), "rdma_port_raw_total").size();
+  add_process(1, 5, "7");
+  const std::string busy = render();
+  EXPECT_EQ(lines_of(busy, "rdma_").size(), 150U);
+  EXPECT_LT(lines_of(busy, "rdma_port_raw_total").size(), idle);
+  device().holders.clear();
+  EXPECT_EQ(lines_of(render(), "rdma_port_raw_total"), lines_of(busy, "rdma_port_raw_total"));
+}
+
+TEST_F(Metrics, AProbeRunIsCountedOnceAndItsFirstFailureIsNamed) {
+  const ProbeResult pass{.check = "send", .device = "d", .peer_host = "n2", .latency = Latency{.samples = {3us, 5ms}}};
+  const ProbeResult fail{
+      .check = "write", .status = ProbeStatus::Fail, .device = "d", .peer_host = "n2", .cause = "mtu"};
+  const std::string path = R"({device="d",port="1",peer="n2",transport="RC")";
+  finish_probes({pass, fail, pass});
+  render();
+  std::string page = render();
+  EXPECT_THAT(page, HasSubstr("rdma_probe_success" + path + "} 0\n"));
+  EXPECT_THAT(page, HasSubstr("rdma_probe_failure_info" + path + R"(,check="write",cause="mtu"} 1)"));
+  EXPECT_THAT(page, HasSubstr("rdma_probe_latency_seconds_bucket" + path + R"(,le="0.001"} 2)"));
+
+  finish_probes({pass});
+  page = render();
+  EXPECT_THAT(page, HasSubstr("rdma_probe_success" + path + "} 1\n"));
+  EXPECT_THAT(page, HasSubstr("rdma_probe_runs_total" + path + "} 2\n"));
+  EXPECT_THAT(page, HasSubstr("rdma_probe_failures_total" + path + "} 1\n"));
+  EXPECT_THAT(page, HasSubstr("rdma_probe_latency_seconds_count" + path + "} 6\n"));
+  EXPECT_THAT(page, Not(HasSubstr("rdma_probe_failure_info")));
+
+  snapshot.devices.clear();
+  EXPECT_THAT(render(), Not(HasSubstr("rdma_probe_")));
+}
+
+TEST_F(Metrics, AnUnsupportedTransportNeitherPassesNorFails) {
+  finish_probes({{.transport = Transport::Xrc, .status = ProbeStatus::Unsupported, .device = "d", .peer_device = "d"}});
+  EXPECT_THAT(lines_of(render(), "rdma_probe_"),
+              testing::ElementsAre(R"(unsupported_info{device="d",port="1",peer="d",transport="XRC"} 1)"));
+}
+
+TEST(ListenAddress, TakesEachSpellingAndRefusesTheRest) {
+  EXPECT_EQ(ListenAddress::parse("[::1]:9879")->host, "::1");
+  EXPECT_EQ(ListenAddress::parse("node417:0")->host, "node417");
+  EXPECT_EQ(ListenAddress::parse(":9879")->host, "");
+  for (const char* wrong : {"", "9879", "::1:9879", "[::1]", "[]:1", "a:", "a:-1", "a:65536", "http://a:1"}) {
+    EXPECT_FALSE(ListenAddress::parse(wrong)) << wrong;
+  }
+}
+
+}  // namespace
+}  // namespace rdmatop::exporters
