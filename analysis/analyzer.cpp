@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "analysis/device_tracker.hpp"
-#include "core/text.hpp"
+#include "analysis/rules/rules.hpp"
+#include "core/units.hpp"
 
 namespace rdmatop::analysis {
 namespace {
@@ -33,17 +34,31 @@ struct KnownDevice {
   }
 };
 
+struct Raised {
+  Finding finding;
+  MonoTime at;  ///< When a rule last raised it.
+};
+
+/// A link that is back, a device that is back and a process that has gone are plain facts, which do not flicker.
+bool may_linger(const Finding& finding, const Snapshot& snapshot) {
+  if (finding.id == FindingId::LinkDown || finding.id == FindingId::DeviceMissing) return false;
+  if (finding.device.empty()) return true;
+  const Device* device = snapshot.find_device(finding.device);
+  return device != nullptr && (!finding.pid || std::ranges::count(device->holders, finding.pid, &Holder::pid) > 0);
+}
+
 }  // namespace
 
 struct Analyzer::State {
   AnalyzerOptions options;
   std::list<KnownDevice> known;
-  std::vector<Finding> findings;
+  std::vector<Raised> raised;
   std::string boot_id;
   MonoTime last_time;
 
   void follow_devices(Assessment& assessment);
   void note_vanished(Assessment& assessment, std::list<KnownDevice> absent);
+  void carry_findings(Assessment& assessment);
 };
 
 void Analyzer::State::follow_devices(Assessment& assessment) {
@@ -85,6 +100,26 @@ void Analyzer::State::note_vanished(Assessment& assessment, std::list<KnownDevic
   known.splice(known.end(), absent);
 }
 
+void Analyzer::State::carry_findings(Assessment& assessment) {
+  const Snapshot& snapshot = *assessment.snapshot;
+  std::vector<Raised> before = std::exchange(raised, {});
+  for (Finding& finding : assessment.findings) {
+    const auto old = std::ranges::find_if(before, [&](const Raised& r) { return same_subject(r.finding, finding); });
+    finding.since = old == before.end() ? snapshot.wall_time : old->finding.since;
+    finding.last_seen = snapshot.wall_time;
+    if (old != before.end()) before.erase(old);
+    raised.push_back({finding, snapshot.taken_at});
+  }
+  for (Raised& old : before) {
+    const bool fresh = to_seconds(snapshot.taken_at - old.at) < options.thresholds.hold_seconds;
+    if (!options.hysteresis || !fresh || !may_linger(old.finding, snapshot)) continue;
+    assessment.findings.push_back(old.finding);
+    assessment.findings.back().evidence.push_back("not seen since " + format_clock(old.finding.last_seen));
+    raised.push_back(std::move(old));
+  }
+  std::ranges::stable_sort(assessment.findings, comes_before);
+}
+
 Analyzer::Analyzer(AnalyzerOptions options) : state_(std::make_unique<State>(State{.options = options})) {}
 Analyzer::Analyzer(Analyzer&&) noexcept = default;
 Analyzer& Analyzer::operator=(Analyzer&&) noexcept = default;
@@ -99,6 +134,8 @@ AssessmentPtr Analyzer::update(SnapshotPtr snapshot) {
 
   auto assessment = std::make_shared<Assessment>(Assessment{.snapshot = std::move(snapshot)});
   state.follow_devices(*assessment);
+  apply_rules(*assessment, state.options);
+  state.carry_findings(*assessment);
   return assessment;
 }
 

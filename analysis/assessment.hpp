@@ -23,6 +23,7 @@ struct Trend {
   /// The increase over the rules' window, which took `recent_span`. Unknown before the second reading.
   std::optional<std::uint64_t> recent;
   Duration recent_span{};
+  Duration moving_span{};  ///< The part of `recent_span` in which it rose.
   std::uint64_t step = 0;  ///< The increase since the Assessment before.
 };
 

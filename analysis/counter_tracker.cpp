@@ -63,6 +63,7 @@ Trend CounterTracker::Track::trend(std::uint64_t step, bool stale) const {
   // What it rose by on its way to the maximum is known; that it stands still there means nothing.
   if (!result.saturated || recent.rise() > 0U) result.recent = scaled(recent.rise(), scale);
   result.recent_span = recent.span();
+  if (result.recent > 0U) result.moving_span = recent.rising_span();
   return result;
 }
 

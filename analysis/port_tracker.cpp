@@ -34,7 +34,7 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
 
   LinkHistory& link = activity.link;
   for (std::size_t witness = 0; witness < kWitnesses; ++witness) {
-    Tally& tally = tallies_[witness];
+    LinkTally& tally = tallies_[witness];
     tally.in_window.add(now, tally.count, options.window);
     std::uint64_t& changes = witness < StateUps ? link.downs : link.ups;
     changes = std::max(changes, tally.in_window.rise().value_or(0));

@@ -13,7 +13,7 @@ class PortTracker {
  private:
   /// The ways to learn that a link changed. Each misses some changes, and they notice at different times.
   enum Witness : std::size_t { StateDowns, CarrierDowns, CounterDowns, StateUps, CarrierUps, kWitnesses };
-  struct Tally {
+  struct LinkTally {
     std::uint64_t count = 0;
     Series in_window, of_late;
   };
@@ -21,7 +21,7 @@ class PortTracker {
   void count_changes(const PortActivity& activity, MonoTime now);
 
   CounterTracker counters_;
-  std::array<Tally, kWitnesses> tallies_;
+  std::array<LinkTally, kWitnesses> tallies_;
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;
   std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;

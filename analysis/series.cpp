@@ -23,6 +23,14 @@ void Series::add(MonoTime at, std::uint64_t value, Duration window, std::size_t 
   while (points_.size() > least_points && at - points_[1].at >= window) points_.erase(points_.begin());
 }
 
+Duration Series::rising_span() const {
+  Duration sum{};
+  for (std::size_t i = 1; i < points_.size(); ++i) {
+    if (points_[i].value > points_[i - 1].value) sum += points_[i].at - points_[i - 1].at;
+  }
+  return sum;
+}
+
 std::optional<std::uint64_t> Series::rise() const {
   if (points_.size() < 2) return std::nullopt;
   return points_.back().value - std::min(points_.back().value, points_.front().value);

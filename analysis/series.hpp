@@ -15,6 +15,8 @@ class Series {
   void add(MonoTime at, std::uint64_t value, Duration window, std::size_t least_points = 2);
 
   Duration span() const { return points_.empty() ? Duration{} : points_.back().at - points_.front().at; }
+  /// The part of span() in which the value rose.
+  Duration rising_span() const;
   /// From the first point to the last; 0 for a fall. Unknown before the second point.
   std::optional<std::uint64_t> rise() const;
   /// The rise a second, if each of `parts` equal stretches of time had a fair share of it. A burst has not.

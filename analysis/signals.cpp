@@ -24,6 +24,7 @@ struct TrendSum {
     trend.saturated |= part.saturated;
     if (part.recent) trend.recent = trend.recent.value_or(0) + *part.recent;
     trend.recent_span = std::max(trend.recent_span, part.recent_span);
+    trend.moving_span = std::max(trend.moving_span, part.moving_span);
     trend.step += part.step;
   }
 };
@@ -35,11 +36,13 @@ bool is_traffic(Signal signal) {
          signal == Signal::RxPackets;
 }
 
-/// Groups count the same events, so one of them speaks for the signal: the widest that is still counting.
-const TrendSum* best_of_driver(const GroupSums& sums) {
+/// Groups count the same events, so one of them speaks for the signal: the first that is still counting. Traffic comes
+/// from what is read on every tick, errors from the widest counters.
+const TrendSum* best_of_driver(Signal signal, const GroupSums& sums) {
+  using enum CounterGroup;
   const TrendSum* best = nullptr;
-  for (const CounterGroup group :
-       {CounterGroup::PortExtended, CounterGroup::Hardware, CounterGroup::Ethtool, CounterGroup::Port}) {
+  for (const CounterGroup group : is_traffic(signal) ? std::array{PortExtended, Hardware, Port, Ethtool}
+                                                     : std::array{PortExtended, Hardware, Ethtool, Port}) {
     const TrendSum& sum = sums[static_cast<std::size_t>(group)];
     if (sum.any && (best == nullptr || (best->trend.saturated && !sum.trend.saturated))) best = &sum;
   }
@@ -47,7 +50,7 @@ const TrendSum* best_of_driver(const GroupSums& sums) {
 }
 
 Trend trend_of_signal(Signal signal, const GroupSums& sums, bool netdev_stands_in) {
-  const TrendSum* best = best_of_driver(sums);
+  const TrendSum* best = best_of_driver(signal, sums);
   if (best == nullptr) return netdev_stands_in ? sums[static_cast<std::size_t>(CounterGroup::Netdev)].trend : Trend{};
   Trend trend = best->trend;
   if (is_traffic(signal)) return trend;
@@ -114,8 +117,8 @@ void derive_signals(PortActivity& port) {
     sums_of(*spec->signal)[static_cast<std::size_t>(spec->group)].add(counter.trend);
     if (spec->signal == Signal::RxPauseTime || spec->signal == Signal::TxPauseTime) add_pause(port.pauses, counter);
   }
-  const bool no_bytes =
-      best_of_driver(sums_of(Signal::TxBytes)) == nullptr && best_of_driver(sums_of(Signal::RxBytes)) == nullptr;
+  const auto lacks = [&](Signal signal) { return best_of_driver(signal, sums_of(signal)) == nullptr; };
+  const bool no_bytes = lacks(Signal::TxBytes) && lacks(Signal::RxBytes);
   for (const Signal signal : all_of_enum<Signal>()) {
     port.signals[static_cast<std::size_t>(signal)] = trend_of_signal(signal, sums_of(signal), no_bytes);
   }

@@ -29,6 +29,7 @@ constexpr std::array kThresholdRows{
     THRESHOLD(timeout_events, kAnyAmount, "ACK timeouts in the window."),
     THRESHOLD(timeout_ratio, kAnyAmount, "ACK timeouts for each packet sent."),
     THRESHOLD(software_timeout_ratio, kAnyAmount, "The same on Soft-RoCE, whose timer also fires on a healthy link."),
+    THRESHOLD(software_timeout_rate, kAnyAmount, "ACK timeouts for each second of sending that Soft-RoCE needs too."),
     THRESHOLD(rnr_events, kAnyAmount, "RNR NAKs in the window."),
     THRESHOLD(rnr_ratio, kAnyAmount, "RNR NAKs for each packet."),
     THRESHOLD(sibling_factor, kAnyAmount, "How much lower the ratios are for a port whose busy siblings are clean."),

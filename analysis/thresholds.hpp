@@ -24,6 +24,7 @@ struct Thresholds {
   double timeout_events = 3;
   double timeout_ratio = 1e-5;
   double software_timeout_ratio = 2e-3;
+  double software_timeout_rate = 8;
   double rnr_events = 5;
   double rnr_ratio = 1e-4;
   double sibling_factor = 5;

@@ -1,0 +1,56 @@
+#include "analysis/diagnosis.hpp"
+
+#include <algorithm>
+
+namespace rdmatop::analysis {
+namespace {
+
+/// How long before the first sample a line of the kernel log is still of interest.
+constexpr Duration kKernelLogReach = 24h;
+
+/// Events that kill jobs, and so matter to one who comes late.
+bool is_grave(Signal signal) {
+  return signal == Signal::RetriesExceeded || signal == Signal::RnrRetriesExceeded || signal == Signal::LinkDowns ||
+         signal == Signal::RemoteErrors || signal == Signal::QpCreateErrors;
+}
+
+std::vector<OldCount> old_counts(const Assessment& assessment) {
+  std::vector<OldCount> counts;
+  for (const DeviceActivity& activity : assessment.devices) {
+    const Device& device = *activity.device;
+    const auto add = [&](std::optional<int> port, const std::vector<CounterTrend>& counters) {
+      for (const auto& [counter, match, trend, ever_read] : counters) {
+        if (match.spec == nullptr || !match.spec->signal || !is_grave(*match.spec->signal) || trend.saturated) continue;
+        const std::uint64_t recent = trend.recent.value_or(0);
+        if (trend.total > recent) counts.push_back({device.name, port, counter->name, *trend.total - recent});
+      }
+    };
+    add(std::nullopt, activity.counters);
+    for (const PortActivity& port : activity.ports) add(port.port->number, port.counters);
+    if (const auto failures = device.firmware.create_qp_failures; failures > activity.create_qp_failures) {
+      counts.push_back({device.name, std::nullopt, "CREATE_QP/failed", *failures - activity.create_qp_failures});
+    }
+  }
+  return counts;
+}
+
+bool sets_exit_status(const Finding& finding, const std::vector<FindingId>& fail_on) {
+  if (fail_on.empty()) return finding.severity >= Severity::Warning;
+  // counter_saturated is never more than a note, so asking for it can only mean the note.
+  return std::ranges::count(fail_on, finding.id) > 0 &&
+         (finding.severity >= Severity::Warning || finding.id == FindingId::CounterSaturated);
+}
+
+}  // namespace
+
+Diagnosis diagnose(Review review, bool recorded, const std::vector<FindingId>& fail_on) {
+  Diagnosis diagnosis{.review = recorded ? std::move(review) : as_of_now(std::move(review)), .recorded = recorded};
+  Review& seen = diagnosis.review;
+  std::erase_if(seen.kernel_events, [&](const KernelEvent& event) { return event.at < seen.from - kKernelLogReach; });
+  if (!recorded) diagnosis.old_counts = old_counts(*seen.latest);
+  diagnosis.failed = std::ranges::any_of(
+      seen.episodes, [&](const Episode& episode) { return sets_exit_status(episode.finding, fail_on); });
+  return diagnosis;
+}
+
+}  // namespace rdmatop::analysis

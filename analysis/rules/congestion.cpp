@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include "analysis/rules/excess.hpp"
+#include "analysis/rules/rules.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+Tally ecn_marks(const PortActivity& port) { return tally(port, Side::Receiver, {Signal::EcnMarks}); }
+Tally cnps_sent(const PortActivity& port) { return tally(port, Side::Receiver, {Signal::CnpsSent}); }
+/// Slow restart makes CNPs of its own after a loss, which no switch asked for.
+Tally cnps_received(const PortActivity& port) {
+  return tally(port, Side::Sender, {Signal::CnpsReceived}, {Signal::SlowRestartCnps});
+}
+
+struct CongestionSign {
+  Measure measure;
+  double Thresholds::* least_ratio;
+  Side side;
+  std::string_view what, unit;
+};
+
+constexpr std::array kCongestionSigns{
+    CongestionSign{ecn_marks, &Thresholds::ecn_ratio, Side::Receiver, "receives through a congested switch",
+                   "ECN mark"},
+    CongestionSign{cnps_received, &Thresholds::cnp_ratio, Side::Sender,
+                   "sends into congestion and is told to slow down", "CNP"},
+    CongestionSign{cnps_sent, &Thresholds::cnp_ratio, Side::Receiver,
+                   "receives through congestion and tells its senders", "CNP"},
+};
+
+std::string describe_pause(const PauseTrend& pause) {
+  const std::string where = pause.priority ? fmt::format("on priority {}", *pause.priority) : "on every priority";
+  const std::string share = format_percent(*pause.recent_share);
+  if (pause.signal == Signal::RxPauseTime) {
+    return fmt::format("is paused by the network {} of the time {}, and cannot send", share, where);
+  }
+  return fmt::format("pauses the network {} of the time {}: this host cannot keep up with what it receives", share,
+                     where);
+}
+
+std::vector<std::string> pauses_between(const PortScope& at, double least, double below) {
+  std::vector<std::string> lines;
+  for (const PauseTrend& pause : at.activity.pauses) {
+    const double share = pause.recent_share.value_or(0);
+    if (share > 0 && share >= least && share < below) lines.push_back(describe_pause(pause));
+  }
+  return lines;
+}
+
+/// A tick's length is the vendor's choice, so waiting is set against the data sent and not against time.
+std::optional<std::string> waiting_for_credit(const PortScope& at) {
+  const Trend &wait = at.activity[Signal::TxWait], &sent = at.activity[Signal::TxBytes];
+  const auto ticks = static_cast<double>(wait.recent.value_or(0));
+  if (ticks == 0 || ticks < at.limits.congestion_events || !sent.recent) return std::nullopt;
+  const double words =
+      static_cast<double>(*sent.recent) / 4 * to_seconds(wait.recent_span) / to_seconds(sent.recent_span);
+  if (ticks < at.limits.wait_ratio * words) return std::nullopt;
+  return fmt::format("waits for credit from the switch before it can send: {} ticks for {} words", format_si(ticks),
+                     format_si(words));
+}
+
+/// The first symptom is the summary, and the others follow the counters as evidence.
+Finding from_symptoms(const PortScope& at, Severity severity, const std::vector<std::string>& symptoms,
+                      std::vector<std::string> counters) {
+  Finding finding{.severity = severity, .summary = at.name() + " " + symptoms.front(), .evidence = std::move(counters)};
+  for (std::size_t i = 1; i < symptoms.size(); ++i) finding.evidence.push_back("it also " + symptoms[i]);
+  if (at.port.link_layer == LinkLayer::InfiniBand) {
+    finding.next = {"ibqueryerrors --data  # PortXmitWait across the fabric leads to the hot spot"};
+  } else {
+    finding.next = {fmt::format("ethtool -S {} | grep -E 'pause|pfc|discard|stall'", at.netdev_word()),
+                    "# on the switch: this port's queue depth, ECN marks and pause frames"};
+  }
+  return finding;
+}
+
+}  // namespace
+
+Ruling congestion(const PortScope& at) {
+  using enum Signal;
+  const auto signals = {EcnMarks, CnpsSent, CnpsReceived, RxPauseTime, TxPauseTime, TxWait};
+  if (auto why = lacking(at, signals, "ECN marks, pauses or waiting")) return *why;
+  std::vector<std::string> symptoms, comparison;
+  for (const CongestionSign& sign : kCongestionSigns) {
+    const auto found = excess(at, sign.measure, at.limits.congestion_events, at.limits.*sign.least_ratio);
+    if (!found) continue;
+    if (symptoms.empty()) comparison = found->comparison();
+    symptoms.push_back(
+        fmt::format("{}: {}, {}", sign.what, count_of(found->events, sign.unit), found->frequency(sign.side)));
+  }
+  append(symptoms, pauses_between(at, at.limits.pause_share, at.limits.storm_share));
+  if (auto waiting = waiting_for_credit(at)) symptoms.push_back(*std::move(waiting));
+  if (symptoms.empty()) return {};
+  Finding finding = from_symptoms(at, Severity::Warning, symptoms, at.changes(signals));
+  append(finding.evidence, at.changes({SlowRestartCnps}));
+  append(finding.evidence, std::move(comparison));
+  return finding;
+}
+
+Ruling pfc_storm(const PortScope& at) {
+  using enum Signal;
+  if (at.port.link_layer != LinkLayer::Ethernet) return {};
+  const auto signals = {RxPauseTime, TxPauseTime, PauseStorms};
+  if (auto why = lacking(at, signals, "time paused")) return *why;
+  std::vector<std::string> symptoms = pauses_between(at, at.limits.storm_share, 2);
+  if (at.count(PauseStorms) > 0) {
+    symptoms.emplace_back("paused the network for so long that the NIC's watchdog acted: this host stopped receiving");
+  }
+  if (symptoms.empty()) return {};
+  return from_symptoms(at, Severity::Critical, symptoms, at.changes(signals));
+}
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,71 @@
+#include "analysis/rules/excess.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/units.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+/// Bytes set a floor under the packets, for when those are not counted or their counter is stuck.
+constexpr double kLargestPacketBytes = 9216;
+/// A sibling with less of this port's traffic than this proves nothing by being clean.
+constexpr double kBusyShare = 0.25;
+/// A sibling with less of this port's ratio than this is clean.
+constexpr double kCleanShare = 0.1;
+
+double mean_rate(const Trend& trend) {
+  return trend.recent ? static_cast<double>(*trend.recent) / to_seconds(trend.recent_span) : 0;
+}
+
+}  // namespace
+
+Tally tally(const PortActivity& port, Side side, std::initializer_list<Signal> signals,
+            std::initializer_list<Signal> explained_by) {
+  Tally result;
+  Duration span{};
+  for (const Signal signal : signals) {
+    result.events += port[signal].recent.value_or(0);
+    span = std::max(span, port[signal].recent_span);
+  }
+  for (const Signal signal : explained_by) result.events -= std::min(result.events, port[signal].recent.value_or(0));
+  // Errors may be read on a slower cycle than traffic, and so span another time.
+  const bool sent = side == Side::Sender;
+  const double packets = mean_rate(port[sent ? Signal::TxPackets : Signal::RxPackets]);
+  const double bytes = mean_rate(port[sent ? Signal::TxBytes : Signal::RxBytes]);
+  result.packets = std::max(packets, bytes / kLargestPacketBytes) * to_seconds(span);
+  return result;
+}
+
+std::string Excess::frequency(Side side) const {
+  const std::string_view way = side == Side::Sender ? "sent" : "received";
+  if (packets < 1) return fmt::format("with no packets counted as {}", way);
+  if (ratio() > 0.5) return fmt::format("against {} {}", count_of(std::llround(packets), "packet"), way);
+  return fmt::format("1 for every {} packets {}", format_count(std::llround(1 / ratio())), way);
+}
+
+std::vector<std::string> Excess::comparison() const {
+  if (busy_siblings == 0) return {};
+  const std::string others = count_of(busy_siblings, "other busy port");
+  if (affected_siblings == 0) return {fmt::format("not on the {}: suspect this port's own path or peer", others)};
+  return {fmt::format("also on {} of the {}: suspect the fabric or a common peer", affected_siblings, others)};
+}
+
+std::optional<Excess> excess(const PortScope& at, Measure measure, double least_events, double least_ratio) {
+  Excess found{measure(at.activity)};
+  const auto events = static_cast<double>(found.events);
+  if (found.events == 0 || events < least_events) return std::nullopt;
+  for (const PortRef& sibling : at.siblings()) {
+    const Tally other = measure(*sibling.activity);
+    if (other.packets < std::max(1.0, kBusyShare * found.packets)) continue;
+    ++found.busy_siblings;
+    if (other.ratio() >= kCleanShare * found.ratio()) ++found.affected_siblings;
+  }
+  const double factor = std::max(1.0, at.limits.sibling_factor);
+  const bool odd_one_out = found.busy_siblings >= 2 && found.affected_siblings == 0 && events >= least_events * factor;
+  return found.ratio() >= least_ratio / (odd_one_out ? factor : 1) ? std::optional(found) : std::nullopt;
+}
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,236 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/rules/rules.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+/// A flapping link that has been down for less than this is still flapping.
+constexpr Duration kBounce = 3s;
+
+std::vector<std::string> inspect_link(const PortScope& at) {
+  std::vector<std::string> commands;
+  if (at.device.driver == "mlx5" && at.device.pci) {
+    commands.push_back(fmt::format("mstlink -d {} -m -c  # the transceiver, the error rate and the NIC's own advice",
+                                   shell_quote(at.device.pci->address)));
+  }
+  if (at.port.link_layer == LinkLayer::InfiniBand) {
+    commands.push_back(fmt::format("ibstat {} {}", shell_quote(at.device.name), at.port.number));
+  } else {
+    commands.push_back("ethtool " + at.netdev_word());
+  }
+  commands.emplace_back("# then the cable, its transceivers and the switch port");
+  return commands;
+}
+
+/// Why a port that is down is believed to have been in use.
+std::optional<std::string> sign_of_use(const PortScope& at) {
+  const PortActivity& port = at.activity;
+  if (port.link.down_for) return fmt::format("it went down {} ago", format_duration(*port.link.down_for));
+  if (at.port.state != PortState::Down) return "the cable is in and the physical link is up";
+  if (port[Signal::LinkDowns].total > 0U) {
+    return fmt::format("it has gone down {} in all", count_of(*port[Signal::LinkDowns].total, "time"));
+  }
+  for (const Signal traffic : {Signal::RxBytes, Signal::RxPackets, Signal::TxBytes, Signal::TxPackets}) {
+    if (port[traffic].total > 0U) return "it has carried traffic";
+  }
+  if (at.port.netdev && at.port.netdev->carrier_up_count > 0U) return "its interface has had a carrier";
+  return std::nullopt;
+}
+
+/// The same port of the same function on the other cards of this model, if every one of them is up.
+std::size_t counterparts_all_up(const PortScope& at) {
+  const auto function = [](const Device& d) { return d.pci && !d.pci->address.empty() ? d.pci->address.back() : '0'; };
+  std::size_t up = 0;
+  for (const Device& other : at.assessment.snapshot->devices) {
+    if (&other == &at.device || !same_model(other, at.device) || function(other) != function(at.device)) continue;
+    const Port* counterpart = other.find_port(at.port.number);
+    if (counterpart == nullptr || other.management_only) continue;
+    if (!counterpart->active()) return 0;
+    ++up;
+  }
+  return up;
+}
+
+bool is_flapping(const PortScope& at) {
+  const LinkHistory& link = at.activity.link;
+  return link.downs_of_late >= 2 || (link.downs >= 1 && (link.ups >= 1 || at.port.active()));
+}
+
+struct Shortfall {
+  Severity severity = Severity::Warning;
+  std::string what;
+  std::string evidence;
+};
+
+std::optional<Shortfall> slow_port(const PortScope& at) {
+  const std::uint64_t rate = at.port.rate_bits_per_second.value_or(0);
+  if (rate == 0 || is_software(at.device)) return std::nullopt;
+  const auto text = [](std::uint64_t bits) { return format_bit_rate(static_cast<double>(bits)); };
+  const std::string evidence = fmt::format("rate {} {}", text(rate), printable(at.port.width_and_speed));
+  if (const auto best = at.activity.link.best_rate_bits_per_second; best > rate) {
+    return Shortfall{.what = fmt::format("runs at {}, down from {}", text(rate), text(*best)), .evidence = evidence};
+  }
+  std::vector<std::uint64_t> rates{rate};
+  for (const PortRef& twin : at.twins()) rates.push_back(twin.activity->port->rate_bits_per_second.value_or(rate));
+  if (const std::uint64_t usual = usual_value(rates); usual > rate) {
+    return Shortfall{.what = fmt::format("runs at {} where like ports run at {}", text(rate), text(usual)),
+                     .evidence = evidence};
+  }
+  if (at.port.link_layer == LinkLayer::InfiniBand && at.port.width_and_speed.starts_with("1X")) {
+    return Shortfall{.what = "runs on a single lane", .evidence = evidence};
+  }
+  return std::nullopt;
+}
+
+std::optional<Shortfall> broken_bond(const PortScope& at) {
+  if (!at.port.netdev) return std::nullopt;
+  std::vector<std::string> down;
+  for (const BondMember& member : at.port.netdev->bond_members) {
+    if (!member.up.value_or(true)) down.push_back(printable(member.name));
+  }
+  if (down.empty()) return std::nullopt;
+  return Shortfall{.what = fmt::format("has lost {} of the {} members of its bond", down.size(),
+                                       at.port.netdev->bond_members.size()),
+                   .evidence = "down: " + join(down, ", ")};
+}
+
+double pcie_bits_per_second(const PciFunction& pci) {
+  const double gigatransfers = pci.gigatransfers.value_or(0);
+  const double coding = gigatransfers < 8 ? 8.0 / 10 : 128.0 / 130;
+  return gigatransfers * 1e9 * coding * static_cast<double>(pci.width.value_or(0));
+}
+
+/// A card in a slot of an older generation is only noted while the slot carries all that the port can.
+std::optional<Shortfall> slow_pcie(const PortScope& at) {
+  if (!at.device.pci || pcie_bits_per_second(*at.device.pci) == 0) return std::nullopt;
+  const PciFunction& pci = *at.device.pci;
+  if (pci.width >= pci.max_width && pci.gigatransfers >= pci.max_gigatransfers) return std::nullopt;
+  const double carries = pcie_bits_per_second(pci);
+  const auto needs = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
+  const bool odd = std::ranges::any_of(at.twins(), [&](const PortRef& twin) {
+    return twin.device->pci && pcie_bits_per_second(*twin.device->pci) > carries;
+  });
+  return Shortfall{
+      .severity = odd || carries < needs ? Severity::Warning : Severity::Info,
+      .what = fmt::format("has a PCIe link of {:g} GT/s x{} where the card can do {:g} GT/s x{}", *pci.gigatransfers,
+                          *pci.width, pci.max_gigatransfers.value_or(*pci.gigatransfers),
+                          pci.max_width.value_or(*pci.width)),
+      .evidence = fmt::format("PCIe carries at most {}, and the port {}{}", format_bit_rate(carries),
+                              format_bit_rate(needs), odd ? "; like cards have a faster link" : "")};
+}
+
+}  // namespace
+
+Ruling link_down(const PortScope& at) {
+  if (at.port.state == PortState::Unknown) return Unchecked{"the port's state cannot be read"};
+  const LinkHistory& link = at.activity.link;
+  if (at.port.active() || (link.ups > 0 && is_flapping(at) && link.down_for.value_or(0s) < kBounce)) return {};
+
+  Finding finding{
+      .evidence = {fmt::format("state {}, physical state {}", name_of(at.port.state), name_of(at.port.physical_state))},
+      .next = inspect_link(at)};
+  if (const auto sign = sign_of_use(at)) {
+    finding.severity = Severity::Critical;
+    finding.summary = fmt::format("{} has lost its link, and can neither send nor receive", at.name());
+    finding.evidence.push_back(*sign);
+  } else if (const std::size_t up = counterparts_all_up(at); static_cast<double>(up) >= at.limits.cabled_siblings) {
+    finding.severity = Severity::Warning;
+    finding.summary =
+        fmt::format("{} has never come up, though the same port of {} has", at.name(), count_of(up, "like card"));
+  } else {
+    finding.summary = fmt::format("{} is down and shows no sign of use: probably never cabled", at.name());
+    finding.next = {
+        fmt::format("rdmatop doctor --exclude {}  # if the device is meant to be unused", shell_quote(at.device.name))};
+  }
+  if (at.port.state != PortState::Down && at.port.link_layer == LinkLayer::InfiniBand) {
+    finding.summary = fmt::format("{} has a link, but no subnet manager has made it active", at.name());
+    finding.next = {fmt::format("sminfo -C {} -P {}", shell_quote(at.device.name), at.port.number)};
+  } else if (at.port.netdev && !at.port.netdev->admin_up.value_or(true)) {
+    finding.evidence.push_back(fmt::format("its interface {} has been set down", printable(at.port.netdev->name)));
+    finding.next = {fmt::format("ip link set {} up", at.netdev_word())};
+  }
+  append(finding.evidence, kernel_evidence(at.host, at.device.name));
+  return finding;
+}
+
+Ruling link_flap(const PortScope& at) {
+  if (!is_flapping(at)) return {};
+  const std::uint64_t downs = std::max(at.activity.link.downs, at.activity.link.downs_of_late);
+  Finding finding{.severity = downs >= 2 ? Severity::Critical : Severity::Warning,
+                  .summary = fmt::format("{} is flapping: its link went down {}, and is {} now", at.name(),
+                                         count_of(downs, "time"), at.port.active() ? "up" : "down"),
+                  .evidence = at.changes({Signal::LinkDowns, Signal::LinkRecoveries}),
+                  .next = inspect_link(at)};
+  if (at.port.netdev && at.port.netdev->carrier_down_count) {
+    finding.evidence.push_back(fmt::format("carrier_down_count of {} is {}", printable(at.port.netdev->name),
+                                           format_count(*at.port.netdev->carrier_down_count)));
+  }
+  if (finding.evidence.empty()) finding.evidence.emplace_back("the port's state changed between samples");
+  append(finding.evidence, kernel_evidence(at.host, at.device.name));
+  return finding;
+}
+
+Ruling link_errors(const PortScope& at) {
+  using enum Signal;
+  const auto signals = {SymbolErrors, RxErrors, FecUncorrected, BadIcrc, LinkRecoveries, IntegrityErrors};
+  if (auto why = lacking(at, signals, "physical errors")) return at.port.active() ? Ruling(*why) : Ruling();
+  // One damaged packet can show in all of these.
+  const std::uint64_t local = std::max({at.count(SymbolErrors), at.count(RxErrors), at.count(FecUncorrected)});
+  const std::uint64_t damaged = std::max(local, at.count(BadIcrc));
+  const std::uint64_t grave = at.count(LinkRecoveries) + at.count(IntegrityErrors);
+  if (grave == 0 && (damaged == 0 || static_cast<double>(damaged) < at.limits.link_error_events)) return {};
+
+  const std::string_view what = grave > 0   ? "has a link that retrains or passes its error limit"
+                                : local > 0 ? "receives damaged data on its own link"
+                                            : "receives packets that were damaged somewhere on their path";
+  Finding finding{.severity = Severity::Warning,
+                  .summary = fmt::format("{} {}: {}", at.name(), what, count_of(grave > 0 ? grave : damaged, "event")),
+                  .evidence = at.changes(signals),
+                  .next = inspect_link(at)};
+  append(finding.evidence, at.changes({FecCorrected}));
+  return finding;
+}
+
+Ruling link_degraded(const PortScope& at) {
+  Ruling ruling;
+  const auto report = [&](const std::optional<Shortfall>& shortfall, auto next) {
+    if (!shortfall) return;
+    ruling.findings.push_back({.severity = shortfall->severity,
+                               .summary = at.name() + " " + shortfall->what,
+                               .evidence = {shortfall->evidence},
+                               .next = next(at)});
+  };
+  report(slow_port(at), inspect_link);
+  report(broken_bond(at), [](const PortScope& on) { return std::vector{"cat /proc/net/bonding/" + on.netdev_word()}; });
+  report(slow_pcie(at), [](const PortScope& on) {
+    return std::vector{fmt::format("lspci -vv -s {} | grep Lnk  # then reseat the card, or move it to a better slot",
+                                   shell_quote(on.device.pci->address))};
+  });
+  if (ruling.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
+  return ruling;
+}
+
+Ruling counter_saturated(const PortScope& at) {
+  std::vector<std::string> stuck, evidence;
+  for (const CounterTrend& each : at.activity.counters) {
+    if (!each.trend.saturated) continue;
+    stuck.push_back(each.counter->name);
+    evidence.push_back(fmt::format("{} is {}, the most that {} bits hold", each.counter->name,
+                                   format_count(*each.counter->value), each.match.spec->bits));
+  }
+  if (stuck.empty()) return {};
+  return Finding{
+      .severity = Severity::Info,
+      .summary = fmt::format("{} no longer counts {}: stuck at the maximum since some time in the past", at.name(),
+                             join(stuck, ", ")),
+      .evidence = std::move(evidence),
+      .next = {fmt::format("perfquery -R -C {} -P {}  # resets the port's counters, for every other monitor too",
+                           shell_quote(at.device.name), at.port.number)}};
+}
+
+}  // namespace rdmatop::analysis

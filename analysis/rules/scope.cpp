@@ -1,0 +1,111 @@
+#include "analysis/rules/scope.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+constexpr std::size_t kMostKernelLines = 4;
+
+bool is_bonded(const Port& port) { return port.netdev && !port.netdev->bond_members.empty(); }
+
+}  // namespace
+
+std::string DeviceScope::rdmatop(std::string_view command) const {
+  return fmt::format("rdmatop {} --device {}", command, shell_quote(device.name));
+}
+
+std::string PortScope::name() const { return port_name(device, port); }
+
+std::string PortScope::netdev_word() const { return port.netdev ? shell_quote(port.netdev->name) : "INTERFACE"; }
+
+std::vector<PortRef> PortScope::siblings() const {
+  std::vector<PortRef> found;
+  for (const DeviceActivity& other : assessment.devices) {
+    if (other.device->driver != device.driver || other.device->stale || other.device->management_only) continue;
+    for (const PortActivity& candidate : other.ports) {
+      if (&candidate == &activity || !candidate.port->active()) continue;
+      if (candidate.port->link_layer == port.link_layer) found.push_back({other.device, &candidate});
+    }
+  }
+  return found;
+}
+
+std::vector<PortRef> PortScope::twins() const {
+  std::vector<PortRef> found = siblings();
+  std::erase_if(found, [&](const PortRef& other) {
+    return !same_model(device, *other.device) || is_bonded(port) != is_bonded(*other.activity->port);
+  });
+  return found;
+}
+
+std::vector<std::string> PortScope::changes(std::initializer_list<Signal> signals) const {
+  std::vector<std::string> lines;
+  for (const Signal signal : signals) {
+    for (const auto& [counter, match, trend, ever_read] : activity.counters) {
+      if (match.spec == nullptr || match.spec->signal != signal || trend.recent.value_or(0) == 0) continue;
+      const std::string member = counter->member.empty() ? "" : " of " + printable(counter->member);
+      lines.push_back(fmt::format("{}{} +{} in {}", counter->name, member,
+                                  format_count(*trend.recent / match.spec->scale), format_duration(trend.recent_span)));
+    }
+  }
+  return lines;
+}
+
+std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Signal> signals, std::string_view what) {
+  const auto any = [&](auto test) {
+    return std::ranges::any_of(signals, [&](Signal signal) { return test(at.activity[signal]); });
+  };
+  if (any([](const Trend& trend) { return trend.recent.has_value(); })) return std::nullopt;
+  if (any([](const Trend& trend) { return trend.total && !trend.saturated; }))
+    return Unchecked{"needs a second sample"};
+  if (any([](const Trend& trend) { return trend.saturated; })) return Unchecked{"its counters are saturated"};
+  return Unchecked{fmt::format("no counter of {}", what)};
+}
+
+std::string port_name(const Device& device, const Port& port) {
+  return fmt::format("{}:{}", printable(device.name), port.number);
+}
+
+bool same_model(const Device& a, const Device& b) {
+  const auto is_virtual = [](const Device& device) { return device.pci && device.pci->virtual_function; };
+  return a.driver == b.driver && a.hca_type == b.hca_type && a.board_id == b.board_id &&
+         is_virtual(a) == is_virtual(b) && (!a.pci || !b.pci || a.pci->device_id == b.pci->device_id);
+}
+
+bool is_software(const Device& device) { return device.driver == "rxe" || device.driver == "siw"; }
+
+bool is_roce(const Device& device, const Port& port) {
+  return port.link_layer == LinkLayer::Ethernet && !device.iwarp && device.driver != "efa";
+}
+
+std::string holder_and_job(const Holder& holder) {
+  const auto& job = holder.process.job;
+  return job ? fmt::format("{} of {}", holder.label(), printable(job->label())) : holder.label();
+}
+
+std::vector<std::string> kernel_evidence(const Host& host, std::string_view device) {
+  std::vector<std::string> lines;
+  if (!host.kernel_events) return lines;
+  for (auto event = host.kernel_events->rbegin(); event != host.kernel_events->rend(); ++event) {
+    if (event->device != device || lines.size() == kMostKernelLines) continue;
+    lines.insert(lines.begin(), fmt::format("kernel log, {}: {}", format_date_time(event->at), printable(event->text)));
+  }
+  return lines;
+}
+
+std::uint64_t usual_value(const std::vector<std::uint64_t>& values) {
+  return std::ranges::max(values, {},
+                          [&](std::uint64_t value) { return std::pair(std::ranges::count(values, value), value); });
+}
+
+void append(std::vector<std::string>& lines, std::vector<std::string> more) {
+  std::ranges::move(more, std::back_inserter(lines));
+}
+
+}  // namespace rdmatop::analysis

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "analysis/analyzer.hpp"
+
+/// What a rule is given, what it gives back, and the phrases that rules share.
+namespace rdmatop::analysis {
+
+struct HostScope {
+  const Assessment& assessment;
+  const Host& host;
+  const AnalyzerOptions& options;
+  const Thresholds& limits;
+};
+
+struct DeviceScope : HostScope {
+  const DeviceActivity& usage;
+  const Device& device;
+
+  /// "rdmatop COMMAND --device NAME"
+  std::string rdmatop(std::string_view command) const;
+};
+
+struct PortRef {
+  const Device* device = nullptr;
+  const PortActivity* activity = nullptr;
+};
+
+struct PortScope : DeviceScope {
+  const PortActivity& activity;
+  const Port& port;
+
+  /// "mlx5_0:1"
+  std::string name() const;
+  /// The increase over the window; 0 where it is unknown.
+  std::uint64_t count(Signal signal) const { return activity[signal].recent.value_or(0); }
+  /// The other active ports of this driver and link layer.
+  std::vector<PortRef> siblings() const;
+  /// Those of siblings() on the same model of card, used in the same way, which should be set up alike.
+  std::vector<PortRef> twins() const;
+  /// "packet_seq_err +207 in 5.0 s" for each counter of these signals that rose.
+  std::vector<std::string> changes(std::initializer_list<Signal> signals) const;
+  /// The interface's name as a shell word.
+  std::string netdev_word() const;
+};
+
+struct Unchecked {
+  std::string reason;
+};
+
+/// A rule's answer: nothing wrong, findings, or that it cannot tell. The id and the place are filled in for it.
+struct Ruling {
+  Ruling() = default;
+  Ruling(Finding finding) { findings.push_back(std::move(finding)); }
+  Ruling(Unchecked why) : unchecked(std::move(why.reason)) {}
+
+  std::vector<Finding> findings;
+  std::string unchecked;
+};
+
+/// Why none of `signals` can be judged, if so. `what` names them for people.
+std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Signal> signals, std::string_view what);
+
+std::string port_name(const Device& device, const Port& port);
+bool same_model(const Device& a, const Device& b);
+/// Soft-RoCE and soft iWARP.
+bool is_software(const Device& device);
+bool is_roce(const Device& device, const Port& port);
+/// "python3 (pid 4242) of slurm:4711"
+std::string holder_and_job(const Holder& holder);
+/// The last few lines of the kernel log about a device, with their times.
+std::vector<std::string> kernel_evidence(const Host& host, std::string_view device);
+/// The value that most have; of a tie, the highest. `values` must not be empty.
+std::uint64_t usual_value(const std::vector<std::uint64_t>& values);
+void append(std::vector<std::string>& lines, std::vector<std::string> more);
+
+}  // namespace rdmatop::analysis

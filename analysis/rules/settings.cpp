@@ -1,0 +1,223 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/rules/rules.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+/// What the kernel sets aside for headers when it derives the RDMA MTU from the interface's.
+constexpr std::uint64_t kRoceHeaderBytes = 96;
+
+/// The interface's MTU is read on every sample and verbs are not, so it is the fresher of the two.
+std::optional<std::uint64_t> rdma_mtu(const Port& port) {
+  if (port.link_layer != LinkLayer::Ethernet || !port.netdev || !port.netdev->mtu) return port.active_mtu;
+  std::uint64_t mtu = 4096;
+  while (mtu > 256 && mtu + kRoceHeaderBytes > *port.netdev->mtu) mtu /= 2;
+  return mtu;
+}
+
+std::string describe_mtu(const Device& device, const Port& port) {
+  std::string text = fmt::format("{} has RDMA MTU {}", port_name(device, port), *rdma_mtu(port));
+  if (port.netdev && port.netdev->mtu)
+    text += fmt::format(", from MTU {} of {}", *port.netdev->mtu, printable(port.netdev->name));
+  return text;
+}
+
+std::optional<std::uint64_t> nccl_number(const Holder& holder, const std::string& setting) {
+  const auto found = holder.process.nccl_settings.find(setting);
+  return found == holder.process.nccl_settings.end() ? std::nullopt : parse_unsigned(trim(found->second));
+}
+
+bool is_routable(const GidEntry& entry) {
+  return entry.type != GidType::IbOrRoceV1 && !entry.gid.is_empty() && !entry.gid.is_link_local();
+}
+
+std::vector<std::string> describe_gids(const std::vector<GidEntry>& gids) {
+  constexpr std::size_t kMostShown = 8;
+  std::vector<std::string> lines;
+  for (const GidEntry& entry : gids) {
+    if (lines.size() == kMostShown) break;
+    lines.push_back(fmt::format("GID {} is {} ({})", entry.index, entry.gid.address(), name_of(entry.type)));
+  }
+  if (lines.empty()) lines.emplace_back("the GID table is empty");
+  return lines;
+}
+
+/// Where a job's packets land, and why.
+struct Landing {
+  int priority = 0;
+  bool chosen = false;  ///< Someone asked for this class. Otherwise it is the default, which the job may not be using.
+  std::string why;
+};
+
+std::optional<Landing> landing_of(const Qos& qos, const Holder& holder) {
+  if (qos.dscp_priority.empty()) {
+    const auto level = nccl_number(holder, "NCCL_IB_SL");
+    if (!level) return std::nullopt;
+    return Landing{static_cast<int>(*level & 7), true,
+                   fmt::format("DSCP is not trusted, and NCCL_IB_SL is {}", *level)};
+  }
+  const auto asked = nccl_number(holder, "NCCL_IB_TC");
+  const std::uint64_t traffic_class = qos.forced_traffic_class ? *qos.forced_traffic_class : asked.value_or(0);
+  const std::size_t dscp = (traffic_class & 0xff) >> 2;
+  if (dscp >= qos.dscp_priority.size()) return std::nullopt;
+  const std::string_view source = qos.forced_traffic_class ? "forced by the driver"
+                                  : asked                  ? "NCCL_IB_TC"
+                                                           : "the default: NCCL_IB_TC is not in its environment";
+  return Landing{qos.dscp_priority[dscp] & 7, qos.forced_traffic_class || asked,
+                 fmt::format("traffic class {} ({}) is DSCP {}", traffic_class, source, dscp)};
+}
+
+std::string describe_mask(std::string_view what, std::optional<unsigned> mask) {
+  if (!mask) return fmt::format("{} is unknown", what);
+  std::vector<std::string> priorities;
+  for (int priority = 0; priority < 8; ++priority) {
+    if ((*mask >> priority & 1) != 0) priorities.push_back(std::to_string(priority));
+  }
+  return priorities.empty() ? fmt::format("{} is off", what)
+                            : fmt::format("{} is on for priority {}", what, join(priorities, ", "));
+}
+
+/// A fabric without any PFC is lossy by design, and relies on ECN alone.
+std::string missing_protection(const Qos& qos, int priority) {
+  const auto off = [&](std::optional<unsigned> mask) { return mask && (*mask >> priority & 1) == 0; };
+  const bool no_ecn = off(qos.ecn_sender_mask) || off(qos.ecn_receiver_mask);
+  const bool no_pfc = off(qos.pfc_mask) && !qos.global_pause.value_or(false) && (qos.pfc_mask != 0U || no_ecn);
+  return no_pfc && no_ecn ? "neither PFC nor ECN" : no_pfc ? "no PFC" : no_ecn ? "no ECN" : "";
+}
+
+bool is_on_or_off(const Device& device) {
+  return device.routing && (device.routing->adaptive_routing == AdaptiveRouting::On ||
+                            device.routing->adaptive_routing == AdaptiveRouting::Off);
+}
+
+}  // namespace
+
+Ruling mtu_mismatch(const PortScope& at) {
+  const auto own = rdma_mtu(at.port);
+  if (!own) return Unchecked{"the MTU cannot be read"};
+  std::vector<PortRef> twins = at.twins();
+  // A port of another speed is on another network.
+  std::erase_if(twins, [&](const PortRef& twin) {
+    const Port& other = *twin.activity->port;
+    return !rdma_mtu(other) || other.rate_bits_per_second != at.port.rate_bits_per_second;
+  });
+  if (twins.empty()) return Unchecked{"no like port to compare with"};
+  std::vector<std::uint64_t> mtus{*own};
+  for (const PortRef& twin : twins) mtus.push_back(*rdma_mtu(*twin.activity->port));
+  const std::uint64_t usual = usual_value(mtus);
+  if (usual == *own) return {};
+
+  const PortRef& model =
+      *std::ranges::find(twins, usual, [](const PortRef& twin) { return *rdma_mtu(*twin.activity->port); });
+  const Port& model_port = *model.activity->port;
+  return Finding{
+      .severity = Severity::Warning,
+      .summary =
+          fmt::format("{} has RDMA MTU {} where like ports have {}: packets too large for the smaller are dropped",
+                      at.name(), *own, usual),
+      .evidence = {describe_mtu(at.device, at.port), describe_mtu(*model.device, model_port)},
+      .next = {at.port.netdev && model_port.netdev && model_port.netdev->mtu
+                   ? fmt::format("ip link set {} mtu {}  # if both are on one fabric", at.netdev_word(),
+                                 *model_port.netdev->mtu)
+                   : fmt::format("ibv_devinfo -d {}  # then the switch port's MTU", shell_quote(at.device.name))}};
+}
+
+Ruling gid_unusable(const PortScope& at) {
+  if (!is_roce(at.device, at.port)) return {};
+  if (!at.port.gids) return Unchecked{"the GID table cannot be read"};
+  const std::vector<GidEntry>& gids = *at.port.gids;
+  const auto routable = std::ranges::find_if(gids, is_routable);
+  if (routable == gids.end()) {
+    if (at.assessment.snapshot->has_blindspot(BlindspotKind::NetNamespace)) {
+      return Unchecked{"its addresses may be in another network namespace"};
+    }
+    return Finding{
+        .severity = Severity::Warning,
+        .summary = fmt::format("{} has no routable RoCE v2 GID, so peers cannot reach it by an IP address", at.name()),
+        .evidence = describe_gids(gids),
+        .next = {fmt::format("ip address show {}  # a GID is made for each address", at.netdev_word())}};
+  }
+  Ruling ruling;
+  for (const Holder& holder : at.device.holders) {
+    const auto index = nccl_number(holder, "NCCL_IB_GID_INDEX");
+    const auto works = [&](const GidEntry& entry) { return std::cmp_equal(entry.index, *index) && is_routable(entry); };
+    if (!index || std::ranges::any_of(gids, works)) continue;
+    ruling.findings.push_back(
+        {.severity = Severity::Warning,
+         .pid = holder.pid(),
+         .summary = fmt::format("{} has NCCL_IB_GID_INDEX={}, which on {} is no routable RoCE v2 GID",
+                                holder_and_job(holder), *index, at.name()),
+         .evidence = describe_gids(gids),
+         .next = {fmt::format("export NCCL_IB_GID_INDEX={}  # or unset it: NCCL 2.21.5 and later choose well",
+                              routable->index)}});
+  }
+  return ruling;
+}
+
+Ruling qos_mismatch(const PortScope& at) {
+  if (!is_roce(at.device, at.port) || is_software(at.device)) return {};
+  if (!at.port.netdev || (!at.port.netdev->qos.pfc_mask && !at.port.netdev->qos.ecn_sender_mask)) {
+    return Unchecked{"the PFC and ECN settings cannot be read"};
+  }
+  const Qos& qos = at.port.netdev->qos;
+  Ruling ruling = Unchecked{"no job whose traffic class is known"};
+  const auto judge = [&](const Holder& holder, const std::string& who) {
+    const auto landing = landing_of(qos, holder);
+    if (!landing) return;
+    ruling.unchecked.clear();
+    const std::string missing = missing_protection(qos, landing->priority);
+    if (missing.empty()) return;
+    ruling.findings.push_back(
+        {.severity = landing->chosen ? Severity::Warning : Severity::Info,
+         .pid = holder.pid(),
+         .summary = fmt::format("{} {} on priority {} of {}, which has {}", who,
+                                landing->chosen ? "sends" : "may be sending", landing->priority, at.name(), missing),
+         .evidence = {landing->why, describe_mask("PFC", qos.pfc_mask),
+                      describe_mask("ECN as sender", qos.ecn_sender_mask),
+                      describe_mask("ECN as receiver", qos.ecn_receiver_mask)},
+         .next = {fmt::format("dcb app show dev {} dscp-prio  # NCCL_IB_TC is 4 times a DSCP value", at.netdev_word()),
+                  fmt::format("dcb pfc show dev {}", at.netdev_word())}});
+  };
+  if (qos.forced_traffic_class && !qos.dscp_priority.empty()) {
+    judge(Holder{.kind = HolderKind::Unknown}, "every job");
+    return ruling;
+  }
+  for (const Holder& holder : at.device.holders) {
+    if (holder.pid() && holder.qps > 0) judge(holder, holder_and_job(holder));
+  }
+  return ruling;
+}
+
+Ruling ar_mismatch(const DeviceScope& at) {
+  const auto roce = [&](const Port& port) { return is_roce(at.device, port); };
+  if (!at.device.routing) {
+    const bool applies = at.device.driver == "mlx5" && std::ranges::any_of(at.device.ports, roce);
+    return applies ? Ruling(Unchecked{"the register has not been read (see --registers)"}) : Ruling();
+  }
+  const AdaptiveRouting own = at.device.routing->adaptive_routing;
+  if (own == AdaptiveRouting::Unknown)
+    return Unchecked{"the register cannot be read: " + printable(at.device.routing->reason)};
+  if (!is_on_or_off(at.device)) return {};
+  std::vector<std::string> alike, unlike;
+  for (const Device& other : at.assessment.snapshot->devices) {
+    if (is_on_or_off(other)) (other.routing->adaptive_routing == own ? alike : unlike).push_back(printable(other.name));
+  }
+  // Of a tie, those that are off are named: off is what a reset leaves behind.
+  if (unlike.size() < alike.size() + (own == AdaptiveRouting::On ? 1 : 0)) return {};
+  const std::string_view usual = own == AdaptiveRouting::On ? "off" : "on";
+  return Finding{
+      .severity = Severity::Warning,
+      .summary = fmt::format("{} has adaptive routing {} where {} it {}", printable(at.device.name), name_of(own),
+                             count_of(unlike.size(), "other NIC has", "other NICs have"), usual),
+      .evidence = {fmt::format("{}: {}", name_of(own), join(alike, ", ")),
+                   fmt::format("{}: {}", usual, join(unlike, ", "))},
+      .next = {"rdmatop ar show", at.rdmatop(fmt::format("ar {}", usual)) + " --dry-run"}};
+}
+
+}  // namespace rdmatop::analysis
