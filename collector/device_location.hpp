@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace rdmatop::collector {
+
+/// Where a device can be read.
+struct DeviceLocation {
+  std::string name;
+  std::string sysfs_root;
+  bool in_sysfs = true;
+  /// Whether this kernel has the device, as opposed to a copied tree.
+  bool live = false;
+  std::optional<std::uint32_t> netlink_index;
+  int netlink_ports = 0;
+
+  std::string path() const { return sysfs_root + "/class/infiniband/" + name; }
+  std::string port_path(int port) const { return path() + "/ports/" + std::to_string(port); }
+  bool operator==(const DeviceLocation&) const = default;
+};
+
+}  // namespace rdmatop::collector

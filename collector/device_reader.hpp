@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "collector/cadence.hpp"
+#include "collector/port_reader.hpp"
+
+namespace rdmatop::collector {
+
+/// Reads what a device is, and its ports with their counters.
+class DeviceReader {
+ public:
+  explicit DeviceReader(DeviceLocation location);
+
+  /// Identity and port states, without counters, so that there is something to show if a counter then hangs.
+  void identify(Progress& progress);
+  bool identified() const { return identified_; }
+  Status read(const Demand& demand, Progress& progress);
+  Device device() const;
+
+ private:
+  std::optional<RdmaNetlink> open_netlink() const;
+  void find_ports();
+  void read_slow_attributes(const Demand& demand);
+
+  DeviceLocation location_;
+  Device device_;
+  std::vector<int> port_numbers_;
+  std::vector<PortReader> ports_;
+  CounterFiles device_counters_;
+  Cadence slow_, acs_;
+  bool identified_ = false;
+};
+
+}  // namespace rdmatop::collector

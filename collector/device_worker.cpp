@@ -1,0 +1,147 @@
+#include "collector/device_worker.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "collector/device_reader.hpp"
+#include "collector/netdev/netdev_reader.hpp"
+#include "collector/resources/firmware.hpp"
+#include "collector/resources/resource_reader.hpp"
+#include "collector/sysfs/values.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+// One counter takes a fraction of a millisecond; ethtool waits on a shared lock; opening a device can take seconds.
+constexpr Duration kPortPatience = 1500ms;
+constexpr Duration kNetdevPatience = 3s;
+constexpr Duration kResourcePatience = 10s;
+
+void add_netdev(const NetdevReading& reading, const std::string& driver, Port& port) {
+  if (!port.netdev || port.netdev->name != reading.netdev.name) return;
+  port.netdev = reading.netdev;
+  port.counters.insert(port.counters.end(), reading.ethtool.begin(), reading.ethtool.end());
+  port.counters.insert(port.counters.end(), reading.statistics.begin(), reading.statistics.end());
+  if (reading.netdev.mtu) port.active_mtu = roce_mtu(*reading.netdev.mtu, driver);
+}
+
+void add_resources(const ResourceReading& reading, Device& device) {
+  device.resources = reading.resources;
+  device.holders = reading.holders;
+  device.qp_table = reading.qp_table;
+  device.watched_qps = reading.watched_qps;
+  device.srqs = reading.srqs;
+  for (Port& port : device.ports) {
+    const auto mtu = reading.active_mtu_by_port.find(port.number);
+    if (mtu != reading.active_mtu_by_port.end()) port.active_mtu = mtu->second;
+  }
+}
+
+}  // namespace
+
+struct DeviceWorker::Readers {
+  Readers(const DeviceLocation& location, const SamplerJobs& jobs, std::shared_ptr<ProcessCache> processes)
+      : device(location), netdev(location), resources(location, jobs.query_verbs, std::move(processes)) {}
+
+  DeviceReader device;
+  NetdevReader netdev;
+  ResourceReader resources;
+  Latest<Device> latest_device;
+  Latest<NetdevReadings> latest_netdev;
+  Latest<ResourceReading> latest_resources;
+};
+
+DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jobs,
+                           std::shared_ptr<ProcessCache> processes)
+    : location_(location),
+      readers_(std::make_shared<Readers>(location, jobs, std::move(processes))),
+      ports_("ports", location.name, kPortPatience),
+      netdev_("netdev", location.name, kNetdevPatience),
+      resources_("resources", location.name, kResourcePatience) {}
+
+void DeviceWorker::start_ports(const Demand& demand) {
+  ports_started_ = ports_.start([readers = readers_, demand, root = location_.sysfs_root](Progress& progress) {
+    if (!readers->device.identified()) {
+      readers->device.identify(progress);
+      readers->latest_device.publish(readers->device.device());
+    }
+    Status status = readers->device.read(demand, progress);
+    Device device = readers->device.device();
+    if (device.driver == "mlx5" && device.pci) device.firmware = read_firmware_health(root, device.pci->address);
+    readers->latest_device.publish(std::move(device));
+    return status;
+  });
+}
+
+void DeviceWorker::start_netdev(const Demand& demand) {
+  const auto device = readers_->latest_device.get();
+  const auto has_netdev = [](const Port& port) { return port.netdev && port.link_layer != LinkLayer::InfiniBand; };
+  if (!device || std::none_of(device->ports.begin(), device->ports.end(), has_netdev)) return;
+  netdev_started_ = netdev_.start([readers = readers_, device, demand](Progress& progress) {
+    Status status = readers->netdev.read(*device, demand, progress);
+    readers->latest_netdev.publish(readers->netdev.readings());
+    return status;
+  });
+}
+
+void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadline) {
+  const auto device = readers_->latest_device.get();
+  if (!location_.live || !device || device->management_only) return;
+  // An InfiniBand port's MTU is to be had from verbs alone, and changes only with its state.
+  std::vector<PortState> states;
+  for (const Port& port : device->ports) {
+    if (port.link_layer == LinkLayer::InfiniBand) states.push_back(port.state);
+  }
+  const bool link_changed = states != infiniband_states_;
+  const bool started =
+      resources_.start([readers = readers_, demand, listing_deadline, link_changed](Progress& progress) {
+        Status status = readers->resources.read(demand, listing_deadline, link_changed, progress);
+        readers->latest_resources.publish(readers->resources.reading());
+        return status;
+      });
+  if (started) infiniband_states_ = std::move(states);
+  resources_started_ = started && !ports_.stuck();
+}
+
+void DeviceWorker::wait_for_ports(MonoTime deadline) {
+  if (std::exchange(ports_started_, false)) ports_.wait(deadline);
+}
+
+void DeviceWorker::wait_for_the_rest(MonoTime deadline) {
+  if (std::exchange(netdev_started_, false)) netdev_.wait(deadline);
+  if (std::exchange(resources_started_, false)) resources_.wait(deadline);
+}
+
+Device DeviceWorker::device() const {
+  const auto read = readers_->latest_device.get();
+  Device device = read ? *read : Device{.name = location_.name, .index = location_.netlink_index};
+  device.stale = !read || ports_.stuck() || netdev_.stuck() || resources_.stuck();
+  if (const auto resources = readers_->latest_resources.get()) add_resources(*resources, device);
+  if (const auto netdevs = readers_->latest_netdev.get()) {
+    for (Port& port : device.ports) {
+      if (const auto found = netdevs->find(port.number); found != netdevs->end())
+        add_netdev(found->second, device.driver, port);
+    }
+  }
+  return device;
+}
+
+DeviceBlindness DeviceWorker::blindness() const {
+  DeviceBlindness blindness;
+  if (const auto resources = readers_->latest_resources.get())
+    blindness = {resources->verbs_error, resources->cgroups_hidden};
+  if (const auto netdevs = readers_->latest_netdev.get()) {
+    blindness.netdev_hidden =
+        std::any_of(netdevs->begin(), netdevs->end(), [](const auto& n) { return n.second.in_other_namespace; });
+  }
+  return blindness;
+}
+
+void DeviceWorker::append_status(std::vector<ReaderStatus>& statuses) const {
+  for (const Lane* lane : {&ports_, &netdev_, &resources_}) {
+    ReaderStatus status = lane->status();
+    if (lane->used() || !status.ok) statuses.push_back(std::move(status));
+  }
+}
+
+}  // namespace rdmatop::collector

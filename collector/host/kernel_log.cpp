@@ -1,0 +1,133 @@
+#include "collector/host/kernel_log.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <map>
+
+#include "core/text.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+constexpr std::size_t kMostEventsKept = 256;
+constexpr std::size_t kMostEventsShown = 64;
+constexpr int kMostRefusedCommands = 16;
+constexpr std::size_t kLongestEventText = 240;
+
+struct EventPhrase {
+  std::string_view lower_case;
+  KernelEventKind kind;
+};
+constexpr EventPhrase kEventPhrases[] = {
+    {"link down", KernelEventKind::LinkDown},
+    {"link is down", KernelEventKind::LinkDown},
+    {"set down", KernelEventKind::LinkDown},
+    {"link up", KernelEventKind::LinkUp},
+    {"link is up", KernelEventKind::LinkUp},
+    {"set active", KernelEventKind::LinkUp},
+    {"health compromised", KernelEventKind::Firmware},
+    {"health issue observed", KernelEventKind::Firmware},
+    {"firmware internal error", KernelEventKind::Firmware},
+    {"firmware fatal", KernelEventKind::Firmware},
+    {"fatal error", KernelEventKind::Firmware},
+    {"health recovery", KernelEventKind::Firmware},
+    {"will cause a leak of a command resource", KernelEventKind::Firmware},
+    {"high temperature on sensors", KernelEventKind::Firmware},
+    {"failed, status", KernelEventKind::CommandFailed},
+    {"create qp type", KernelEventKind::CommandFailed},
+    {"pcie bus error", KernelEventKind::Pcie},
+    {"insufficient power on the pcie slot", KernelEventKind::Pcie},
+    {"pcie bandwidth, limited by", KernelEventKind::Pcie},
+    {"cable unplugged", KernelEventKind::Module},
+    {"cable error", KernelEventKind::Module},
+};
+
+std::map<std::string_view, std::string_view> devices_by_alias(const std::vector<Device>& devices) {
+  std::map<std::string_view, std::string_view> aliases;
+  for (const Device& device : devices) {
+    aliases.emplace(device.name, device.name);
+    if (device.pci) aliases.emplace(device.pci->address, device.name);
+    for (const Port& port : device.ports) {
+      if (!port.netdev) continue;
+      aliases.emplace(port.netdev->name, device.name);
+      for (const BondMember& member : port.netdev->bond_members) aliases.emplace(member.name, device.name);
+    }
+  }
+  return aliases;
+}
+
+/// "mlx5_0:create_qp:3110:" names mlx5_0, and "0000:1a:00.0:" its function.
+std::string_view device_named_in(std::string_view text, const std::map<std::string_view, std::string_view>& aliases) {
+  for (const std::string_view word : words(text)) {
+    for (const std::string_view alias :
+         {word.substr(0, word.find_last_not_of(":,") + 1), word.substr(0, word.find(':'))}) {
+      if (const auto found = aliases.find(alias); found != aliases.end()) return found->second;
+    }
+  }
+  return {};
+}
+
+/// Refused commands come in floods, and must not push out the link event that explains an incident.
+void keep(KernelEvent event, std::deque<KernelEvent>& events) {
+  const auto refused = [](const KernelEvent& e) { return e.kind == KernelEventKind::CommandFailed; };
+  events.push_back(std::move(event));
+  if (std::count_if(events.begin(), events.end(), refused) > kMostRefusedCommands) {
+    events.erase(std::find_if(events.begin(), events.end(), refused));
+  }
+  if (events.size() > kMostEventsKept) events.pop_front();
+}
+
+}  // namespace
+
+std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime booted_at) {
+  constexpr std::uint64_t kLongestUptimeMicroseconds = std::uint64_t{1} << 50;
+  record = record.substr(0, record.find('\n'));
+  const std::size_t text_start = record.find(';');
+  const auto header = split(record.substr(0, text_start), ',');
+  const auto microseconds = header.size() > 2 ? parse_unsigned(header[2]) : std::nullopt;
+  if (text_start == std::string_view::npos || !microseconds || *microseconds > kLongestUptimeMicroseconds)
+    return std::nullopt;
+  const std::string_view text = record.substr(text_start + 1);
+  const std::string lower = to_lower(text);
+  for (const EventPhrase& phrase : kEventPhrases) {
+    if (!contains(lower, phrase.lower_case)) continue;
+    return KernelEvent{booted_at + std::chrono::microseconds(*microseconds),
+                       phrase.kind,
+                       {},
+                       std::string(text.substr(0, kLongestEventText))};
+  }
+  return std::nullopt;
+}
+
+std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices) {
+  std::vector<KernelEvent> found;
+  if (events.empty()) return found;
+  const auto aliases = devices_by_alias(devices);
+  for (auto event = events.rbegin(); event != events.rend() && found.size() < kMostEventsShown; ++event) {
+    const std::string_view device = device_named_in(event->text, aliases);
+    if (!device.empty()) found.push_back({event->at, event->kind, std::string(device), event->text});
+  }
+  std::reverse(found.begin(), found.end());
+  return found;
+}
+
+std::optional<std::deque<KernelEvent>> KernelLog::read() {
+  constexpr int kMostRecordsAtOnce = 200'000;  // A flood must not hold us for ever.
+  if (!log_) log_ = UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!log_) return std::nullopt;
+  const WallTime booted_at = wall_now() - mono_now().time_since_epoch();
+  std::array<char, 8192> record;
+  for (int i = 0; i < kMostRecordsAtOnce; ++i) {
+    const ssize_t length = ::read(log_.get(), record.data(), record.size());
+    if (length < 0 && errno == EPIPE) continue;  // The ring overtook us.
+    if (length <= 0) break;
+    auto event = parse_kernel_record({record.data(), static_cast<std::size_t>(length)}, booted_at);
+    if (event) keep(std::move(*event), events_);
+  }
+  return events_;
+}
+
+}  // namespace rdmatop::collector

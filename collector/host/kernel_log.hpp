@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/snapshot.hpp"
+#include "core/unique_fd.hpp"
+
+namespace rdmatop::collector {
+
+/// A /dev/kmsg record as an event without a device, if it tells of a link or a NIC. `booted_at` is when the kernel's
+/// clock read zero.
+std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime booted_at);
+
+/// Those of `events` that name one of the devices, its PCI function or its interface, with that device filled in.
+std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices);
+
+/// Follows the kernel log without consuming it.
+class KernelLog {
+ public:
+  /// The latest events. Unknown where the log may not be read.
+  std::optional<std::deque<KernelEvent>> read();
+
+ private:
+  UniqueFd log_;
+  std::deque<KernelEvent> events_;
+};
+
+}  // namespace rdmatop::collector

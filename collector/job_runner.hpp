@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "collector/cadence.hpp"
+#include "collector/lane.hpp"
+#include "collector/sampler.hpp"
+
+namespace rdmatop::collector {
+
+/// Runs the register reads and probes that the sampler was handed, on cycles of their own.
+class JobRunner {
+ public:
+  explicit JobRunner(SamplerJobs jobs);
+
+  /// Starts what is due. A device that has just appeared has its registers read at once.
+  void start_due(const std::vector<Device>& devices);
+  void wait_for_routing() const { routing_.wait(MonoTime::max()); }
+  /// May be called from any thread.
+  Status start_probe(const ProbeRequest& request);
+  void add_results(Snapshot& snapshot) const;
+
+ private:
+  struct Results;
+
+  SamplerJobs jobs_;
+  std::shared_ptr<Results> results_;
+  Lane routing_, probing_;
+  Cadence routing_cadence_, probe_cadence_;
+  std::vector<std::string> routed_devices_;
+};
+
+}  // namespace rdmatop::collector

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "collector/cadence.hpp"
+#include "collector/device_location.hpp"
+#include "collector/progress.hpp"
+#include "core/device.hpp"
+
+namespace rdmatop::collector {
+
+struct NetdevReading {
+  Netdev netdev;
+  std::vector<Counter> statistics;  ///< The interface's own, where the driver counts no bytes.
+  std::vector<Counter> ethtool;
+  bool in_other_namespace = false;
+};
+
+/// By port number.
+using NetdevReadings = std::map<int, NetdevReading>;
+
+/// Reads the Ethernet side of a device's ports. Apart from the RDMA side, because any of this can wait for ever on the
+/// kernel's networking lock.
+class NetdevReader {
+ public:
+  explicit NetdevReader(DeviceLocation location) : location_(std::move(location)) {}
+
+  /// `device` names the interfaces.
+  Status read(const Device& device, const Demand& demand, Progress& progress);
+  const NetdevReadings& readings() const { return readings_; }
+
+ private:
+  std::string path_of(const std::string& interface) const;
+  bool is_ours(const std::string& interface) const;
+  void read_link_state(Netdev& netdev) const;
+  void read_bond(Netdev& netdev) const;
+  void read_statistics(NetdevReading& reading) const;
+  Status read_ethtool(const std::string& driver, NetdevReading& reading, Progress& progress) const;
+  void read_qos(int port, bool ask_kernel, Netdev& netdev) const;
+
+  DeviceLocation location_;
+  NetdevReadings readings_;
+  Cadence slow_, qos_;
+  Status ethtool_status_;
+};
+
+}  // namespace rdmatop::collector

@@ -1,0 +1,125 @@
+#include "collector/port_reader.hpp"
+
+#include <cerrno>
+
+#include "collector/proc/process.hpp"
+#include "collector/sysfs/port_attributes.hpp"
+#include "collector/sysfs/values.hpp"
+#include "core/files.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+struct TrafficFiles {
+  std::string_view tx_data, rx_data, tx_packets, rx_packets;
+};
+constexpr TrafficFiles kStandardTraffic{"port_xmit_data", "port_rcv_data", "port_xmit_packets", "port_rcv_packets"};
+/// On old mlx4 the standard ones are 32 bits wide and soon stuck.
+constexpr TrafficFiles kExtendedTraffic{"port_xmit_data_64", "port_rcv_data_64", "port_xmit_packets_64",
+                                        "port_rcv_packets_64"};
+
+/// True if data is seen to flow. With `thrifty`, packets are not read when no data has moved.
+bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool thrifty, Progress& progress) {
+  const bool tx_still = files.read(traffic.tx_data, progress);
+  const bool rx_still = files.read(traffic.rx_data, progress);
+  for (const std::string_view packets : {traffic.tx_packets, traffic.rx_packets}) {
+    if (thrifty && tx_still && rx_still) {
+      files.confirm(packets);
+    } else {
+      files.read(packets, progress);
+    }
+  }
+  return !(tx_still && rx_still) && files.has_value(traffic.tx_data) && files.has_value(traffic.rx_data);
+}
+
+}  // namespace
+
+PortReader::PortReader(DeviceLocation location, std::string driver, int number)
+    : location_(std::move(location)),
+      driver_(std::move(driver)),
+      port_{.number = number},
+      standard_(location_.port_path(number) + "/counters", CounterGroup::Port),
+      extended_(location_.port_path(number) + "/counters_ext", CounterGroup::PortExtended),
+      hardware_files_(location_.port_path(number) + "/hw_counters", CounterGroup::Hardware) {}
+
+void PortReader::read_attributes(RdmaNetlink* netlink) {
+  const PortState before = port_.state;
+  if (location_.in_sysfs) {
+    read_port_attributes(location_, port_);
+  } else if (netlink != nullptr) {
+    const NetlinkPort told = netlink->port(*location_.netlink_index, port_.number).value_or({});
+    port_.state = told.state;
+    port_.physical_state = told.physical_state;
+    port_.netdev = told.netdev.empty() ? std::nullopt : std::optional(Netdev{.name = told.netdev});
+  }
+  if (port_.state == before) return;
+  for (CounterFiles* files : {&standard_, &extended_, &hardware_files_}) files->forgive_refusals();
+  netlink_has_no_counters_ = false;
+}
+
+bool PortReader::state_has_changed(RdmaNetlink* netlink) const {
+  if (location_.in_sysfs) {
+    return parse_port_state(read_attribute(location_.port_path(port_.number) + "/state").value_or("")) != port_.state;
+  }
+  return netlink != nullptr && netlink->port(*location_.netlink_index, port_.number).value_or({}).state != port_.state;
+}
+
+bool PortReader::read_traffic_and_see_it_flow(bool thrifty, Progress& progress) {
+  const bool extended_flows = read_traffic(extended_, kExtendedTraffic, thrifty, progress);
+  return read_traffic(standard_, kStandardTraffic, thrifty, progress) || extended_flows;
+}
+
+void PortReader::read(Depth depth, RdmaNetlink* netlink, Progress& progress) {
+  if (depth == Depth::Ordinary) {
+    // A port that moves data is up. One that does not has unchanged packet counts, which pays for reading its state.
+    const bool thrifty = netlink != nullptr;
+    const bool flowing = read_traffic_and_see_it_flow(thrifty, progress);
+    if (!(thrifty && flowing && port_.active()) && state_has_changed(netlink)) depth = Depth::Everything;
+  }
+  if (depth != Depth::Ordinary) {
+    read_attributes(netlink);
+    progress.beat();
+    for (CounterFiles* files : {&standard_, &extended_}) {
+      files->list();
+      files->read_all(progress);
+    }
+  }
+  read_hardware_counters(depth, netlink, progress);
+
+  if (depth == Depth::Everything && netlink != nullptr && (driver_ == "mlx5" || driver_ == "ionic")) {
+    port_.bound_counters = netlink->bound_counters(*location_.netlink_index, port_.number).value_or({});
+    for (BoundCounters& set : port_.bound_counters) set.pid = set.pid ? process_of_thread(*set.pid) : std::nullopt;
+  }
+}
+
+void PortReader::read_hardware_counters(Depth depth, RdmaNetlink* netlink, Progress& progress) {
+  if (netlink != nullptr && !netlink_has_no_counters_) {
+    auto counters = netlink->hardware_counters(*location_.netlink_index, port_.number);
+    progress.beat();
+    if (counters) {
+      hardware_ = *std::move(counters);
+      return;
+    }
+    // The files take over, with their own memory of refusals. Netlink is tried again when the port's state changes.
+    netlink_has_no_counters_ = !hardware_ || counters.error().errno_value == EINVAL;
+    hardware_.reset();
+    depth = Depth::EveryCounter;
+  }
+  hardware_.reset();
+  if (depth != Depth::Ordinary) hardware_files_.list();
+  hardware_files_.read_all(progress);
+}
+
+Port PortReader::port() const {
+  Port port = port_;
+  standard_.append_to(port.counters);
+  extended_.append_to(port.counters);
+  if (hardware_) {
+    port.counters.insert(port.counters.end(), hardware_->begin(), hardware_->end());
+  } else {
+    hardware_files_.append_to(port.counters);
+  }
+  return port;
+}
+
+}  // namespace rdmatop::collector

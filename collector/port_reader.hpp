@@ -1,0 +1,37 @@
+#pragma once
+
+#include "collector/device_location.hpp"
+#include "collector/netlink/rdma.hpp"
+#include "collector/sysfs/counter_files.hpp"
+
+namespace rdmatop::collector {
+
+/// How much of a port to read in one tick.
+enum class Depth { Ordinary, EveryCounter, Everything };
+
+/// Reads one port again and again, as cheaply as it can. On mlx5 the state, each counter file and STAT_GET all go to
+/// the firmware; with netlink an ordinary tick makes at most five such reads.
+class PortReader {
+ public:
+  PortReader(DeviceLocation location, std::string driver, int number);
+
+  /// State, rate and addresses alone. `netlink` is null where the device is not to be had through it.
+  void read_attributes(RdmaNetlink* netlink);
+  void read(Depth depth, RdmaNetlink* netlink, Progress& progress);
+  Port port() const;
+
+ private:
+  bool read_traffic_and_see_it_flow(bool thrifty, Progress& progress);
+  bool state_has_changed(RdmaNetlink* netlink) const;
+  void read_hardware_counters(Depth depth, RdmaNetlink* netlink, Progress& progress);
+
+  DeviceLocation location_;
+  std::string driver_;
+  Port port_;
+  CounterFiles standard_, extended_, hardware_files_;
+  /// From netlink. Where it is unknown, `hardware_files_` serve.
+  std::optional<std::vector<Counter>> hardware_;
+  bool netlink_has_no_counters_ = false;
+};
+
+}  // namespace rdmatop::collector

@@ -1,0 +1,132 @@
+#include "collector/proc/process.hpp"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "collector/proc/values.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "core/unique_fd.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+std::string proc_path(int pid, const char* file) { return "/proc/" + std::to_string(pid) + '/' + file; }
+
+std::string proc_text(int pid, const char* file) {
+  return proc_is_ours() ? read_file(proc_path(pid, file)).value_or("") : "";
+}
+
+/// Capabilities held inside a user namespace do not lift the memlock limit.
+bool in_initial_user_namespace(int pid) {
+  const std::string map = proc_text(pid, "uid_map");
+  return map.empty() || words(map) == std::vector<std::string_view>{"0", "0", "4294967295"};
+}
+
+/// Counts the descriptors whose target ends with `suffix`.
+Result<int> count_descriptors(const std::string& folder, const std::string& suffix, Progress& progress) {
+  int count = 0;
+  for (const std::string& descriptor : TRY(list_directory(folder))) {
+    // The link alone is read: stat() on a descriptor of a dead network mount would hang.
+    const auto target = read_link(folder + '/' + descriptor);
+    if (!target && target.error().errno_value != ENOENT) return target.error();
+    if (target && target->ends_with(suffix)) ++count;
+    progress.beat();
+  }
+  return count;
+}
+
+}  // namespace
+
+bool proc_is_ours() {
+  // NSpid lists our PID in each namespace from that of /proc down to our own.
+  static const bool ours = [] {
+    const std::string status = read_file("/proc/self/status").value_or("");
+    const std::string own = std::to_string(::getpid());
+    return status_field(status, "Pid") == own &&
+           (!contains(status, "\nNSpid:") || contains(status, "\nNSpid:\t" + own + '\n'));
+  }();
+  return ours;
+}
+
+bool in_initial_pid_namespace() {
+  constexpr ino_t kInitialNamespace = 0xeffffffc;  // PROC_PID_INIT_INO
+  struct stat link{};
+  return ::stat("/proc/self/ns/pid", &link) == 0 && link.st_ino == kInitialNamespace;
+}
+
+std::optional<int> process_of_thread(int thread) {
+  if (const auto pid = parse_unsigned(status_field(proc_text(thread, "status"), "Tgid"))) return static_cast<int>(*pid);
+  // Without /proc, the null signal still tells whether the thread is its process's first.
+  if (::tgkill(thread, thread, 0) == 0 || errno == EPERM) return thread;
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> start_ticks_of(int pid) {
+  Process process;
+  return parse_stat(proc_text(pid, "stat"), process) ? std::optional(process.start_ticks) : std::nullopt;
+}
+
+ProcessReading read_process(int pid) {
+  Process process{.pid = pid};
+  if (!parse_stat(proc_text(pid, "stat"), process)) return {process};
+  const std::string status = proc_text(pid, "status");
+  process.uid = parse_unsigned(status_field(status, "Uid"));
+  if (const auto kibibytes = parse_unsigned(status_field(status, "VmPin"))) process.pinned_bytes = *kibibytes * 1024;
+  const bool capable = (parse_hex(status_field(status, "CapEff")).value_or(0) >> CAP_IPC_LOCK & 1) != 0;
+  process.memlock_exempt = capable && in_initial_user_namespace(pid);
+  process.memlock_limit_bytes = parse_memlock_limit(proc_text(pid, "limits"));
+  CgroupMembership membership = parse_cgroups(proc_text(pid, "cgroup"));
+  process.cgroup = std::move(membership.path);
+  process.job = std::move(membership.job);
+  return {process, membership.version_1};
+}
+
+std::optional<std::uint64_t> count_mappings(int pid, Progress& progress) {
+  if (!proc_is_ours()) return std::nullopt;
+  const UniqueFd maps(::open(proc_path(pid, "maps").c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 16384> buffer;
+  std::uint64_t lines = 0;
+  while (maps) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(maps.get(), buffer.data(), buffer.size()));
+    if (count <= 0) return count == 0 && lines > 0 ? std::optional(lines) : std::nullopt;
+    lines += std::count(buffer.begin(), buffer.begin() + count, '\n');
+    progress.beat();
+  }
+  return std::nullopt;
+}
+
+std::map<std::string, std::string> read_nccl_settings(int pid) {
+  constexpr std::size_t kLongestValue = 32;
+  std::map<std::string, std::string> settings;
+  const std::string environment = proc_text(pid, "environ");
+  for (const std::string_view entry : split(environment, '\0')) {
+    const std::string_view key = entry.substr(0, entry.find('='));
+    if (key.size() < entry.size() && (key == "NCCL_IB_TC" || key == "NCCL_IB_SL" || key == "NCCL_IB_GID_INDEX")) {
+      settings.emplace(key, entry.substr(key.size() + 1, kLongestValue));
+    }
+  }
+  return settings;
+}
+
+DeviceFileHolders find_holders_of(const std::string& file, Progress& progress) {
+  if (!proc_is_ours() || file.empty()) return {};
+  // Mounted with hidepid, /proc leaves others' processes out without a word; the first process shows whether it does.
+  DeviceFileHolders holders{.complete = in_initial_pid_namespace() && path_exists("/proc/1/stat")};
+  for (const std::string& entry : list_directory("/proc").value_or({})) {
+    const auto pid = parse_unsigned(entry);
+    if (!pid) continue;
+    const auto count = count_descriptors("/proc/" + entry + "/fd", "/infiniband/" + file, progress);
+    if (count && *count > 0) holders.descriptors_by_pid[static_cast<int>(*pid)] = *count;
+    if (!count && count.error().errno_value != ENOENT && count.error().errno_value != ESRCH) holders.complete = false;
+  }
+  return holders;
+}
+
+}  // namespace rdmatop::collector

@@ -1,0 +1,118 @@
+#include "collector/resources/owners.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rdmatop::collector {
+
+std::optional<int> OwnerResolver::process_of(std::optional<int> thread) {
+  if (!thread) return std::nullopt;
+  const auto [known, added] = process_by_thread_.try_emplace(*thread);
+  if (added) known->second = queries_.process_of_thread(*thread);
+  return known->second;
+}
+
+std::optional<std::uint32_t> OwnerResolver::context_of(std::optional<std::uint32_t> ctxn,
+                                                       std::optional<std::uint32_t> pdn) const {
+  if (ctxn || !pdn) return ctxn;
+  const auto found = context_by_pd_.find(*pdn);
+  return found == context_by_pd_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void OwnerResolver::claim(std::optional<std::uint32_t> context, std::optional<int> thread, Attribution attribution) {
+  if (!context || claims_.contains(*context)) return;
+  if (const auto pid = process_of(thread)) claims_[*context] = {*pid, queries_.start_ticks_of(*pid), attribution};
+}
+
+void OwnerResolver::update(const Inventory& inventory, const std::vector<Qp>& new_qps, bool rescan) {
+  const std::map<std::uint32_t, Claim> earlier = std::exchange(claims_, {});
+  process_by_thread_.clear();
+  context_by_pd_.clear();
+  std::set<std::uint32_t> contexts;
+  for (const TrackedObject& context : Inventory::listed(inventory.contexts)) {
+    if (context.ctxn) contexts.insert(*context.ctxn);
+    claim(context.ctxn, context.thread, Attribution::Thread);
+  }
+  for (const TrackedObject& pd : Inventory::listed(inventory.pds)) {
+    if (!pd.ctxn || !pd.pdn) continue;
+    contexts.insert(*pd.ctxn);
+    context_by_pd_[*pd.pdn] = *pd.ctxn;
+  }
+  for (const auto* objects : {&inventory.pds, &inventory.cqs, &inventory.mrs, &inventory.srqs}) {
+    for (const TrackedObject& object : Inventory::listed(*objects)) {
+      claim(context_of(object.ctxn, object.pdn), object.thread, Attribution::Context);
+    }
+  }
+  for (const Qp& qp : new_qps) claim(context_of({}, qp.pdn), qp.pid, Attribution::Context);
+
+  std::set<std::uint32_t> unclaimed;
+  for (const std::uint32_t context : contexts) {
+    if (claims_.contains(context)) continue;
+    const auto before = earlier.find(context);
+    // The start time tells the process from a later one with the same PID.
+    if (before != earlier.end() && before->second.start_ticks &&
+        before->second.start_ticks == queries_.start_ticks_of(before->second.pid)) {
+      Claim& kept = claims_[context] = before->second;
+      kept.attribution = std::max(kept.attribution, Attribution::Remembered);
+    } else {
+      unclaimed.insert(context);
+    }
+  }
+  eliminate(unclaimed, rescan);
+}
+
+void OwnerResolver::eliminate(const std::set<std::uint32_t>& unclaimed, bool rescan) {
+  if (unclaimed == searched_ && !rescan) return;
+  searched_ = unclaimed;
+  candidates_.clear();
+  if (unclaimed.empty()) return;
+
+  // A context is one opening of the device file, so only descriptors beyond a process's known contexts count.
+  DeviceFileHolders holders = queries_.device_holders();
+  for (const auto& [context, claimed] : claims_) --holders.descriptors_by_pid[claimed.pid];
+  for (const auto& [pid, spare] : holders.descriptors_by_pid) {
+    if (spare > 0) candidates_.push_back(pid);
+  }
+  if (!holders.complete || candidates_.size() != 1) return;
+  const int pid = candidates_.front();
+  if (std::cmp_less(holders.descriptors_by_pid[pid], unclaimed.size())) return;
+  for (const std::uint32_t context : unclaimed)
+    claims_[context] = {pid, queries_.start_ticks_of(pid), Attribution::Elimination};
+  searched_.clear();
+  candidates_.clear();
+}
+
+Owner OwnerResolver::owner_of_context(std::optional<std::uint32_t> context) const {
+  if (!context) return {};
+  const auto found = claims_.find(*context);
+  return found == claims_.end() ? Owner{.candidates = candidates_} : Owner{HolderKind::Process, found->second.pid};
+}
+
+Owner OwnerResolver::owner_of(const TrackedObject& object) {
+  if (!object.kernel_module.empty()) return {.kind = HolderKind::Kernel, .kernel_module = object.kernel_module};
+  if (const auto pid = process_of(object.thread)) return {HolderKind::Process, *pid};
+  return owner_of_context(context_of(object.ctxn, object.pdn));
+}
+
+void OwnerResolver::resolve(std::vector<Qp>& qps) {
+  for (Qp& qp : qps) {
+    qp.pid = process_of(qp.pid);
+    if (qp.pid) continue;
+    if (const Owner owner = owner_of(qp); owner.kind == HolderKind::Process) qp.pid = owner.pid;
+  }
+}
+
+Owner OwnerResolver::owner_of(const Qp& qp) const {
+  if (!qp.kernel_module.empty()) return {.kind = HolderKind::Kernel, .kernel_module = qp.kernel_module};
+  return qp.pid ? Owner{HolderKind::Process, *qp.pid} : owner_of_context(context_of({}, qp.pdn));
+}
+
+Attribution OwnerResolver::attribution_of(int pid) const {
+  Attribution weakest = Attribution::Thread;
+  for (const auto& [context, claimed] : claims_) {
+    if (claimed.pid == pid) weakest = std::max(weakest, claimed.attribution);
+  }
+  return weakest;
+}
+
+}  // namespace rdmatop::collector

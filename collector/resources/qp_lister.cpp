@@ -1,0 +1,111 @@
+#include "collector/resources/qp_lister.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace rdmatop::collector {
+namespace {
+
+/// Only QP 0 and 1 exist once for each port. Any other keeps its identity when it gains a port on leaving RESET.
+std::uint32_t identity_of(const Qp& qp) {
+  const bool one_a_port = qp.type == QpType::Smi || qp.type == QpType::Gsi;
+  return qp.qpn << 8 | (one_a_port ? qp.port.value_or(0) : 0);
+}
+
+/// About a second's budget for each read: smaller buffers would only make the kernel walk its table more often.
+std::size_t read_bytes_for(unsigned queries_per_second) {
+  constexpr std::size_t kBytesPerQp = 84;
+  const std::size_t kernels_smallest_buffer = std::min(::getpagesize(), 8192);
+  return std::clamp(queries_per_second * kBytesPerQp, kernels_smallest_buffer, NetlinkSocket::kLargestRead);
+}
+
+}  // namespace
+
+void order_and_deduplicate(std::vector<Qp>& qps) {
+  // Sorting positions, not QPs, keeps this light with hundreds of thousands of them.
+  std::vector<std::uint64_t> order(qps.size());
+  for (std::size_t i = 0; i < qps.size(); ++i) order[i] = std::uint64_t{identity_of(qps[i])} << 32 | i;
+  std::sort(order.begin(), order.end());
+  std::vector<Qp> ordered;
+  ordered.reserve(qps.size());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const bool superseded = i + 1 < order.size() && order[i + 1] >> 32 == order[i] >> 32;
+    if (!superseded) ordered.push_back(std::move(qps[order[i] & 0xffffffff]));
+  }
+  qps = std::move(ordered);
+}
+
+Status QpLister::start_pass(const Demand& demand, std::uint64_t total) {
+  QpPass::Plan plan{*location_.netlink_index, location_.netlink_ports, total, hurry_};
+  if (!hurry_) plan.read_bytes = read_bytes_for(demand.qp_queries_per_second);
+  pass_ = TRY(QpPass::start(plan));
+  pass_steps_ = 0;
+  pass_started_at_ = mono_now();
+  seen_.clear();
+  return {};
+}
+
+Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t total, MonoTime deadline,
+                                          Progress& progress) {
+  const bool wanted = demand.qp_device.empty() || demand.qp_device == location_.name;
+  const QpListing listing = wanted ? demand.qp_listing : QpListing::None;
+  if (std::exchange(listing_, listing) != listing) {
+    hurry_ = listing == QpListing::Exact;
+    if (listing != QpListing::Sweep) pass_.reset();
+    if (listing == QpListing::None) table_.reset();
+  }
+  pass_ended_ = false;
+  std::vector<Qp> qps;
+  if (listing == QpListing::None) return qps;
+
+  const MonoTime now = mono_now();
+  const Duration earned = std::min(credited_at_ ? now - *credited_at_ : 1s, std::max<Duration>(demand.interval, 1s));
+  credited_at_ = now;
+  credit_ = std::min(credit_, 0.0) + demand.qp_queries_per_second * to_seconds(earned);
+  if (!hurry_ && credit_ <= 0) return qps;
+
+  if (!pass_) TRY(start_pass(demand, total));
+  ++pass_steps_;
+  if (hurry_) qps.reserve(total + total / 64);
+  do {
+    if (const Status stepped = pass_->step(qps); !stepped) {
+      pass_.reset();
+      return stepped.error();
+    }
+    progress.beat();
+  } while (!pass_->finished() && mono_now() < deadline && (hurry_ || static_cast<double>(qps.size()) < credit_));
+  if (!hurry_) credit_ -= static_cast<double>(qps.size());
+  if (pass_->finished()) {
+    pass_.reset();
+    pass_ended_ = true;
+    hurry_ = false;
+  }
+  return qps;
+}
+
+void QpLister::merge(std::vector<Qp> qps, std::uint64_t total) {
+  if (qps.empty() && !pass_ended_) return;
+  if (!just_listed_all()) {
+    std::transform(qps.begin(), qps.end(), std::back_inserter(seen_), identity_of);
+    if (table_) qps.insert(qps.begin(), table_->qps.begin(), table_->qps.end());
+  }
+  if (pass_ended_ && !just_listed_all()) {
+    std::sort(seen_.begin(), seen_.end());
+    std::erase_if(qps, [&](const Qp& qp) { return !std::binary_search(seen_.begin(), seen_.end(), identity_of(qp)); });
+  }
+  order_and_deduplicate(qps);
+
+  auto table = std::make_shared<QpTable>();
+  table->counts = count_by_type_and_state(qps);
+  table->complete = pass_ended_ || (table_ && table_->complete);
+  table->coverage = qps.size() >= total ? 1 : static_cast<double>(qps.size()) / static_cast<double>(total);
+  table->oldest_read_at = pass_ended_ || !table_ ? pass_started_at_ : table_->oldest_read_at;
+  table->newest_read_at = mono_now();
+  table->qps = std::move(qps);
+  table_ = std::move(table);
+}
+
+}  // namespace rdmatop::collector

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "collector/device_location.hpp"
+#include "collector/progress.hpp"
+#include "collector/resources/qp_pass.hpp"
+#include "core/source.hpp"
+
+namespace rdmatop::collector {
+
+/// Keeps one device's QP table as fresh as a Demand asks, and no fresher.
+class QpLister {
+ public:
+  explicit QpLister(DeviceLocation location) : location_(std::move(location)) {}
+
+  /// Queries QPs until the budget is spent, the pass ends or `deadline` comes. They still name their creating threads.
+  Result<std::vector<Qp>> advance(const Demand& demand, std::uint64_t total, MonoTime deadline, Progress& progress);
+  /// Takes what advance() gave, with owners resolved, into the table.
+  void merge(std::vector<Qp> qps, std::uint64_t total);
+
+  std::shared_ptr<const QpTable> table() const { return table_; }
+  /// Whether the last advance() went round all QPs in one go.
+  bool just_listed_all() const { return pass_ended_ && pass_steps_ == 1; }
+
+ private:
+  Status start_pass(const Demand& demand, std::uint64_t total);
+
+  DeviceLocation location_;
+  QpListing listing_ = QpListing::None;
+  bool hurry_ = false;
+  std::optional<QpPass> pass_;
+  bool pass_ended_ = false;
+  int pass_steps_ = 0;
+  MonoTime pass_started_at_;
+  /// The QPNs seen in this pass, ordered, with their ports. Others are dropped from the table at its end.
+  std::vector<std::uint32_t> seen_;
+  double credit_ = 0;  ///< Queries that the budget still allows; below zero after a buffer that overdrew it.
+  std::optional<MonoTime> credited_at_;
+  std::shared_ptr<const QpTable> table_;
+};
+
+/// Orders by QPN and port, and keeps the last of each QP.
+void order_and_deduplicate(std::vector<Qp>& qps);
+
+}  // namespace rdmatop::collector

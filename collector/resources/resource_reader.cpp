@@ -1,0 +1,172 @@
+#include "collector/resources/resource_reader.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "collector/proc/cgroup_limits.hpp"
+#include "collector/resources/shares.hpp"
+#include "core/files.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+/// Every dump is quadratic, and NCCL has a CQ for each connection. Past this many, a kind is not listed.
+constexpr std::uint64_t kMostObjectsToList = 16'384;
+/// The SRQ dump walks all QPs for each SRQ.
+constexpr std::uint64_t kMostSrqDumpSteps = 10'000'000;
+constexpr std::size_t kMostWatchedQps = 512;
+
+/// "uverbs0"
+std::string device_file_of(const DeviceLocation& location) {
+  for (const std::string& root : {location.sysfs_root, std::string("/sys")}) {
+    const std::string folder = root + "/class/infiniband_verbs/";
+    for (const std::string& file : list_directory(folder).value_or({})) {
+      if (read_attribute(folder + file + "/ibdev").value_or("") == location.name) return file;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ResourceReader::ResourceReader(DeviceLocation location, VerbsQuery query_verbs, std::shared_ptr<ProcessCache> processes)
+    : location_(std::move(location)),
+      query_verbs_(std::move(query_verbs)),
+      processes_(std::move(processes)),
+      owners_({process_of_thread, start_ticks_of,
+               [this] { return find_holders_of(device_file_of(location_), *progress_); }}),
+      lister_(location_) {}
+
+void ResourceReader::query_limits(bool link_changed) {
+  constexpr Duration kRetryPeriod = 1min;
+  if (!query_verbs_ || !(verbs_ ? link_changed : verbs_retry_.due(kRetryPeriod))) return;
+  auto facts = query_verbs_(location_.name);
+  reading_.verbs_error = facts || verbs_ ? "" : facts.error().message;
+  if (!facts) return;
+  verbs_ = *std::move(facts);
+  reading_.active_mtu_by_port = verbs_->active_mtu_by_port;
+  for (const auto& [kind, limit] : verbs_->limits) reading_.resources[kind].limit = limit;
+}
+
+Result<std::uint64_t> ResourceReader::read_totals(RdmaNetlink& netlink) {
+  const auto totals = netlink.totals(*location_.netlink_index);
+  for (const ResourceKind kind : all_of_enum<ResourceKind>()) {
+    reading_.resources[kind].used = totals ? (*totals)[kind].used : std::nullopt;
+  }
+  reading_.resources.read_at = mono_now();
+  if (!totals) return totals.error();
+  return reading_.resources[ResourceKind::Qp].used.value_or(0);
+}
+
+void ResourceReader::list_objects(RdmaNetlink& netlink, bool refresh_all, Progress& progress) {
+  const Resources& totals = reading_.resources;
+  const auto list = [&](ResourceKind kind) -> Inventory::Objects {
+    const std::uint64_t count = totals[kind].used.value_or(kUnlimited);
+    if (count == 0) return std::vector<TrackedObject>();
+    const std::uint64_t qps = totals[ResourceKind::Qp].used.value_or(0);
+    if (count > kMostObjectsToList || (kind == ResourceKind::Srq && count * qps > kMostSrqDumpSteps))
+      return std::nullopt;
+    progress.beat();
+    return netlink.objects(*location_.netlink_index, kind).optional();
+  };
+  inventory_.contexts = list(ResourceKind::Context);
+  Inventory::Objects pds = list(ResourceKind::Pd);
+  const bool pds_changed = pds != inventory_.pds;
+  inventory_.pds = std::move(pds);
+  const std::array others{std::pair(ResourceKind::Cq, &inventory_.cqs), std::pair(ResourceKind::Mr, &inventory_.mrs),
+                          std::pair(ResourceKind::Srq, &inventory_.srqs),
+                          std::pair(ResourceKind::CmId, &inventory_.cm_ids)};
+  for (const auto& [kind, objects] : others) {
+    if (refresh_all || pds_changed || totals[kind].used != listed_totals_[kind].used) *objects = list(kind);
+  }
+  listed_totals_ = totals;
+}
+
+void ResourceReader::read_watched_qps(RdmaNetlink& netlink, const Demand& demand) {
+  reading_.watched_qps.clear();
+  std::map<int, std::vector<std::uint32_t>> numbers_by_port;
+  for (const QpKey& key : demand.watched_qps) {
+    if (key.device != location_.name || numbers_by_port[key.port].size() >= kMostWatchedQps) continue;
+    numbers_by_port[key.port].push_back(key.qpn <= 1 ? special_qp_number(key.port, key.qpn) : key.qpn);
+  }
+  for (const auto& [port, numbers] : numbers_by_port) {
+    std::ignore = netlink.qps_by_number(*location_.netlink_index, port, numbers, reading_.watched_qps);
+  }
+  owners_.resolve(reading_.watched_qps);
+}
+
+/// An older list still holds if the total agrees and no PD has fewer users than the list gives it.
+bool ResourceReader::table_is_current(std::uint64_t total) const {
+  const auto& table = reading_.qp_table;
+  if (!table || !table->complete) return false;
+  if (lister_.just_listed_all()) return true;
+  if (table->qps.size() != total || !inventory_.pds) return false;
+  std::map<std::uint32_t, std::uint64_t> room;
+  for (const TrackedObject& pd : *inventory_.pds) room[pd.pdn.value_or(0)] += pd.use_count;
+  return std::all_of(table->qps.begin(), table->qps.end(),
+                     [&](const Qp& qp) { return !qp.pdn || !qp.kernel_module.empty() || room[*qp.pdn]-- > 0; });
+}
+
+void ResourceReader::describe_holders(const Demand& demand, Progress& progress) {
+  reading_.cgroups_hidden = false;
+  for (Holder& holder : reading_.holders) {
+    if (holder.kind != HolderKind::Process) continue;
+    progress.beat();
+    const ProcessReading process = processes_->get(holder.process.pid, demand, progress);
+    holder.process = process.process;
+    const auto limits = read_cgroup_limits(location_, process);
+    holder.cgroup_limits = limits.value_or(std::vector<CgroupLimit>());
+    // A process that has just gone takes its cgroup with it.
+    if (!limits && !process.process.cgroup.empty() && start_ticks_of(holder.process.pid))
+      reading_.cgroups_hidden = true;
+  }
+}
+
+void ResourceReader::describe_srqs() {
+  constexpr auto kTypes = names("BASIC", "XRC", "TM");
+  reading_.srqs.clear();
+  if (!reading_.qp_table) return;
+  for (const TrackedObject& srq : Inventory::listed(inventory_.srqs)) {
+    const Owner owner = owners_.owner_of(srq);
+    reading_.srqs.push_back({srq.srqn.value_or(0),
+                             std::string(srq.srq_type < kTypes.size() ? kTypes[srq.srq_type] : "UNKNOWN"), srq.pdn,
+                             owner.kind == HolderKind::Process ? std::optional(owner.pid) : std::nullopt,
+                             srq.kernel_module, srq.attached_qps});
+  }
+}
+
+Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_changed, Progress& progress) {
+  progress_ = &progress;
+  // First, so that the context which this opens is closed again before anything is counted.
+  query_limits(link_changed);
+  if (!location_.netlink_index) return {};
+  progress.beat();
+  reading_.holders.clear();
+  RdmaNetlink netlink = TRY(RdmaNetlink::open());
+  const std::uint64_t total = TRY(read_totals(netlink));
+
+  auto listed = lister_.advance(demand, total, deadline, progress);
+  std::vector<Qp> new_qps = listed ? std::move(*listed) : std::vector<Qp>();
+  const bool slow = slow_.due(slow_period(demand));
+  list_objects(netlink, slow, progress);
+  owners_.update(inventory_, new_qps, slow);
+  owners_.resolve(new_qps);
+  lister_.merge(std::move(new_qps), total);
+  reading_.qp_table = lister_.table();
+  progress.beat();
+
+  if (table_is_current(total)) {
+    reading_.holders = count_holders(inventory_, owners_, reading_.qp_table->qps);
+  } else {
+    // A difference may only mean that QPs came or went meanwhile, which a second total shows.
+    const std::uint64_t later = estimated_qps(inventory_) == total ? total : TRY(read_totals(netlink));
+    reading_.holders = estimate_holders(inventory_, owners_, {std::min(total, later), std::max(total, later)});
+  }
+  describe_holders(demand, progress);
+  describe_srqs();
+  read_watched_qps(netlink, demand);
+  return listed ? Status() : listed.error().within("cannot list QPs");
+}
+
+}  // namespace rdmatop::collector

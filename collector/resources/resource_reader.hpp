@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "collector/cadence.hpp"
+#include "collector/proc/process_cache.hpp"
+#include "collector/resources/owners.hpp"
+#include "collector/resources/qp_lister.hpp"
+#include "collector/sampler.hpp"
+
+namespace rdmatop::collector {
+
+struct ResourceReading {
+  Resources resources;
+  std::vector<Holder> holders;
+  std::shared_ptr<const QpTable> qp_table;
+  std::vector<Qp> watched_qps;
+  std::vector<Srq> srqs;
+  std::map<int, std::uint64_t> active_mtu_by_port;
+  std::string verbs_error;
+  bool cgroups_hidden = false;
+};
+
+/// Reads what is allocated on a device and by whom, in three tiers of cost: totals for every sample; shares from the
+/// PDs, which takes no firmware command; and QPs one by one, only as demanded.
+class ResourceReader {
+ public:
+  using VerbsQuery = decltype(SamplerJobs::query_verbs);
+
+  ResourceReader(DeviceLocation location, VerbsQuery query_verbs, std::shared_ptr<ProcessCache> processes);
+  ResourceReader(const ResourceReader&) = delete;
+
+  /// Listing QPs pauses at `deadline` and goes on with the next call. `link_changed` has the MTU asked for again.
+  Status read(const Demand& demand, MonoTime deadline, bool link_changed, Progress& progress);
+  const ResourceReading& reading() const { return reading_; }
+
+ private:
+  void query_limits(bool link_changed);
+  Result<std::uint64_t> read_totals(RdmaNetlink& netlink);
+  void list_objects(RdmaNetlink& netlink, bool refresh_all, Progress& progress);
+  void read_watched_qps(RdmaNetlink& netlink, const Demand& demand);
+  bool table_is_current(std::uint64_t total) const;
+  void describe_holders(const Demand& demand, Progress& progress);
+  void describe_srqs();
+
+  DeviceLocation location_;
+  VerbsQuery query_verbs_;
+  std::shared_ptr<ProcessCache> processes_;
+  Progress* progress_ = nullptr;  ///< Of the read under way.
+  OwnerResolver owners_;
+  QpLister lister_;
+  Inventory inventory_;
+  Resources listed_totals_;
+  std::optional<VerbsFacts> verbs_;
+  Cadence slow_, verbs_retry_;
+  ResourceReading reading_;
+};
+
+}  // namespace rdmatop::collector

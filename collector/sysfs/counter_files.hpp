@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collector/progress.hpp"
+#include "core/port.hpp"
+
+namespace rdmatop::collector {
+
+/// One folder of counter files, and their latest readings. A file that was refused is left alone for a long while:
+/// on some functions every attempt logs a firmware error.
+class CounterFiles {
+ public:
+  CounterFiles(std::string folder, CounterGroup group) : folder_(std::move(folder)), group_(group) {}
+
+  /// Picks up files that came or went.
+  void list();
+  void read_all(Progress& progress);
+  /// True if the value is known and has not moved.
+  bool read(std::string_view name, Progress& progress);
+  /// Renews a reading that is known not to have moved, without touching the device.
+  void confirm(std::string_view name);
+  bool has_value(std::string_view name) const;
+  /// After a change of port state, what was refused may be served.
+  void forgive_refusals();
+  void append_to(std::vector<Counter>& counters) const;
+
+ private:
+  struct File {
+    Counter counter;
+    bool ever_read = false;
+    Duration back_off{};
+    MonoTime retry_at;
+  };
+  void read(File& file, MonoTime now) const;
+  File* find(std::string_view name);
+
+  std::string folder_;
+  CounterGroup group_;
+  std::vector<File> files_;
+};
+
+}  // namespace rdmatop::collector

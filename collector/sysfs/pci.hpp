@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+
+/// The PCI function behind an RDMA device. Each takes the device's folder in sysfs.
+namespace rdmatop::collector {
+
+std::optional<PciFunction> read_pci_function(const std::string& device_path);
+std::optional<std::vector<std::string>> read_acs_bridges(const std::string& device_path);
+/// Whether the product data marks an NVSwitch management function. Readable by root alone.
+bool is_switch_management(const std::string& device_path);
+
+}  // namespace rdmatop::collector

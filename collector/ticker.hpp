@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "collector/device_worker.hpp"
+#include "collector/host/host_reader.hpp"
+#include "collector/job_runner.hpp"
+
+namespace rdmatop::collector {
+
+/// Takes Snapshots, one tick at a time, by starting every lane and gathering what they have by the deadline.
+/// The first tick has no deadline: it waits for every lane that shows life.
+class Ticker {
+ public:
+  Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs);
+
+  SnapshotPtr tick(const Demand& demand);
+  /// Between two ticks, for a change in the QPs asked for. Counters are left alone.
+  SnapshotPtr refresh_qps(const Demand& demand);
+
+ private:
+  struct HostLane;
+
+  void read_host(const Demand& demand, MonoTime deadline);
+  void follow(const std::vector<DeviceLocation>& locations);
+  SnapshotPtr read_resources(const Demand& demand, MonoTime deadline);
+  Snapshot gather() const;
+
+  std::string sysfs_root_;
+  SamplerJobs device_jobs_;
+  std::shared_ptr<JobRunner> jobs_;
+  std::shared_ptr<ProcessCache> processes_ = std::make_shared<ProcessCache>();
+  std::shared_ptr<HostLane> host_;
+  Lane host_lane_;
+  std::shared_ptr<const HostReading> host_reading_;
+  std::vector<std::unique_ptr<DeviceWorker>> workers_;
+  bool first_ = true;
+};
+
+}  // namespace rdmatop::collector
