@@ -1,0 +1,171 @@
+#include "collector/recording/format.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "collector/recording/json_codec.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+using codec::Json;
+
+constexpr std::string_view kFormatName = "rdmatop-recording";
+
+std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// dumped(encode(value)), by a shorter way for the numbers and names that fill a QP list.
+template <class T>
+std::string plain_text(const T& value) {
+  if constexpr (codec::kIs<T, std::optional>) {
+    return plain_text(*value);
+  } else if constexpr (std::is_integral_v<T>) {
+    return std::to_string(value);
+  } else if constexpr (NamedEnum<T>) {
+    return fmt::format("\"{}\"", name_of(value));
+  } else {
+    return dumped(value);
+  }
+}
+
+/// The number after a key. Inside a string the key's quotes would be escaped, so it cannot be forged there.
+std::optional<std::uint64_t> number_after(std::string_view line, std::string_view quoted_key) {
+  const std::size_t at = line.find(quoted_key);
+  if (at == std::string_view::npos) return std::nullopt;
+  line.remove_prefix(at + quoted_key.size());
+  const std::string_view digits = trim(line.substr(0, line.find_first_of(",}")));
+  if (const auto exact = parse_unsigned(digits)) return exact;
+  const auto rounded = parse_double(digits);
+  return rounded && *rounded >= 0 && *rounded < 0x1p63 ? std::optional(static_cast<std::uint64_t>(*rounded))
+                                                       : std::nullopt;
+}
+
+template <class Decode>
+auto parsed(std::string_view line, Decode decode) -> Result<decltype(decode(Json()))> {
+  try {
+    return decode(Json::parse(line));
+  } catch (const std::exception& problem) {
+    constexpr std::size_t kLongestQuote = 200;
+    return Error{std::string(problem.what()).substr(0, kLongestQuote)};
+  }
+}
+
+/// What the live collector guarantees, and later code relies on.
+void restore_invariants(Snapshot& snapshot) {
+  constexpr std::size_t kDscpValues = 64;
+  if (!snapshot.devices.empty()) snapshot.host.absence.reset();
+  if (snapshot.devices.empty() && !snapshot.host.absence)
+    snapshot.host.absence = {"the recorded host had no RDMA device", ""};
+  for (Device& device : snapshot.devices) {
+    for (Port& port : device.ports) {
+      if (!port.netdev) continue;
+      std::vector<int>& priorities = port.netdev->qos.dscp_priority;
+      if (priorities.size() != kDscpValues || *std::max_element(priorities.begin(), priorities.end()) > 7)
+        priorities.clear();
+      if (port.netdev->qos.forced_traffic_class > 255) port.netdev->qos.forced_traffic_class.reset();
+    }
+  }
+}
+
+}  // namespace
+
+std::string header_line() {
+  return fmt::format("{{\"format\":\"{}\",\"version\":{}}}\n", kFormatName, kRecordingVersion);
+}
+
+Status check_header(std::string_view line) {
+  const Json header = Json::parse(line, nullptr, false);
+  const auto format = header.find("format");
+  const auto version = header.find("version");
+  if (format == header.end() || *format != kFormatName || version == header.end() || !version->is_number_unsigned()) {
+    return Error{"not an rdmatop recording",
+                 "recordings are made by 'rdmatop record FILE' and 'rdmatop serve --history DIR'"};
+  }
+  if (*version > kRecordingVersion) {
+    return Error{fmt::format("a recording of format version {}, newer than version {} that this rdmatop reads",
+                             dumped(*version), kRecordingVersion),
+                 "open it with a newer rdmatop"};
+  }
+  return {};
+}
+
+std::string sample_line(const Snapshot& snapshot, const std::vector<std::optional<std::uint64_t>>& qp_lists) {
+  Json sample = codec::encode(snapshot);
+  for (std::size_t i = 0; i < qp_lists.size(); ++i) {
+    if (qp_lists[i]) sample["devices"][i]["qp_table"]["list"] = *qp_lists[i];
+  }
+  // The times go first, for people and for time_of_sample().
+  sample.erase("wall_time_ns");
+  return fmt::format("{{\"time\":\"{}\",\"wall_time_ns\":{},{}\n", format_iso_time(snapshot.wall_time),
+                     snapshot.wall_time.time_since_epoch().count(), dumped(sample).substr(1));
+}
+
+std::string qp_list_line(std::uint64_t number, const std::vector<Qp>& qps) {
+  // By columns, which compress far better than rows; and written as text, since a tree of them would be huge.
+  struct Column {
+    std::string text;
+    bool any_value = false;
+  };
+  std::vector<Column> columns;
+  codec::for_each_field(Qp{},
+                        [&](std::string_view key, const auto&) { columns.push_back({fmt::format(",\"{}\":[", key)}); });
+  for (const Qp& qp : qps) {
+    auto column = columns.begin();
+    codec::for_each_field(qp, [&](std::string_view, const auto& member) {
+      if (column->text.back() != '[') column->text += ',';
+      column->any_value = column->any_value || !codec::is_left_out(member);
+      column->text += codec::is_left_out(member) ? "null" : plain_text(member);
+      ++column;
+    });
+  }
+  std::string line = fmt::format("{{\"qp_list\":{}", number);
+  for (const Column& column : columns) {
+    if (column.any_value) line.append(column.text).push_back(']');
+  }
+  return line + "}\n";
+}
+
+std::optional<WallTime> time_of_sample(std::string_view line) {
+  const auto nanoseconds = number_after(line, "\"wall_time_ns\":");
+  return nanoseconds && *nanoseconds >> 62 == 0 ? std::optional(WallTime(Duration(*nanoseconds))) : std::nullopt;
+}
+
+std::optional<std::uint64_t> number_of_qp_list(std::string_view line) { return number_after(line, "\"qp_list\":"); }
+
+Result<DecodedSample> parse_sample(std::string_view line) {
+  return parsed(line, [](const Json& json) {
+    DecodedSample sample;
+    codec::decode(json, sample.snapshot);
+    restore_invariants(sample.snapshot);
+    for (std::size_t i = 0; i < sample.snapshot.devices.size(); ++i) {
+      auto& number = sample.qp_lists.emplace_back();
+      if (!sample.snapshot.devices[i].qp_table) continue;
+      const Json& table = json.at("devices").at(i).at("qp_table");
+      if (const auto list = table.find("list"); list != table.end()) codec::decode(*list, number);
+    }
+    return sample;
+  });
+}
+
+Result<std::vector<Qp>> parse_qp_list(std::string_view line) {
+  return parsed(line, [](const Json& json) {
+    std::vector<const Json*> columns;
+    codec::for_each_field(Qp{}, [&](std::string_view key, const auto&) {
+      const auto column = json.find(std::string(key));
+      columns.push_back(column == json.end() ? nullptr : &*column);
+    });
+    std::vector<Qp> qps(columns.front() != nullptr ? columns.front()->size() : 0);
+    for (std::size_t row = 0; row < qps.size(); ++row) {
+      auto read = [&, column = columns.begin()](std::string_view, auto& member) mutable {
+        if (const Json* values = *column++) codec::decode(values->at(row), member);
+      };
+      fields(read, qps[row]);
+    }
+    return qps;
+  });
+}
+
+}  // namespace rdmatop::collector

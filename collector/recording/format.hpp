@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+#include "core/snapshot.hpp"
+
+/// The lines of a recording: a header, then samples. A device's QPs stand on a line of their own before the first
+/// sample that has them, and later samples refer to that list by its number.
+namespace rdmatop::collector {
+
+inline constexpr int kRecordingVersion = 1;
+inline constexpr std::size_t kLongestRecordingLine = std::size_t{128} << 20;
+/// Of a file, or of what is read from a folder. A recording is held in memory, compressed.
+inline constexpr std::uint64_t kLargestRecording = std::uint64_t{2} << 30;
+
+std::string header_line();
+/// Refuses what is no recording, or one of a later version.
+Status check_header(std::string_view line);
+
+/// `qp_lists` has, for each device, the number of its list.
+std::string sample_line(const Snapshot& snapshot, const std::vector<std::optional<std::uint64_t>>& qp_lists);
+std::string qp_list_line(std::uint64_t number, const std::vector<Qp>& qps);
+
+/// These two look at a line without parsing it.
+std::optional<WallTime> time_of_sample(std::string_view line);
+std::optional<std::uint64_t> number_of_qp_list(std::string_view line);
+
+struct DecodedSample {
+  Snapshot snapshot;  ///< Its QP tables hold no QPs yet.
+  std::vector<std::optional<std::uint64_t>> qp_lists;
+};
+Result<DecodedSample> parse_sample(std::string_view line);
+Result<std::vector<Qp>> parse_qp_list(std::string_view line);
+
+}  // namespace rdmatop::collector

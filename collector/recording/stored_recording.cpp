@@ -1,0 +1,52 @@
+#include "collector/recording/stored_recording.hpp"
+
+#include <fmt/core.h>
+
+#include "collector/recording/format.hpp"
+#include "collector/recording/frames.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::collector {
+
+StoredRecording::StoredRecording(std::deque<StoredFile> files) : files_(std::move(files)) {
+  for (const StoredFile& file : files_) {
+    for (const StoredFile::Sample& sample : file.samples) places_.push_back({&file, &sample});
+  }
+}
+
+WallTime StoredRecording::time_at(std::size_t index) const { return places_.at(index).sample->time; }
+
+Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& device, const std::string& frame) const {
+  const std::lock_guard lock(mutex_);
+  DecodedTable& last = last_table_by_device_[device.name];
+  if (last.frame == &frame && last.table->newest_read_at == device.qp_table->newest_read_at) return last.table;
+  auto table = std::make_shared<QpTable>(*device.qp_table);
+  if (last.frame == &frame) {
+    table->qps = last.table->qps;
+  } else {
+    const std::string line = TRY(decompress_frame(frame));
+    table->qps = TRY(parse_qp_list(line));
+  }
+  last = {&frame, std::move(table)};
+  return last.table;
+}
+
+Result<SnapshotPtr> StoredRecording::at(std::size_t index) const {
+  const Place& place = places_.at(index);
+  const auto line = decompress_frame(place.sample->frame);
+  auto sample = line ? parse_sample(*line) : line.error();
+  if (!sample) {
+    return sample.error().within(
+        fmt::format("{}: the sample of {} is damaged", place.file->name, format_date_time(place.sample->time)));
+  }
+  for (std::size_t i = 0; i < sample->qp_lists.size(); ++i) {
+    Device& device = sample->snapshot.devices[i];
+    if (!device.qp_table) continue;
+    const auto list = place.file->qp_lists.find(sample->qp_lists[i].value_or(0));
+    // A list that was lost leaves the QPs unknown, and the rest of the sample whole.
+    device.qp_table = list == place.file->qp_lists.end() ? nullptr : with_qps(device, list->second).value_or(nullptr);
+  }
+  return SnapshotPtr(std::make_shared<const Snapshot>(std::move(sample->snapshot)));
+}
+
+}  // namespace rdmatop::collector

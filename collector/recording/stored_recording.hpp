@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/source.hpp"
+
+namespace rdmatop::collector {
+
+/// The lines of one file, each still compressed.
+struct StoredFile {
+  struct Sample {
+    WallTime time;
+    std::string frame;
+  };
+  std::string name;
+  std::vector<Sample> samples;
+  std::map<std::uint64_t, std::string> qp_lists;
+};
+
+/// Files held in memory at about their size on disk, as one Recording.
+class StoredRecording final : public Recording {
+ public:
+  explicit StoredRecording(std::deque<StoredFile> files);
+
+  std::size_t size() const override { return places_.size(); }
+  WallTime time_at(std::size_t index) const override;
+  Result<SnapshotPtr> at(std::size_t index) const override;
+
+ private:
+  struct Place {
+    const StoredFile* file;
+    const StoredFile::Sample* sample;
+  };
+  struct DecodedTable {
+    const std::string* frame = nullptr;
+    std::shared_ptr<const QpTable> table;
+  };
+
+  Result<std::shared_ptr<const QpTable>> with_qps(const Device& device, const std::string& frame) const;
+
+  std::deque<StoredFile> files_;
+  std::vector<Place> places_;
+  mutable std::mutex mutex_;
+  /// Neighbouring samples mostly share their tables, which can be large.
+  mutable std::map<std::string, DecodedTable> last_table_by_device_;
+};
+
+}  // namespace rdmatop::collector
