@@ -23,6 +23,9 @@ Result<std::shared_ptr<const Recording>> open_replay(const CommonOptions& common
 /// The demo recording that is built into the program, as a Source.
 Result<std::unique_ptr<Source>> open_demo(const CommonOptions& common);
 
+/// The next Snapshot of a live Source, or the last of a replayed one.
+Result<SnapshotPtr> last_snapshot(Source& source);
+
 /// One Snapshot: of this host now, or the last of the recording. Fails, with the reason, where it has no device.
 Result<SnapshotPtr> take_snapshot(const CommonOptions& common, const Demand& demand = {});
 

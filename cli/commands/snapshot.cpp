@@ -1,7 +1,45 @@
 #include "cli/commands.hpp"
+#include "cli/print_snapshot.hpp"
+#include "cli/sources.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command snapshot_command() { return {.name = "snapshot"}; }
+struct SnapshotOptions {
+  bool qps = false;
+};
+
+/// With --qps, a list that could not be had is a failure, not an empty list.
+Status require_qp_lists(const Snapshot& snapshot) {
+  for (const ReaderStatus& reader : snapshot.readers) {
+    const Device* device = snapshot.find_device(reader.device);
+    if (reader.reader == "resources" && !reader.ok && device != nullptr && !device->qp_table) {
+      return Error{reader.error, "try again, or leave the device out with --exclude"}.within(reader.device);
+    }
+  }
+  return {};
+}
+
+Result<Outcome> run_snapshot(const CommonOptions& common, const SnapshotOptions& options) {
+  const SnapshotPtr snapshot =
+      TRY(take_snapshot(common, {.interval = 1h, .qp_listing = options.qps ? QpListing::Exact : QpListing::None}));
+  TRY(print_snapshot(common, snapshot, {.list_qps = options.qps}));
+  if (options.qps && !common.replay) TRY(require_qp_lists(*snapshot));
+  return Outcome::Fine;
+}
+
+}  // namespace
+
+Command snapshot_command() {
+  Command command{.name = "snapshot",
+                  .summary = "Print devices, ports, counters, QP use and owners, from one sample",
+                  .notes =
+                      "Without --qps no QP is queried, and each process's share is an estimate.\n"
+                      "With --replay it prints the last sample of the recording.",
+                  .common = {Common::Json, Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot}};
+  SnapshotOptions& options = command.runs(run_snapshot);
+  command.flag("--qps", options.qps, "List every QP and SRQ (on mlx5, one firmware command for each QP)");
+  return command;
+}
 
 }  // namespace rdmatop::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace rdmatop::cli {
+
+/// The bytes of cli/demo.jsonl.zst, which tests/lab/capture-demo records.
+std::string_view demo_recording();
+
+}  // namespace rdmatop::cli

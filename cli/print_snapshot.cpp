@@ -1,0 +1,20 @@
+#include "cli/print_snapshot.hpp"
+
+#include "analysis/analyzer.hpp"
+#include "cli/output.hpp"
+#include "cli/sources.hpp"
+#include "exporters/snapshot_json.hpp"
+#include "exporters/snapshot_text.hpp"
+
+namespace rdmatop::cli {
+
+Result<Outcome> print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot, SnapshotStyle style) {
+  TRY(require_devices(*snapshot));
+  const analysis::AssessmentPtr assessment = analysis::Analyzer().update(snapshot);
+  const exporters::SnapshotReport report{*assessment, style.list_qps, style.replayed || common.replay.has_value()};
+  TRY(common.json ? exporters::write_snapshot_json(report, print)
+                  : exporters::write_snapshot_text(report, stdout_style(), print));
+  return Outcome::Fine;
+}
+
+}  // namespace rdmatop::cli

@@ -1,0 +1,70 @@
+#include "cli/sources.hpp"
+
+#include "cli/demo_recording.hpp"
+#include "cli/output.hpp"
+#include "cli/verbs_jobs.hpp"
+#include "collector/recording/replay.hpp"
+#include "core/files.hpp"
+
+namespace rdmatop::cli {
+namespace {
+
+Result<std::string> sysfs_root_of(const CommonOptions& common) {
+  if (!common.sysfs_root) return std::string("/sys");
+  auto root = real_path(*common.sysfs_root);
+  return root ? root : root.error().within("--sysfs-root").with_hint("name the folder that holds class/infiniband");
+}
+
+Result<SnapshotPtr> last_whole_sample(const Recording& recording) {
+  auto last = recording.at(recording.size() - 1);
+  for (std::size_t index = recording.size() - 1; !last && index-- > 0;) {
+    if (auto earlier = recording.at(index)) {
+      note(last.error().message);
+      return earlier;
+    }
+  }
+  return last;
+}
+
+}  // namespace
+
+collector::SamplerJobs basic_jobs(const CommonOptions& /*common*/) { return {.query_verbs = query_verbs}; }
+
+Result<std::unique_ptr<Source>> open_source(const CommonOptions& common, Demand demand, collector::SamplerJobs jobs) {
+  if (common.replay) return collector::start_replay(TRY(open_replay(common)));
+  demand.interval = common.interval.value_or(demand.interval);
+  return collector::start_sampler({TRY(sysfs_root_of(common)), common.filter, std::move(demand), std::move(jobs)});
+}
+
+Result<std::shared_ptr<const Recording>> open_replay(const CommonOptions& common, const collector::TimeRange& range) {
+  if (common.sysfs_root) return Error{"--replay and --sysfs-root name two different sources", "give one of them"};
+  collector::OpenedRecording opened = TRY(collector::open_recording(common.replay.value_or(""), range));
+  for (const std::string& warning : opened.warnings) note(warning);
+  return collector::filtered(std::move(opened.recording), common.filter);
+}
+
+Result<std::unique_ptr<Source>> open_demo(const CommonOptions& common) {
+  collector::OpenedRecording opened = TRY(collector::open_recording_bytes(demo_recording(), "the demo"));
+  return collector::start_replay(collector::filtered(std::move(opened.recording), common.filter));
+}
+
+Result<SnapshotPtr> last_snapshot(Source& source) {
+  if (source.recording() != nullptr) return last_whole_sample(*source.recording());
+  SnapshotPtr snapshot;
+  while (!snapshot) snapshot = source.next(1h);
+  return snapshot;
+}
+
+Result<SnapshotPtr> take_snapshot(const CommonOptions& common, const Demand& demand) {
+  const std::unique_ptr<Source> source = TRY(open_source(common, demand, basic_jobs(common)));
+  SnapshotPtr snapshot = TRY(last_snapshot(*source));
+  TRY(require_devices(*snapshot));
+  return snapshot;
+}
+
+Status require_devices(const Snapshot& snapshot) {
+  if (const auto& absence = snapshot.host.absence) return Error{absence->reason, absence->hint};
+  return {};
+}
+
+}  // namespace rdmatop::cli
