@@ -34,7 +34,8 @@ interface Board {
   uid: Uid;
   title: string;
   description: string;
-  oneHost?: boolean;
+  /** How many hosts may be chosen. Only a dashboard on recorded series can afford them all. */
+  hosts: 'one' | 'several' | 'all';
   /** Panels by the title of their row. */
   rows: Record<string, Panel[]>;
 }
@@ -60,7 +61,7 @@ export function board(spec: Board): dashboard.Dashboard {
     )
     .variables([
       new dashboard.DatasourceVariableBuilder('datasource').label('Data source').type('prometheus'),
-      spec.oneHost ? host : anyOf(host),
+      spec.hosts === 'all' ? anyOf(host) : host.multi(spec.hosts === 'several'),
       anyOf(labelVariable('rail', 'Rail', rail, `rdma_device_info{${hosts}}, device`)),
       anyOf(labelVariable('job', 'Job', job, `rdma_job_qps{${hosts}, job_id!="other"}, job_id`)),
     ]);

@@ -203,5 +203,6 @@ export const fleet = board({
   uid: 'rdmatop-fleet',
   title: 'RDMA / Fleet',
   description: "Which host and NIC is the odd one out. Needs rdmatop's recording rules.",
+  hosts: 'all',
   rows: { 'What is wrong': overview, 'The odd one out': oddOneOut, Rails: byRail },
 });

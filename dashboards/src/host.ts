@@ -270,7 +270,7 @@ export const hostBoard = board({
   uid: 'rdmatop-host',
   title: 'RDMA / Host',
   description: 'What happened on the ports of one host, and why.',
-  oneHost: true,
+  hosts: 'one',
   rows: {
     State: state,
     Throughput: throughput,

@@ -1,8 +1,7 @@
-/** QP capacity, for one host or for all: graphs keep to the series that peaked highest in the time shown. */
+/** QP capacity, for one host or a few. */
 import { board, inJob, rails } from './board.js';
 import { graph, stat, table } from './panels.js';
 
-const points = 120;
 const linkTo = 'rdmatop-host';
 const device = '{{instance}} {{device}}';
 const unswept = 'Needs serve --qp-budget';
@@ -11,18 +10,8 @@ const select = (metric: string, more = ''): string => `${metric}{${rails}${more}
 const qps = ', resource="qp"';
 const ofJob = ', job_id=~"$job"';
 
-/** The devices that peaked highest in QPs. Every graph shows the same ones, so that they can be read together. */
-function onBusiest(expr: string): string {
-  const jobs = ['rdma_job_qps', 'rdma_device_stale'].map(
-    (name) => `last_over_time(${select(name, ofJob)}[$__range] @ end())`,
-  );
-  const peaks = `max_over_time(${select('rdma_resource_recent_peak', qps)}[$__range] @ end())`;
-  return `${expr} and on (instance, device) topk(16, ${peaks} and on (instance, device) (${jobs.join(' or ')}))`;
-}
-
 const ceilings = inJob(select('rdma_ceiling_used_ratio'));
 const timeLeft = inJob(select('rdma_ceiling_time_left_seconds'));
-const busiest = 'On the 16 devices with the most QPs.';
 
 const headroom = [
   stat({
@@ -72,24 +61,22 @@ const headroom = [
 const use = [
   graph({
     title: 'QPs in use',
-    description: `${busiest} The peak catches a spike that fell between two scrapes.`,
+    description: 'The peak catches a spike that fell between two scrapes.',
     width: 12,
     unit: 'short',
-    points,
     linkTo,
     lines: [
-      [device, onBusiest(select('rdma_resource_used', qps))],
-      [`${device} recent peak`, onBusiest(select('rdma_resource_recent_peak', qps))],
+      [device, inJob(select('rdma_resource_used', qps))],
+      [`${device} recent peak`, inJob(select('rdma_resource_recent_peak', qps))],
     ],
   }),
   graph({
     title: 'Ceilings used',
-    description: `${busiest} QP creation fails when a line reaches 100%.`,
+    description: 'QP creation fails when a line reaches 100%.',
     width: 12,
     unit: 'percentunit',
-    points,
     linkTo,
-    lines: [[`${device} {{ceiling}}`, onBusiest(select('rdma_ceiling_used_ratio'))]],
+    lines: [[`${device} {{ceiling}}`, inJob(select('rdma_ceiling_used_ratio'))]],
   }),
   table({
     title: 'Other verbs objects',
@@ -114,7 +101,6 @@ const owners = [
       'The ten largest in the time shown. A line that never levels off is a leak. Estimated from protection domains, unless rdma_owners_exact is 1.',
     width: 12,
     unit: 'short',
-    points,
     linkTo,
     lines: [[ownerLegend, largest(select('rdma_owner_qps', ofJob))]],
   }),
@@ -123,7 +109,6 @@ const owners = [
     description: 'The ten jobs with the most QPs, summed over the chosen hosts and rails.',
     width: 12,
     unit: 'short',
-    points,
     empty: 'No holder is in a Slurm job, pod or container',
     lines: [['{{job_id}}', `topk(10, sum by (job_id) (${select('rdma_job_qps', ofJob)}))`]],
   }),
@@ -154,7 +139,6 @@ const sweep = [
       'QPs in ERR have failed. The counts are only as whole and as fresh as the two panels beside this one say.',
     width: 12,
     unit: 'short',
-    points,
     empty: unswept,
     lines: [['{{type}} {{state}}', `sum by (type, state) ${inJob(select('rdma_qps'))}`]],
   }),
@@ -163,7 +147,6 @@ const sweep = [
     description: "The least share of a device's QPs that the sweep has seen.",
     width: 6,
     unit: 'percentunit',
-    points,
     empty: unswept,
     lines: [['least', `min${inJob(select('rdma_qp_sweep_coverage_ratio'))}`]],
   }),
@@ -172,7 +155,6 @@ const sweep = [
     description: 'The oldest reading among the counts. A larger --qp-budget lowers it.',
     width: 6,
     unit: 's',
-    points,
     empty: unswept,
     lines: [['oldest', `max${inJob(select('rdma_qp_sweep_age_seconds'))}`]],
   }),
@@ -182,5 +164,6 @@ export const qpBoard = board({
   uid: 'rdmatop-qps',
   title: 'RDMA / QP capacity',
   description: 'Who holds the QPs, which ceiling comes first, and when.',
+  hosts: 'several',
   rows: { Headroom: headroom, Use: use, Owners: owners, 'Types and states': sweep },
 });
