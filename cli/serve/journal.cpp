@@ -1,0 +1,58 @@
+#include "cli/serve/journal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/output.hpp"
+#include "core/probe_result.hpp"
+
+namespace rdmatop::cli {
+namespace {
+
+const Finding* find_same_subject(const std::vector<Finding>& findings, const Finding& wanted) {
+  const auto found =
+      std::find_if(findings.begin(), findings.end(), [&](const Finding& f) { return same_subject(f, wanted); });
+  return found == findings.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+void Journal::follow_findings(const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    const Finding* before = find_same_subject(findings_, finding);
+    if (before != nullptr && before->severity >= finding.severity) continue;
+    note(fmt::format("{} {}: {}", name_of(finding.severity), name_of(finding.id), finding.summary));
+  }
+  for (const Finding& old : findings_) {
+    if (find_same_subject(findings, old) == nullptr) note(fmt::format("cleared {}: {}", name_of(old.id), old.summary));
+  }
+  findings_ = findings;
+}
+
+void Journal::follow_source(const ReaderStatus& status, std::set<std::string>& failing) const {
+  const std::string source =
+      status.device.empty() ? status.reader : fmt::format("{} of {}", status.reader, status.device);
+  const bool failed_before = failing_sources_.contains(source);
+  if (status.ok && failed_before) note(fmt::format("source {} works again", source));
+  if (status.ok) return;
+  if (!failed_before) note(fmt::format("source {} fails: {}", source, status.error));
+  failing.insert(source);
+}
+
+void Journal::update(const analysis::Assessment& assessment, const ReaderStatus& history) {
+  const Snapshot& snapshot = *assessment.snapshot;
+  const std::optional<Absence>& absence = snapshot.host.absence;
+  if (!std::exchange(without_devices_, absence.has_value()) && absence) report(Error{absence->reason, absence->hint});
+
+  std::set<std::string> failing;
+  for (const ReaderStatus& status : snapshot.readers) follow_source(status, failing);
+  follow_source(history, failing);
+  if (const auto& run = snapshot.probes)
+    follow_source({.reader = "probes", .ok = run->error.empty(), .error = run->error}, failing);
+  failing_sources_ = std::move(failing);
+  follow_findings(assessment.findings);
+}
+
+}  // namespace rdmatop::cli

@@ -1,0 +1,23 @@
+#include "cli/serve/modes.hpp"
+#include "cli/sources.hpp"
+#include "cli/verbs_jobs.hpp"
+
+namespace rdmatop::cli {
+
+Result<std::unique_ptr<Source>> open_serve_source(const CommonOptions& common, const ServeOptions& options) {
+  Demand demand{.process_limits = true, .host_checks = true};
+  demand.qp_queries_per_second = options.qp_budget.value_or(0);
+  if (demand.qp_queries_per_second > 0) demand.qp_listing = QpListing::Sweep;
+
+  collector::SamplerJobs jobs = basic_jobs(common);
+  add_routing_job(options.routing, jobs);
+  if (options.wants_probes()) {
+    ProbePeers peers{.addresses = options.probe_peers};
+    if (!peers.addresses.empty()) peers.token = TRY(read_probe_token(options.probe_token_file));
+    jobs.run_probe = probe_job(common.filter, std::move(peers));
+    jobs.probe_period = options.probe_period.value_or(1min);
+  }
+  return open_source(common, demand, std::move(jobs));
+}
+
+}  // namespace rdmatop::cli
