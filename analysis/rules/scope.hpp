@@ -42,7 +42,7 @@ struct PortScope : DeviceScope {
   std::vector<PortRef> siblings() const;
   /// Those of siblings() on the same model of card, used in the same way, which should be set up alike.
   std::vector<PortRef> twins() const;
-  /// "packet_seq_err +207 in 5.0 s" for each counter of these signals that rose.
+  /// "packet_seq_err +207 in 5 s" for each counter of these signals that rose.
   std::vector<std::string> changes(std::initializer_list<Signal> signals) const;
   /// The interface's name as a shell word.
   std::string netdev_word() const;

@@ -125,7 +125,8 @@ Ruling duplicates_at_receiver(const PortScope& at) {
 
 Ruling packet_loss(const PortScope& at) {
   using enum Signal;
-  if (auto why = lacking(at, {SequenceNaks, OutOfSequence, Retransmits, RxDiscards}, "sequence errors")) return *why;
+  const auto signals = {SequenceNaks, ImpliedNaks, OutOfSequence, Retransmits, RxDiscards, TxDiscards};
+  if (auto why = lacking(at, signals, "sequence errors")) return *why;
   if (link_dropped(at)) return {};
   Finding finding{.severity = Severity::Warning};
   std::vector<std::string> notes;
@@ -144,8 +145,8 @@ Ruling packet_loss(const PortScope& at) {
     if (sign.may_be_reordering) notes.push_back(reordering_note(at.device));
   }
   if (finding.summary.empty()) return {};
-  finding.evidence =
-      at.changes({SequenceNaks, ImpliedNaks, OutOfSequence, Retransmits, AckTimeouts, RxDiscards, TxDiscards});
+  finding.evidence = at.changes(signals);
+  append(finding.evidence, at.changes({AckTimeouts}));
   append(finding.evidence, std::move(notes));
   finding.next = {std::string(kAskThePeer), probe_the_peer(at)};
   if (at.device.driver == "mlx5" && !at.device.routing) {

@@ -1,7 +1,145 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/diagnosis.hpp"
+#include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/routing_job.hpp"
+#include "cli/sources.hpp"
+#include "cli/stop_signal.hpp"
+#include "core/files.hpp"
+#include "core/units.hpp"
+#include "exporters/doctor_json.hpp"
+#include "exporters/doctor_text.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command doctor_command() { return {.name = "doctor"}; }
+constexpr Duration kDoctorWatch = 5s, kLongestDoctorWatch = 24h;
+constexpr int kSamplesInWatch = 5;
+/// Steady growth takes four samples to tell from a burst. On a starved host they are worth waiting a little for.
+constexpr std::size_t kSamplesWanted = 4;
+constexpr Duration kWaitForSamples = 3s;
+constexpr const char* kDoctorHistory = "/var/lib/rdmatop";
+
+struct DoctorOptions {
+  std::optional<Duration> window, since;
+  std::optional<std::string> history;
+  std::vector<FindingId> fail_on;
+  unsigned qp_budget = 1000;
+  bool list_thresholds = false;
+  analysis::AnalyzerOptions analysis;
+  RoutingOptions routing;
+};
+
+Result<analysis::Review> watch_host(const CommonOptions& common, const DoctorOptions& options) {
+  analysis::AnalyzerOptions settings = options.analysis;
+  settings.window = options.window.value_or(kDoctorWatch);
+  settings.hysteresis = false;
+  const Demand demand{
+      .interval = common.interval.value_or(std::clamp<Duration>(settings.window / kSamplesInWatch, 100ms, 1s)),
+      .every_counter = true,
+      .process_limits = true,
+      .host_checks = true,
+      .qp_listing = options.qp_budget > 0 ? QpListing::Sweep : QpListing::None,
+      .qp_queries_per_second = options.qp_budget};
+  if (common.interval > settings.window) return Error{"--interval is longer than the window", "raise --window"};
+  collector::SamplerJobs jobs = basic_jobs(common);
+  add_routing_job(options.routing, jobs);
+  const std::atomic<bool>& stop = catch_stop_signals();
+  const auto source = TRY(open_source(common, demand, std::move(jobs)));
+
+  analysis::Analyzer analyzer(settings);
+  analysis::LookBack seen;
+  std::optional<MonoTime> start;
+  for (std::size_t samples = 0; !stop;) {
+    const SnapshotPtr snapshot = source->next(100ms);
+    if (!snapshot) continue;
+    if (!start && !settings.expected_devices) TRY(require_devices(*snapshot));
+    if (!start) start = snapshot->taken_at;
+    seen.add(analyzer.update(snapshot));
+    // Half an interval of slack, so that a sample that comes a moment early is the last.
+    const Duration left = settings.window - (snapshot->taken_at - *start);
+    const bool enough = ++samples >= (common.interval ? 2 : kSamplesWanted) || left < -kWaitForSamples;
+    if (left <= demand.interval / 2 && enough) break;
+    show_progress(fmt::format("watching for {} more", format_duration(std::max(left, demand.interval))));
+  }
+  show_progress("");
+  if (stop) return Error{"interrupted before the end of the window"};
+  return seen.review();
+}
+
+/// A history folder is read back from now; a recording, which may be from another day, back from its end.
+Result<analysis::Review> read_past(CommonOptions common, const DoctorOptions& options) {
+  if (common.replay && options.history)
+    return Error{"--replay and --history both name what to read", "give one of them"};
+  collector::TimeRange range;
+  if (common.replay) {
+    range.last = options.since;
+  } else {
+    common.replay = options.history.value_or(kDoctorHistory);
+    if (options.since) range.from = wall_now() - *options.since;
+    if (!path_exists(*common.replay)) {
+      return Error{
+          fmt::format("there is no history at {}", *common.replay),
+          "'rdmatop serve --history DIR' keeps one; plain 'rdmatop doctor' shows the kernel log and old counts"};
+    }
+  }
+  const auto recording = TRY(open_replay(common, range));
+  analysis::AnalyzerOptions settings = options.analysis;
+  settings.window = options.window.value_or(settings.window);
+  settings.hysteresis = false;
+  analysis::Review review = TRY(analysis::look_back(*recording, settings));
+  for (const std::string& warning : review.warnings) note(warning);
+  if (review.episodes.empty()) TRY(require_devices(*review.latest->snapshot));
+  return review;
+}
+
+Result<Outcome> run_doctor(const CommonOptions& common, const DoctorOptions& options) {
+  if (options.list_thresholds) {
+    const analysis::Thresholds& thresholds = options.analysis.thresholds;
+    TRY(print(common.json ? exporters::thresholds_json(thresholds)
+                          : exporters::thresholds_text(thresholds, stdout_style())));
+    return Outcome::Fine;
+  }
+  if (options.window > kLongestDoctorWatch)
+    return Error{"--window is longer than a day", "'rdmatop serve' watches for good"};
+  const bool recorded = common.replay || options.since || options.history;
+  analysis::Review review = TRY(recorded ? read_past(common, options) : watch_host(common, options));
+  const analysis::Diagnosis diagnosis = analysis::diagnose(std::move(review), recorded, options.fail_on);
+  TRY(print(common.json ? exporters::doctor_json(diagnosis) : exporters::doctor_text(diagnosis, stdout_style())));
+  return diagnosis.failed ? Outcome::FaultFound : Outcome::Fine;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  Command command{
+      .name = "doctor",
+      .summary = "Watch for a few seconds, or look back, and say what is wrong and what to do next",
+      .notes =
+          "Examples:\n"
+          "  rdmatop doctor\n"
+          "  rdmatop doctor --since 30m\n"
+          "  rdmatop doctor --fail-on link_down,link_degraded,device_missing --expect-devices 8\n\n"
+          "Exits with 1 on a warning or a critical finding. 'rdmatop explain ID' explains a finding.",
+      .common = {Common::Json, Common::Device, Common::Exclude, Common::Interval, Common::Replay, Common::SysfsRoot}};
+  auto& options = command.runs(run_doctor);
+  command.option("--window", "SECONDS", options.window,
+                 "How long to watch (default 5); in a recording, to judge at a time (10)");
+  command.option("--since", "DURATION", options.since,
+                 "Look back this far, such as 30m, in the history or the recording");
+  command.option("--history", "DIR", options.history,
+                 fmt::format("Where 'serve --history' records (default {})", kDoctorHistory));
+  command.option("--fail-on", "IDS", options.fail_on, "Only these findings, separated by commas, set the exit status");
+  command.bounded("--qp-budget", options.qp_budget, 0, 1000000,
+                  "QPs to query a second on each device, to find those that failed (default 1000; 0 for none)");
+  add_analysis_options(command, options.analysis);
+  command.flag("--list-thresholds", options.list_thresholds, "Print the thresholds in force, and exit");
+  add_routing_options(command, options.routing);
+  return command;
+}
 
 }  // namespace rdmatop::cli
