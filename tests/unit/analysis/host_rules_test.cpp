@@ -1,0 +1,248 @@
+#include "analysis/diagnosis.hpp"
+#include "tests/unit/analysis/scene.hpp"
+
+namespace rdmatop::analysis {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+/// One process's QPs, a sample for each.
+std::vector<std::string> after_holding(Scene& scene, const std::vector<std::uint64_t>& counts, Duration each = 1s) {
+  for (const std::uint64_t count : counts) {
+    scene.hold(7, count);
+    scene.sample(each);
+  }
+  return scene.findings();
+}
+
+TEST(Growth, OnlyGrowthThatGoesOnThroughTheWindowIsALeak) {
+  const auto judged = [](const std::vector<std::uint64_t>& counts) {
+    Scene scene({.window = 5s, .hysteresis = false});
+    scene.add_device("rxe");
+    return after_holding(scene, counts);
+  };
+  EXPECT_THAT(judged({10, 30, 50, 70, 90, 110}), ElementsAre("warning qp_growth rxe_0"));
+  EXPECT_THAT(judged({10, 3000, 3000, 3000, 3000, 3000}), IsEmpty());
+  EXPECT_THAT(judged({10, 1000, 2000, 3000, 4000, 4000}), IsEmpty());
+  EXPECT_THAT(judged({10, 10, 10, 10, 2000, 4000}), IsEmpty());
+  EXPECT_THAT(judged({100, 101, 100, 102, 101, 103}), IsEmpty());
+  EXPECT_THAT(judged({10, 500, 1000}), IsEmpty());
+}
+
+TEST(Growth, ASlowLeakShowsOverMinutes) {
+  Scene scene;
+  scene.add_device("rxe").resources[ResourceKind::Qp].limit = 1000;
+  std::vector<std::uint64_t> counts;
+  for (std::uint64_t second = 0; second < 600; ++second) counts.push_back(second / 20);
+  EXPECT_THAT(after_holding(scene, counts), ElementsAre("warning qp_growth rxe_0"));
+  EXPECT_THAT(after_holding(scene, std::vector(300, counts.back())), IsEmpty());
+}
+
+TEST(Growth, TimeLeftIsToTheCeilingThatComesFirst) {
+  Scene scene({.window = 5s, .hysteresis = false});
+  scene.add_device("rxe");
+  for (std::uint64_t qps = 100; qps <= 200; qps += 20) {
+    scene.hold(7, qps).cgroup_limits = {{.path = "/job", .objects = qps, .max_objects = 1000}};
+    scene.sample();
+  }
+  EXPECT_THAT(scene.findings(), ElementsAre("critical qp_growth rxe_0"));
+  EXPECT_THAT(scene.worst().summary, HasSubstr("hca_object of cgroup /job"));
+  EXPECT_EQ(scene.last->devices[0].ceilings.front().time_left, 40s);
+}
+
+TEST(Ceilings, TheDevicesLimitCanBeOverriddenAndIsDoubtedOnMlx5) {
+  Scene overridden({.hysteresis = false, .max_qp = 1000});
+  overridden.add_device("rxe");
+  EXPECT_THAT(after_holding(overridden, {799}), IsEmpty());
+  EXPECT_THAT(after_holding(overridden, {950}), ElementsAre("critical qp_exhaustion rxe_0"));
+  EXPECT_EQ(overridden.worst().pid, 7);
+
+  Scene boastful;
+  boastful.add_device("mlx5").resources[ResourceKind::Qp].limit = 262'144;
+  EXPECT_THAT(after_holding(boastful, {120'000}), ElementsAre("warning qp_exhaustion mlx5_0"));
+}
+
+TEST(Ceilings, OnlyAFreshFirmwareRefusalForLackOfRoomIsExhaustion) {
+  Scene scene;
+  FirmwareHealth& firmware = scene.add_device("mlx5").firmware;
+  firmware = {.create_qp_failures = 5, .last_create_qp_status = 0x8};
+  EXPECT_THAT(after_holding(scene, {10, 10}), IsEmpty());
+  firmware = {.create_qp_failures = 6, .last_create_qp_status = 0x3};
+  EXPECT_THAT(after_holding(scene, {10}), IsEmpty());
+  firmware = {.create_qp_failures = 7, .last_create_qp_status = 0x8};
+  EXPECT_THAT(after_holding(scene, {10}), ElementsAre("critical qp_exhaustion mlx5_0"));
+}
+
+TEST(Ceilings, AnAncestorCgroupIsReportedOnceUnderItsLargestHolder) {
+  Scene scene;
+  scene.add_device("rxe");
+  const CgroupLimit parent{.path = "/slurm", .objects = 500, .max_objects = 500};
+  scene.hold(7, 400).cgroup_limits = {{.path = "/slurm/a", .objects = 403}, parent};
+  scene.hold(8, 94).cgroup_limits = {parent};
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("critical cgroup_limit rxe_0"));
+  EXPECT_EQ(scene.worst().pid, 7);
+  EXPECT_THAT(scene.worst().next[0], HasSubstr("/sys/fs/cgroup/slurm/rdma.max"));
+}
+
+TEST(Ceilings, MemlockCountsWhenTheNextRegionWouldNotFitAndNotForTheExempt) {
+  Scene scene;
+  scene.add_device("rxe");
+  scene.add_device("rxe");
+  Holder& holder = scene.hold(7, 1);
+  holder.process.memlock_limit_bytes = 4 << 20;
+  holder.process.pinned_bytes = (3 << 20) + 12288;
+  EXPECT_THAT(after_holding(scene, {1}), IsEmpty());
+  holder.mrs = 3;
+  holder.mr_bytes = 3 << 20;
+  scene.now.devices[1].holders = {holder};
+  EXPECT_THAT(after_holding(scene, {1}), ElementsAre("warning memlock_limit rxe_0"));
+  holder.process.memlock_exempt = scene.now.devices[1].holders[0].process.memlock_exempt = true;
+  EXPECT_THAT(after_holding(scene, {1}), IsEmpty());
+}
+
+TEST(QpErrors, AProcesssFailedQpsAreNamedAndTheKernelsAreNot) {
+  Scene scene;
+  scene.add_device("rxe").qp_table = [] {
+    const std::vector<Qp> qps{{.qpn = 1, .state = QpState::Error, .kernel_module = "ib_ipoib"},
+                              {.qpn = 17, .state = QpState::Error, .pid = 7},
+                              {.qpn = 18, .state = QpState::Rts, .pid = 7}};
+    return std::make_shared<QpTable>(QpTable{.qps = qps, .counts = count_by_type_and_state(qps), .complete = true});
+  }();
+  EXPECT_THAT(after_holding(scene, {2}), ElementsAre("warning qp_error_state rxe_0"));
+  EXPECT_THAT(scene.worst().evidence, ElementsAre("QPN 17"));
+}
+
+TEST(HostRules, ADeviceIsMissingFromItsSecondAbsenceUntilItReturnsUnderAnyName) {
+  Scene scene;
+  scene.add_device("mlx5");
+  scene.add_device("mlx5").pci = PciFunction{.address = "0000:1a:00.0"};
+  scene.sample();
+  Device gone = scene.now.devices.back();
+  scene.now.devices.pop_back();
+  EXPECT_THAT(scene.sample().findings, IsEmpty());
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("critical device_missing mlx5_1"));
+  gone.name = "rail1";
+  scene.now.devices.push_back(gone);
+  EXPECT_THAT(scene.sample().findings, IsEmpty());
+}
+
+TEST(HostRules, WhatIsRememberedOfVanishedDevicesIsBounded) {
+  Scene scene;
+  scene.add_device("rxe");
+  for (int i = 0; i < 200; ++i) {
+    scene.now.devices[0].name = "vf" + std::to_string(i);
+    scene.sample();
+  }
+  EXPECT_EQ(scene.last->vanished.size(), 63U);
+  EXPECT_THAT(scene.sample(3601s).vanished, IsEmpty());
+}
+
+TEST(HostRules, OnlyABlindSpotThatAnOrdinaryUserDoesNotHaveIsAWarning) {
+  Scene scene;
+  scene.add_device("rxe");
+  scene.now.host.blindspots = {{BlindspotKind::ProcessDetails, "other users' processes are hidden", "run as root"}};
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("info limited_visibility"));
+  scene.now.host.blindspots.push_back({BlindspotKind::PidNamespace, "in a PID namespace", "use hostPID"});
+  scene.now.devices[0].stale = true;
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("warning limited_visibility", "warning limited_visibility rxe_0"));
+}
+
+TEST(HostRules, GpuChecksWarnOnlyWhereThereIsAGpu) {
+  Scene scene;
+  scene.add_device("mlx5").pci = PciFunction{.acs_bridges = std::vector<std::string>{"0000:17:00.0"}};
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("info acs_enabled mlx5_0"));
+  scene.now.host.gpus = {.nvidia = 8, .dma_buf = false};
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("warning acs_enabled mlx5_0", "warning gpudirect_missing"));
+  scene.now.host.gpus.dma_buf = true;
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("warning acs_enabled mlx5_0"));
+}
+
+TEST(HostRules, TextFromOutsideStaysText) {
+  Scene scene({.hysteresis = false, .max_qp = 10});
+  scene.add_device("rxe").name = "a;b";
+  scene.hold(7, 10).process.command = "\x1b[2J";
+  scene.sample();
+  EXPECT_THAT(scene.worst().evidence, Contains(HasSubstr("\\x1b[2J (pid 7)")));
+  EXPECT_THAT(scene.worst().next[0], HasSubstr("--device 'a;b'"));
+}
+
+TEST(Thresholds, AMistypedNameOrAnImpossibleValueIsAnError) {
+  Thresholds thresholds;
+  EXPECT_TRUE(set_threshold(thresholds, "loss_ratio=1e-3"));
+  EXPECT_EQ(thresholds.loss_ratio, 1e-3);
+  EXPECT_EQ(set_threshold(thresholds, "los_ratio=1").error().hint, "did you mean loss_ratio?");
+  for (const char* bad : {"loss_ratio", "loss_ratio=", "loss_ratio=-1", "loss_ratio=nan", "ceiling_warning=80"}) {
+    EXPECT_FALSE(set_threshold(thresholds, bad)) << bad;
+  }
+}
+
+struct LookingBack : testing::Test {
+  LookingBack() {
+    scene.add_device("rxe", {{"retry_exceeded_err", 0}}).resources[ResourceKind::Qp].limit = 1000;
+    scene.observer = [this](const AssessmentPtr& assessment) { past.add(assessment); };
+  }
+  Scene scene{{.window = 5s, .hysteresis = false}};
+  LookBack past;
+};
+
+TEST_F(LookingBack, ADepartedProcessLeavesItsPeakItsLimitsAndItsFinding) {
+  scene.hold(7, 0).process.job = Job{JobKind::Slurm, "4711"};
+  after_holding(scene, {10, 990, 400});
+  scene.hold(7, 0);
+  scene.now.devices[0].holders.clear();
+  scene.sample();
+
+  const Review review = past.review();
+  const HolderPeak& peak = review.holders.at(0);
+  EXPECT_TRUE(peak.departed);
+  EXPECT_EQ(peak.holder.qps, 990U);
+  EXPECT_EQ(peak.holder.process.job->id, "4711");
+  EXPECT_EQ(peak.ceilings.at(0).limit, 1000U);
+  EXPECT_EQ(peak.at, review.from + 1s);
+  EXPECT_EQ(review.episodes.at(0).finding.id, FindingId::QpExhaustion);
+  EXPECT_TRUE(review.episodes.at(0).cleared);
+  EXPECT_TRUE(diagnose(review, false, {}).failed);
+  EXPECT_FALSE(diagnose(review, true, {FindingId::LinkDown}).failed);
+}
+
+TEST_F(LookingBack, AFaultThatCameTwiceIsOneEpisodeWithItsTimesAndItsCount) {
+  for (int second = 0; second < 40; ++second) {
+    if (second == 3 || second == 20) ++*scene.counter("retry_exceeded_err").value;
+    scene.sample();
+  }
+  const Review review = past.review();
+  ASSERT_EQ(review.episodes.size(), 1U);
+  EXPECT_EQ(review.episodes[0].times_raised, 2U);
+  EXPECT_EQ(review.episodes[0].finding.since, review.from + 3s);
+  EXPECT_EQ(review.increases.at(0).increase, 2U);
+  EXPECT_EQ(review.increases.at(0).last, review.from + 20s);
+  EXPECT_THAT(as_of_now(review).episodes, IsEmpty());
+}
+
+TEST_F(LookingBack, GrowthThatLevelledOffWasAStartUp) {
+  EXPECT_THAT(after_holding(scene, {0, 10, 20, 30, 40, 50}), ElementsAre("critical qp_growth rxe_0"));
+  after_holding(scene, {50, 50, 50});
+  EXPECT_EQ(past.review().episodes.at(0).finding.severity, Severity::Info);
+}
+
+TEST_F(LookingBack, ALineOfTheKernelLogIsKeptOnce) {
+  scene.now.host.kernel_events = {{.at = scene.now.wall_time, .device = "rxe_0", .text = "Link down"}};
+  scene.sample();
+  scene.now.host.kernel_events->push_back({.at = scene.now.wall_time, .device = "rxe_0", .text = "Link down"});
+  scene.sample();
+  scene.sample();
+  EXPECT_EQ(past.review().kernel_events.size(), 2U);
+}
+
+}  // namespace
+}  // namespace rdmatop::analysis
