@@ -33,18 +33,23 @@ std::string nccl_recommendation(const Plan& plan) {
   const PlanRequest& request = plan.request;
   if (!request.limit) return fmt::format("Check that a NIC can hold {}.", count_of(plan.qps_per_nic, "QP"));
   if (*plan.fit.fits) return "No setting has to change.";
-  const std::vector<NcclSaving>& savings = plan.nccl->savings;
-  if (!savings.empty() && savings.front().qps_per_nic <= request.limit->qps) {
-    const NcclSaving& saving = savings.front();
-    return fmt::format("One change is enough: {} leaves {} a NIC ({}).", saving.setting,
-                       count_of(saving.qps_per_nic, "QP"), saving.cost);
+  const std::uint64_t limit = request.limit->qps;
+  std::string hope;
+  for (const NcclSaving& saving : plan.nccl->savings) {
+    if (saving.qps_per_nic > limit) break;
+    const std::string leaves = count_of(saving.qps_per_nic, "QP");
+    if (saving.certain) {
+      return fmt::format("One change is enough: {} leaves {} a NIC ({}).{}", saving.setting, leaves, saving.cost, hope);
+    }
+    hope = fmt::format(" PXN, which NCCL uses where it can, may bring the job as it is down to {}.", leaves);
   }
-  const std::uint64_t least = nccl_qps(request.shape, with_all_savings(*request.nccl)).per_nic;
-  if (least <= request.limit->qps) {
-    return fmt::format("No one change is enough; all of them together leave {} a NIC.", count_of(least, "QP"));
+  const std::uint64_t least = nccl_qps(request.shape, with_certain_savings(*request.nccl)).per_nic;
+  if (least <= limit) {
+    return fmt::format("No one change is sure to be enough; together they leave {} a NIC.{}", count_of(least, "QP"),
+                       hope);
   }
-  return fmt::format("Even with every change a NIC needs {}. Use fewer or smaller communicators, or more NICs.",
-                     count_of(least, "QP"));
+  return fmt::format("Even with every change a NIC may need {}. Use fewer or smaller communicators, or more NICs.{}",
+                     count_of(least, "QP"), hope);
 }
 
 }  // namespace

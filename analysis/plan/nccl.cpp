@@ -41,6 +41,7 @@ struct NcclLever {
   /// Changes the settings, and says how a user does the same.
   std::string (*pull)(NcclSettings&);
   std::string_view cost;
+  bool certain = true;
 };
 
 std::uint64_t halve(std::uint64_t& count) { return count -= count / 2; }
@@ -54,7 +55,7 @@ constexpr std::array<NcclLever, 6> kNcclLevers{{
        s.pxn = true;
        return std::string("NCCL_PXN_DISABLE=0");
      },
-     "best case; NCCL's default, needs NVLink"},
+     "best case; NCCL's default, needs NVLink", false},
     {[](NcclSettings& s) { return fmt::format("NCCL_MAX_NCHANNELS={}", halve(s.channels)); },
      "less bandwidth for collectives"},
     {[](NcclSettings& s) { return fmt::format("cut the communicators to {}", halve(s.communicators)); },
@@ -102,15 +103,18 @@ std::vector<NcclSaving> nccl_savings(const JobShape& shape, const NcclSettings& 
     NcclSettings changed = settings;
     std::string setting = lever.pull(changed);
     const std::uint64_t after = nccl_qps(shape, changed).per_nic;
-    if (after < before) savings.push_back({std::move(setting), before - after, after, std::string(lever.cost)});
+    if (after >= before) continue;
+    savings.push_back({std::move(setting), before - after, after, std::string(lever.cost), lever.certain});
   }
   std::stable_sort(savings.begin(), savings.end(),
                    [](const NcclSaving& a, const NcclSaving& b) { return a.qps_saved > b.qps_saved; });
   return savings;
 }
 
-NcclSettings with_all_savings(NcclSettings settings) {
-  for (const NcclLever& lever : kNcclLevers) lever.pull(settings);
+NcclSettings with_certain_savings(NcclSettings settings) {
+  for (const NcclLever& lever : kNcclLevers) {
+    if (lever.certain) lever.pull(settings);
+  }
   return settings;
 }
 

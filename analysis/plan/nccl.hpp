@@ -51,11 +51,12 @@ struct NcclSaving {
   std::uint64_t qps_saved = 0;  ///< On the busiest NIC.
   std::uint64_t qps_per_nic = 0;
   std::string cost;
+  bool certain = true;  ///< Otherwise the saving is the most that can be hoped for.
 };
 
 /// The changes that save anything, the greatest saving first.
 std::vector<NcclSaving> nccl_savings(const JobShape& shape, const NcclSettings& settings);
-/// The settings with all of nccl_savings() applied.
-NcclSettings with_all_savings(NcclSettings settings);
+/// The settings with every certain one of nccl_savings() applied.
+NcclSettings with_certain_savings(NcclSettings settings);
 
 }  // namespace rdmatop::analysis
