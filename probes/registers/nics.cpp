@@ -42,24 +42,24 @@ bool is_on_infiniband(const Device& device) {
   return !device.ports.empty() && std::all_of(device.ports.begin(), device.ports.end(), infiniband);
 }
 
+Error why_subnet_manager() {
+  return {"on InfiniBand the subnet manager sets adaptive routing, for each service level",
+          "see the subnet manager's configuration, and pick the level with NCCL_IB_SL"};
+}
+
 /// A function that has no RDMA device of its own, such as a bond's second member, or one whose device is not known.
 Nic nic_without_device(const Snapshot& snapshot, const std::string& name, const std::string& address,
                        const std::string& pci) {
-  Nic nic{.identity = {.name = name, .pci = pci, .has_register = true}, .address = address};
-  const Device* last = nullptr;
-  bool all_infiniband = true;
-  for (const Device& device : snapshot.devices) {
-    if (device.driver != "mlx5") continue;
-    nic.devices.push_back(device.name);
-    all_infiniband = all_infiniband && is_on_infiniband(device);
-    last = &device;
+  const auto any_connectx = [&](bool on_infiniband) {
+    return std::any_of(snapshot.devices.begin(), snapshot.devices.end(), [&](const Device& device) {
+      return device.driver == "mlx5" && is_on_infiniband(device) == on_infiniband;
+    });
+  };
+  if (pci.empty() && any_connectx(true) && !any_connectx(false)) {
+    return {
+        .identity = {.name = name, .adaptive_routing = AdaptiveRouting::SubnetManager, .why = why_subnet_manager()}};
   }
-  if (last != nullptr && all_infiniband && pci.empty()) {
-    nic = nic_of(*last);
-    nic.identity.name = name;
-    nic.identity.pci.clear();
-  }
-  return nic;
+  return {.identity = {.name = name, .pci = pci, .has_register = true}, .address = address, .device_unknown = true};
 }
 
 Result<Nic> nic_at(const Snapshot& snapshot, const std::string& word, const std::string& sysfs_root) {
@@ -130,17 +130,13 @@ Status require_idle_device(const Device& device, const std::string& sysfs_root) 
 }  // namespace
 
 Nic nic_of(const Device& device) {
-  Nic nic{.identity = {.name = device.name, .pci = device.pci ? device.pci->address : ""}, .devices = {device.name}};
+  Nic nic{.identity = {.name = device.name, .pci = device.pci ? device.pci->address : ""}};
   const auto without_register = [&](AdaptiveRouting state, Error why) {
     nic.identity.adaptive_routing = state;
     nic.identity.why = std::move(why);
     return nic;
   };
-  if (is_on_infiniband(device)) {
-    return without_register(AdaptiveRouting::SubnetManager,
-                            {"on InfiniBand the subnet manager sets adaptive routing, for each service level",
-                             "see the subnet manager's configuration, and pick the level with NCCL_IB_SL"});
-  }
+  if (is_on_infiniband(device)) return without_register(AdaptiveRouting::SubnetManager, why_subnet_manager());
   if (device.driver == "mlx4") {
     return without_register(AdaptiveRouting::Unsupported, {"a ConnectX-3 or older has no ROCE_ACCL register"});
   }
@@ -193,8 +189,10 @@ Result<std::vector<Nic>> select_nics(const Snapshot& snapshot, const DeviceFilte
 }
 
 Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string& sysfs_root) {
-  for (const std::string& name : nic.devices) {
-    if (const Device* device = snapshot.find_device(name)) TRY(require_idle_device(*device, sysfs_root));
+  for (const Device& device : snapshot.devices) {
+    // Sub-functions are RDMA devices of their own on their parent's PCI function.
+    const bool same_function = device.pci && device.pci->address == nic.identity.pci;
+    if (same_function || (nic.device_unknown && device.driver == "mlx5")) TRY(require_idle_device(device, sysfs_root));
   }
   return {};
 }

@@ -15,8 +15,8 @@ struct Nic {
   NicRouting identity;
   std::string address;  ///< For the tool. Empty where there is nothing to ask it.
   bool virtual_function = false;
-  /// The RDMA devices whose jobs a write would affect: its own, or every ConnectX where that is not known.
-  std::vector<std::string> devices;
+  /// It may carry the jobs of any ConnectX on the host.
+  bool device_unknown = false;
 };
 
 Nic nic_of(const Device& device);

@@ -25,7 +25,7 @@ constexpr std::string_view kUpdateTool = "install a newer mstflint or MFT";
 
 // The first that matches counts.
 constexpr auto kKnownToolErrors = std::to_array<KnownToolError>({
-    {"permission denied", "reading a NIC's registers needs root", "run it with sudo", EACCES},
+    {"permission denied", "permission denied: access to a NIC's registers needs root", "run it with sudo", EACCES},
     {"operation not permitted", "the kernel forbids access to the NIC's PCI configuration",
      "under Secure Boot see /sys/kernel/security/lockdown; a container needs CAP_SYS_ADMIN and a writable /sys", EPERM},
     {"register not supported", "the firmware has no ROCE_ACCL register", kUpdateFirmware, EOPNOTSUPP},
@@ -122,6 +122,8 @@ std::optional<Error> tool_failure(std::string_view tool, const ProgramOutput& ou
   const std::string lower = to_lower(*said);
   for (const KnownToolError& known : kKnownToolErrors) {
     if (!contains(lower, known.said)) continue;
+    // The tool's words name the device, which would make one cause read as several.
+    if (known.errno_value == EACCES) return Error{std::string(known.meaning), std::string(known.hint), EACCES};
     return Error{fmt::format("{} ({}: {})", known.meaning, tool, *said), std::string(known.hint), known.errno_value};
   }
   return Error{fmt::format("{} failed: {}", tool, *said)};
