@@ -211,7 +211,7 @@ groups:
           description: The page has not changed for five minutes, so what it shows may no longer be true.
           runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmasamplesstopped
       - alert: RdmaDeviceHung
-        expr: rdma_device_stale == 1
+        expr: rdma_device_stale == 1 and ignoring (source) rdma_source_success{source="ports"} == 0
         for: 1m
         labels:
           severity: critical
@@ -220,7 +220,7 @@ groups:
           description: A read has not returned, which most often means that the firmware is stuck.
           runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmadevicehung
       - alert: RdmaSourceFailing
-        expr: rdma_source_success == 0 unless ignoring (source) rdma_device_stale == 1
+        expr: rdma_source_success == 0 unless ignoring (source) (rdma_device_stale == 1 and ignoring (source) rdma_source_success{source="ports"} == 0)
         for: 10m
         labels:
           severity: warning

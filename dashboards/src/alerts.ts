@@ -1,4 +1,4 @@
-import { always, series, type Alert } from './rule.js';
+import { always, series, type Alert, type Series } from './rule.js';
 
 interface FindingRow {
   what: string;
@@ -73,6 +73,12 @@ function cases(
   return { fires: { given: { [series(name, labels)]: firing }, labels }, quiet: { [series(name, labels)]: quiet } };
 }
 
+const hung = 'rdma_device_stale == 1 and ignoring (source) rdma_source_success{source="ports"} == 0';
+const stale = (portsWork: number): Series => ({
+  [series('rdma_device_stale', nic)]: always(1),
+  [series('rdma_source_success', { ...nic, source: 'ports' })]: always(portsWork),
+});
+
 const blindness: Alert[] = [
   {
     alert: 'RdmaExporterDown',
@@ -96,17 +102,18 @@ const blindness: Alert[] = [
   },
   {
     alert: 'RdmaDeviceHung',
-    expr: 'rdma_device_stale == 1',
+    expr: hung,
     for: '1m',
     severity: 'critical',
     summary: '{where}: the device does not answer',
     description: 'A read has not returned, which most often means that the firmware is stuck.',
     runbook: 'dashboards.md#rdmadevicehung',
-    ...cases('rdma_device_stale', nic, always(1), '0+0x19 1'),
+    fires: { given: stale(0), labels: nic },
+    quiet: stale(1),
   },
   {
     alert: 'RdmaSourceFailing',
-    expr: 'rdma_source_success == 0 unless ignoring (source) rdma_device_stale == 1',
+    expr: `rdma_source_success == 0 unless ignoring (source) (${hung})`,
     for: '10m',
     severity: 'warning',
     summary: "{where}: rdmatop's source {source} keeps failing",

@@ -37,7 +37,7 @@ const std::map<Metric, MetricSpec> kMetrics = {
       "device driver firmware board_id hca_type node_guid pci_address parent_pci_address function numa_node",
       "What a device is and where it sits; always 1."}},
     {Metric::DeviceStale,
-     {"rdma_device_stale", kGauge, "device", "1 while a read of the device hangs; its readings are then left out."}},
+     {"rdma_device_stale", kGauge, "device", "1 while a read of the device hangs; what that read gives is left out."}},
     {Metric::PortInfo,
      {"rdma_port_info", kGauge, "device port link_layer netdev lid speed pfc_priorities",
       "How a port is attached; always 1."}},

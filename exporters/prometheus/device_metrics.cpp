@@ -51,15 +51,28 @@ std::optional<std::uint64_t> refused_qp_creations(const analysis::DeviceActivity
 
 }  // namespace
 
-void add_device_metrics(Families& page, const analysis::DeviceActivity& activity) {
-  const Device& device = *activity.device;
+Freshness Freshness::of(const Snapshot& snapshot, const Device& device) {
+  if (!device.stale) return {};
+  const auto works = [&](std::string_view reader) {
+    return std::any_of(snapshot.readers.begin(), snapshot.readers.end(), [&](const ReaderStatus& status) {
+      return status.ok && status.reader == reader && status.device == device.name;
+    });
+  };
+  if (!works("ports")) return {false, false, false};
+  return {true, works("netdev"), works("resources")};
+}
+
+void add_device_identity(Families& page, const Device& device) {
   const PciFunction pci = device.pci.value_or(PciFunction{});
   page.add(Metric::DeviceInfo,
            {device.name, device.driver, device.firmware_version, device.board_id, device.hca_type, device.node_guid,
             pci.address, pci.parent_address, function_label(device), number_label(pci.numa_node)},
            1);
   page.add(Metric::DeviceStale, {device.name}, device.stale);
-  if (device.stale) return;
+}
+
+void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activity) {
+  const Device& device = *activity.device;
   add_resource_metrics(page, activity);
   add_ceiling_metrics(page, activity);
   page.add(Metric::QpCreateErrors, {device.name}, refused_qp_creations(activity));

@@ -129,10 +129,10 @@ void add_node_port(Families& page, const Port& port, LabelValues labels) {
 
 }  // namespace
 
-void add_node_exporter_metrics(Families& page, const Device& device) {
+void add_node_exporter_metrics(Families& page, const Device& device, Freshness fresh) {
   page.add_series(kNodeInfo, {device.board_id, device.name, device.firmware_version, device.hca_type}, true)
       .gauge.value = 1;
-  if (device.stale) return;
+  if (!fresh.ports) return;
   for (const Port& port : device.ports) add_node_port(page, port, {device.name, std::to_string(port.number)});
 }
 

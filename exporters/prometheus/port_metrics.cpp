@@ -50,11 +50,18 @@ void add_port_link(Families& page, const Port& port, LabelValues labels) {
   page.add(Metric::PortMtu, labels, port.active_mtu);
 }
 
+bool has_current_counter(const analysis::PortActivity& activity, Signal signal, Freshness fresh) {
+  return fresh.netdev || std::any_of(activity.counters.begin(), activity.counters.end(), [&](const auto& reading) {
+           return reading.match.spec != nullptr && reading.match.spec->signal == signal &&
+                  fresh.covers(*reading.counter);
+         });
+}
+
 void add_port_signals(Families& page, const analysis::PortActivity& activity, std::string_view device,
-                      std::string_view number) {
+                      std::string_view number, Freshness fresh) {
   for (const Signal signal : all_of_enum<Signal>()) {
     const MetricSpec* spec = spec_of(signal);
-    if (spec == nullptr || !activity[signal].total) continue;
+    if (spec == nullptr || !activity[signal].total || !has_current_counter(activity, signal, fresh)) continue;
     const auto total = static_cast<double>(*activity[signal].total);
     if (info_of(signal).unit == SignalUnit::Bytes) {
       page.add(*spec, {device, number, activity.bytes_from_netdev ? "netdev" : "rdma"}, total);
@@ -63,7 +70,7 @@ void add_port_signals(Families& page, const analysis::PortActivity& activity, st
     }
   }
   for (const analysis::PauseTrend& pause : activity.pauses) {
-    if (!pause.trend.total) continue;
+    if (!pause.trend.total || !has_current_counter(activity, pause.signal, fresh)) continue;
     page.add(Metric::PortPause,
              {device, number, pause.signal == Signal::RxPauseTime ? "rx" : "tx",
               pause.priority ? number_label(pause.priority) : "all"},
@@ -78,13 +85,12 @@ void add_port_signals(Families& page, const analysis::PortActivity& activity, st
 
 }  // namespace
 
-void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity) {
+void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh) {
   const std::string number = std::to_string(activity.port->number);
   add_port_identity(page, device, *activity.port, number);
-  // Old readings would pass for an active link without a single error.
-  if (device.stale) return;
+  if (!fresh.ports) return;
   add_port_link(page, *activity.port, {device.name, number});
-  add_port_signals(page, activity, device.name, number);
+  add_port_signals(page, activity, device.name, number, fresh);
 }
 
 }  // namespace rdmatop::exporters

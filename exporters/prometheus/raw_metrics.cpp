@@ -12,11 +12,9 @@ struct RawSeries {
 
 /// The lowest is kept longest. It goes by names alone, so that no series comes and goes with its value.
 int keep_order(const RawSeries& series) {
-  const CounterGroup group = series.reading->counter->group;
   const CounterSpec* spec = series.reading->match.spec;
-  const bool of_interface = group == CounterGroup::Ethtool || group == CounterGroup::Netdev;
   const bool has_signal = spec != nullptr && spec->signal;
-  return (of_interface ? 2 : 0) + (has_signal ? 1 : 0);
+  return (Freshness::is_of_interface(*series.reading->counter) ? 2 : 0) + (has_signal ? 1 : 0);
 }
 
 void add_raw_series(Families& page, std::string_view device, const RawSeries& series) {
@@ -37,13 +35,15 @@ void add_raw_series(Families& page, std::string_view device, const RawSeries& se
 
 }  // namespace
 
-void add_raw_metrics(Families& page, const analysis::DeviceActivity& activity, std::size_t room) {
+void add_raw_metrics(Families& page, const analysis::DeviceActivity& activity, Freshness fresh, std::size_t room) {
   std::vector<RawSeries> all;
   for (const analysis::PortActivity& port : activity.ports) {
     for (const analysis::CounterTrend& reading : port.counters) all.push_back({&reading, port.port});
   }
   for (const analysis::CounterTrend& reading : activity.counters) all.push_back({&reading, nullptr});
-  std::erase_if(all, [](const RawSeries& series) { return !series.reading->counter->value; });
+  std::erase_if(all, [&](const RawSeries& series) {
+    return !series.reading->counter->value || !fresh.covers(*series.reading->counter);
+  });
 
   if (all.size() > room) {
     // The series that says so takes a place too.

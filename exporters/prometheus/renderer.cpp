@@ -35,17 +35,22 @@ std::string MetricsRenderer::render(const analysis::Assessment& assessment,
   std::size_t ports = 0;
   for (const analysis::DeviceActivity& activity : assessment.devices) {
     const Device& device = *activity.device;
-    add_device_metrics(page, activity);
-    for (const analysis::PortActivity& port : activity.ports) add_port_metrics(page, device, port);
-    if (!device.stale) add_owner_metrics(page, device, options_.top);
+    const Freshness fresh = Freshness::of(snapshot, device);
+    add_device_identity(page, device);
+    for (const analysis::PortActivity& port : activity.ports) add_port_metrics(page, device, port, fresh);
+    if (fresh.resources) {
+      add_capacity_metrics(page, activity);
+      add_owner_metrics(page, device, options_.top);
+    }
     ports += activity.ports.size();
   }
 
   const std::size_t room = raw_room_per_port(ports, page.size());
   for (const analysis::DeviceActivity& activity : assessment.devices) {
-    if (!activity.device->stale) add_raw_metrics(page, activity, room * activity.ports.size());
+    const Freshness fresh = Freshness::of(snapshot, *activity.device);
+    add_raw_metrics(page, activity, fresh, room * activity.ports.size());
     add_opt_in_device_metrics(page, *activity.device, snapshot.taken_at);
-    if (options_.node_exporter_names) add_node_exporter_metrics(page, *activity.device);
+    if (options_.node_exporter_names) add_node_exporter_metrics(page, *activity.device, fresh);
   }
   if (snapshot.probes) probes_->observe(*snapshot.probes);
   probes_->add_to(page, snapshot);

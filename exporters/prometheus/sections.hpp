@@ -8,24 +8,39 @@
 /// The parts of a page that follow from one Assessment alone. One file for each.
 namespace rdmatop::exporters {
 
+/// Which of a device's readings are current. Old ones would pass for an active link without a single error, so they
+/// are left out; but a hung ethtool or a stuck process does not cost the port's own counters.
+struct Freshness {
+  bool ports = true;
+  bool netdev = true;
+  bool resources = true;
+
+  static Freshness of(const Snapshot& snapshot, const Device& device);
+  bool covers(const Counter& counter) const { return is_of_interface(counter) ? netdev : ports; }
+  static bool is_of_interface(const Counter& counter) {
+    return counter.group == CounterGroup::Ethtool || counter.group == CounterGroup::Netdev;
+  }
+};
+
 /// The host, its findings and how each source fared.
 void add_host_metrics(Families& page, const analysis::Assessment& assessment);
 void add_source_status(Families& page, const ReaderStatus& status);
 
-/// What a device is and, unless it is stale, its resources and ceilings.
-void add_device_metrics(Families& page, const analysis::DeviceActivity& activity);
+void add_device_identity(Families& page, const Device& device);
+/// Resources, ceilings and refusals.
+void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activity);
 /// What --qp-budget and --registers add.
 void add_opt_in_device_metrics(Families& page, const Device& device, MonoTime now);
 
-void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity);
+void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh);
 
 /// The `top` largest owners and jobs, and the sum of the rest.
 void add_owner_metrics(Families& page, const Device& device, std::size_t top);
 
 /// At most `room` series. Those that no signal stands for come first.
-void add_raw_metrics(Families& page, const analysis::DeviceActivity& activity, std::size_t room);
+void add_raw_metrics(Families& page, const analysis::DeviceActivity& activity, Freshness fresh, std::size_t room);
 
 /// The node_infiniband_* families of node_exporter.
-void add_node_exporter_metrics(Families& page, const Device& device);
+void add_node_exporter_metrics(Families& page, const Device& device, Freshness fresh);
 
 }  // namespace rdmatop::exporters

@@ -117,3 +117,25 @@ def panel_queries() -> Iterator[PanelQuery]:
             for target in panel.get("targets", []):
                 points = panel.get("maxDataPoints", 1000)
                 yield PanelQuery(path.stem, panel["title"], target["expr"], target["instant"], points, columns)
+
+
+# The panels that need the kernel's RDMA stack, and so are checked in the lab; the rest are checked on sysfs trees.
+NEEDS_VERBS = re.compile(r"rdma_(resource|ceiling|owner|probe|qp)|:rdma_ceiling|^rdma_job_qps")
+
+
+def wait_for_panels(server: Prometheus, queries: Sequence[PanelQuery], hosts: Sequence[str], timeout: float) -> None:
+    """Until each query gives a number for one of the hosts, and each table has seen all of its columns."""
+    waiting = {position: {*query.columns, "a number"} for position, query in enumerate(queries)}
+    deadline = time.monotonic() + timeout
+    while waiting:
+        for position, unseen in list(waiting.items()):
+            query = queries[position]
+            for host in [".*"] if query.dashboard == "fleet" else hosts:
+                for series in query.run(server, 300, 2, host=host):
+                    if any(value != "NaN" for _, value in series.get("values") or [series["value"]]):
+                        unseen -= {*series["metric"], "a number"}
+            if not unseen:
+                del waiting[position]
+        lacking = [f"{queries[at].title} lacks {unseen}: {queries[at].expr}" for at, unseen in waiting.items()]
+        assert time.monotonic() < deadline or not waiting, "\n".join(lacking)
+        time.sleep(0.5 if waiting else 0)

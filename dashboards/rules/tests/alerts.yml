@@ -834,6 +834,8 @@ tests:
     input_series:
       - series: rdma_device_stale{job="rdmatop", instance="node417:9879", device="mlx5_3"}
         values: 1+0x20
+      - series: rdma_source_success{job="rdmatop", instance="node417:9879", device="mlx5_3", source="ports"}
+        values: 0+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaDeviceHung
@@ -851,7 +853,9 @@ tests:
     interval: 1m
     input_series:
       - series: rdma_device_stale{job="rdmatop", instance="node417:9879", device="mlx5_3"}
-        values: 0+0x19 1
+        values: 1+0x20
+      - series: rdma_source_success{job="rdmatop", instance="node417:9879", device="mlx5_3", source="ports"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaDeviceHung

@@ -115,6 +115,18 @@ TEST_F(Metrics, PauseTimeIsInSecondsByPriority) {
                                             R"({device="d",port="1",direction="tx",priority="all"} 0.5)"));
 }
 
+TEST_F(Metrics, AHungEthtoolCostsOnlyTheInterfacesCounters) {
+  device().ports[0].counters = {{CounterGroup::Hardware, "packet_seq_err", 3},
+                                {CounterGroup::Ethtool, "rx_prio3_pause_duration", 1},
+                                {CounterGroup::Ethtool, "rx_discards_phy", 1}};
+  EXPECT_THAT(render(), HasSubstr("rdma_port_rx_discards_total"));
+  device().stale = true;
+  snapshot.readers = {{"ports", "d", true}, {"netdev", "d", false}};
+  const std::string page = render();
+  EXPECT_THAT(page, HasSubstr("rdma_port_sequence_naks_total{device=\"d\",port=\"1\"} 3\n"));
+  EXPECT_THAT(page, Not(testing::AnyOf(HasSubstr("pause"), HasSubstr("discards"))));
+}
+
 TEST_F(Metrics, RawCountersThatGaveWayToOwnersDoNotFlickerBack) {
   for (int i = 0; i < 200; ++i)
     device().ports[0].counters.push_back({CounterGroup::Hardware, "c" + std::to_string(i), 1});
