@@ -1,7 +1,39 @@
+#include "triage/explain.hpp"
+
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "exporters/triage_json.hpp"
+#include "exporters/triage_text.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command explain_command() { return {.name = "explain"}; }
+struct ExplainOptions {
+  std::vector<std::string> words;
+};
+
+Result<Outcome> run_explain(const CommonOptions& common, const ExplainOptions& options) {
+  const std::vector<Explanation> found = TRY(triage::explain(join(options.words, " ")));
+  TRY(print(common.json ? exporters::explain_json(found) : exporters::explain_text(found, stdout_style())));
+  return Outcome::Fine;
+}
+
+}  // namespace
+
+Command explain_command() {
+  Command command{.name = "explain",
+                  .summary = "Say what a status, vendor error, counter or finding means",
+                  .notes =
+                      "Examples:\n"
+                      "  rdmatop explain 12                      a completion status; or IBV_WC_RETRY_EXC_ERR\n"
+                      "  rdmatop explain 0x81                    a vendor error; or 129\n"
+                      "  rdmatop explain local_ack_timeout_err   a counter\n"
+                      "  rdmatop explain qp_exhaustion           a finding\n"
+                      "  rdmatop explain port error              an asynchronous event",
+                  .common = {Common::Json}};
+  auto& options = command.runs(run_explain);
+  command.arguments("WORD", options.words, "A number or a name");
+  return command;
+}
 
 }  // namespace rdmatop::cli

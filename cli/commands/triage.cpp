@@ -1,7 +1,91 @@
+#include "triage/triage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/sources.hpp"
+#include "core/units.hpp"
+#include "exporters/triage_json.hpp"
+#include "exporters/triage_text.hpp"
+#include "triage/evidence/recorded.hpp"
+#include "triage/evidence/scraped.hpp"
+#include "triage/scan.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command triage_command() { return {.name = "triage"}; }
+struct TriageFlags {
+  std::vector<std::string> paths;
+  std::optional<std::string> hosts, prometheus, at;
+  bool markdown = false;
+};
+
+Result<triage::TriageOptions> triage_options(const CommonOptions& common, const TriageFlags& flags) {
+  triage::TriageOptions options;
+  if (flags.at) options.at = TRY(triage::parse_wall_time(*flags.at));
+  if (flags.hosts) TRY(triage::read_hosts_file(*flags.hosts, options.addresses));
+  if (flags.prometheus) options.sources.push_back(TRY(triage::prometheus_evidence(*flags.prometheus)));
+  if (common.replay) {
+    options.sources.push_back(triage::recorded_evidence([&common](const std::optional<triage::TimeWindow>& window) {
+      return open_replay(common, window ? collector::TimeRange{window->from, window->to} : collector::TimeRange{});
+    }));
+  }
+  return options;
+}
+
+void show_scan_progress(const triage::ScanProgress& progress) {
+  show_progress(fmt::format("reading file {} of {}: {} so far", format_count(progress.file),
+                            format_count(progress.files), format_bytes(progress.bytes)));
+}
+
+bool is_unread(const LogInput& input) {
+  return input.state == InputState::Unreadable || input.state == InputState::Partial;
+}
+
+Result<Outcome> run_triage(const CommonOptions& common, const TriageFlags& flags) {
+  if (common.json && flags.markdown) return Error{"--json and --markdown exclude each other"};
+  const triage::TriageOptions options = TRY(triage_options(common, flags));
+  const std::vector<triage::LogFile> files = TRY(triage::find_log_files(flags.paths));
+  const triage::Digest digest = triage::scan_logs(files, {.on_progress = show_scan_progress});
+  show_progress("");
+  const Verdict verdict = TRY(triage::judge(digest, options));
+  TRY(print(common.json      ? exporters::triage_json(verdict)
+            : flags.markdown ? exporters::triage_markdown(verdict)
+                             : exporters::triage_text(verdict, stdout_style())));
+
+  const auto unread = std::find_if(verdict.inputs.begin(), verdict.inputs.end(), is_unread);
+  if (unread != verdict.inputs.end()) {
+    const Error problem = Error{unread->problem}.within(unread->path);
+    if (!verdict.job_failed) return problem.with_hint("the failure may be in what could not be read");
+    note(problem.message);
+  }
+  return verdict.failure == FailureClass::NotRdma ? Outcome::Fine : Outcome::FaultFound;
+}
+
+}  // namespace
+
+Command triage_command() {
+  Command command{.name = "triage",
+                  .summary = "Find the host, the NIC and the cause in a failed job's logs",
+                  .notes =
+                      "Examples:\n"
+                      "  rdmatop triage slurm-4711.out\n"
+                      "  rdmatop triage logs/ --prometheus http://prometheus.example:9090\n"
+                      "  kubectl logs --prefix --timestamps --tail=-1 -l job-name=train | rdmatop triage -\n"
+                      "\n"
+                      "Exits with 1 for an RDMA fault, 0 for none, and 2 where the logs hold nothing to judge.",
+                  .common = {Common::Json, Common::Replay}};
+  auto& flags = command.runs(run_triage);
+  command.arguments("PATH", flags.paths, "Log files or folders, plain, gzip or zstd; - is standard input");
+  command.option("--hosts", "FILE", flags.hosts, "Names for addresses and GIDs, in the form of /etc/hosts");
+  command.option("--prometheus", "URL", flags.prometheus, "Check the suspects against rdmatop's metrics there");
+  command.option("--at", "TIME", flags.at,
+                 "When the job failed, such as \"2026-03-01 02:14:07\", if the logs do not say");
+  command.flag("--markdown", flags.markdown, "Print Markdown for a ticket");
+  return command;
+}
 
 }  // namespace rdmatop::cli

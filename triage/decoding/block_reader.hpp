@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/verdict.hpp"
+#include "triage/decoding/log_files.hpp"
+
+namespace rdmatop::triage {
+
+/// Small enough to stay in a core's cache between the read and the scan.
+inline constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
+
+/// Whole lines of one file, or a piece of a line that is longer than a block.
+struct Block {
+  std::uint32_t file = 0;
+  std::string_view text;
+  std::string buffer = std::string(kBlockBytes, '\0');
+};
+
+/// Hands out the decoded text of some files, in order, in constant memory.
+class BlockReader {
+ public:
+  /// Where to cut a full block that has no line end to cut at.
+  using CutPoint = std::function<std::size_t(std::string_view)>;
+
+  BlockReader(const std::vector<LogFile>& files, CutPoint cut_point);
+
+  /// False after the last block of the last file.
+  bool next(Block& block);
+  /// How each file fared as far as reading goes: lines are not counted, and none is Unrelated.
+  /// One that is Binary may have been read all the same.
+  const std::vector<LogInput>& inputs() const { return inputs_; }
+
+ private:
+  void open_next();
+  /// Reads on after `filled` bytes, and returns how many there are then. Closes the stream at its end.
+  std::size_t fill(std::string& buffer, std::size_t filled);
+
+  const std::vector<LogFile>& files_;
+  CutPoint cut_point_;
+  std::vector<LogInput> inputs_;
+  ByteStreamPtr stream_;
+  std::string carried_;
+};
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,127 @@
+#include "triage/decoding/line_cleaner.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "triage/decoding/byte_lanes.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+constexpr char kEscape = '\x1b';
+
+struct Spelling {
+  std::string_view written;
+  std::string_view meant;
+};
+
+constexpr Spelling kSpellings[] = {
+    {"\\n", "\n"},        {"\\r", "\n"},         {"\\t", " "},
+    {"\\\"", "\""},       {"\\'", "'"},          {"\\/", "/"},
+    {"\\_", "_"},         {"\\<", "<"},          {"\\>", ">"},
+    {"\\[", "["},         {"\\]", "]"},          {"\\\\", "\\"},
+    {"\\033", "\x1b"},    {"#033", "\x1b"},      {"^[", "\x1b"},
+    {"&lt;", "<"},        {"&gt;", ">"},         {"&amp;", "&"},
+    {"&quot;", "\""},     {"&#39;", "'"},        {"&nbsp;", " "},
+    {"\xc2\xa0", " "},    {"\r", "\n"},          {"\xef\xbb\xbf", ""},
+    {"\xe2\x80\x8b", ""}, {"\xe2\x80\xaf", " "}, {"\xe2\x90\x9b", "\x1b"},
+};
+
+/// Of the text's first character and the one after it.
+template <class Bytes>
+auto is_suspicious(Bytes first, Bytes second) {
+  return (first < ' ') | (first == '\\') | (first == '&') | (first == '^') | ((first == '#') & (second == '0')) |
+         ((first == ' ') & (second == ' ')) | ((first == ']') & (second == '('));
+}
+
+/// Takes one character, or one spelling of one, off the front of `text`.
+void take_character(std::string_view& text, std::string& out) {
+  const std::size_t digits = text.starts_with("\\u") ? 4 : text.starts_with("\\x") ? 2 : 0;
+  if (digits != 0 && text.size() >= 2 + digits) {
+    if (const auto code = parse_hex(text.substr(2, digits))) {
+      out += *code < 0x80 ? static_cast<char>(*code) : ' ';
+      text.remove_prefix(2 + digits);
+      return;
+    }
+  }
+  for (const Spelling& spelling : kSpellings) {
+    if (spelling.written[0] != text[0] || !text.starts_with(spelling.written)) continue;
+    out += spelling.meant;
+    text.remove_prefix(spelling.written.size());
+    return;
+  }
+  out += text[0];
+  text.remove_prefix(1);
+}
+
+/// How many leading bytes are surely as they should be. The last byte is never counted.
+std::size_t clean_length(std::string_view text) {
+  std::size_t at = 0;
+  while (at + kLanes < text.size() && !any_lane(is_suspicious(load_lanes(&text[at]), load_lanes(&text[at + 1])))) {
+    at += kLanes;
+  }
+  while (at + 1 < text.size() && is_suspicious<signed char>(text[at], text[at + 1]) == 0) ++at;
+  return at;
+}
+
+std::string respelled(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  while (!text.empty()) {
+    const std::size_t plain = clean_length(text);
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    take_character(text, out);
+  }
+  return out;
+}
+
+/// The length of the terminal sequence that `text` starts with.
+std::size_t sequence_length(std::string_view text) {
+  if (text.starts_with("\x1b(")) return std::min<std::size_t>(3, text.size());
+  if (!text.starts_with("\x1b[")) return 1;
+  const std::size_t last = text.find_first_not_of("0123456789;:?", 2);
+  return last == std::string_view::npos ? text.size() : last + 1;
+}
+
+/// Chat programs turn 192.0.2.1 into "[192.0.2.1](http://192.0.2.1/)". Returns how much of `text` that takes up.
+std::size_t undo_link(std::string_view text, std::string& out) {
+  constexpr std::size_t kLongestLink = 200;
+  if (!text.starts_with("](http")) return 0;
+  const std::size_t close = text.substr(0, kLongestLink).find(')');
+  const std::size_t from = out.size() - std::min(out.size(), kLongestLink);
+  const std::size_t open = std::string_view(out).substr(from).rfind('[');
+  if (close == std::string_view::npos || open == std::string_view::npos) return 0;
+  out.erase(from + open, 1);
+  return close + 1;
+}
+
+}  // namespace
+
+bool needs_cleaning(std::string_view line) {
+  return !line.empty() && (clean_length(line) + 1 < line.size() || static_cast<signed char>(line.back()) < ' ');
+}
+
+std::string clean_line(std::string_view line) {
+  const std::string plain = respelled(line);
+  std::string out;
+  out.reserve(plain.size());
+  for (std::string_view text = plain; !text.empty();) {
+    const char c = text[0];
+    std::size_t taken = 1;
+    if (c == kEscape) {
+      taken = sequence_length(text);
+    } else if (c != '\n' && static_cast<unsigned char>(c) <= ' ') {
+      if (!out.ends_with(' ')) out += ' ';
+    } else if (const std::size_t link = undo_link(text, out)) {
+      taken = link;
+    } else {
+      taken = std::max<std::size_t>(1, clean_length(text));
+      out += text.substr(0, taken);
+    }
+    text.remove_prefix(taken);
+  }
+  return out;
+}
+
+}  // namespace rdmatop::triage

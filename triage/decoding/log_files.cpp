@@ -1,0 +1,73 @@
+#include "triage/decoding/log_files.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <set>
+
+#include "core/files.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+constexpr std::size_t kMostLogFiles = 50'000;
+
+class LogWalk {
+ public:
+  Status visit(const std::string& path, bool named) {
+    if (files.size() > kMostLogFiles) return too_many();
+    struct stat status{};
+    if (path == "-") {
+      if (seen_.emplace(0, 0).second) files.push_back({"stdin", [] { return open_bytes("-"); }});
+    } else if (::stat(path.c_str(), &status) != 0) {
+      add_unreadable(path, errno);
+    } else if (S_ISDIR(status.st_mode)) {
+      if ((named || !read_link(path)) && is_new(status)) return visit_directory(path);
+    } else if ((named || S_ISREG(status.st_mode)) && is_new(status)) {
+      const WallTime modified{std::chrono::seconds(status.st_mtime)};
+      files.push_back({path, [path] { return open_bytes(path); }, modified, named});
+    }
+    return files.size() > kMostLogFiles ? too_many() : Status();
+  }
+
+  std::vector<LogFile> files;
+
+ private:
+  static Error too_many() {
+    return {fmt::format("more than {} files", format_count(kMostLogFiles)), "name the folder of one job"};
+  }
+
+  Status visit_directory(const std::string& path) {
+    const Result<std::vector<std::string>> entries = list_directory(path);
+    if (!entries) {
+      add_unreadable(path, entries.error().errno_value);
+      return {};
+    }
+    for (const std::string& entry : *entries) TRY(visit(path + (path.ends_with('/') ? "" : "/") + entry, false));
+    return {};
+  }
+
+  void add_unreadable(const std::string& path, int errno_value) {
+    files.push_back({path, [errno_value]() -> Result<ByteStreamPtr> { return Error{errno_text(errno_value)}; }});
+  }
+
+  bool is_new(const struct stat& status) { return seen_.emplace(status.st_dev, status.st_ino).second; }
+
+  std::set<std::pair<dev_t, ino_t>> seen_;
+};
+
+}  // namespace
+
+Result<std::vector<LogFile>> find_log_files(const std::vector<std::string>& paths) {
+  LogWalk walk;
+  for (const std::string& path : paths) TRY(walk.visit(path, true));
+  return std::move(walk.files);
+}
+
+LogFile log_in_memory(std::string name, std::string bytes) {
+  return {std::move(name), [kept = std::move(bytes)]() -> Result<ByteStreamPtr> { return bytes_in_memory(kept); }};
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "triage/shapes/record.hpp"
+
+namespace rdmatop::triage {
+
+struct LogPlace {
+  std::uint32_t file = 0;
+  std::uint64_t line = 0;  ///< From 1.
+};
+
+/// All the records with the same Facts, cited by the earliest.
+struct Group {
+  Facts facts;  ///< Its text is the Digest's.
+  std::uint64_t count = 0;
+  LogPlace place;
+  std::optional<LogTime> time;
+  std::string text;  ///< Kept only for those that may be quoted.
+};
+
+/// What is left of the logs after reading: repeats are counted, not kept, and memory is bounded whatever comes.
+class Digest {
+ public:
+  Digest() = default;
+  Digest(Digest&&) = default;
+  Digest& operator=(Digest&&) = default;
+
+  /// In the order of the logs.
+  void add(const Record& record, LogPlace place);
+
+  /// In the order of their first lines.
+  const std::deque<Group>& groups(Role role) const { return of(role).groups; }
+  std::uint64_t count(Role role) const { return of(role).records; }
+  /// Some records had so many distinct hosts, peers and devices that only their number is known.
+  bool overflowed() const { return overflowed_; }
+
+  std::vector<LogInput> inputs;
+  std::optional<WallTime> last_modified;
+
+ private:
+  struct OfRole {
+    std::deque<Group> groups;
+    std::uint64_t records = 0;
+    std::size_t bytes = 0;
+    std::optional<LogTime> earliest;
+  };
+
+  const OfRole& of(Role role) const { return roles_[static_cast<std::size_t>(role)]; }
+  /// Null where it is new and would take the Digest past `budget`.
+  Group* find_or_add(const Facts& facts, std::uint32_t file, std::size_t budget);
+
+  std::array<OfRole, static_cast<std::size_t>(Role::Count)> roles_;
+  std::deque<std::string> keys_;
+  std::unordered_map<std::string_view, Group*> by_key_;
+  std::string key_;
+  std::size_t bytes_ = 0;
+  bool overflowed_ = false;
+};
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,53 @@
+#include "triage/reasoning/failed_paths.hpp"
+
+#include <algorithm>
+
+namespace rdmatop::triage {
+
+std::size_t FailedPaths::End::others() const {
+  const auto only_accused = [this](std::string_view host) { return !accusers.contains(host); };
+  return accusers.size() + static_cast<std::size_t>(std::count_if(accused.begin(), accused.end(), only_accused));
+}
+
+FailedPaths::FailedPaths(const Sightings& errors) {
+  const auto note = [](NameSet& names, std::string_view name) {
+    if (!name.empty()) names.insert(name);
+  };
+  for (const Sighting& each : errors) {
+    if (each.host.empty() || each.peer.host.empty() || each.host == each.peer.host) continue;
+    End& near = ends_[each.host];
+    End& far = ends_[each.peer.host];
+    if (near.accused.insert(each.peer.host).second && !near.accusers.contains(each.peer.host)) ++count_;
+    far.accusers.insert(each.host);
+    note(near.devices, each.facts().device);
+    note(far.devices, each.peer.device);
+    note(far.far_devices, each.facts().device);
+  }
+}
+
+const FailedPaths::End* FailedPaths::end_of(std::string_view host) const {
+  const auto found = ends_.find(host);
+  return found == ends_.end() ? nullptr : &found->second;
+}
+
+std::vector<std::string_view> FailedPaths::common_ends() const {
+  constexpr std::size_t kMostCommonEnds = 3;
+  constexpr std::size_t kPathsBeyondChance = 8;
+  constexpr std::size_t kLead = 4;
+  std::vector<std::pair<std::size_t, std::string_view>> ranked;
+  ranked.reserve(ends_.size());
+  for (const auto& [host, end] : ends_) ranked.emplace_back(end.others(), host);
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+
+  std::vector<std::string_view> leaders;
+  for (std::size_t i = 0; i < kMostCommonEnds && i + 1 < ranked.size(); ++i) {
+    leaders.push_back(ranked[i].second);
+    if (ranked[i].first >= kPathsBeyondChance && ranked[i].first >= kLead * ranked[i + 1].first) return leaders;
+  }
+  if (ranked.size() < 3) return {};
+  const std::size_t most = ranked[0].first;
+  const bool on_most_paths = most > ranked[1].first && most * 3 >= count_ * 2;
+  return on_most_paths ? std::vector{ranked[0].second} : std::vector<std::string_view>();
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,132 @@
+#include "triage/reasoning/incident.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "triage/codes.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+bool earlier_in_logs(const Sighting& a, const Sighting& b) {
+  return std::tie(a.group->place.file, a.group->place.line) < std::tie(b.group->place.file, b.group->place.line);
+}
+
+WallTime year_reference(const Digest& digest, WallTime fallback) {
+  for (std::size_t role = 0; role < static_cast<std::size_t>(Role::Count); ++role) {
+    for (const Group& group : digest.groups(static_cast<Role>(role))) {
+      if (group.time && group.time->has_year) return group.time->resolve(fallback);
+    }
+  }
+  return fallback;
+}
+
+bool is_same_kind(const Facts& a, const Facts& b) {
+  if (a.failure != b.failure) return false;
+  return a.failure != FailureClass::NotRdma || (a.role == b.role && a.subject == b.subject);
+}
+
+/// Timeouts are what any other failure looks like from the far end.
+bool is_timeout(const Sighting& sighting) { return sighting.facts().failure == FailureClass::RetryExceeded; }
+
+/// Where nothing orders two files, a timeout in one gives way to another kind of error in the other.
+Sighting pick_first(const Sightings& candidates) {
+  const Sighting& first = first_of(candidates);
+  if (!is_timeout(first)) return first;
+  std::set<std::uint32_t> files_seen;
+  for (const Sighting& each : candidates) {
+    const bool leads_its_file = files_seen.insert(each.group->place.file).second;
+    if (leads_its_file && !is_timeout(each) && order_of(each, first) == Order::Unknown) return each;
+  }
+  return first;
+}
+
+}  // namespace
+
+Order order_of(const Sighting& one, const Sighting& other) {
+  if (one.at && other.at && *one.at != *other.at) return *one.at < *other.at ? Order::Before : Order::After;
+  if (one.group->place.file != other.group->place.file) return Order::Unknown;
+  return one.group->place.line <= other.group->place.line ? Order::Before : Order::After;
+}
+
+const Sighting& first_of(const Sightings& sightings) {
+  const Sighting* first = &sightings.front();
+  for (const Sighting& each : sightings) {
+    const bool same_line = !earlier_in_logs(each, *first) && !earlier_in_logs(*first, each) && each.at == first->at;
+    if (!same_line && order_of(each, *first) == Order::Before) first = &each;
+  }
+  return *first;
+}
+
+Incident::Incident(const Digest& digest, AddressBook book, WallTime near)
+    : digest_(digest), roster_(digest, std::move(book)), near_(year_reference(digest, near)), primary_(candidates()) {
+  if (primary_.empty()) return;
+  const Facts& kind = pick_first(primary_).facts();
+  std::erase_if(primary_, [&](const Sighting& each) { return !is_same_kind(each.facts(), kind); });
+  first_ = first_of(primary_);
+}
+
+Sightings Incident::sightings(std::initializer_list<Role> roles) const {
+  Sightings all;
+  for (const Role role : roles) {
+    for (const Group& group : digest_.groups(role)) {
+      all.push_back({&group, roster_.author_of(group), roster_.peer_of(group),
+                     group.time ? std::optional(group.time->resolve(near_)) : std::nullopt});
+    }
+  }
+  std::stable_sort(all.begin(), all.end(), earlier_in_logs);
+  return all;
+}
+
+Citation Incident::cite(const Sighting& sighting) const {
+  return {digest_.inputs[sighting.group->place.file].path, sighting.group->place.line};
+}
+
+/// A completion or a failed call; failing that an event; failing that a flush; and only then what is not RDMA.
+Sightings Incident::candidates() const {
+  Sightings found = sightings({Role::Completion, Role::FailedCall});
+  if (found.empty()) found = sightings({Role::CqeDump});
+  if (found.empty()) found = events_that_count();
+  if (found.empty()) found = sightings({Role::Flush});
+  return found.empty() ? other_failures() : found;
+}
+
+Sightings Incident::events_that_count() const {
+  Sightings events = sightings({Role::Async});
+  // Unused ports are down in every kernel log, so it has the last word only where no process reports on the fabric.
+  if (events.empty() && digest_.count(Role::Flush) == 0) events = sightings({Role::Kernel});
+  const auto can_end_a_job = [](const Sighting& each) {
+    const EventInfo* event = find_event(each.facts().event.value_or(-1));
+    return each.facts().role == Role::Async && (event == nullptr || event->effect >= EventEffect::Queue);
+  };
+  const bool other_cause = digest_.count(Role::Foreign) + digest_.count(Role::Disagreement) > 0;
+  return other_cause && std::none_of(events.begin(), events.end(), can_end_a_job) ? Sightings() : events;
+}
+
+Sightings Incident::other_failures() const {
+  // Containers often see devices that they may not open, beside those that they use.
+  const Sightings with_devices = sightings({Role::Devices});
+  std::set<std::string_view> equipped;
+  for (const Sighting& each : with_devices) equipped.insert(each.host);
+  Sightings missing = sightings({Role::OpenFailed, Role::NoDevice});
+  std::erase_if(missing, [&](const Sighting& each) { return equipped.contains(each.host); });
+  const auto uses_another_fabric = [](const Group& group) { return group.facts.value != "Socket"; };
+  const std::deque<Group>& networks = digest_.groups(Role::Network);
+  if (!networks.empty() && std::all_of(networks.begin(), networks.end(), uses_another_fabric)) missing.clear();
+  const auto failed_to_open = [](const Sighting& each) { return each.facts().role == Role::OpenFailed; };
+  if (std::any_of(missing.begin(), missing.end(), failed_to_open)) return missing;
+
+  // A closed socket may be printed before its cause, but what follows a watchdog timeout is only the teardown.
+  Sightings found = sightings({Role::Foreign, Role::Disagreement, Role::Killed});
+  Sightings timeouts = sightings({Role::Watchdog});
+  if (!found.empty() && !timeouts.empty() && order_of(first_of(timeouts), first_of(found)) == Order::Before) {
+    return timeouts;
+  }
+  if (found.empty()) found = sightings({Role::SocketError});
+  if (found.empty()) found = sightings({Role::PeerGone, Role::Watchdog});
+  if (found.empty() && digest_.count(Role::Echo) == 0) found = missing;
+  if (found.empty()) found = sightings({Role::Warning});
+  return found.empty() ? sightings({Role::Echo}) : found;
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "triage/digest.hpp"
+#include "triage/reasoning/address_book.hpp"
+
+namespace rdmatop::triage {
+
+/// A host and perhaps its NIC. The text is borrowed from the Digest or the Roster.
+struct Party {
+  std::string_view host;  ///< An address where nothing gives its name; empty where there is neither.
+  std::string_view device;
+};
+
+/// The hosts of a job, and which of them each line came from or speaks of.
+class Roster {
+ public:
+  /// Adds what the logs tell to `book`.
+  Roster(const Digest& digest, AddressBook book);
+
+  /// From the line's own prefix, a launcher's label, the rank, or else the file's name or sole author.
+  std::string_view author_of(const Group& group) const;
+  Party peer_of(const Group& group) const;
+  std::string_view name_of_host(std::string_view name_or_address) const;
+
+  const std::set<std::string_view>& hosts() const { return hosts_; }
+  const AddressBook& book() const { return book_; }
+
+ private:
+  void learn(const Group& group);
+  void learn_ranks(const Digest& digest);
+  std::string_view host_in_path(std::string_view path) const;
+
+  AddressBook book_;
+  std::set<std::string_view> hosts_;
+  std::map<std::uint32_t, std::string_view> host_of_rank_;
+  std::vector<std::string_view> host_of_file_;
+};
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,312 @@
+#include "triage/reasoning/suspects.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "triage/codes.hpp"
+#include "triage/reasoning/failed_paths.hpp"
+#include "triage/reasoning/job_context.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+/// What happens on more hosts than this at once is not the doing of any one of them.
+constexpr std::size_t kFewHosts = 3;
+constexpr Duration kClockSkew = 5s;
+
+struct Charge {
+  Suspect suspect;
+  int weight = 0;
+};
+
+using Charges = std::vector<Charge>;
+
+Charge charge(std::string_view host, std::string_view device, Grounds grounds, std::string why, int weight) {
+  return {{std::string(host), std::string(device), grounds, std::move(why)}, weight};
+}
+
+std::string_view only_name(const NameSet& names) { return names.size() == 1 ? *names.begin() : std::string_view(); }
+
+class Inquiry {
+ public:
+  Inquiry(const Incident& incident, const std::optional<Onset>& onset)
+      : incident_(incident),
+        first_(incident.first()),
+        onset_(onset.value_or(Onset{})),
+        reporters_(hosts_of(incident.primary())),
+        peers_(peers_of(incident.primary())),
+        paths_(incident.primary()) {}
+
+  Charges charges() const {
+    Charges all = common_peer();
+    for (const Charges& more : {port_event(all), died_first(all), silent_host(), only_reporter()}) {
+      all.insert(all.end(), more.begin(), more.end());
+    }
+    if (all.empty()) all = common_lid();
+    return all.empty() ? one_rail() : all;
+  }
+
+ private:
+  bool blames_peer() const {
+    const Role role = first_.facts().role;
+    return class_info(incident_.failure()).involves_peer || role == Role::SocketError || role == Role::PeerGone;
+  }
+
+  /// The hosts that fail first exit, and then their own peers time out on them.
+  Sightings first_wave() const {
+    Sightings wave;
+    if (!first_.at) return wave;
+    const WallTime end = *first_.at + std::max<Duration>(2s, onset_.at_least * 3 / 4);
+    std::copy_if(incident_.primary().begin(), incident_.primary().end(), std::back_inserter(wave),
+                 [&](const Sighting& each) { return each.at && *each.at <= end; });
+    return wave;
+  }
+
+  Charges common_ends(const FailedPaths& paths, bool is_first_wave) const {
+    Charges found;
+    for (const std::string_view host : paths.common_ends()) {
+      const FailedPaths::End& end = *paths.end_of(host);
+      // In one host's log, every path ends at that host.
+      const bool others_were_heard = incident_.roster().hosts().size() > 2;
+      if (end.accusers.size() < 2 && (is_first_wave || !others_were_heard)) continue;
+      std::string why =
+          fmt::format("it is one end of {} of the {} pairs of hosts that failed{}", format_count(end.others()),
+                      format_count(paths.count()), is_first_wave ? " first" : "");
+      if (!end.accusers.empty()) why += fmt::format(", and the peer in the errors of {}", name_or_count(end.accusers));
+      std::string_view device = only_name(end.devices);
+      if (end.devices.empty() && end.accusers.size() >= 2 && end.far_devices.size() == 1) {
+        device = only_name(end.far_devices);
+        why += fmt::format(" (all on {}, so its own NIC is taken to be on that rail)", device);
+      }
+      found.push_back(charge(host, device, Grounds::CommonPeer, why, 50));
+    }
+    return found;
+  }
+
+  Charges common_peer() const {
+    if (!blames_peer()) return {};
+    Charges found = common_ends(paths_, false);
+    if (found.empty()) found = common_ends(FailedPaths(first_wave()), true);
+    if (!found.empty() || !reporters_.empty() || peers_.size() != 1) return found;
+    // With NCCL_DEBUG unset the lines name no host, but ranks may still be told apart.
+    std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> witnesses;
+    for (const Sighting& each : incident_.primary()) witnesses.emplace(each.group->place.file, each.facts().rank);
+    constexpr std::size_t kRanksOfOneHost = 8;
+    if (witnesses.size() <= kRanksOfOneHost) return {};
+    return {charge(only_name(peers_), "", Grounds::CommonPeer,
+                   fmt::format("it is the peer in the errors of {}", count_of(witnesses.size(), "rank")), 40)};
+  }
+
+  static bool is_charged(const Charges& charges, std::string_view host) {
+    return std::any_of(charges.begin(), charges.end(), [&](const Charge& each) { return each.suspect.host == host; });
+  }
+
+  /// False only where every peer has a name, and this host is neither a peer nor a reporter.
+  bool may_be_involved(std::string_view host) const {
+    return peers_.empty() || peers_.contains(host) || reporters_.contains(host) ||
+           std::any_of(peers_.begin(), peers_.end(), is_address);
+  }
+
+  /// Whether `cause` came early enough to explain the first error, and not so early that the job outlived it.
+  bool fits_in_time(const Sighting& cause, Duration reach) const {
+    if (!cause.at || !first_.at) return order_of(cause, first_) != Order::After;
+    return *cause.at <= *first_.at + kClockSkew && *cause.at >= *first_.at - onset_.at_most - reach;
+  }
+
+  std::string lead_of(const Sighting& cause) const {
+    if (cause.group == first_.group) return "";
+    if (cause.at && first_.at && *first_.at - *cause.at >= 1s) {
+      return fmt::format(" {} before the first error", format_duration(*first_.at - *cause.at));
+    }
+    return order_of(cause, first_) == Order::Before ? " before the first error" : "";
+  }
+
+  /// One charge for each host of `causes`, unless those are too many. A host that is the common peer always counts.
+  Charges charge_causes(const Sightings& causes, const Charges& common, Grounds grounds, int weight) const {
+    const bool few = hosts_of(causes).size() <= kFewHosts;
+    Charges found;
+    for (const Sighting& each : causes) {
+      if (is_charged(found, each.host) || !(few || is_charged(common, each.host))) continue;
+      const bool rival = !common.empty() && !is_charged(common, each.host);
+      found.push_back(charge(each.host, each.facts().device, grounds,
+                             fmt::format("it had \"{}\"{} ({})", title_with_codes(each.facts()), lead_of(each),
+                                         cited(incident_.cite(each))),
+                             rival ? weight / 3 : weight));
+    }
+    return found;
+  }
+
+  Charges port_event(const Charges& common) const {
+    if (incident_.failure() == FailureClass::NotRdma) return {};
+    const bool events_are_primary = incident_.failure() == FailureClass::AsyncEvent;
+    Sightings events = incident_.sightings({Role::Async, Role::Kernel});
+    const auto effect_of = [](const Sighting& each) {
+      const EventInfo* event = find_event(each.facts().event.value_or(-1));
+      return event != nullptr ? event->effect : EventEffect::None;
+    };
+    std::erase_if(events, [&](const Sighting& each) {
+      const EventEffect effect = effect_of(each);
+      if (each.host.empty() || (effect < EventEffect::Link && effect != EventEffect::Addressing)) return true;
+      if (events_are_primary) return false;
+      // Where hosts' output is merged with no times, its order says little; the common peer needs none.
+      const bool excused = is_charged(common, each.host) && !(each.at && first_.at);
+      return !may_be_involved(each.host) || !(excused || fits_in_time(each, 2min));
+    });
+    // The gravest first, and a process's line before the kernel's, since it names the RDMA device.
+    std::stable_sort(events.begin(), events.end(), [&](const Sighting& a, const Sighting& b) {
+      return std::pair(effect_of(a), !a.facts().device.empty()) > std::pair(effect_of(b), !b.facts().device.empty());
+    });
+    if (!events.empty() && effect_of(events.front()) >= EventEffect::Link) {
+      std::erase_if(events, [&](const Sighting& each) { return effect_of(each) < EventEffect::Link; });
+    }
+    return charge_causes(events, common, Grounds::PortEvent, 60);
+  }
+
+  Charges died_first(const Charges& common) const {
+    const Role role = first_.facts().role;
+    if (!blames_peer() && role != Role::Watchdog && role != Role::Echo) return {};
+    std::map<std::string_view, const Sighting*> first_error_of;
+    const Sightings symptoms = incident_.sightings({Role::Completion, Role::Flush, Role::Watchdog, Role::Async});
+    for (const Sighting& each : symptoms) {
+      const Sighting*& known = first_error_of[each.host];
+      if (known == nullptr || order_of(each, *known) == Order::Before) known = &each;
+    }
+    Sightings deaths = incident_.sightings({Role::Foreign, Role::Killed});
+    for (const Sighting& each : incident_.sightings({Role::Exception})) {
+      // Programs print tracebacks and carry on, so one counts only against the common peer.
+      if (is_charged(common, each.host) && fits_in_time(each, 2min)) deaths.push_back(each);
+    }
+    std::erase_if(deaths, [&](const Sighting& each) {
+      const auto own_error = first_error_of.find(each.host);
+      const bool was_a_victim =
+          own_error != first_error_of.end() && order_of(*own_error->second, each) == Order::Before;
+      if (each.host.empty() || was_a_victim) return true;
+      // A launcher reports a death late, and PyTorch's watchdog waits up to half an hour.
+      return !is_charged(common, each.host) && !(may_be_involved(each.host) && fits_in_time(each, 35min));
+    });
+    return charge_causes(deaths, common, Grounds::DiedFirst, 70);
+  }
+
+  /// A host that was there at the start and has nothing to say of a failure that all the others saw.
+  Charges silent_host() const {
+    if (!blames_peer() && first_.facts().role != Role::Watchdog) return {};
+    NameSet silent = incident_.roster().hosts();
+    const std::size_t all = silent.size();
+    for (std::size_t role = 0; role <= static_cast<std::size_t>(Role::Echo); ++role) {
+      for (const Group& group : incident_.digest().groups(static_cast<Role>(role))) {
+        silent.erase(incident_.roster().author_of(group));
+      }
+    }
+    if (silent.size() > kFewHosts || all - silent.size() < std::max<std::size_t>(3, 10 * (silent.size() - 1)))
+      return {};
+    Charges found;
+    for (const std::string_view host : silent) {
+      if (!peers_.empty() && !peers_.contains(host)) continue;
+      found.push_back(
+          charge(host, "", Grounds::Silent,
+                 fmt::format("it logged no error while {} did", count_of(all - silent.size(), "other host")), 20));
+    }
+    return found;
+  }
+
+  Charges only_reporter() const {
+    const Facts& facts = first_.facts();
+    const bool is_local = facts.failure == FailureClass::NotRdma
+                              ? facts.role == Role::Foreign || facts.role == Role::Killed
+                              : !blames_peer() && facts.failure != FailureClass::AsyncEvent;
+    const std::size_t all = incident_.roster().hosts().size();
+    const bool stand_out = reporters_.size() == 1 || (reporters_.size() <= kFewHosts && reporters_.size() * 4 <= all);
+    if (!is_local || !stand_out) return {};
+    Charges found;
+    for (const std::string_view host : reporters_) {
+      NameSet devices;
+      for (const Sighting& each : incident_.primary()) {
+        if (each.host == host && !each.facts().device.empty()) devices.insert(each.facts().device);
+      }
+      found.push_back(charge(host, only_name(devices), Grounds::OnlyReporter,
+                             all > reporters_.size()
+                                 ? fmt::format("the error is local to it, and {} of the {} in the logs had none",
+                                               format_count(all - reporters_.size()), count_of(all, "host"))
+                                 : "the error is local to it, though no other host's log is here to compare",
+                             30));
+    }
+    return found;
+  }
+
+  /// UCX names the peer by its LID alone.
+  Charges common_lid() const {
+    const Sightings named = incident_.sightings({Role::RemoteLid});
+    NameSet lids;
+    for (const Sighting& each : named) lids.insert(each.facts().value);
+    const auto lid = parse_unsigned(only_name(lids));
+    if (!blames_peer() || lid.value_or(0) == 0 || hosts_of(named).size() < 2) return {};
+    const Endpoint* known = incident_.roster().book().find(lid_address(*lid));
+    const Endpoint owner = known != nullptr ? *known : Endpoint{};
+    Charge found =
+        charge(owner.host, owner.device, Grounds::CommonPeer,
+               fmt::format("LID {} is the peer in the errors of {}", *lid, name_or_count(hosts_of(named))), 50);
+    found.suspect.lid = lid;
+    return {found};
+  }
+
+  Charges one_rail() const {
+    const bool by_events = incident_.failure() == FailureClass::AsyncEvent;
+    if (!by_events && incident_.failure() != FailureClass::RetryExceeded) return {};
+    std::map<std::string_view, NameSet> hosts_of_device;
+    std::size_t nics = 0;
+    for (const Sighting& each : incident_.primary()) {
+      if (!each.host.empty() && !each.facts().device.empty())
+        nics += hosts_of_device[each.facts().device].insert(each.host).second;
+    }
+    for (const auto& [device, hosts] : hosts_of_device) {
+      // On hosts with one NIC, every error is on "one rail".
+      const std::uint64_t per_host = nics_per_host(incident_.digest());
+      const bool has_other_rails = per_host > 1 || (per_host == 0 && !device.ends_with("_0"));
+      if (has_other_rails && hosts.size() > kFewHosts && hosts.size() * 10 >= nics * 9) {
+        return {charge("", device, Grounds::Rail,
+                       fmt::format("{} failed on {} and no host stands out: look at that rail's switches",
+                                   count_of(hosts.size(), "host"), device),
+                       10)};
+      }
+    }
+    return {};
+  }
+
+  const Incident& incident_;
+  const Sighting& first_;
+  Onset onset_;
+  NameSet reporters_, peers_;
+  FailedPaths paths_;
+};
+
+}  // namespace
+
+std::vector<Suspect> find_suspects(const Incident& incident, const std::optional<Onset>& onset) {
+  if (incident.primary().empty()) return {};
+  const auto heavier = [](const Charge& a, const Charge& b) { return a.weight > b.weight; };
+  Charges charges = Inquiry(incident, onset).charges();
+  std::stable_sort(charges.begin(), charges.end(), heavier);
+  Charges merged;
+  for (const Charge& each : charges) {
+    const auto known = std::find_if(merged.begin(), merged.end(),
+                                    [&](const Charge& c) { return c.suspect.host == each.suspect.host; });
+    if (known == merged.end()) {
+      merged.push_back(each);
+      continue;
+    }
+    known->weight += each.weight;
+    known->suspect.why += "; " + each.suspect.why;
+    // A process that died takes all its NICs with it.
+    if (known->suspect.device.empty() && known->suspect.grounds != Grounds::DiedFirst)
+      known->suspect.device = each.suspect.device;
+  }
+  std::stable_sort(merged.begin(), merged.end(), heavier);
+  std::vector<Suspect> suspects;
+  for (Charge& each : merged) suspects.push_back(std::move(each.suspect));
+  return suspects;
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/result.hpp"
+#include "triage/reasoning/incident.hpp"
+
+namespace rdmatop::triage {
+
+/// Fails, saying what each file was, where none holds a line of NCCL or RDMA.
+Status require_relevant_lines(const Digest& digest);
+
+/// The facts and the suspects. `at` replaces the time that the logs give for the failure.
+Verdict weigh_incident(const Incident& incident, std::optional<WallTime> at);
+/// Adds the prose and the next steps, once other evidence has had its say on the suspects.
+void word_verdict(const Incident& incident, Verdict& verdict);
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,67 @@
+#include "triage/reasoning/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "triage/codes.hpp"
+
+namespace rdmatop::triage {
+
+std::vector<std::string> sorted_names(const NameSet& names) {
+  std::vector<std::string> sorted(names.upper_bound(""), names.end());
+  std::sort(sorted.begin(), sorted.end(), natural_less);
+  return sorted;
+}
+
+NameSet hosts_of(const Sightings& sightings) {
+  NameSet hosts;
+  for (const Sighting& each : sightings) hosts.insert(each.host);
+  hosts.erase("");
+  return hosts;
+}
+
+NameSet peers_of(const Sightings& sightings) {
+  NameSet peers;
+  for (const Sighting& each : sightings) peers.insert(each.peer.host);
+  peers.erase("");
+  return peers;
+}
+
+std::string name_or_count(const NameSet& names, std::string_view noun) {
+  const std::size_t count = names.size() - names.count("");
+  return count <= 2 ? join(sorted_names(names), " and ") : count_of(count, noun);
+}
+
+std::string host_and_device(std::string_view host, std::string_view device) {
+  return fmt::format("{}{}{}", host, host.empty() || device.empty() ? "" : " ", device);
+}
+
+std::string title_of(const Facts& facts) {
+  if (facts.role == Role::Echo) return "follow-on error";
+  if (facts.role == Role::Kernel && facts.subject == "port error") return "link down";
+  if (facts.role == Role::Kernel) return "adapter failure";
+  if (!facts.subject.empty()) return std::string(facts.subject);
+  const StatusInfo* status = find_status(facts.status.value_or(-1));
+  const bool has_own_class = status == nullptr || status->failure == FailureClass::FlushOnly ||
+                             status->status == kRetryExceededStatus ||
+                             status->failure == FailureClass::RnrRetryExceeded;
+  return std::string(has_own_class ? class_info(facts.failure).title : status->text);
+}
+
+std::string title_with_codes(const Facts& facts) {
+  std::vector<std::string> codes;
+  if (facts.status) codes.push_back(std::to_string(*facts.status));
+  if (facts.vendor_error) codes.push_back(fmt::format("vendor {:#x}", *facts.vendor_error));
+  if (facts.errno_value) codes.push_back(errno_name(*facts.errno_value));
+  if (facts.role == Role::Kernel && !facts.name.empty()) codes.emplace_back(facts.name);
+  const bool value_is_detail = facts.role == Role::Kernel || facts.role == Role::Foreign || facts.role == Role::Killed;
+  if (value_is_detail && !facts.value.empty()) codes.emplace_back(facts.value);
+  return codes.empty() ? title_of(facts) : fmt::format("{} ({})", title_of(facts), join(codes, ", "));
+}
+
+std::string cited(const Citation& citation) { return fmt::format("{}:{}", citation.file, citation.line); }
+
+}  // namespace rdmatop::triage

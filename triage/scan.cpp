@@ -1,0 +1,138 @@
+#include "triage/scan.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "triage/decoding/block_reader.hpp"
+#include "triage/shapes/block_parser.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+constexpr int kMostScanThreads = 4;
+constexpr Duration kProgressPause = 200ms;
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+  return static_cast<unsigned>(std::clamp(CPU_COUNT(&cores), 1, kMostScanThreads));
+}
+
+bool mentions_nccl(std::string_view text) {
+  constexpr std::string_view kInfo = "NCCL INFO";
+  return ::memmem(text.data(), text.size(), kInfo.data(), kInfo.size()) != nullptr;
+}
+
+/// Each thread takes the next block, parses it alone, and adds its records to the Digest when its turn comes.
+class Scan {
+ public:
+  Scan(const std::vector<LogFile>& files, const ScanOptions& options)
+      : options_(options), reader_(files, BlockParser::cut_point), tallies_(files.size()) {}
+
+  void work() {
+    Block block;
+    BlockParser parser;
+    while (const auto turn = take(block)) {
+      const ParsedBlock& parsed = parser.parse(block.text);
+      std::atomic<bool>& related = tallies_[block.file].related;
+      const auto is_related = [](const Record& record) {
+        return record.facts.role != Role::Progress && record.facts.role != Role::Exception;
+      };
+      if (!related) {
+        if (std::any_of(parsed.records.begin(), parsed.records.end(), is_related) || mentions_nccl(block.text))
+          related = true;
+      }
+      std::unique_lock lock(adding_);
+      turn_changed_.wait(lock, [&] { return added_ == *turn; });
+      add(block, parsed);
+      ++added_;
+      lock.unlock();
+      turn_changed_.notify_all();
+    }
+  }
+
+  Digest finish() && {
+    digest_.inputs = reader_.inputs();
+    for (std::size_t i = 0; i < digest_.inputs.size(); ++i) {
+      LogInput& input = digest_.inputs[i];
+      const Tally& tally = tallies_[i];
+      input.lines = tally.newlines + (tally.in_line ? 1 : 0);
+      input.relevant = tally.related;
+      if (input.state == InputState::Binary && tally.related) input.state = InputState::Read;
+      if (input.state == InputState::Read && !tally.related) {
+        input.state = tally.has_zeros ? InputState::Binary : InputState::Unrelated;
+      }
+    }
+    return std::move(digest_);
+  }
+
+ private:
+  struct Tally {
+    std::uint64_t newlines = 0;
+    bool in_line = false;
+    bool has_zeros = false;
+    std::atomic<bool> related = false;
+  };
+
+  std::optional<std::uint64_t> take(Block& block) {
+    const std::lock_guard lock(reading_);
+    return reader_.next(block) ? std::optional(taken_++) : std::nullopt;
+  }
+
+  void add(const Block& block, const ParsedBlock& parsed) {
+    Tally& tally = tallies_[block.file];
+    for (const Record& record : parsed.records) digest_.add(record, {block.file, tally.newlines + record.line + 1});
+    if (tally.newlines == 0 && !tally.in_line) tally.has_zeros = block.text.find('\0') != std::string_view::npos;
+    tally.newlines += parsed.newlines;
+    tally.in_line = !block.text.ends_with('\n');
+    bytes_ += block.text.size();
+    if (options_.on_progress && mono_now() >= next_report_) {
+      options_.on_progress({bytes_, block.file + std::size_t{1}, tallies_.size()});
+      next_report_ = mono_now() + kProgressPause;
+    }
+  }
+
+  const ScanOptions& options_;
+
+  std::mutex reading_;
+  BlockReader reader_;
+  std::uint64_t taken_ = 0;
+
+  std::mutex adding_;
+  std::condition_variable turn_changed_;
+  std::uint64_t added_ = 0;
+  std::vector<Tally> tallies_;
+  Digest digest_;
+  std::uint64_t bytes_ = 0;
+  MonoTime next_report_ = mono_now() + kProgressPause;
+};
+
+}  // namespace
+
+Digest scan_logs(const std::vector<LogFile>& files, const ScanOptions& options) {
+  Scan scan(files, options);
+  const unsigned threads = options.threads != 0 ? options.threads : usable_cores();
+  std::vector<std::thread> others;
+  others.reserve(threads);
+  for (unsigned i = 1; i < threads; ++i) {
+    try {
+      others.emplace_back([&scan] { scan.work(); });
+    } catch (const std::system_error&) {
+      break;  // At a login node's process limit, fewer threads still do the job.
+    }
+  }
+  scan.work();
+  for (std::thread& other : others) other.join();
+  Digest digest = std::move(scan).finish();
+  for (const LogFile& file : files) digest.last_modified = std::max(digest.last_modified, file.modified);
+  return digest;
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "triage/decoding/log_files.hpp"
+#include "triage/digest.hpp"
+
+namespace rdmatop::triage {
+
+struct ScanProgress {
+  std::uint64_t bytes = 0;
+  std::size_t file = 0;  ///< From 1.
+  std::size_t files = 0;
+};
+
+struct ScanOptions {
+  unsigned threads = 0;  ///< 0 for one a core, up to 4.
+  /// Called a few times a second, from one thread at a time.
+  std::function<void(const ScanProgress&)> on_progress;
+};
+
+/// Reads the logs once. The result does not depend on the number of threads.
+Digest scan_logs(const std::vector<LogFile>& files, const ScanOptions& options = {});
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,238 @@
+#include "triage/shapes/block_parser.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/text.hpp"
+#include "triage/decoding/byte_lanes.hpp"
+#include "triage/decoding/line_cleaner.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+// How far a message and its prefix reach from the keyword. They keep the work on a long line linear.
+constexpr std::size_t kReachAfter = 700;
+constexpr std::size_t kReachBefore = 400;
+constexpr std::size_t kReachOfBeforePattern = 120;
+constexpr std::size_t kHeadLength = 200;
+
+std::string_view last_bytes(std::string_view text, std::size_t most) {
+  return text.substr(text.size() - std::min(text.size(), most));
+}
+
+std::size_t line_start(std::string_view text, std::size_t at) {
+  const auto* newline = static_cast<const char*>(::memrchr(text.data(), '\n', at));
+  return newline == nullptr ? 0 : static_cast<std::size_t>(newline - text.data()) + 1;
+}
+
+struct LevelMark {
+  std::size_t at = kNowhere;
+  std::size_t end = 0;
+  LogLevel level = LogLevel::Unknown;
+};
+
+/// The first level tag at or after `from`.
+LevelMark find_level_mark(std::string_view text, std::size_t from = 0) {
+  struct Tag {
+    std::string_view text;
+    LogLevel level;
+  };
+  constexpr Tag kTags[] = {
+      {"NCCL WARN", LogLevel::Problem}, {"NCCL INFO", LogLevel::Chatter}, {"NCCL TRACE", LogLevel::Chatter},
+      {"UCX ERROR", LogLevel::Problem}, {"UCX WARN", LogLevel::Problem},  {"UCX DIAG", LogLevel::Problem},
+      {"UCX DEBUG", LogLevel::Chatter}, {"UCX TRACE", LogLevel::Chatter},
+  };
+  // Every tag has a C for its second letter.
+  for (std::size_t c = text.find('C', from + 1); c != kNowhere; c = text.find('C', c + 1)) {
+    if (text[c - 1] != 'N' && text[c - 1] != 'U') continue;
+    for (const Tag& tag : kTags) {
+      if (text.substr(c - 1).starts_with(tag.text)) return {c - 1, c - 1 + tag.text.size(), tag.level};
+    }
+  }
+  return {};
+}
+
+LevelMark last_level_mark(std::string_view text) {
+  LevelMark last;
+  for (LevelMark mark = find_level_mark(text); mark.at != kNowhere; mark = find_level_mark(text, mark.end)) last = mark;
+  return last;
+}
+
+/// Where the prefix of the record with the level tag at `mark` starts.
+std::size_t record_start(std::string_view text, std::size_t mark, LayoutCache& cache) {
+  const std::string_view host = find_own_host(last_bytes(text.substr(0, mark), kReachBefore), cache);
+  return host.empty() ? mark : static_cast<std::size_t>(host.data() - text.data());
+}
+
+}  // namespace
+
+std::size_t BlockParser::cut_point(std::string_view text) {
+  const std::size_t tail = text.size() - std::min(text.size() / 2, 4 * kReachAfter);
+  if (const std::size_t at = text.substr(tail).rfind('\r'); at != kNowhere) return tail + at + 1;
+  if (const LevelMark mark = last_level_mark(text.substr(tail)); mark.at != kNowhere) {
+    LayoutCache cache(1);
+    return record_start(text, tail + mark.at, cache);
+  }
+  // Go back until no keyword is near enough for its message to cross the cut.
+  const KeywordFinder& finder = ShapeIndex::instance().finder();
+  std::size_t cut = text.size() - std::min(text.size() / 2, kReachBefore + kHeadLength);
+  while (cut > tail + kReachAfter) {
+    const auto hit = finder.find(text.substr(0, cut + kReachBefore), cut - kReachAfter);
+    if (!hit) break;
+    cut = std::min(cut - 1, hit->at - kReachBefore);
+  }
+  return cut;
+}
+
+const ParsedBlock& BlockParser::parse(std::string_view text) {
+  parsed_.records.clear();
+  parsed_.newlines = 0;
+  cleaned_.clear();
+  std::size_t counted = 0;
+  std::size_t from = 0;
+  bool failed = false;
+  while (const auto hit = shapes_.finder().find(text, from)) {
+    const std::size_t start = from + line_start(text.substr(from), hit->at - from);
+    const std::size_t end = std::min(text.find('\n', hit->at), text.size());
+    parsed_.newlines += count_newlines(text.substr(counted, start - counted));
+    const std::size_t known = parsed_.records.size();
+    parse_line(text.substr(start, end - start), text.substr(end));
+    if (!failed && known < parsed_.records.size() && is_failure(parsed_.records[known].facts.role)) {
+      failed = true;
+      look_for_progress(text.substr(0, start));
+    }
+    counted = from = end;
+  }
+  parsed_.newlines += count_newlines(text.substr(counted));
+  if (!failed) look_for_progress(text);
+  return parsed_;
+}
+
+/// Training steps fill a log, so they get no keyword. A sample from the end of `text` is enough to see that some ran.
+void BlockParser::look_for_progress(std::string_view text) {
+  static const Pattern step(R"((?is).*?(\b(step|iter|iteration|epoch)[ :=]+\d+[^\n]*loss|loss['":= ]+\d))");
+  Layout layout;
+  if (!step.match(last_bytes(text, 1024), layout)) return;
+  parsed_.records.push_back({.facts = {.role = Role::Progress}, .line = static_cast<std::uint32_t>(parsed_.newlines)});
+}
+
+void BlockParser::parse_line(std::string_view line, std::string_view following) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  line_wrapping_.reset();
+  if (!needs_cleaning(line)) {
+    line_ = line;
+    parse_part(line, following);
+    return;
+  }
+  line_ = cleaned_.emplace_back(clean_line(line));
+  for (std::size_t start = 0; start < line_.size();) {
+    const std::size_t end = std::min(line_.find('\n', start), line_.size());
+    parse_part(line_.substr(start, end - start), following);
+    start = end + 1;
+  }
+}
+
+void BlockParser::parse_part(std::string_view part, std::string_view following) {
+  Site site{.line = part};
+  // A warning of no known shape is a record only if no other keyword in it makes one.
+  std::optional<Site> warning;
+  const auto settle_warning = [&] {
+    if (warning) site.from = std::max(site.from, parse_message(*std::exchange(warning, {}), following));
+  };
+  std::size_t from = 0;
+  while (const auto hit = shapes_.finder().find(part, from)) {
+    site.hit = *hit;
+    from = hit->at + 1;
+    if (warning) {
+      const std::size_t distance = hit->at - warning->hit.at;
+      const std::string_view between = part.substr(warning->hit.at, distance + KeywordFinder::kShortestKeyword);
+      if (distance > kReachBefore / 2 || find_level_mark(between, 1).at != kNowhere) settle_warning();
+    }
+    if (shapes_.first_shape(hit->keyword).role == Role::Warning) {
+      warning = site;
+    } else if (const std::size_t end = parse_message(site, following)) {
+      warning.reset();
+      from = site.from = end;
+    }
+  }
+  settle_warning();
+}
+
+std::string_view BlockParser::text_after(const Site& site, std::string_view following) {
+  const std::string_view keyword = shapes_.keyword(site.hit.keyword);
+  std::string_view text = site.line.substr(site.hit.at + keyword.size(), kReachAfter);
+  if (const int lines = shapes_.first_shape(site.hit.keyword).extra_lines; lines > 0) {
+    std::string& joined = cleaned_.emplace_back(text);
+    for (int i = 0; i < lines && following.starts_with('\n'); ++i) {
+      const std::string_view line = following.substr(1, std::min(following.find('\n', 1) - 1, kHeadLength));
+      joined += '\n';
+      joined += trim(clean_line(line));
+      following.remove_prefix(line.size() + 1);
+    }
+    return joined;
+  }
+  // Where newlines were lost, the next record must not lend this one its fields.
+  if (const LevelMark mark = find_level_mark(text); mark.at != kNowhere) {
+    text = text.substr(0, record_start(text, mark.at, cache_));
+  }
+  return text.substr(0, text.find(keyword));
+}
+
+std::size_t BlockParser::parse_message(const Site& site, std::string_view following) {
+  const Fields after = shapes_.match_after(site.hit.keyword, text_after(site, following), cache_);
+  if (after.layout.row < 0) return 0;
+  const auto row = static_cast<std::size_t>(after.layout.row);
+  const Shape& shape = shape_table()[row];
+  const std::size_t keyword_end = site.hit.at + shapes_.keyword(site.hit.keyword).size();
+
+  const std::size_t lead_start =
+      std::max(std::min(site.from, site.hit.at), site.hit.at - std::min(site.hit.at, kReachBefore));
+  const std::string_view lead = site.line.substr(lead_start, site.hit.at - lead_start);
+  const LevelMark mark = last_level_mark(site.line.substr(lead_start, keyword_end - lead_start));
+  const std::size_t prefix_length = std::min(mark.at, lead.size());
+  const std::string_view own_lead = mark.at == kNowhere ? lead : lead.substr(prefix_length);
+  const Fields before = shapes_.match_before(row, last_bytes(own_lead, kReachOfBeforePattern), cache_);
+
+  const std::optional<Facts> facts = facts_of(shape, before, after, mark.level);
+  if (!facts) return 0;
+  const std::size_t end = std::min(site.line.size(), keyword_end + after.layout.end);
+  const std::size_t shown_start = lead_start + (mark.at == kNowhere ? 0 : mark.at);
+  Record& record = parsed_.records.emplace_back(
+      Record{.facts = *facts,
+             .line = static_cast<std::uint32_t>(parsed_.newlines),
+             .text = site.line.substr(shown_start, keyword_end + after.text.size() - shown_start)});
+  if (facts->role != Role::Harmless) add_origin({site.line, lead_start}, lead_start + prefix_length, record);
+  return end;
+}
+
+void BlockParser::add_origin(const Site& site, std::size_t prefix_end, Record& record) {
+  // A little of the message before, for the words that tell where it ended.
+  const std::size_t start = site.from - std::min<std::size_t>(site.from, 24);
+  const std::string_view prefix = site.line.substr(start, prefix_end - start);
+  Facts& facts = record.facts;
+  if (facts.host.empty()) {
+    const std::string_view host = find_own_host(prefix, cache_);
+    if (!host.empty() && host.end() >= site.line.begin() + site.from) facts.host = host.substr(0, kHeadLength);
+  }
+  facts.prefixed |= !facts.host.empty();
+
+  const Wrapping own = read_wrapping(site.line.substr(0, std::min(prefix_end, kHeadLength)), cache_);
+  if (!line_wrapping_) {
+    if (line_.starts_with('{')) {
+      line_wrapping_ = read_json_wrapping(line_, cache_);
+    } else {
+      const bool first_part = site.line.data() == line_.data();
+      line_wrapping_ =
+          first_part ? own : read_wrapping(line_.substr(0, std::min(line_.find('\n'), kHeadLength)), cache_);
+    }
+  }
+  // A collector's time has a zone; the program's own seldom has.
+  const bool line_time_is_better = line_.starts_with('{') && line_wrapping_->time;
+  record.time = own.time && !line_time_is_better ? own.time : line_wrapping_->time;
+  facts.label = own.label.empty() ? line_wrapping_->label : own.label;
+  if (facts.role != Role::Rank && (own.rank || line_wrapping_->rank))
+    facts.rank = own.rank ? own.rank : line_wrapping_->rank;
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "triage/shapes/message_facts.hpp"
+#include "triage/shapes/origin.hpp"
+#include "triage/shapes/shape_index.hpp"
+
+namespace rdmatop::triage {
+
+struct ParsedBlock {
+  std::vector<Record> records;
+  std::size_t newlines = 0;
+};
+
+/// Finds the messages in blocks of log text. Only lines that hold a keyword are looked at. One for each thread.
+class BlockParser {
+ public:
+  /// The result borrows from `text` and from the parser, until the next call.
+  const ParsedBlock& parse(std::string_view text);
+
+  /// Where to cut a block in the middle of a line so as to leave every message whole.
+  static std::size_t cut_point(std::string_view text);
+
+ private:
+  /// The text around a keyword, within one line.
+  struct Site {
+    std::string_view line;
+    std::size_t from = 0;  ///< Where the message before it ended.
+    KeywordFinder::Hit hit;
+  };
+
+  void parse_line(std::string_view line, std::string_view following);
+  void parse_part(std::string_view part, std::string_view following);
+  /// Adds the record, and returns where it ends; or returns 0.
+  std::size_t parse_message(const Site& site, std::string_view following);
+  std::string_view text_after(const Site& site, std::string_view following);
+  void add_origin(const Site& site, std::size_t prefix_end, Record& record);
+  void look_for_progress(std::string_view text);
+
+  const ShapeIndex& shapes_ = ShapeIndex::instance();
+  LayoutCache cache_;
+  ParsedBlock parsed_;
+  std::deque<std::string> cleaned_;
+  std::string_view line_;
+  std::optional<Wrapping> line_wrapping_;
+};
+
+}  // namespace rdmatop::triage

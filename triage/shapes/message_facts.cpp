@@ -1,0 +1,126 @@
+#include "triage/shapes/message_facts.hpp"
+
+#include <charconv>
+
+#include "triage/codes.hpp"
+#include "triage/shapes/origin.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+constexpr std::size_t kLongestField = 253;
+constexpr std::size_t kLongestValue = 600;
+
+class MessageFields {
+ public:
+  MessageFields(const Fields& before, const Fields& after) : before_(before), after_(after) {}
+
+  std::string_view text(Field field, std::size_t longest = kLongestField) const {
+    return (after_[field].empty() ? before_[field] : after_[field]).substr(0, longest);
+  }
+
+  template <class T = int>
+  std::optional<T> number(Field field, int base = 10) const {
+    const std::string_view digits = text(field);
+    T value{};
+    if (digits.empty() ||
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, base).ec != std::errc()) {
+      return {};
+    }
+    return value;
+  }
+
+  bool ends_line(Field field) const { return !after_[field].empty() && after_[field].end() == after_.text.end(); }
+
+ private:
+  const Fields& before_;
+  const Fields& after_;
+};
+
+/// "192.0.2.1:4420" and "[2001:db8::1]:4420" have a port; "2001:db8::1" has none.
+std::string_view without_port(std::string_view peer) {
+  const std::size_t colon = peer.find(':');
+  return colon != std::string_view::npos && colon > 0 && colon == peer.rfind(':') ? peer.substr(0, colon) : peer;
+}
+
+const StatusInfo* status_in(const MessageFields& fields) {
+  if (const auto syndrome = fields.number(Field::Syndrome, 16)) return status_of_syndrome(*syndrome);
+  if (const auto status = fields.number(Field::Status)) {
+    const bool may_be_cut = *status <= 2 && fields.ends_line(Field::Status);
+    return may_be_cut ? nullptr : find_status(*status);
+  }
+  return status_of_text(fields.text(Field::StatusText));
+}
+
+bool settle_completion(const MessageFields& fields, Facts& facts) {
+  if (facts.failure != FailureClass::NotRdma) return true;
+  const StatusInfo* status = status_in(fields);
+  if (status == nullptr || status->status == 0) return false;
+  facts.status = status->status;
+  facts.failure = status->failure;
+  facts.vendor_error = fields.number<std::uint32_t>(Field::Vendor);
+  if (!facts.vendor_error) facts.vendor_error = fields.number<std::uint32_t>(Field::VendorHex, 16);
+  if (status->status == kFlushStatus) facts.role = facts.role == Role::CqeDump ? Role::Echo : Role::Flush;
+  return true;
+}
+
+void settle_event(const MessageFields& fields, Facts& facts) {
+  const std::string_view text = fields.text(Field::EventText);
+  const auto number = fields.number(Field::Event);
+  const EventInfo* event = number ? find_event(*number) : event_of_text(text.empty() ? facts.subject : text);
+  if (event == nullptr) return;
+  facts.event = event->event;
+  facts.subject = event->text;
+  if (event->effect == EventEffect::None) facts.role = Role::Harmless;
+}
+
+}  // namespace
+
+std::optional<Facts> facts_of(const Shape& shape, const Fields& before, const Fields& after, LogLevel level) {
+  const MessageFields fields(before, after);
+  Facts facts{.role = shape.role,
+              .failure = shape.failure,
+              .prefixed = level != LogLevel::Unknown,
+              .errno_value = fields.number(Field::Errno),
+              .port = fields.number(Field::Port),
+              .rank = fields.number<std::uint32_t>(Field::Rank),
+              .subject = shape.subject,
+              .host = short_host_name(fields.text(Field::Host)),
+              .device = fields.text(Field::Device),
+              .other_device = fields.text(Field::OtherDevice),
+              .peer = without_port(fields.text(Field::Peer)),
+              .peer_device = fields.text(Field::PeerDevice),
+              .local_gid = fields.text(Field::LocalGid),
+              .remote_gid = fields.text(Field::RemoteGid),
+              .name = fields.text(Field::Name),
+              .value = fields.text(Field::Value, kLongestValue)};
+  if (const std::string_view text = fields.text(Field::ErrorText); !text.empty())
+    facts.errno_value = errno_of_text(text);
+  if (facts.errno_value == 0) facts.errno_value.reset();
+
+  const bool needs_before = shape.role == Role::Kernel || shape.role == Role::Setting || shape.role == Role::Rank ||
+                            shape.role == Role::Nodes || shape.role == Role::Channels || shape.role == Role::Killed;
+  if (needs_before && !shape.before.empty() && before.layout.row < 0) return {};
+
+  switch (shape.role) {
+    case Role::Completion:
+    case Role::CqeDump:
+      if (!settle_completion(fields, facts)) return {};
+      break;
+    case Role::Async:
+    case Role::Kernel: settle_event(fields, facts); break;
+    // Libraries try calls to learn what works, and log the refusals quietly.
+    case Role::FailedCall:
+    case Role::Foreign:
+    case Role::SocketError:
+    case Role::PeerGone:
+    case Role::Echo:
+      if (level == LogLevel::Chatter) facts.role = Role::Harmless;
+      if (facts.value == "retrying") facts.role = Role::Retry;
+      break;
+    default: break;
+  }
+  return facts;
+}
+
+}  // namespace rdmatop::triage

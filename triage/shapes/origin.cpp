@@ -1,0 +1,135 @@
+#include "triage/shapes/origin.hpp"
+
+#include <initializer_list>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace rdmatop::triage {
+namespace {
+
+enum OriginTable : std::size_t { kOwnPrefixTable, kWrappingTable, kJsonTable };
+
+constexpr std::string_view kDigits = "0123456789";
+
+class Alternatives {
+ public:
+  Alternatives(std::initializer_list<std::string_view> expressions) {
+    for (const std::string_view expression : expressions) patterns_.emplace_back(expression);
+  }
+
+  void match_first(std::string_view text, Layout& layout) const {
+    for (const Pattern& pattern : patterns_) {
+      if (pattern.match(text, layout)) return;
+    }
+  }
+
+ private:
+  std::vector<Pattern> patterns_;
+};
+
+Layout own_prefix_layout(std::string_view text) {
+  static const Alternatives prefixes{
+      R"((.*[^\w.-])?[.-]*{host}: ?\d+: ?\d+ ?\[ ?-?\d+\])",           // NCCL
+      R"(.*\[{host:[\w.-]*[A-Za-z][\w.-]*}: ?\d+ ?(:\w+ ?){0,2}\] )",  // UCX, Open MPI
+      R"((.* )?{host:[A-Za-z][\w.-]*} kernel: )",                      // syslog
+  };
+  Layout layout;
+  prefixes.match_first(text, layout);
+  return layout;
+}
+
+Layout wrapping_layout(std::string_view text) {
+  static const Alternatives times{
+      R"(.*?{year}[-/]{month}[-/]{day}[T _]{clock}( ?{zone})?)",
+      R"(.*?\b{month:[A-Z][a-z][a-z]} {day:\d\d?} {clock}( {zone:UTC|GMT})?( {year}\b)?)",  // date, syslog
+      R"(.*?\b[IWEF]{year}?{month}{day} {clock})",                                          // glog, PyTorch
+      R"(.*?(\[|libfabric:\d+:){epoch}[\]:])",                                              // UCX
+      R"(.*?\b{month}-{day} {clock})",                                                      // vLLM
+  };
+  static const Alternatives labels{
+      R"(.*?\(.*pid=\d+, ip={label}\))",  // Ray
+      R"(\[pod/{label}/)",                // kubectl logs --prefix
+      // pdsh and clush. A digit tells a host from a word such as "Error".
+      R"([> ]*{label:[A-Za-z][\w-]*\d[\w-]*(\.[a-z][\w.-]*)?|\d+\.\d+\.\d+\.\d+}: )",
+  };
+  static const Alternatives ranks{
+      R"(.*?\[[Rr]ank ?{rank}\])",  // PyTorch
+      R"(.*?\[\d+,{rank}\]<std)",   // mpirun --tag-output
+  };
+  Layout layout;
+  for (const Alternatives* table : {&times, &labels, &ranks}) table->match_first(text, layout);
+  return layout;
+}
+
+Layout json_layout(std::string_view text) {
+  static const Pattern time(
+      R"re((?s).*?"(@?timestamp|time|ts|date)": ?"?({year}-{month}-{day}[T ]{clock}{zone}?|{epoch}\b))re");
+  static const Pattern host(R"re((?s).*?"(host|hostname|_HOSTNAME|node|node_name|nodeName)": ?"{label}")re");
+  Layout layout;
+  time.match(text, layout);
+  host.match(text, layout);
+  return layout;
+}
+
+Wrapping wrapping_of(const Fields& fields) {
+  Wrapping wrapping{.label = short_host_name(fields[Field::Label]), .time = fields.time()};
+  if (wrapping.label.starts_with("mlx") || wrapping.label.starts_with("rank")) wrapping.label = {};
+  if (!fields[Field::Rank].empty()) {
+    if (const auto rank = parse_unsigned(fields[Field::Rank]); rank && *rank <= UINT32_MAX) wrapping.rank = *rank;
+  }
+  return wrapping;
+}
+
+/// Where a newline was lost, the last word of one record is stuck to the host of the next. This is its length.
+std::size_t stuck_length(std::string_view before, std::string_view word) {
+  constexpr std::pair<std::string_view, std::string_view> kLastWords[] = {
+      {"allocate ", "memory"}, {"Invalid ", "argument"}, {"Bad ", "address"},     {"timed ", "out"},
+      {"such ", "device"},     {"port ", "error"},       {"port ", "active"},     {"queue ", "error"},
+      {"ophic ", "error"},     {"table ", "change"},     {"- Init ", "COMPLETE"}, {"_qp ", "failed"},
+      {"_cq ", "failed"},      {"_mr ", "failed"},       {"/", "GDRDMA"},         {"/", "Shared"},
+  };
+  if (before.empty()) return 0;
+  for (const auto& [ending, last_word] : kLastWords) {
+    if (word.starts_with(last_word) && before.ends_with(ending)) return last_word.size();
+  }
+  if (before.ends_with("-> ")) return kDigits.find(word[0]) != std::string_view::npos ? 1 : 0;
+  if (before.ends_with("hca ") || before.ends_with("device ")) {
+    const std::size_t underscore = word.rfind('_');
+    return underscore == std::string_view::npos ? 0 : word.find_first_not_of(kDigits, underscore + 1);
+  }
+  for (const std::string_view ending : {"err ", "errno ", "=", "ffff:"}) {
+    if (before.ends_with(ending)) return word.find_first_not_of("0123456789.");
+  }
+  // A decimal fraction, as in "loss 2.31node07".
+  const std::size_t number = word.find_first_not_of("0123456789.");
+  return contains(word.substr(0, number), ".") ? number : 0;
+}
+
+}  // namespace
+
+std::string_view short_host_name(std::string_view host) {
+  const std::size_t dot = host.find('.');
+  if (dot == std::string_view::npos || host.find_first_not_of("0123456789.") == std::string_view::npos) return host;
+  return host.substr(0, dot);
+}
+
+std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
+  const Fields fields = cache.fields(kOwnPrefixTable, text, own_prefix_layout);
+  std::string_view host = fields[Field::Host];
+  if (host.empty()) return {};
+  const std::size_t stuck = stuck_length(text.substr(0, fields.layout[Field::Host].start), host);
+  if (stuck < host.size() && host[stuck] != '-' && host[stuck] != '.') host.remove_prefix(stuck);
+  return short_host_name(host);
+}
+
+Wrapping read_wrapping(std::string_view head, LayoutCache& cache) {
+  return wrapping_of(cache.fields(kWrappingTable, head, wrapping_layout));
+}
+
+Wrapping read_json_wrapping(std::string_view line, LayoutCache& cache) {
+  constexpr std::size_t kLongestJson = 2048;
+  return wrapping_of(cache.fields(kJsonTable, line.substr(0, kLongestJson), json_layout));
+}
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "triage/shapes/pattern.hpp"
+
+/// Who printed a message, and when: from the library's own prefix, and from what launchers put before that.
+namespace rdmatop::triage {
+
+/// LayoutCache tables below this number are those of this file.
+inline constexpr std::size_t kOriginTables = 3;
+
+/// The last host that a library's prefix names in `text`, as a part of it; or nothing.
+std::string_view find_own_host(std::string_view text, LayoutCache& cache);
+
+struct Wrapping {
+  std::string_view label;
+  std::optional<std::uint32_t> rank;
+  std::optional<LogTime> time;
+};
+
+/// `head` is the start of a line.
+Wrapping read_wrapping(std::string_view head, LayoutCache& cache);
+/// For a line that is a JSON object, whose keys may come after the message.
+Wrapping read_json_wrapping(std::string_view line, LayoutCache& cache);
+
+/// Cut at the first dot, as NCCL does, unless it is an address.
+std::string_view short_host_name(std::string_view host);
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/verdict.hpp"
+#include "triage/shapes/log_time.hpp"
+
+namespace rdmatop::triage {
+
+/// What a message is to the reasoning.
+enum class Role : std::uint8_t {
+  // RDMA evidence.
+  Completion,
+  FailedCall,
+  CqeDump,  ///< libmlx5's copy of a completion, which the library above it usually reports too.
+  Async,
+  Kernel,  ///< An event of the NIC in the kernel log.
+  Flush,
+  OpenFailed,
+  NoDevice,
+  // Other failures.
+  Foreign,  ///< A cause in the reporting process that is not RDMA.
+  Killed,   ///< A launcher or the kernel says that a process or a host died.
+  Disagreement,
+  SocketError,
+  PeerGone,
+  Watchdog,
+  Warning,  ///< An NCCL WARN of no known shape.
+  Echo,
+  // Context.
+  Retry,
+  Exception,
+  Failover,
+  Harmless,
+  Address,
+  Devices,
+  Network,
+  Setting,
+  Version,
+  Rank,
+  Nodes,
+  Channels,
+  InitDone,
+  Progress,
+  RemoteLid,
+  StrayErrno,  ///< NVSHMEM writes a status and its text apart, and other ranks' output may come between.
+  Count,
+};
+
+constexpr bool is_failure(Role role) { return role <= Role::Echo && role != Role::NoDevice; }
+
+/// What a message says, less when and where in the log. Messages with the same Facts are repeats.
+struct Facts {
+  Role role = Role::Harmless;
+  FailureClass failure = FailureClass::NotRdma;
+  bool prefixed = false;  ///< False for the likes of PyTorch's copy of the last error.
+  std::optional<int> status, errno_value, event, port;
+  std::optional<std::uint32_t> vendor_error;
+  std::optional<std::uint32_t> rank;
+  std::string_view subject;  ///< The shape's own few words.
+  std::string_view host;     ///< As the process names it.
+  std::string_view label;    ///< The host as a launcher or a log collector names it.
+  std::string_view device, other_device;
+  std::string_view peer, peer_device;
+  std::string_view local_gid, remote_gid;
+  std::string_view name, value;
+};
+
+/// One message. Its text is borrowed from the block that held it.
+struct Record {
+  Facts facts;
+  std::optional<LogTime> time;
+  std::uint32_t line = 0;  ///< Newlines before it in its block.
+  std::string_view text;
+};
+
+}  // namespace rdmatop::triage

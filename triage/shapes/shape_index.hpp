@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "triage/shapes/keyword_finder.hpp"
+#include "triage/shapes/pattern.hpp"
+#include "triage/shapes/shape_table.hpp"
+
+namespace rdmatop::triage {
+
+/// The table of shapes by keyword. A pattern is compiled when its keyword is first met. Safe to share among threads.
+class ShapeIndex {
+ public:
+  static const ShapeIndex& instance();
+
+  const KeywordFinder& finder() const { return finder_; }
+  std::string_view keyword(std::size_t index) const { return keywords_[index].text; }
+  /// The first shape that has the keyword.
+  const Shape& first_shape(std::size_t keyword) const { return shape_table()[keywords_[keyword].rows.front()]; }
+
+  /// Of the text after a keyword. Layout::row is the shape's row.
+  Fields match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const;
+  Fields match_before(std::size_t row, std::string_view text, LayoutCache& cache) const;
+
+ private:
+  struct Keyword {
+    std::string_view text;
+    std::vector<std::size_t> rows;
+  };
+  struct Compiled {
+    std::once_flag once;
+    std::optional<Pattern> after, before;
+  };
+
+  ShapeIndex();
+  static std::vector<Keyword> collect_keywords();
+  std::vector<std::string_view> keyword_texts() const;
+  const Compiled& compiled(std::size_t row) const;
+
+  std::vector<Keyword> keywords_;
+  KeywordFinder finder_;
+  mutable std::deque<Compiled> compiled_;
+};
+
+}  // namespace rdmatop::triage

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/verdict.hpp"
+#include "triage/digest.hpp"
+#include "triage/evidence/evidence.hpp"
+
+namespace rdmatop::triage {
+
+struct TriageOptions {
+  AddressBook addresses;
+  std::optional<WallTime> at;  ///< When the job failed, in place of what the logs say.
+  std::vector<std::unique_ptr<EvidenceSource>> sources;
+};
+
+/// Fails only where the logs hold no line of NCCL or RDMA. A source that fails is noted in the Verdict.
+Result<Verdict> judge(const Digest& digest, const TriageOptions& options = {});
+
+}  // namespace rdmatop::triage
