@@ -1,7 +1,135 @@
+#include "tui/view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/print_snapshot.hpp"
+#include "cli/routing_job.hpp"
+#include "cli/sources.hpp"
+#include "cli/stop_signal.hpp"
+#include "cli/verbs_jobs.hpp"
+#include "collector/recording/writer.hpp"
+#include "core/files.hpp"
+#include "core/units.hpp"
+#include "tui/demand.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command view_command() { return {.name = "rdmatop"}; }
+struct ViewArguments {
+  bool demo = false;
+  bool ascii = false;
+  unsigned qp_budget = tui::kDefaultSlowSweep;
+  ByteSize history_size{tui::FeedOptions().history_bytes};
+  analysis::AnalyzerOptions analysis;
+  RoutingOptions routing;
+};
+
+/// "rdmatop-node417-20260301T021407Z.jsonl.zst", in the current folder and not yet taken.
+std::string unused_recording_name(const Snapshot& last) {
+  std::string host = last.host.name;
+  std::replace_if(host.begin(), host.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '.'; }, '-');
+  std::string time = format_iso_time(last.wall_time);
+  time.erase(time.find('.'));
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  const std::string stem = fmt::format("rdmatop-{}-{}Z", host, time);
+  std::string name = stem + ".jsonl.zst";
+  for (int copy = 2; path_exists(name); ++copy) name = fmt::format("{}-{}.jsonl.zst", stem, copy);
+  return name;
+}
+
+Result<std::string> save_recent(const std::vector<SnapshotPtr>& snapshots) {
+  const std::string name = unused_recording_name(*snapshots.back());
+  collector::RecordingWriter writer = TRY(collector::RecordingWriter::create(name));
+  for (const SnapshotPtr& snapshot : snapshots) TRY(writer.append(*snapshot));
+  return name;
+}
+
+Result<std::unique_ptr<Source>> open_viewed(const CommonOptions& common, const ViewArguments& arguments) {
+  if (arguments.demo) return open_demo(common);
+  collector::SamplerJobs jobs = basic_jobs(common);
+  jobs.run_probe = probe_job(common.filter);
+  add_routing_job(arguments.routing, jobs);
+  return open_source(common, tui::opening_demand(common.interval.value_or(1s), arguments.qp_budget), std::move(jobs));
+}
+
+Result<SnapshotPtr> last_of_demo(const CommonOptions& common) {
+  const std::unique_ptr<Source> demo = TRY(open_demo(common));
+  return demo->recording()->at(demo->recording()->size() - 1);
+}
+
+Result<Outcome> print_once(const CommonOptions& common, const ViewArguments& arguments) {
+  const SnapshotPtr snapshot = TRY(arguments.demo ? last_of_demo(common) : take_snapshot(common));
+  return print_snapshot(common, snapshot, {.replayed = arguments.demo || common.replay.has_value()});
+}
+
+Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& arguments) {
+  if (arguments.demo && (common.replay || common.sysfs_root)) {
+    return Error{"--demo replays a recording of its own", "leave out --replay and --sysfs-root"};
+  }
+  if (common.json || !tui::stdout_is_screen()) return print_once(common, arguments);
+
+  std::vector<std::string> saved;
+  tui::ViewOptions options{
+      .style = tui::detect_terminal_style(),
+      .interval = common.interval.value_or(1s),
+      .slow_sweep = arguments.qp_budget,
+      .recording_name = arguments.demo ? "demo, not this host" : std::string(base_name(common.replay.value_or(""))),
+      .feed = {arguments.analysis, arguments.history_size.bytes}};
+  options.style.unicode = options.style.unicode && !arguments.ascii;
+  options.feed.save = [&saved](const std::vector<SnapshotPtr>& snapshots) -> Result<std::string> {
+    return saved.emplace_back(TRY(save_recent(snapshots)));
+  };
+
+  const std::atomic<bool>& stop = catch_stop_signals();
+  const std::unique_ptr<Source> source = TRY(open_viewed(common, arguments));
+  SnapshotPtr first;
+  if (source->recording() == nullptr) {
+    while (!first && !stop) first = source->next(200ms);
+    if (!first) return Outcome::Fine;
+    TRY(require_devices(*first));
+  }
+  TRY(tui::run_view(*source, std::move(first), options, stop));
+  for (const std::string& name : saved) note("saved a recording; open it with: rdmatop --replay " + name);
+  return Outcome::Fine;
+}
+
+}  // namespace
+
+Command view_command() {
+  Command command{
+      .name = "rdmatop",
+      .summary = "Find what is wrong with RDMA on this host, where, why, and what to do next",
+      .notes = R"(With no command, rdmatop opens the live view: findings, ports, processes, QPs and probes.
+Press ? there for the keys. Where stdout is no terminal, it prints one snapshot.
+
+Examples:
+  rdmatop                        watch this host
+  rdmatop --demo                 replay a recording of traffic, packet loss and a QP leak
+  rdmatop --replay FILE          step through a recording
+  rdmatop doctor                 watch for a few seconds, and report what is wrong
+  rdmatop triage job.log         say why a job failed, and on which host
+  rdmatop probe                  check each transport on each port
+
+Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked.)",
+      .common = {Common::Json, Common::Device, Common::Exclude, Common::Interval, Common::Replay, Common::SysfsRoot}};
+  ViewArguments& arguments = command.runs(run_view);
+  command.flag("--demo", arguments.demo, "Replay the built-in recording; needs no RDMA device");
+  command.flag("--ascii", arguments.ascii, "Draw the view with ASCII alone");
+  command.bounded("--qp-budget", arguments.qp_budget, 0, 1'000'000,
+                  fmt::format("QPs read a second on each device while the QP screen is closed (default {})",
+                              tui::kDefaultSlowSweep));
+  command.option("--history-size", "SIZE", arguments.history_size,
+                 fmt::format("Memory for the samples that the w key saves (default {})",
+                             format_bytes(arguments.history_size.bytes)));
+  add_analysis_options(command, arguments.analysis);
+  add_routing_options(command, arguments.routing);
+  return command;
+}
 
 }  // namespace rdmatop::cli

@@ -1,0 +1,178 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "core/text.hpp"
+#include "tests/unit/tui/stage.hpp"
+#include "tui/demand.hpp"
+
+namespace rdmatop::tui {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Drawing, ClipsWithAnEllipsisAndSpellsOutControlCharacters) {
+  Canvas canvas(8, 2);
+  Region(canvas).put(0, 0, {{"a\x1b[2Jb"}});
+  Region(canvas).put(2, 1, {{"fits", Tone::Dim}, {"ok"}});
+  EXPECT_EQ(text_of(canvas), "a\\x1b[2…\n  fitsok\n");
+}
+
+TEST(Drawing, WrappingKeepsEveryLetterWithinTheWidth) {
+  EXPECT_TRUE(rc::check([](const std::string& text) {
+    const int width = *rc::gen::inRange(8, 40);
+    std::string joined;
+    for (const Line& line : wrap({{{"lead "}, {text}}}, width)) {
+      RC_ASSERT(width_of(line) <= width);
+      joined += line.back().text;
+    }
+    std::string expected;
+    for (const char32_t glyph : to_columns(text)) append_utf8(expected, glyph);
+    std::erase(joined, ' ');
+    std::erase(expected, ' ');
+    RC_ASSERT(joined == expected);
+  }));
+}
+
+TEST(Keys, NoSequenceAtAnySizeBreaksTheViewOrDrawsAGlyphWithoutAnAsciiStandIn) {
+  const std::u32string keys = U"123456vdjkgGJK/<>sSb pw+-rnN.,[]?x\n\t\x1b\x7f";
+  EXPECT_TRUE(rc::check([&] {
+    const story::Shape shape{.devices = *rc::gen::inRange(1, 5), .failed_qp = true};
+    Snapshot first = story::snapshot_at(shape, story::kLossFrom);
+    first.devices[0].holders.pop_back();
+    Stage stage(first);
+    for (const Key pressed : *rc::gen::resize(25, rc::gen::container<std::vector<Key>>(rc::gen::elementOf(keys)))) {
+      press(stage.model, pressed);
+      if (pressed == 'x') stage.show({first.taken_at + 1s, first.wall_time + 1s, first.host});
+      Canvas canvas(*rc::gen::resize(100, rc::gen::inRange(0, 220)), *rc::gen::resize(100, rc::gen::inRange(0, 45)));
+      draw_window(canvas, stage.model, {});
+      demand_of(stage.model, kDefaultSlowSweep);
+      int strange = 0;
+      for (int y = 0; y < canvas.height(); ++y) {
+        for (const Cell& cell : canvas.row(y)) strange += cell.glyph != '?' && ascii_for(cell.glyph) == '?' ? 1 : 0;
+      }
+      RC_ASSERT(strange == 0);
+    }
+  }));
+}
+
+TEST(Overview, RatesAreUnknownUntilTheSecondSample) {
+  Stage stage(story::snapshot_at({}, 0));
+  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +- +- "));
+  EXPECT_THAT(stage.screen(80, 24), Not(HasSubstr("Nothing wrong")));
+  stage.show(story::snapshot_at({}, 1));
+  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +40G +1.25M "));
+  stage.type(U"b");
+  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +5G +1.25M "));
+}
+
+TEST(Overview, AStaleDeviceAndAnEstimatedCountLookIt) {
+  Stage stage;
+  Snapshot next = story::snapshot_at({}, 2);
+  next.devices[1].stale = true;
+  next.devices[0].holders[0].exact = false;
+  stage.show(next);
+  EXPECT_THAT(stage.screen(), ContainsRegex("mlx5_1:1 .*STALE +400G +- +- "));
+  EXPECT_THAT(stage.screen(), ContainsRegex("python3 [^\n]* ~16 "));
+}
+
+TEST(Selection, StaysOnItsRowAsRowsMoveAndReturnsAfterAFilter) {
+  Stage stage({.devices = 12});
+  stage.type(U"jj");
+  const std::size_t before = stage.model.state().cursor().index;
+  stage.type(U"S");
+  EXPECT_NE(stage.model.state().cursor().index, before);
+  EXPECT_EQ(stage.model.selected()->device, "mlx5_2");
+  stage.type(U"/_11\n");
+  EXPECT_EQ(stage.model.selected()->device, "mlx5_11");
+  stage.type(U"\x1b");
+  EXPECT_EQ(stage.model.selected()->device, "mlx5_2");
+}
+
+TEST(Sorting, PutsUnknownValuesLastInBothDirections) {
+  Stage stage;
+  stage.type(U"4sssss");
+  ASSERT_EQ(stage.model.listing().heading(*stage.model.state().cursor().sort_column).title, "REMOTE");
+  for (const char32_t* keys : {U"G", U"SG"}) {
+    stage.type(keys);
+    EXPECT_EQ(stage.model.selected()->number, story::kFirstQpn + 3);
+  }
+}
+
+TEST(Qps, FailedOnesComeFirstAndAreMarkedWithoutColour) {
+  Stage stage({.failed_qp = true});
+  stage.type(U"4");
+  EXPECT_EQ(stage.model.selected()->number, story::kFirstQpn + 19);
+  EXPECT_THAT(stage.screen(), ContainsRegex("119 +RC +✗ ERR"));
+}
+
+TEST(Qps, AWatchedQpShowsItsPacketRateAcrossAPsnWrapAndNoneForARewind) {
+  Stage stage;
+  stage.type(U"4/ 110\n");
+  const auto table = story::qp_table({}, 1);
+  int second = 2;
+  const auto watch = [&](std::uint32_t psn) {
+    Snapshot next = story::snapshot_at({}, second++, table);
+    next.devices[0].watched_qps = {table->qps[10]};
+    next.devices[0].watched_qps[0].send_psn = psn;
+    stage.show(next);
+    return stage.screen();
+  };
+  EXPECT_THAT(watch(0xffff00), ContainsRegex(" 16776960 +- "));
+  EXPECT_THAT(watch(44), ContainsRegex(" 44 +300 "));
+  EXPECT_THAT(watch(40), ContainsRegex(" 40 +0 "));
+}
+
+TEST(Demand, WatchesTheVisibleQpsAndOnlyWhileTheyAreVisible) {
+  Stage stage({.qps = 500});
+  stage.screen(80, 24);
+  EXPECT_EQ(demand_of(stage.model, 0).qp_listing, QpListing::None);
+  stage.type(U"4G");
+  const std::string screen = stage.screen(80, 24);
+  const Demand looking = demand_of(stage.model, 0);
+  ASSERT_EQ(looking.watched_qps.size(), stage.model.state().viewport().rows);
+  for (const QpKey& qp : looking.watched_qps) EXPECT_THAT(screen, HasSubstr(" " + std::to_string(qp.qpn) + " "));
+  EXPECT_EQ(looking.qp_queries_per_second, kDefaultSlowSweep);
+  stage.type(U"1");
+  EXPECT_EQ(demand_of(stage.model, kDefaultSlowSweep), opening_demand(1s, kDefaultSlowSweep));
+}
+
+TEST(Demand, SweepsFastOnlyWhileTheOpenListIsBehind) {
+  Snapshot behind = story::snapshot_at({}, 0);
+  behind.devices[0].resources[ResourceKind::Qp].used = 5000;
+  Stage stage(behind);
+  EXPECT_EQ(demand_of(stage.model, kDefaultSlowSweep).qp_queries_per_second, kDefaultSlowSweep);
+  stage.type(U"4");
+  EXPECT_EQ(demand_of(stage.model, kDefaultSlowSweep).qp_queries_per_second, kFastSweep);
+  EXPECT_THAT(stage.screen(), HasSubstr("20 of this host's 5,000 QPs listed"));
+}
+
+TEST(Pause, HoldsTheFrameAndResumesAtTheNewest) {
+  Stage stage;
+  stage.type(U" ");
+  stage.show(story::snapshot_at({}, 2));
+  EXPECT_EQ(stage.model.scene().frame.host.size(), 2);
+  stage.type(U" ");
+  EXPECT_EQ(stage.model.scene().frame.host.size(), 3);
+}
+
+TEST(Probes, AFailedCheckLeadsTheMatrixWithItsCauseAndNextStep) {
+  Stage stage;
+  stage.type(U"6r");
+  EXPECT_EQ(stage.model.state().errands.probe->device, "mlx5_0");
+  Snapshot next = story::snapshot_at({}, 2);
+  ProbeResult failed{Transport::Uc, "write", ProbeStatus::Fail, "mlx5_0"};
+  failed.detail = "nothing arrived";
+  failed.next = {"ip link show eth0"};
+  next.probes = std::make_shared<ProbeRun>(
+      ProbeRun{.serial = 1, .results = {{Transport::Rc, "send", ProbeStatus::Pass, "mlx5_0"}, failed}});
+  stage.show(next);
+  EXPECT_THAT(stage.screen(), ContainsRegex("write +✗ FAIL *\n send +✓ pass.*nothing arrived.*ip link show eth0"));
+  stage.type(U"J");
+  EXPECT_THAT(stage.screen(), HasSubstr("Not probed yet"));
+}
+
+}  // namespace
+}  // namespace rdmatop::tui

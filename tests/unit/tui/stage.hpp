@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/analyzer.hpp"
+#include "tests/tools/fakehost/story.hpp"
+#include "tui/draw/window.hpp"
+#include "tui/feed/chronicle.hpp"
+#include "tui/keys.hpp"
+
+namespace rdmatop::tui {
+
+inline std::string text_of(const Canvas& canvas) {
+  std::string text;
+  for (int y = 0; y < canvas.height(); ++y) {
+    for (const Cell& cell : canvas.row(y)) append_utf8(text, cell.glyph);
+    text += '\n';
+  }
+  return text;
+}
+
+/// The view without its terminal and its threads.
+class Stage {
+ public:
+  explicit Stage(Snapshot first) : model(digest(std::move(first)), 1s) {}
+  /// With the story's first two samples.
+  explicit Stage(const story::Shape& shape = {}) : Stage(story::snapshot_at(shape, 0)) {
+    show(story::snapshot_at(shape, 1));
+  }
+
+  void show(Snapshot snapshot) { model.receive(digest(std::move(snapshot))); }
+  void type(std::u32string_view keys) {
+    for (const Key pressed : keys) press(model, pressed);
+  }
+  std::string screen(int width = 120, int height = 36) {
+    Canvas canvas(width, height);
+    draw_window(canvas, model, {});
+    return text_of(canvas);
+  }
+
+ private:
+  FramePtr digest(Snapshot snapshot) {
+    chronicle_.add(analyzer_.update(std::make_shared<const Snapshot>(std::move(snapshot))));
+    return std::make_shared<const Frame>(chronicle_.frame());
+  }
+
+  analysis::Analyzer analyzer_;
+  Chronicle chronicle_;
+
+ public:
+  Model model;
+};
+
+}  // namespace rdmatop::tui

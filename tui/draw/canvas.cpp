@@ -1,0 +1,97 @@
+#include "tui/draw/canvas.hpp"
+
+#include <algorithm>
+
+namespace rdmatop::tui {
+
+Canvas::Canvas(int width, int height)
+    : width_(width), height_(height), cells_(static_cast<std::size_t>(width) * height) {}
+
+std::span<Cell> Canvas::row(int y) { return std::span(cells_).subspan(static_cast<std::size_t>(y) * width_, width_); }
+
+std::span<const Cell> Canvas::row(int y) const {
+  return std::span(cells_).subspan(static_cast<std::size_t>(y) * width_, width_);
+}
+
+Region Region::take_top(int rows) {
+  Region piece = *this;
+  piece.height_ = std::clamp(rows, 0, height_);
+  y_ += piece.height_;
+  height_ -= piece.height_;
+  return piece;
+}
+
+Region Region::take_bottom(int rows) {
+  Region piece = *this;
+  *this = piece.take_top(height_ - rows);
+  return piece;
+}
+
+Region Region::take_left(int columns) {
+  Region piece = *this;
+  piece.width_ = std::clamp(columns, 0, width_);
+  x_ += piece.width_;
+  width_ -= piece.width_;
+  return piece;
+}
+
+Region Region::take_right(int columns) {
+  Region piece = *this;
+  *this = piece.take_left(width_ - columns);
+  return piece;
+}
+
+Region Region::padded() const {
+  Region inner = *this;
+  inner.take_left(1);
+  inner.take_right(1);
+  return inner;
+}
+
+void Region::put(int x, int y, const Line& line) const {
+  if (y < 0 || y >= height_ || x < 0 || x >= width_) return;
+  const int start = x;
+  for (const Span& span : line) {
+    for (const char32_t glyph : to_columns(span.text)) {
+      if (x < width_) {
+        at(x++, y) = {glyph, span.tone, span.inverse};
+        continue;
+      }
+      if (at(x - 1, y).glyph == kCovered && x - 2 >= start) at(x - 2, y).glyph = U' ';
+      at(x - 1, y).glyph = U'…';
+      return;
+    }
+  }
+}
+
+void Region::put_right(int y, const Line& line) const { put(std::max(0, width_ - width_of(line)), y, line); }
+
+void Region::print(const Line& line) { take_top(1).put(0, 0, line); }
+
+void Region::fill(char32_t glyph, Tone tone, bool inverse) const {
+  for (int y = 0; y < height_; ++y) {
+    for (int x = 0; x < width_; ++x) at(x, y) = {glyph, tone, inverse};
+  }
+}
+
+void Region::highlight() const {
+  for (int y = 0; y < height_; ++y) {
+    for (int x = 0; x < width_; ++x) {
+      Cell& cell = at(x, y);
+      cell.inverse = true;
+      if (cell.tone != Tone::Warning && cell.tone != Tone::Critical) cell.tone = Tone::Accent;
+    }
+  }
+}
+
+char ascii_for(char32_t glyph) {
+  constexpr std::u32string_view kGlyphs = U"▁▂▃▄▅▆▇█■·─━│┤└…▸▲▼●✓✗×↑↓←→";
+  constexpr std::string_view kStandIns = "_.-:=+*##.-=|++~>^v*+Xx^v<>";
+  static_assert(kGlyphs.size() == kStandIns.size());
+  if (glyph == kCovered) return ' ';
+  if (glyph < 0x80) return static_cast<char>(glyph);
+  const std::size_t found = kGlyphs.find(glyph);
+  return found == std::u32string_view::npos ? '?' : kStandIns[found];
+}
+
+}  // namespace rdmatop::tui

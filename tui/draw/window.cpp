@@ -1,0 +1,165 @@
+#include "tui/draw/window.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/units.hpp"
+#include "tui/keys.hpp"
+#include "tui/pages/cells.hpp"
+#include "tui/pages/pages.hpp"
+
+namespace rdmatop::tui {
+namespace {
+
+/// `right` comes first where both do not fit.
+void put_both_ends(Region row, const Line& left, const Line& right) {
+  row.take_right(width_of(right) + 1).put(0, 0, right);
+  row.take_right(1);
+  row.put(0, 0, left);
+}
+
+Line finding_counts(const std::vector<Finding>& findings) {
+  Line line;
+  for (const Severity severity : {Severity::Critical, Severity::Warning}) {
+    const auto count = std::count_if(findings.begin(), findings.end(), [&](auto& f) { return f.severity == severity; });
+    const Span mark = severity_mark(severity);
+    const std::string counted = count_of(count, name_of(severity), severity == Severity::Critical ? "critical" : "");
+    if (count > 0) line.push_back({fmt::format("  {} {}", mark.text, counted), mark.tone});
+  }
+  return line;
+}
+
+void draw_title(Region row, const Scene& scene, const WindowFacts& facts) {
+  const Snapshot& snapshot = scene.frame.snapshot();
+  Line right = finding_counts(scene.frame.assessment->findings);
+  right.push_back({"  "});
+  if (scene.frame.playhead) {
+    right.push_back({format_date_time(snapshot.wall_time)});
+  } else {
+    if (scene.state.paused) {
+      right.push_back({" PAUSED ", Tone::Warning, true});
+    } else if (facts.silent_for > 0s) {
+      right.push_back({fmt::format(" STALE for {} ", format_duration(facts.silent_for)), Tone::Critical, true});
+    } else {
+      append(right, {{"LIVE", Tone::Good}, {" every " + format_duration(scene.state.interval), Tone::Dim}});
+    }
+    right.push_back({"  " + format_clock(snapshot.wall_time)});
+  }
+  put_both_ends(row, {{" rdmatop ", Tone::Accent}, {" " + snapshot.host.name, Tone::Strong}}, right);
+}
+
+std::string minutes_and_seconds(Duration duration) {
+  const auto seconds = std::max<std::int64_t>(std::chrono::round<std::chrono::seconds>(duration).count(), 0);
+  if (seconds >= 3600) return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
+}
+
+/// The recording from end to end, with a mark where each finding is raised.
+void draw_scrubber(Region track, const Playhead& playhead) {
+  if (track.width() < 2) return;
+  const auto column = [&](std::size_t index) {
+    return static_cast<int>(index * (track.width() - 1) / std::max<std::size_t>(playhead.samples - 1, 1));
+  };
+  track.fill(U'─', Tone::Dim);
+  Region(track).take_left(column(playhead.index)).fill(U'━', Tone::Accent);
+  for (const Severity severity : {Severity::Warning, Severity::Critical}) {
+    for (const Landmark& landmark : playhead.landmarks) {
+      if (landmark.severity == severity) track.put(column(landmark.index), 0, {severity_mark(severity)});
+    }
+  }
+  track.put(column(playhead.index), 0, {{"●", Tone::Strong}});
+}
+
+void draw_replay_banner(Region row, const Scene& scene, const WindowFacts& facts) {
+  const Playhead& playhead = *scene.frame.playhead;
+  const std::string motion = playhead.seeking     ? "seeking"
+                             : playhead.at_end()  ? "ended"
+                             : scene.state.paused ? "paused"
+                                                  : "playing";
+  const Line position{
+      {fmt::format(" {} / {} ", minutes_and_seconds(playhead.elapsed), minutes_and_seconds(playhead.length))},
+      {fmt::format("{:<7} {:g}x ", motion, scene.state.speed), Tone::Strong}};
+  const Line name{{" REPLAY ", Tone::Warning, true}, {" " + facts.recording_name + " ", Tone::Warning}};
+  row.take_right(width_of(position)).put(0, 0, position);
+  row.take_left(std::min(width_of(name), row.width() - 10)).put(0, 0, name);
+  draw_scrubber(row, playhead);
+}
+
+void draw_tabs(Region row, const Model& model) {
+  Line tabs;
+  for (std::size_t i = 0; i < kScreens.size(); ++i) {
+    const bool current = i == screen_of(model.state().page);
+    tabs.push_back({fmt::format("{}{} ", current ? "▸" : " ", i + 1), Tone::Accent, current});
+    tabs.push_back({std::string(kScreens[i].title) + (row.width() > 64 ? " " : ""),
+                    current ? Tone::Accent : Tone::Plain, current});
+  }
+  row.put(0, 0, tabs);
+  const std::size_t rows = model.listing().size();
+  const Line position{
+      {fmt::format("{}/{} ", format_count(model.state().cursor().index + 1), format_count(rows)), Tone::Dim}};
+  const bool scrolls = rows > model.state().viewport().rows && !model.state().sheet;
+  if (scrolls && width_of(tabs) + width_of(position) <= row.width()) row.put_right(0, position);
+}
+
+void draw_key_bar(Region row, const Model& model) {
+  const ViewState& state = model.state();
+  if (state.notice) {
+    row.padded().put(0, 0, {*state.notice});
+    return;
+  }
+  Line line;
+  if (!state.sheet && (state.typing_filter || !state.cursor().filter.empty())) {
+    line = {{" /" + state.cursor().filter, Tone::Warning},
+            {" ", Tone::Plain, state.typing_filter},
+            {fmt::format(" {} of {} ", format_count(model.listing().size()),
+                         format_count(model.listing().unfiltered_size())),
+             Tone::Dim}};
+  }
+  for (const KeyHint& hint : key_hints(model)) {
+    const Line item{{" " + hint.key, Tone::Accent}, {" " + hint.label + " "}};
+    if (width_of(line) + width_of(item) > row.width() + 1) break;
+    append(line, item);
+  }
+  if (line.back().text.ends_with(' ')) line.back().text.pop_back();
+  row.put(0, 0, line);
+}
+
+void draw_sheet(Region region, Sheet& sheet) {
+  const Region rule = region;
+  draw_rule(region, {{sheet.title, Tone::Strong}});
+  region = region.padded();
+  const std::vector<Line> lines = wrap(sheet.text, region.width());
+  Viewport& viewport = sheet.viewport;
+  viewport.rows = region.height();
+  viewport.top = std::min(viewport.top, lines.size() - std::min(lines.size(), viewport.rows));
+  for (std::size_t i = viewport.top; i < lines.size(); ++i) region.print(lines[i]);
+  if (viewport.top + viewport.rows < lines.size()) rule.put_right(0, {{" ↓ for more ", Tone::Accent}});
+}
+
+}  // namespace
+
+void draw_window(Canvas& canvas, Model& model, const WindowFacts& facts) {
+  Region region(canvas);
+  if (canvas.width() < kLeastWidth || canvas.height() < kLeastHeight) {
+    const std::string message = fmt::format("Terminal too small: {}x{}. rdmatop needs {}x{}; q quits.", canvas.width(),
+                                            canvas.height(), kLeastWidth, kLeastHeight);
+    draw_document(region, {{{}, {message}}}, "");
+    return;
+  }
+  const Scene scene = model.scene();
+  ViewState& state = model.state();
+  if (model.replaying()) draw_replay_banner(region.take_top(1), scene, facts);
+  draw_title(region.take_top(1), scene, facts);
+  const Region tabs = region.take_top(1);
+  if (canvas.height() >= 30) region.take_top(1);
+  draw_key_bar(region.take_bottom(1), model);
+  if (state.sheet) {
+    draw_sheet(region, *state.sheet);
+  } else {
+    spec_of(state.page).draw(region, scene, {model.listing(), &state.cursor(), state.viewport()});
+  }
+  draw_tabs(tabs, model);
+}
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "tui/draw/canvas.hpp"
+#include "tui/model.hpp"
+
+namespace rdmatop::tui {
+
+inline constexpr int kLeastWidth = 60;
+inline constexpr int kLeastHeight = 14;
+
+struct WindowFacts {
+  std::string recording_name;  ///< For the replay banner.
+  Duration silent_for{};       ///< How long the live Source has been overdue, if it is.
+};
+
+/// The title, the tabs, the page and the key bar. Of the Model it changes only the viewports.
+void draw_window(Canvas& canvas, Model& model, const WindowFacts& facts);
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,111 @@
+#include "tui/feed/chronicle.hpp"
+
+#include <algorithm>
+
+namespace rdmatop::tui {
+namespace {
+
+Point point_of(const analysis::PortActivity& port, const Device& device, MonoTime at) {
+  if (device.stale) return {at};
+  return {at,
+          {port[Signal::TxBytes].per_second, port[Signal::RxBytes].per_second, port[Signal::TxPackets].per_second,
+           port[Signal::RxPackets].per_second, port.retransmits_per_second, device.resources[ResourceKind::Qp].used}};
+}
+
+void add_to_total(Point& total, const Point& point, bool first_port_of_device) {
+  for (std::size_t i = 0; i < point.values.size(); ++i) {
+    const bool counted_already = static_cast<Metric>(i) == Metric::Qps && !first_port_of_device;
+    if (point.values[i] && !counted_already) total.values[i] = total.values[i].value_or(0) + *point.values[i];
+  }
+}
+
+/// Scrolling through QPs brings Snapshots forward in which only the QPs are new.
+bool has_same_counters(const Snapshot& before, const Snapshot& now) {
+  const auto unread = [](const Device& a, const Device& b) { return a.name == b.name && a.read_at == b.read_at; };
+  return std::equal(before.devices.begin(), before.devices.end(), now.devices.begin(), now.devices.end(), unread) &&
+         std::any_of(now.devices.begin(), now.devices.end(), [](const Device& device) { return !device.stale; });
+}
+
+void push_point(Series& series, const Point& point) {
+  if (series.size() == Chronicle::kPoints) series.erase(series.begin());
+  series.push_back(point);
+}
+
+}  // namespace
+
+Chronicle::Chronicle(std::vector<Episode> cleared) { frame_.timeline = std::move(cleared); }
+
+void Chronicle::add(analysis::AssessmentPtr assessment) {
+  const Snapshot& now = *assessment->snapshot;
+  if (!frame_.assessment) {
+    frame_.watched_since = now.wall_time;
+  } else if (now.host.boot_id != frame_.snapshot().host.boot_id || now.taken_at < frame_.snapshot().taken_at) {
+    frame_.host.clear();
+    frame_.ports.clear();
+    frame_.earlier_qps.clear();
+  } else {
+    remember_qps(frame_.snapshot(), now);
+  }
+  if (frame_.host.empty() || !has_same_counters(frame_.snapshot(), now)) extend_series(*assessment);
+  extend_timeline(*assessment);
+  if (now.probes) {
+    for (const ProbeResult& result : now.probes->results) {
+      frame_.probes[port_name(result.device, result.port)] = now.probes;
+    }
+  }
+  frame_.assessment = std::move(assessment);
+}
+
+void Chronicle::extend_series(const analysis::Assessment& now) {
+  std::map<std::string, Series> present;
+  Point total{now.snapshot->taken_at};
+  for (const analysis::DeviceActivity& device : now.devices) {
+    for (const analysis::PortActivity& port : device.ports) {
+      const std::string name = port_name(device.device->name, port.port->number);
+      const Point point = point_of(port, *device.device, total.at);
+      push_point(present[name] = std::move(frame_.ports[name]), point);
+      add_to_total(total, point, &port == device.ports.data());
+    }
+  }
+  push_point(frame_.host, total);
+  frame_.ports = std::move(present);
+}
+
+void Chronicle::extend_timeline(const analysis::Assessment& now) {
+  std::vector<Episode> earlier = std::move(frame_.timeline);
+  std::vector<Episode>& timeline = frame_.timeline = {};
+  for (const Finding& finding : now.findings) {
+    Episode episode{std::make_shared<const Finding>(finding), now.snapshot->wall_time};
+    episode.worst = episode.finding;
+    const auto standing = std::find_if(earlier.begin(), earlier.end(), [&](const Episode& known) {
+      return !known.cleared && same_subject(*known.finding, finding);
+    });
+    if (standing != earlier.end()) {
+      episode.raised = standing->raised;
+      if (standing->worst->severity > finding.severity) episode.worst = standing->worst;
+      earlier.erase(standing);
+    }
+    timeline.push_back(std::move(episode));
+  }
+  earlier.resize(std::min(earlier.size(), kClearedEpisodes));
+  for (Episode& episode : earlier) {
+    if (!episode.cleared) episode = {episode.worst, episode.raised, now.snapshot->wall_time, episode.worst};
+    timeline.push_back(std::move(episode));
+  }
+}
+
+void Chronicle::remember_qps(const Snapshot& before, const Snapshot& now) {
+  std::map<std::string, EarlierQps> present;
+  for (const Device& device : now.devices) {
+    const Device* was = before.find_device(device.name);
+    if (was == nullptr) continue;
+    EarlierQps& earlier = present[device.name] = std::move(frame_.earlier_qps[device.name]);
+    if (was->qp_table != device.qp_table) earlier.table = was->qp_table;
+    if (was->resources.read_at == device.resources.read_at) continue;
+    earlier.watched = was->watched_qps;
+    earlier.watched_ago = device.resources.read_at - was->resources.read_at;
+  }
+  frame_.earlier_qps = std::move(present);
+}
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "tui/frame.hpp"
+
+namespace rdmatop::tui {
+
+/// Remembers what an Assessment does not: past rates, cleared findings, earlier PSNs and probe results.
+class Chronicle {
+ public:
+  /// Enough to fill a graph on a wide terminal.
+  static constexpr std::size_t kPoints = 256;
+  static constexpr std::size_t kClearedEpisodes = 500;
+
+  /// `cleared` are episodes from before the first Assessment, the latest first.
+  explicit Chronicle(std::vector<Episode> cleared = {});
+
+  void add(analysis::AssessmentPtr assessment);
+  /// Has no Assessment before the first add().
+  const Frame& frame() const { return frame_; }
+
+ private:
+  void extend_series(const analysis::Assessment& now);
+  void extend_timeline(const analysis::Assessment& now);
+  void remember_qps(const Snapshot& before, const Snapshot& now);
+
+  Frame frame_;
+};
+
+}  // namespace rdmatop::tui

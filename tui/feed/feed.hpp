@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/analyzer.hpp"
+#include "core/source.hpp"
+#include "core/unique_fd.hpp"
+#include "tui/frame.hpp"
+#include "tui/line.hpp"
+#include "tui/wishes.hpp"
+
+namespace rdmatop::tui {
+
+/// Hands the latest Frame and the latest message from any thread to the one that draws.
+class Mailbox {
+ public:
+  struct Mail {
+    FramePtr frame;
+    std::optional<Span> notice;
+  };
+
+  Mailbox();
+  void post(FramePtr frame);
+  void post(Span notice);
+  /// Readable while there is mail.
+  int fd() const { return bell_.get(); }
+  Mail take();
+
+ private:
+  UniqueFd bell_;
+  std::mutex mutex_;
+  Mail mail_;
+};
+
+/// Makes Frames on a thread of its own, so that no read, analysis or seek holds up a key. It has posted its first
+/// Frame by the time that it is returned.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+  /// Does not wait.
+  virtual void follow(const Wishes& wishes) = 0;
+};
+
+/// Writes Snapshots to a new recording, and returns its path.
+using SaveRecording = std::function<Result<std::string>(const std::vector<SnapshotPtr>&)>;
+
+struct FeedOptions {
+  analysis::AnalyzerOptions analysis;
+  std::uint64_t history_bytes = std::uint64_t{64} << 20;
+  SaveRecording save;
+};
+
+/// `first` is the Snapshot that has been taken from `source` already.
+std::unique_ptr<Feed> start_live_feed(Source& source, SnapshotPtr first, const FeedOptions& options, Mailbox& mailbox);
+Result<std::unique_ptr<Feed>> start_replay_feed(const Recording& recording, const FeedOptions& options,
+                                                Mailbox& mailbox);
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "tui/feed/feed.hpp"
+#include "tui/feed/player.hpp"
+
+namespace rdmatop::tui {
+namespace {
+
+/// A longer gap between two samples is skipped.
+constexpr Duration kLongestGap = 10s;
+/// How often a long seek or survey shows its progress.
+constexpr Duration kProgressPeriod = 250ms;
+
+class ReplayFeed final : public Feed {
+ public:
+  ReplayFeed(const Recording& recording, const FeedOptions& options, Mailbox& mailbox)
+      : player_(recording, options.analysis), mailbox_(mailbox) {}
+
+  /// Opens at the second sample, which is the first with rates.
+  Status start() {
+    player_.aim({Seek::Unit::Samples, 1});
+    Status read;
+    while (!player_.arrived()) read = player_.advance();
+    if (!player_.frame()) return read;
+    arrive();
+    thread_ = std::jthread([this](const std::stop_token& stop) {
+      while (!stop.stop_requested()) work(stop);
+    });
+    return {};
+  }
+
+  void follow(const Wishes& wishes) override {
+    const std::lock_guard lock(mutex_);
+    asked_.seeks.insert(asked_.seeks.end(), wishes.errands.seeks.begin(), wishes.errands.seeks.end());
+    asked_.paused = wishes.paused;
+    asked_.speed = wishes.speed;
+    changed_.notify_one();
+  }
+
+ private:
+  struct Controls {
+    std::vector<Seek> seeks;
+    bool paused = false;
+    double speed = 1;
+  };
+
+  /// Does the one most urgent piece of work, or waits for some.
+  void work(const std::stop_token& stop) {
+    take_controls();
+    if (!seeks_.empty()) {
+      take_next_seek();
+    } else if (!player_.arrived()) {
+      step_toward_target();
+    } else if (mono_now() >= due()) {
+      player_.aim({Seek::Unit::Samples, 1});
+    } else if (!player_.surveyed()) {
+      player_.survey_one();
+      if (player_.surveyed() || mono_now() - posted_at_ > kProgressPeriod) post_playhead();
+    } else {
+      std::unique_lock lock(mutex_);
+      changed_.wait_until(lock, stop, due(),
+                          [&] { return !asked_.seeks.empty() || asked_.paused != paused_ || asked_.speed != speed_; });
+    }
+  }
+
+  void take_controls() {
+    std::unique_lock lock(mutex_);
+    const std::vector<Seek> seeks = std::exchange(asked_.seeks, {});
+    if (paused_ && !asked_.paused) arrived_at_ = mono_now();
+    paused_ = asked_.paused;
+    speed_ = asked_.speed;
+    lock.unlock();
+    if (seeks.empty()) return;
+    // Keys pressed in a row add up; a later one calls off a long search.
+    if (mono_now() - sought_at_ > kProgressPeriod) seeks_.clear();
+    sought_at_ = mono_now();
+    seeks_.insert(seeks_.end(), seeks.begin(), seeks.end());
+  }
+
+  MonoTime due() const {
+    if (paused_ || player_.at_end()) return mono_now() + 1h;
+    return arrived_at_ + from_seconds(to_seconds(std::clamp<Duration>(player_.gap(), 0s, kLongestGap)) / speed_);
+  }
+
+  void take_next_seek() {
+    if (player_.aim(seeks_.front())) {
+      seeks_.pop_front();
+    } else if (player_.surveyed()) {
+      mailbox_.post(Span{seeks_.front().amount > 0 ? "No finding is raised later" : "No finding is raised earlier"});
+      seeks_.pop_front();
+      post_playhead();
+    } else {
+      player_.survey_one();
+      if (mono_now() - posted_at_ > kProgressPeriod) post_playhead();
+    }
+  }
+
+  void step_toward_target() {
+    const Status read = player_.advance();
+    if (!read) mailbox_.post(Span{"Skipped a sample: " + read.error().message, Tone::Warning});
+    if (player_.arrived()) {
+      arrive();
+    } else if (mono_now() - posted_at_ > kProgressPeriod) {
+      post_playhead();
+    }
+  }
+
+  void arrive() {
+    arrived_at_ = posted_at_ = mono_now();
+    if (FramePtr frame = player_.frame()) mailbox_.post(posted_ = std::move(frame));
+  }
+
+  /// The Frame that is on the screen, with the playhead as it is now.
+  void post_playhead() {
+    auto frame = std::make_shared<Frame>(*posted_);
+    frame->playhead = player_.playhead();
+    frame->playhead->seeking |= !seeks_.empty();
+    posted_at_ = mono_now();
+    mailbox_.post(std::move(frame));
+  }
+
+  Player player_;
+  Mailbox& mailbox_;
+  FramePtr posted_;
+  MonoTime arrived_at_, posted_at_, sought_at_;
+  std::deque<Seek> seeks_;  ///< One to a finding waits here for the survey to get that far.
+  bool paused_ = false;
+  double speed_ = 1;
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Controls asked_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Feed>> start_replay_feed(const Recording& recording, const FeedOptions& options,
+                                                Mailbox& mailbox) {
+  auto feed = std::make_unique<ReplayFeed>(recording, options, mailbox);
+  TRY(feed->start());
+  return std::unique_ptr<Feed>(std::move(feed));
+}
+
+}  // namespace rdmatop::tui

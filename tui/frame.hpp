@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/assessment.hpp"
+#include "core/probe_result.hpp"
+
+namespace rdmatop::tui {
+
+/// "mlx5_0:1"
+std::string port_name(const std::string& device, int port);
+
+/// What is graphed: rates a second, and the number of QPs.
+enum class Metric { TxBytes, RxBytes, TxPackets, RxPackets, Retransmits, Qps };
+
+struct Point {
+  MonoTime at;
+  std::array<std::optional<float>, 6> values;
+
+  std::optional<float> operator[](Metric metric) const { return values[static_cast<std::size_t>(metric)]; }
+};
+
+/// A Point for each sample, the oldest first.
+using Series = std::vector<Point>;
+
+/// A finding from its raising to its clearing.
+struct Episode {
+  std::shared_ptr<const Finding> finding;  ///< As it last stood; once cleared, as it stood at its worst.
+  WallTime raised;
+  std::optional<WallTime> cleared;
+  std::shared_ptr<const Finding> worst;
+};
+
+/// A device's QPs as they were read the time before, against which PSNs show progress.
+struct EarlierQps {
+  std::shared_ptr<const QpTable> table;
+  std::vector<Qp> watched;
+  Duration watched_ago{};
+};
+
+/// Where in a recording a finding is raised.
+struct Landmark {
+  std::size_t index = 0;
+  Severity severity = Severity::Info;
+};
+
+struct Playhead {
+  std::size_t index = 0, samples = 1;
+  Duration elapsed{}, length{};
+  std::vector<Landmark> landmarks;
+  bool seeking = false;
+
+  bool at_end() const { return index + 1 == samples; }
+};
+
+/// All that the screens show of one moment. Immutable once published.
+struct Frame {
+  analysis::AssessmentPtr assessment;
+  Series host;                          ///< The sum of all ports.
+  std::map<std::string, Series> ports;  ///< By port_name().
+  std::vector<Episode> timeline;        ///< The standing findings, worst first; then the cleared, latest first.
+  WallTime watched_since;
+  std::map<std::string, EarlierQps> earlier_qps;                  ///< By device.
+  std::map<std::string, std::shared_ptr<const ProbeRun>> probes;  ///< The last run that covered each port.
+  std::optional<Playhead> playhead;                               ///< Set in a replay.
+
+  const Snapshot& snapshot() const { return *assessment->snapshot; }
+  /// Empty for a port that has none.
+  const Series& series_of(const std::string& port) const;
+};
+
+using FramePtr = std::shared_ptr<const Frame>;
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,148 @@
+#include "tui/model.hpp"
+
+#include <algorithm>
+
+#include "tui/pages/pages.hpp"
+#include "tui/pages/ports.hpp"
+
+namespace rdmatop::tui {
+
+Model::Model(FramePtr frame, Duration interval) : frame_(frame), newest_(std::move(frame)) {
+  state_.interval = interval;
+  relist();
+}
+
+void Model::receive(FramePtr frame) {
+  newest_ = std::move(frame);
+  if (state_.paused && !replaying()) return;
+  frame_ = newest_;
+  relist();
+}
+
+void Model::set_paused(bool paused) {
+  state_.paused = paused;
+  if (newest_ != frame_) receive(newest_);
+}
+
+std::optional<Subject> Model::selected() const {
+  return listing_->size() > 0 ? std::optional(listing_->subject(state_.cursor().index)) : std::nullopt;
+}
+
+void Model::relist() {
+  listing_ = spec_of(state_.page).list(scene());
+  rearrange();
+}
+
+void Model::rearrange() {
+  Cursor& cursor = state_.cursor();
+  listing_->arrange(cursor, scene());
+  // A chosen row that has gone is still remembered, so the selection returns to it with a filter cleared or a seek.
+  if (cursor.chosen) cursor.index = listing_->find(*cursor.chosen).value_or(cursor.index);
+  cursor.index = std::min(cursor.index, std::max<std::size_t>(listing_->size(), 1) - 1);
+  if (state_.page == Page::Overview && selected()) state_.port = *selected();
+}
+
+void Model::select(std::size_t index) {
+  state_.cursor().index = index;
+  state_.cursor().chosen = selected();
+  if (state_.page == Page::Overview && selected()) state_.port = *selected();
+}
+
+void Model::focus(Subject port) {
+  state_.cursors[static_cast<std::size_t>(Page::Overview)].chosen = port;
+  state_.port = std::move(port);
+}
+
+void Model::show(Page page) {
+  state_.page = page;
+  state_.sheet.reset();
+  relist();
+}
+
+void Model::go_to(Page page) {
+  state_.came_from.reset();
+  state_.owner.reset();
+  show(page);
+}
+
+void Model::show_other_page() {
+  const Screen& screen = kScreens[screen_of(state_.page)];
+  show(state_.page == screen.page ? screen.other_page.value_or(screen.page) : screen.page);
+}
+
+void Model::open_selected() {
+  if (!selected()) return;
+  select(state_.cursor().index);
+  if (state_.page == Page::Overview) {
+    state_.came_from = state_.page;
+    show(Page::Counters);
+  } else if (state_.page == Page::Processes || state_.page == Page::Jobs) {
+    state_.came_from = state_.page;
+    state_.owner = selected();
+    state_.cursors[static_cast<std::size_t>(Page::Qps)] = {};
+    show(Page::Qps);
+  } else {
+    show_details();
+  }
+}
+
+void Model::show_details() {
+  Document details = listing_->details(state_.cursor().index, scene());
+  if (!details.empty()) state_.sheet = Sheet{"Details", std::move(details)};
+}
+
+void Model::back() {
+  if (state_.sheet) {
+    state_.sheet.reset();
+  } else if (!state_.cursor().filter.empty()) {
+    set_filter("");
+  } else {
+    go_to(state_.came_from.value_or(Page::Overview));
+  }
+}
+
+void Model::move(std::int64_t rows) {
+  const auto moved = [&](std::size_t from) {
+    return std::max<std::int64_t>(static_cast<std::int64_t>(from) + rows, 0);
+  };
+  if (state_.sheet) {
+    state_.sheet->viewport.top = moved(state_.sheet->viewport.top);
+  } else if (listing_->size() > 0) {
+    select(std::min<std::size_t>(moved(state_.cursor().index), listing_->size() - 1));
+  }
+}
+
+void Model::step_port(int direction) {
+  const std::vector<PortView> ports = all_ports(*frame_);
+  if (ports.empty()) return;
+  const auto current = std::find_if(ports.begin(), ports.end(), [&](auto& p) { return p.subject() == state_.port; });
+  const std::size_t next = current == ports.end() ? 0 : (current - ports.begin() + ports.size() + direction);
+  focus(ports[next % ports.size()].subject());
+  relist();
+}
+
+void Model::step_sort(int direction) {
+  Cursor& cursor = state_.cursor();
+  const std::size_t own_order = listing_->column_count();
+  std::size_t column = cursor.sort_column.value_or(own_order);
+  do {
+    column = (column + own_order + 1 + direction) % (own_order + 1);
+  } while (column != own_order && listing_->heading(column).title.empty());
+  cursor.sort_column = column == own_order ? std::nullopt : std::optional(column);
+  // The largest number is the one that is looked for.
+  const Layout layout = cursor.sort_column ? listing_->heading(column).layout : Layout::Text;
+  cursor.descending = layout == Layout::Number || layout == Layout::Chart;
+  rearrange();
+}
+
+void Model::reverse_sort() {
+  state_.cursor().descending = !state_.cursor().descending;
+  rearrange();
+}
+
+void Model::set_filter(std::string filter) {
+  state_.cursor().filter = std::move(filter);
+  rearrange();
+}
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,198 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/units.hpp"
+#include "tui/draw/charts.hpp"
+#include "tui/pages/cells.hpp"
+#include "tui/pages/pages.hpp"
+#include "tui/pages/ports.hpp"
+
+namespace rdmatop::tui {
+namespace {
+
+/// Sparklines share one scale, so that a slow rail stands out; below this, chatter would look like load.
+constexpr double kLeastSparklineBytes = 125'000;
+constexpr int kMostGraphRows = 48;
+
+struct PortRow : PortView {
+  const Series* series = nullptr;
+  double sparkline_top = 0;
+  std::optional<Severity> worst;
+
+  std::optional<double> now(Metric metric) const {
+    return series->empty() ? std::nullopt : as_number(series->back()[metric]);
+  }
+  std::optional<double> load(Metric metric) const {
+    const auto capacity = as_number(port().capacity_bits_per_second());
+    return now(metric) && capacity > 0 ? std::optional(*now(metric) * 8 / *capacity) : std::nullopt;
+  }
+  std::optional<std::uint64_t> qps() const { return device().resources[ResourceKind::Qp].used; }
+  const analysis::Ceiling* ceiling() const {
+    return device_activity->ceilings.empty() ? nullptr : &device_activity->ceilings.front();
+  }
+};
+
+template <Metric metric>
+std::optional<double> port_metric(const PortRow& row) {
+  return row.now(metric);
+}
+
+std::optional<double> port_ceiling_share(const PortRow& row) {
+  return row.ceiling() != nullptr ? std::optional(row.ceiling()->share()) : std::nullopt;
+}
+
+template <Metric data, Metric packets, Tone tone>
+void add_direction(std::vector<Column<PortRow>>& columns, std::string_view group) {
+  using Row = const PortRow&;
+  using Context = const CellContext&;
+  columns.push_back({{kBitRateTitle, Layout::Number, 5, 0, group},
+                     [](Row r, Context c) {
+                       const double factor = c.scene.state.bytes ? 1 : 8;
+                       const auto rate = r.now(data) ? std::optional(*r.now(data) * factor) : std::nullopt;
+                       return estimated_if(r.activity->bytes_from_netdev && rate > 0, rate_cell(rate, Tone::Strong));
+                     },
+                     port_metric<data>});
+  columns.push_back({{"pkt/s", Layout::Number, 5, 0, group},
+                     [](Row r, Context) { return rate_cell(r.now(packets)); },
+                     port_metric<packets>});
+  columns.push_back({{"load", Layout::Chart, 5, 3, group},
+                     [](Row r, Context c) { return bar(r.load(data), c.width, tone); },
+                     [](Row r) { return r.load(data); }});
+  columns.push_back({{"trend", Layout::Chart, 5, 2, group},
+                     [](Row r, Context c) { return sparkline(*r.series, data, r.sparkline_top, c.width, tone); },
+                     [](Row r) { return peak_of(*r.series, data, r.series->size()); }});
+}
+
+Table<PortRow> port_table() {
+  using Row = const PortRow&;
+  using Context = const CellContext&;
+  std::vector<Column<PortRow>> columns{
+      {{""},
+       [](Row r, Context) { return r.worst ? Line{severity_mark(*r.worst)} : text_cell(" "); },
+       [](Row r) { return as_number(r.worst); }},
+      {{"PORT"}, [](Row r, Context) { return text_cell(r.name(), r.device().stale ? Tone::Dim : Tone::Strong); }},
+      {{"NETDEV", Layout::Text, 0, 4},
+       [](Row r, Context) { return text_cell(r.port().netdev ? r.port().netdev->name : ""); }},
+      {{"STATE"}, [](Row r, Context) { return Line{port_state(r.device(), r.port())}; }},
+      {{"LINK", Layout::Number, 0, 1},
+       [](Row r, Context) { return rate_cell(as_number(r.port().capacity_bits_per_second())); },
+       [](Row r) { return as_number(r.port().capacity_bits_per_second()); }},
+  };
+  add_direction<Metric::TxBytes, Metric::TxPackets, Tone::Transmit>(columns, "Transmit");
+  add_direction<Metric::RxBytes, Metric::RxPackets, Tone::Receive>(columns, "Receive");
+  columns.push_back({{"RETX/s", Layout::Number},
+                     [](Row r, Context) { return rate_cell(r.now(Metric::Retransmits), Tone::Warning); },
+                     port_metric<Metric::Retransmits>});
+  columns.push_back({{"used", Layout::Number, 0, 0, "QPs"},
+                     [](Row r, Context) { return count_cell(r.qps()); },
+                     [](Row r) { return as_number(r.qps()); }});
+  columns.push_back({{"limit", Layout::Number, 0, 0, "QPs"},
+                     [](Row r, Context) { return ceiling_cell(r.ceiling()); },
+                     port_ceiling_share});
+  columns.push_back({{"nearest limit", Layout::Text, 0, 5, "QPs"},
+                     [](Row r, Context) { return r.ceiling() != nullptr ? Line{describe(*r.ceiling())} : Line(); },
+                     port_ceiling_share});
+  return {std::move(columns), [](Row r) { return r.subject(); }};
+}
+
+ListingPtr list_ports(const Scene& scene) {
+  static const Table<PortRow> table = port_table();
+  constexpr std::size_t kScalePoints = 60;
+  double top = kLeastSparklineBytes;
+  for (const auto& [name, series] : scene.frame.ports) {
+    top = std::max({top, peak_of(series, Metric::TxBytes, kScalePoints).value_or(0),
+                    peak_of(series, Metric::RxBytes, kScalePoints).value_or(0)});
+  }
+  std::vector<PortRow> rows;
+  for (const PortView& view : all_ports(scene.frame)) {
+    PortRow row{view, &scene.frame.series_of(view.name()), top};
+    for (const Finding& finding : scene.frame.assessment->findings) {
+      if (view.concerns(finding) && finding.severity > Severity::Info) {
+        row.worst = std::max(row.worst, std::optional(finding.severity));
+      }
+    }
+    rows.push_back(row);
+  }
+  return make_listing(table, std::move(rows));
+}
+
+Line all_clear(const Frame& frame) {
+  Line line;
+  const std::vector<analysis::NotChecked>& unchecked = frame.assessment->not_checked;
+  const auto cleared = std::count_if(frame.timeline.begin(), frame.timeline.end(), [](const Episode& episode) {
+    return episode.cleared && episode.finding->severity > Severity::Info;
+  });
+  append_fact(line, frame.host.size() < 2 ? Span{"… Watching the counters", Tone::Strong}
+                                          : Span{"✓ Nothing wrong found", Tone::Good});
+  if (cleared > 0) append_fact(line, {count_of(cleared, "finding") + " cleared earlier", Tone::Warning});
+  const auto kinds = std::count_if(unchecked.begin(), unchecked.end(), [&](const analysis::NotChecked& check) {
+    return &check == &*std::find_if(unchecked.begin(), unchecked.end(), [&](auto& c) { return c.id == check.id; });
+  });
+  if (kinds > 0 && frame.host.size() >= 2) {
+    append_fact(line, {count_of(kinds, "check") + " could not run: press 5, then v", Tone::Dim});
+  }
+  return line;
+}
+
+/// The worst findings in at most `rows`: the first in full and with its next step, the others a line each.
+std::vector<Line> health_lines(const Frame& frame, int width, std::size_t rows) {
+  const std::vector<Finding>& findings = frame.assessment->findings;
+  std::vector<Line> lines;
+  if (findings.empty() || findings.front().severity == Severity::Info) lines.push_back(all_clear(frame));
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    Span label = severity_label(finding.severity);
+    label.text = fmt::format("{:<11}", label.text);
+    if (lines.empty()) {
+      lines = wrap({{label, {finding.summary, Tone::Strong}}}, width);
+      if (!finding.next.empty()) lines.push_back({{"  Next     ", Tone::Dim}, {finding.next.front(), Tone::Accent}});
+      lines.resize(std::min(lines.size(), rows - 1));
+    } else if (lines.size() + 1 < rows || i + 1 == findings.size()) {
+      lines.push_back({label, {finding.summary}});
+    } else {
+      lines.push_back({{fmt::format("  and {} more: press 5", format_count(findings.size() - i)), Tone::Dim}});
+      break;
+    }
+  }
+  return lines;
+}
+
+std::string port_legend(const Frame& frame) {
+  const std::vector<PortView> ports = all_ports(frame);
+  const bool from_netdev =
+      std::any_of(ports.begin(), ports.end(), [](const PortView& port) { return port.activity->bytes_from_netdev; });
+  return from_netdev ? "~ from the netdev: this driver counts no RDMA bytes" : "";
+}
+
+void draw_overview(Region region, const Scene& scene, const TableView& table) {
+  const int height = region.height();
+  for (const Line& line : health_lines(scene.frame, region.width() - 2, std::max(4, height / 4))) {
+    region.take_top(1).padded().put(0, 0, line);
+  }
+  const ListingPtr processes = kProcessesPage.list(scene);
+  const int listed = std::clamp(static_cast<int>(processes->unfiltered_size()), 1, std::max(3, height / 5));
+  const int process_rows = region.height() >= 10 ? kTableHeadRows + listed : 0;
+  const std::string legend = port_legend(scene.frame);
+  const int legend_rows = legend.empty() ? 0 : 1;
+  Region ports = region.take_top(std::min(table.rows_wanted() + legend_rows, region.height() - process_rows));
+  ports.take_bottom(legend_rows).padded().put_right(0, {{legend, Tone::Dim}});
+  const std::optional<Absence>& absence = scene.frame.snapshot().host.absence;
+  draw_table(ports, scene, table, {{"Ports", Tone::Strong}}, absence ? absence->reason : "No device has a port.");
+
+  const int spacing = region.height() - process_rows > 10 ? 1 : 0;
+  const bool graphs_fit = region.height() - process_rows > kLeastGraphRows;
+  region.take_top(spacing - legend_rows);
+  draw_aside(region.take_top(graphs_fit ? process_rows : region.height()), scene, *processes, "Processes",
+             "No process is seen to hold RDMA resources.");
+  if (!graphs_fit) return;
+  region.take_top(spacing);
+  draw_rule(region, {{"All ports", Tone::Strong}});
+  draw_graphs(region.take_top(kMostGraphRows).padded(), scene.frame.host, scene.state.bytes);
+}
+
+}  // namespace
+
+const PageSpec kOverviewPage{list_ports, draw_overview};
+
+}  // namespace rdmatop::tui

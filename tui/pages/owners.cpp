@@ -1,0 +1,69 @@
+#include "tui/pages/owners.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rdmatop::tui {
+
+Subject owner_of(const Holder& holder, bool by_job) {
+  if (by_job && holder.kind == HolderKind::Process && holder.process.job) return {.name = holder.process.job->label()};
+  return {.pid = holder.pid(), .name = holder.label()};
+}
+
+OwnerIndex::OwnerIndex(const Device& device, const std::optional<Subject>& scope) : unscoped_(!scope) {
+  for (const Holder& holder : device.holders) {
+    const Entry entry{&holder, !scope || owner_of(holder, false) == scope || owner_of(holder, true) == scope};
+    if (holder.pid()) {
+      processes_[*holder.pid()] = entry;
+    } else {
+      others_.push_back(entry);
+    }
+  }
+}
+
+OwnerIndex::Entry OwnerIndex::find(std::optional<int> pid, const std::string& kernel_module) const {
+  if (pid) {
+    const auto found = processes_.find(*pid);
+    return found != processes_.end() ? found->second : Entry{nullptr, unscoped_};
+  }
+  // An unknown owner has no module, as its QPs have none.
+  Entry found{nullptr, unscoped_};
+  for (const Entry& entry : others_) {
+    if (entry.holder->kernel_module == kernel_module && (found.holder == nullptr || entry.in_scope)) found = entry;
+  }
+  return found;
+}
+
+std::string owner_name(const Holder* holder, const std::string& kernel_module) {
+  if (!kernel_module.empty()) return "[" + kernel_module + "]";
+  return holder != nullptr ? holder->process.command : "";
+}
+
+std::optional<double> leading_letters(std::string_view text) {
+  constexpr std::size_t kLettersInDouble = 6;
+  if (text.empty()) return std::nullopt;
+  double number = 0;
+  for (std::size_t i = 0; i < kLettersInDouble; ++i) {
+    number = number * 256 + (i < text.size() ? static_cast<unsigned char>(text[i]) : 0);
+  }
+  return number;
+}
+
+void draw_scope(Region& region, const ViewState& state) {
+  if (!state.owner) return;
+  region.take_top(1).padded().put(0, 0, {{"Showing those of "}, {state.owner->name, Tone::Strong}});
+}
+
+std::string why_none_listed(const Scene& scene, std::string_view what) {
+  const std::vector<Device>& devices = scene.frame.snapshot().devices;
+  if (std::any_of(devices.begin(), devices.end(), [](const Device& d) { return d.qp_table != nullptr; })) {
+    return fmt::format("No {} are listed.", what);
+  }
+  if (scene.frame.playhead) return fmt::format("This sample was recorded without a list of {}.", what);
+  const auto has_totals = [](const Device& d) { return d.resources[ResourceKind::Qp].used.has_value(); };
+  if (std::any_of(devices.begin(), devices.end(), has_totals)) return fmt::format("Listing the {}…", what);
+  return fmt::format("{} cannot be listed: RDMA netlink does not show these devices.", what);
+}
+
+}  // namespace rdmatop::tui

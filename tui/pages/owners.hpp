@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "tui/draw/canvas.hpp"
+#include "tui/state.hpp"
+
+/// Who holds what: how the Processes screen groups it, and how the QP screen is narrowed to one of its rows.
+namespace rdmatop::tui {
+
+/// The process or kernel module over all devices; or with `by_job` its job, where it has one. `name` is for people.
+Subject owner_of(const Holder& holder, bool by_job);
+
+/// The owners of one device's QPs and SRQs.
+class OwnerIndex {
+ public:
+  struct Entry {
+    const Holder* holder = nullptr;
+    bool in_scope = true;
+  };
+
+  OwnerIndex(const Device& device, const std::optional<Subject>& scope);
+  Entry find(std::optional<int> pid, const std::string& kernel_module) const;
+
+ private:
+  std::unordered_map<int, Entry> processes_;
+  std::vector<Entry> others_;
+  bool unscoped_;
+};
+
+/// The command, "[ib_core]" for the kernel, or empty where unknown.
+std::string owner_name(const Holder* holder, const std::string& kernel_module);
+/// A number that sorts as the start of `text` does, which is far quicker than comparing names.
+std::optional<double> leading_letters(std::string_view text);
+/// Says so on the top row of `region`, which is cut off, while the QP screen is narrowed.
+void draw_scope(Region& region, const ViewState& state);
+/// `what` is "QPs" or "SRQs".
+std::string why_none_listed(const Scene& scene, std::string_view what);
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,31 @@
+#include "tui/pages/pages.hpp"
+
+#include <algorithm>
+
+#include "core/units.hpp"
+
+namespace rdmatop::tui {
+
+const PageSpec& spec_of(Page page) {
+  static constexpr std::array<const PageSpec*, kPageCount> kSpecs{
+      &kOverviewPage, &kCountersPage, &kSettingsPage, &kProcessesPage, &kJobsPage,
+      &kQpsPage,      &kSrqsPage,     &kFindingsPage, &kUncheckedPage, &kProbesPage};
+  return *kSpecs[static_cast<std::size_t>(page)];
+}
+
+std::size_t screen_of(Page page) {
+  const auto has_page = [&](const Screen& screen) { return screen.page == page || screen.other_page == page; };
+  return std::find_if(kScreens.begin(), kScreens.end(), has_page) - kScreens.begin();
+}
+
+void draw_aside(Region region, const Scene& scene, Listing& listing, std::string_view title,
+                std::string_view when_empty) {
+  listing.arrange({}, scene);
+  Viewport viewport;
+  draw_table(region, scene, {listing, nullptr, viewport}, {{std::string(title), Tone::Strong}}, when_empty);
+  if (listing.size() > viewport.rows) {
+    region.put_right(0, {{" " + format_count(listing.size() - viewport.rows) + " more ", Tone::Dim}});
+  }
+}
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "tui/draw/table.hpp"
+#include "tui/listing.hpp"
+
+namespace rdmatop::tui {
+
+struct PageSpec {
+  ListingPtr (*list)(const Scene&);
+  void (*draw)(Region, const Scene&, const TableView&);
+};
+
+/// One file in this folder for each, or for each pair.
+extern const PageSpec kOverviewPage, kCountersPage, kSettingsPage, kProcessesPage, kJobsPage, kQpsPage, kSrqsPage,
+    kFindingsPage, kUncheckedPage, kProbesPage;
+
+const PageSpec& spec_of(Page page);
+
+struct Screen {
+  std::string_view title;
+  Page page;
+  std::optional<Page> other_page;
+};
+
+/// In the order of their digits.
+inline constexpr std::array<Screen, 6> kScreens{{
+    {"Overview", Page::Overview},
+    {"Port", Page::Counters, Page::Settings},
+    {"Processes", Page::Processes, Page::Jobs},
+    {"QPs", Page::Qps, Page::Srqs},
+    {"Findings", Page::Findings, Page::Unchecked},
+    {"Probes", Page::Probes},
+}};
+
+/// Its place in kScreens.
+std::size_t screen_of(Page page);
+/// Draws a page's table, in the page's own order and without a selection, as a part of another page.
+void draw_aside(Region region, const Scene& scene, Listing& listing, std::string_view title,
+                std::string_view when_empty);
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,50 @@
+#include "tui/pages/ports.hpp"
+
+#include <fmt/core.h>
+
+#include "core/units.hpp"
+#include "tui/pages/cells.hpp"
+
+namespace rdmatop::tui {
+
+std::vector<PortView> all_ports(const Frame& frame) {
+  std::vector<PortView> ports;
+  for (const analysis::DeviceActivity& device : frame.assessment->devices) {
+    for (const analysis::PortActivity& port : device.ports) ports.push_back({&device, &port});
+  }
+  return ports;
+}
+
+std::optional<PortView> port_in_focus(const Scene& scene) {
+  for (const PortView& view : all_ports(scene.frame)) {
+    if (view.subject() == scene.state.port) return view;
+  }
+  return std::nullopt;
+}
+
+void draw_port_heading(Region& region, const Scene& scene) {
+  const Region row = region.take_top(1).padded();
+  const std::optional<PortView> view = port_in_focus(scene);
+  Line line;
+  if (!view) {
+    const Subject& gone = scene.state.port;
+    row.put(0, 0, {{gone.port ? port_name(gone.device, *gone.port) + " is not there now" : "No port", Tone::Warning}});
+    return;
+  }
+  const Port& port = view->port();
+  append_fact(line, {view->name(), Tone::Strong});
+  append_fact(line, port_state(view->device(), port));
+  if (view->device().stale) {
+    const Duration age = scene.frame.snapshot().taken_at - view->device().read_at;
+    const bool ever_read = view->device().read_at != MonoTime();
+    append_fact(line, {ever_read ? "last answered " + format_duration(age) + " ago" : "no answer yet", Tone::Warning});
+  }
+  if (const auto rate = port.capacity_bits_per_second()) append_fact(line, {format_bit_rate(*as_number(rate))});
+  if (port.link_layer != LinkLayer::Unknown) append_fact(line, {std::string(name_of(port.link_layer))});
+  if (port.netdev) append_fact(line, {port.netdev->name});
+  if (port.active_mtu) append_fact(line, {fmt::format("MTU {}", *port.active_mtu)});
+  append_fact(line, {view->device().driver});
+  row.put(0, 0, line);
+}
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tui/draw/canvas.hpp"
+#include "tui/state.hpp"
+
+/// What the pages about ports share.
+namespace rdmatop::tui {
+
+struct PortView {
+  const analysis::DeviceActivity* device_activity;
+  const analysis::PortActivity* activity;
+
+  const Device& device() const { return *device_activity->device; }
+  const Port& port() const { return *activity->port; }
+  std::string name() const { return port_name(device().name, port().number); }
+  Subject subject() const { return {device().name, port().number}; }
+  /// A finding about the whole device is about each of its ports.
+  bool concerns(const Finding& finding) const {
+    return finding.device == device().name && finding.port.value_or(port().number) == port().number;
+  }
+};
+
+/// In natural order.
+std::vector<PortView> all_ports(const Frame& frame);
+/// ViewState::port, unless it has gone.
+std::optional<PortView> port_in_focus(const Scene& scene);
+/// The port's name and chief facts, on the top row of `region`, which is cut off.
+void draw_port_heading(Region& region, const Scene& scene);
+
+}  // namespace rdmatop::tui

@@ -1,0 +1,241 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/units.hpp"
+#include "tui/pages/cells.hpp"
+#include "tui/pages/owners.hpp"
+#include "tui/pages/pages.hpp"
+
+namespace rdmatop::tui {
+namespace {
+
+constexpr std::uint32_t kPsnMask = 0xffffff;
+
+/// Kept small and made without formatting: there can be hundreds of thousands.
+struct QpRow {
+  const Device* device;
+  const Qp* qp;
+  const Holder* holder;
+  const Qp* earlier;     ///< The reading before, if any.
+  double seconds_apart;  ///< 0 where that is not known.
+  bool fresh;            ///< Read for this very sample.
+
+  bool failed() const { return qp->state == QpState::Error || qp->state == QpState::Sqe; }
+  Tone tone() const { return failed() ? Tone::Critical : Tone::Plain; }
+};
+
+using PsnField = std::optional<std::uint32_t> Qp::*;
+
+/// Packets since the reading before. A PSN that went back, as on a retransmission, has made no progress.
+template <PsnField psn>
+std::optional<double> psn_advance(const QpRow& row) {
+  if (row.earlier == nullptr || !(row.qp->*psn) || !(row.earlier->*psn)) return std::nullopt;
+  constexpr std::uint32_t kFurthestRewind = 1 << 16;
+  const std::uint32_t advance = (*(row.qp->*psn) - *(row.earlier->*psn)) & kPsnMask;
+  if (advance == 0 && row.seconds_apart == 0) return std::nullopt;
+  return advance > kPsnMask - kFurthestRewind ? 0 : advance / (row.seconds_apart > 0 ? row.seconds_apart : 1);
+}
+
+template <PsnField psn>
+void add_psn_columns(std::vector<Column<QpRow>>& columns, std::string_view group) {
+  columns.push_back({{"PSN", Layout::Number, 8, 2, group},
+                     [](const QpRow& row, const CellContext&) {
+                       Line cell = id_cell(row.qp->*psn);
+                       if (!row.fresh) cell.front().tone = Tone::Dim;
+                       return cell;
+                     },
+                     [](const QpRow& row) { return as_number(row.qp->*psn); }});
+  columns.push_back({{"pkt/s", Layout::Number, 8, 0, group},
+                     [](const QpRow& row, const CellContext&) {
+                       const std::optional<double> advance = psn_advance<psn>(row);
+                       if (advance > 0 && row.seconds_apart == 0) return text_cell("moved", Tone::Good);
+                       return estimated_if(!row.fresh && advance > 0, rate_cell(advance, Tone::Good));
+                     },
+                     psn_advance<psn>});
+}
+
+std::string_view type_name(const Qp& qp) { return qp.subtype.empty() ? name_of(qp.type) : qp.subtype; }
+
+void append_qp_search_text(const QpRow& row, std::string& text) {
+  const auto add_number = [&](std::optional<std::int64_t> number) {
+    std::array<char, 24> digits{' '};
+    if (number)
+      text.append(digits.data(), std::to_chars(digits.data() + 1, digits.data() + digits.size(), *number).ptr);
+  };
+  text.append(row.device->name).append(" ").append(type_name(*row.qp)).append(" ").append(name_of(row.qp->state));
+  text.append(" ").append(row.qp->kernel_module);
+  if (row.holder != nullptr) text.append(row.holder->process.command);
+  add_number(row.qp->qpn);
+  add_number(row.qp->remote_qpn);
+  add_number(row.qp->pid);
+}
+
+Document qp_details(const QpRow& row, const Scene& /*scene*/) {
+  // In the order of QpState.
+  constexpr auto kStates =
+      names("its state could not be read", "it has been created and not yet set up", "it is set up but not connected",
+            "it can receive but not yet send", "it is ready to send and receive", "its send queue is being drained",
+            "a send failed; it can still receive",
+            "it failed or was shut down, and flushes all work; the owner's first error completion has the cause");
+  const Qp& qp = *row.qp;
+  Document text{
+      {{}, {fmt::format("{} QP {} ({:#x}) on {}", type_name(qp), qp.qpn, qp.qpn, row.device->name), Tone::Strong}}};
+  append_list(text, "State", {fmt::format("{}: {}", name_of(qp.state), kStates[static_cast<std::size_t>(qp.state)])},
+              row.tone());
+  if (row.holder != nullptr) append_list(text, "Owner", {row.holder->label()});
+  if (qp.remote_qpn > 0U) append_list(text, "Peer", {fmt::format("QP {0} ({0:#x})", *qp.remote_qpn)});
+  if (qp.type == QpType::XrcIni) append_list(text, "XRC", {"The sending end. The kernel does not tell its peer."});
+  if (qp.type == QpType::XrcTgt) {
+    append_list(text, "XRC", {"The receiving end. It belongs to an XRC domain, so the kernel names no process."});
+  }
+  return text;
+}
+
+/// Every column sorts by a number, which is what keeps a long list quick.
+Table<QpRow> qp_columns() {
+  using Row = const QpRow&;
+  using Context = const CellContext&;
+  std::vector<Column<QpRow>> columns{
+      {{"DEVICE"},
+       [](Row r, Context) { return text_cell(r.device->name, r.tone()); },
+       // Devices lie in one array, in natural order.
+       [](Row r) { return as_number(reinterpret_cast<std::uintptr_t>(r.device) / sizeof(Device)); }},
+      {{"QPN", Layout::Number, 6},
+       [](Row r, Context) { return text_cell(std::to_string(r.qp->qpn), r.failed() ? Tone::Critical : Tone::Strong); },
+       [](Row r) { return as_number(r.qp->qpn); }},
+      {{"TYPE"},
+       [](Row r, Context) { return text_cell(type_name(*r.qp), r.tone()); },
+       [](Row r) { return as_number(r.qp->type); }},
+      {{"STATE"},
+       [](Row r, Context) {
+         if (r.failed()) return text_cell(fmt::format("✗ {}", name_of(r.qp->state)), Tone::Critical);
+         return text_cell(name_of(r.qp->state), r.qp->state == QpState::Rts ? Tone::Good : Tone::Plain);
+       },
+       [](Row r) { return as_number(r.qp->state); }},
+      {{"REMOTE", Layout::Number},
+       [](Row r, Context) { return r.qp->remote_qpn > 0U ? id_cell(r.qp->remote_qpn) : unknown_cell(); },
+       [](Row r) { return as_number(r.qp->remote_qpn); }},
+      {{"PID", Layout::Number, 5},
+       [](Row r, Context) { return id_cell(r.qp->pid); },
+       [](Row r) { return as_number(r.qp->pid); }},
+      {{"OWNER", Layout::Text, 10, 1},
+       [](Row r, Context) {
+         return text_cell(owner_name(r.holder, r.qp->kernel_module), r.qp->pid ? Tone::Plain : Tone::Dim);
+       },
+       [](Row r) { return leading_letters(owner_name(r.holder, r.qp->kernel_module)); }},
+  };
+  add_psn_columns<&Qp::send_psn>(columns, "Send");
+  add_psn_columns<&Qp::receive_psn>(columns, "Receive");
+  return {std::move(columns),
+          [](Row r) { return Subject{.device = r.device->name, .port = r.qp->port, .number = r.qp->qpn}; }, qp_details,
+          append_qp_search_text};
+}
+
+/// Finds QPs in a list, for callers that ask in the order of QPNs.
+class QpWalk {
+ public:
+  explicit QpWalk(const std::vector<Qp>& qps) {
+    for (const Qp& qp : qps) qps_.push_back(&qp);
+    const auto lower = [](const Qp* a, const Qp* b) { return a->qpn < b->qpn; };
+    if (!std::is_sorted(qps_.begin(), qps_.end(), lower)) std::sort(qps_.begin(), qps_.end(), lower);
+  }
+
+  const Qp* find(const Qp& like) {
+    while (next_ < qps_.size() && qps_[next_]->qpn < like.qpn) ++next_;
+    // Each port has a QP 0 and a QP 1 of its own.
+    for (std::size_t i = next_; i < qps_.size() && qps_[i]->qpn == like.qpn; ++i) {
+      if (like.qpn > 1 || qps_[i]->port == like.port) return qps_[i];
+    }
+    return nullptr;
+  }
+
+ private:
+  std::vector<const Qp*> qps_;
+  std::size_t next_ = 0;
+};
+
+void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const Scene& scene) {
+  static const EarlierQps kNoneEarlier;
+  static const QpTable kNoTable;
+  const auto found = scene.frame.earlier_qps.find(device.name);
+  const EarlierQps& earlier = found != scene.frame.earlier_qps.end() ? found->second : kNoneEarlier;
+  const QpTable& table = *device.qp_table;
+  const QpTable& earlier_table = earlier.table ? *earlier.table : kNoTable;
+  // A sweep does not say when it read each QP, so a rate needs a table that was read anew as a whole.
+  const bool read_anew = table.oldest_read_at > earlier_table.newest_read_at;
+  const double tables_apart = read_anew ? to_seconds(table.newest_read_at - earlier_table.newest_read_at) : 0;
+  QpWalk watched(device.watched_qps);
+  QpWalk watched_before(earlier.watched);
+  QpWalk listed_before(earlier_table.qps);
+  const OwnerIndex owners(device, scene.state.owner);
+  rows.reserve(rows.size() + table.qps.size());
+  for (const Qp& listed : table.qps) {
+    const OwnerIndex::Entry owner = owners.find(listed.pid, listed.kernel_module);
+    if (!owner.in_scope) continue;
+    const Qp* fresh = watched.find(listed);
+    const Qp* before = fresh != nullptr ? watched_before.find(listed) : nullptr;
+    if (before != nullptr && earlier.watched_ago > 0s) {
+      rows.push_back({&device, fresh, owner.holder, before, to_seconds(earlier.watched_ago), true});
+    } else if (fresh != nullptr) {
+      rows.push_back({&device, fresh, owner.holder, nullptr, 0, true});
+    } else {
+      rows.push_back({&device, &listed, owner.holder, listed_before.find(listed), tables_apart, false});
+    }
+  }
+}
+
+ListingPtr list_qps(const Scene& scene) {
+  static const Table<QpRow> table = qp_columns();
+  std::vector<QpRow> rows;
+  for (const Device& device : scene.frame.snapshot().devices) {
+    if (device.qp_table) add_qp_rows(rows, device, scene);
+  }
+  std::stable_partition(rows.begin(), rows.end(), [](const QpRow& row) { return row.failed(); });
+  return make_listing(table, std::move(rows));
+}
+
+/// How much of the host is listed, and of what types and states.
+Line qp_census(const Snapshot& snapshot) {
+  std::uint64_t listed = 0, in_use = 0, failed = 0;
+  bool complete = true;
+  std::array<std::uint64_t, kEnumNames<QpType>.size()> by_type{};
+  for (const Device& device : snapshot.devices) {
+    const std::uint64_t used = device.resources[ResourceKind::Qp].used.value_or(0);
+    in_use += used;
+    complete = complete && (device.qp_table ? device.qp_table->complete : used == 0);
+    if (!device.qp_table) continue;
+    for (const QpCount& count : device.qp_table->counts) {
+      listed += count.count;
+      by_type[static_cast<std::size_t>(count.type)] += count.count;
+      if (count.state == QpState::Error || count.state == QpState::Sqe) failed += count.count;
+    }
+  }
+  Line line;
+  if (failed > 0) append_fact(line, {fmt::format("✗ {} in error", format_count(failed)), Tone::Critical});
+  if (listed < in_use) {
+    append_fact(line, {fmt::format("{} of this host's {} listed so far", format_count(listed), count_of(in_use, "QP")),
+                       complete ? Tone::Plain : Tone::Warning});
+  } else if (listed > 0) {
+    append_fact(line, {count_of(listed, "QP") + " on this host"});
+  }
+  for (const QpType type : all_of_enum<QpType>()) {
+    const std::uint64_t count = by_type[static_cast<std::size_t>(type)];
+    if (count > 0) append_fact(line, {fmt::format("{} {}", format_count(count), name_of(type)), Tone::Dim});
+  }
+  return line;
+}
+
+void draw_qps(Region region, const Scene& scene, const TableView& table) {
+  draw_scope(region, scene.state);
+  region.take_top(1).padded().put(0, 0, qp_census(scene.frame.snapshot()));
+  draw_table_and_details(region, scene, table, {{"QPs", Tone::Strong}}, why_none_listed(scene, "QPs"),
+                         region.height() >= 30 ? 6 : 0);
+}
+
+}  // namespace
+
+const PageSpec kQpsPage{list_qps, draw_qps};
+
+}  // namespace rdmatop::tui

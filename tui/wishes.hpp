@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/source.hpp"
+
+namespace rdmatop::tui {
+
+/// A move in a recording, from where the last one ended.
+struct Seek {
+  enum class Unit { Samples, Seconds, Tenths, Findings };
+  Unit unit = Unit::Samples;
+  int amount = 0;
+};
+
+/// Things to do once.
+struct Errands {
+  std::vector<Seek> seeks;
+  std::optional<ProbeRequest> probe;
+  bool save = false;
+};
+
+/// What the keys have asked of the Feed.
+struct Wishes {
+  Demand demand;
+  bool paused = false;
+  double speed = 1;
+  Errands errands;
+};
+
+}  // namespace rdmatop::tui
