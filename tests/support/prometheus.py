@@ -91,6 +91,10 @@ class PanelQuery:
     points: int
     columns: list[str]  # The labels that a table shows.
 
+    def needs_verbs(self) -> bool:
+        """Such panels are checked in the lab, and the rest on sysfs trees."""
+        return "pid" in self.columns or bool(re.search(r"rdma_(resource|ceiling|owner|probe|qp|job_qps\{)", self.expr))
+
     def run(
         self, server: Prometheus, seconds: int, least_step: int, end: float | None = None, **chosen: str
     ) -> list[Any]:
@@ -117,10 +121,6 @@ def panel_queries() -> Iterator[PanelQuery]:
             for target in panel.get("targets", []):
                 points = panel.get("maxDataPoints", 1000)
                 yield PanelQuery(path.stem, panel["title"], target["expr"], target["instant"], points, columns)
-
-
-# The panels that need the kernel's RDMA stack, and so are checked in the lab; the rest are checked on sysfs trees.
-NEEDS_VERBS = re.compile(r"rdma_(resource|ceiling|owner|probe|qp)|:rdma_ceiling|^rdma_job_qps")
 
 
 def wait_for_panels(server: Prometheus, queries: Sequence[PanelQuery], hosts: Sequence[str], timeout: float) -> None:
