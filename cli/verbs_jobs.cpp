@@ -4,8 +4,9 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "probes/advice.hpp"
 #include "probes/device_limits.hpp"
-#include "probes/peer/address.hpp"
+#include "probes/probe.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -16,6 +17,47 @@ Result<std::string> token_text(const std::optional<std::string>& token_file) {
   if (token_file) return read_file(*token_file == "-" ? "/dev/stdin" : *token_file, kLongestToken);
   const char* value = std::getenv("RDMATOP_PROBE_TOKEN");
   return std::string(value != nullptr ? value : "");
+}
+
+void add_probe_results(ProbeRun& run, const ProbeReport& report) {
+  for (const ProbedPath& path : report.paths)
+    run.results.insert(run.results.end(), path.results.begin(), path.results.end());
+}
+
+/// For each port that was probed in loopback, the failure to reach a peer.
+void add_unreachable_peer(ProbeRun& run, const ProbeReport& loopback, const std::string& host, const Error& error) {
+  const ProbePort peer{.host = host};
+  for (const ProbedPath& path : loopback.paths) {
+    run.results.push_back({.check = "peer",
+                           .status = ProbeStatus::Fail,
+                           .device = path.from.device,
+                           .port = path.from.port,
+                           .peer_host = host,
+                           .cause = std::string(name_of(probes::Cause::PeerUnreachable)),
+                           .detail = error.message,
+                           .next = probes::next_commands(probes::Cause::PeerUnreachable, peer, path.from)});
+  }
+}
+
+Status probe_into(ProbeRun& run, const DeviceFilter& filter, const ProbePeers& peers, const ProbeRequest& request) {
+  // The sampler reads the counters anyway.
+  probes::ProbeOptions options{.filter = filter, .port = request.port, .watch_counters = false};
+  if (!request.device.empty()) {
+    if (!filter.admits(request.device)) return Error{request.device + " is excluded"};
+    options.filter.include = {request.device};
+  }
+  options.nccl = TRY(probes::read_nccl_settings({}, std::nullopt));
+  const ProbeReport loopback = TRY(probes::run_probe(options));
+  add_probe_results(run, loopback);
+  for (const std::string& address : peers.addresses) {
+    options.peer = {TRY(probes::parse_address(address, probes::kDefaultProbePort)), peers.token};
+    if (const Result<ProbeReport> report = probes::run_probe(options)) {
+      add_probe_results(run, *report);
+    } else {
+      add_unreachable_peer(run, loopback, options.peer->address.host, report.error());
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -30,8 +72,12 @@ Status check_peer_address(const std::string& address) {
   return {};
 }
 
-std::function<ProbeRun(const ProbeRequest&)> probe_job(DeviceFilter /*filter*/, ProbePeers /*peers*/) {
-  return [](const ProbeRequest&) { return ProbeRun{.error = "this build has no probe engine"}; };
+std::function<ProbeRun(const ProbeRequest&)> probe_job(DeviceFilter filter, ProbePeers peers) {
+  return [filter = std::move(filter), peers = std::move(peers)](const ProbeRequest& request) {
+    ProbeRun run;
+    if (const Status probed = probe_into(run, filter, peers, request); !probed) run.error = probed.error().message;
+    return run;
+  };
 }
 
 Result<std::string> read_probe_token(const std::optional<std::string>& token_file) {

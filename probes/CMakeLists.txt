@@ -1,1 +1,1 @@
-rdmatop_library(probes PUBLIC rdmatop_core PRIVATE PkgConfig::verbs Threads::Threads)
+rdmatop_library(probes PUBLIC rdmatop_core PRIVATE PkgConfig::verbs OpenSSL::Crypto Threads::Threads)

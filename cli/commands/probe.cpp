@@ -1,7 +1,114 @@
+#include "probes/probe.hpp"
+
+#include <algorithm>
+
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/probe_commands.hpp"
+#include "cli/stop_signal.hpp"
+#include "cli/verbs_jobs.hpp"
+#include "exporters/probe_json.hpp"
+#include "exporters/probe_text.hpp"
+#include "probes/end/xrc_receiver.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command probe_command() { return {.name = "probe"}; }
+struct ProbeFlags {
+  probes::ProbeOptions probe;
+  std::vector<std::string> to, peer_devices;
+  std::optional<std::string> peer, token_file;
+  std::optional<Duration> wait;
+  NcclFlags nccl;
+  bool verbose = false;
+};
+
+Status refuse_probe_conflicts(const ProbeFlags& flags) {
+  if (flags.peer && !flags.to.empty()) {
+    return Error{"--to names a device of this host, so it cannot go with --peer",
+                 "--peer-device names one of the peer's"};
+  }
+  if (!flags.peer && (!flags.peer_devices.empty() || flags.token_file || flags.wait)) {
+    return Error{"--peer-device, --token-file and --wait need --peer"};
+  }
+  if (flags.probe.timeout < 500ms || flags.probe.timeout > probes::kLongestTimeout) {
+    return Error{"--timeout must be from 0.5 to 20 seconds"};
+  }
+  return {};
+}
+
+Result<probes::ProbeOptions> probe_options_from(const CommonOptions& common, const ProbeFlags& flags) {
+  TRY(refuse_probe_conflicts(flags));
+  probes::ProbeOptions options = flags.probe;
+  options.filter = common.filter;
+  options.far_devices = flags.peer ? flags.peer_devices : flags.to;
+  options.nccl = TRY(flags.nccl.read());
+  if (flags.peer) {
+    options.peer.emplace().address = TRY(probes::parse_address(*flags.peer, probes::kDefaultProbePort));
+    options.peer->token = TRY(read_probe_token(flags.token_file));
+    options.peer->wait = flags.wait.value_or(Duration{});
+  }
+  std::vector<Transport>& transports = options.transports;
+  if (transports.empty() && options.all_pairs) transports = {Transport::Rc};
+  std::sort(transports.begin(), transports.end());
+  transports.erase(std::unique(transports.begin(), transports.end()), transports.end());
+  return options;
+}
+
+Result<Outcome> run_probe_command(const CommonOptions& common, const ProbeFlags& flags) {
+  probes::ProbeOptions options = TRY(probe_options_from(common, flags));
+  options.stop = probes::StopFlag(catch_stop_signals());
+  options.progress = show_progress;
+  const Result<ProbeReport> report = probes::run_probe(options);
+  show_progress("");
+  if (!report) return report.error();
+  TRY(print(common.json ? exporters::probe_json(*report)
+                        : exporters::probe_text(*report, flags.verbose, stdout_style())));
+  return report->failed() ? Outcome::FaultFound : Outcome::Fine;
+}
+
+Command xrc_receiver_command() {
+  return {.name = probes::kXrcReceiverCommand,
+          .summary = "Internal: a receiving process of the XRC check",
+          .action = [](const CommonOptions&) -> Result<Outcome> {
+            TRY(probes::run_xrc_receiver());
+            return Outcome::Fine;
+          }};
+}
+
+}  // namespace
+
+Command probe_command() {
+  Command c{.name = "probe",
+            .summary = "Test RC, UC, UD, XRC and SRQ with real traffic, and explain what fails",
+            .notes =
+                "Without --stress a probe is safe beside a job. It exits with 1 if a check fails.\n\n"
+                "Examples:\n"
+                "  rdmatop probe                                  loopback on every active port\n"
+                "  rdmatop probe --device mlx5_0 --to mlx5_1      between two NICs of this host\n"
+                "  rdmatop probe --peer node17 --like-pid 4242    every rail, on the path of a running job\n"
+                "  rdmatop probe --peer node17 --all-pairs        every NIC against every NIC\n\n"
+                "The peer runs 'rdmatop probe listen ADDR:PORT', with the same RDMATOP_PROBE_TOKEN.",
+            .common = {Common::Json, Common::Device, Common::Exclude}};
+  ProbeFlags& o = c.runs(run_probe_command);
+  c.bounded("--port", o.probe.port, 1, UINT8_MAX, "Only this port of each device");
+  c.option("--to", "GLOB", o.to, "Probe against these devices of this host, not in loopback");
+  c.option("--peer", "HOST[:PORT]", o.peer, "Probe against the listener there, rail by rail (default port 18520)");
+  c.option("--peer-device", "GLOB", o.peer_devices, "Probe against these devices of the peer");
+  c.flag("--all-pairs", o.probe.all_pairs, "Every NIC against every NIC; RC only, unless --transport says more");
+  c.option("--token-file", "FILE", o.token_file, kTokenFileHelp);
+  c.option("--wait", "SECONDS", o.wait, "Wait this long for the listener to come up");
+  c.option("--transport", "LIST", o.probe.transports, "Any of rc,uc,ud,xrc,srq (default all)");
+  c.flag("--stress", o.probe.stress, "Also provoke errors, test multicast, and load the link for a second");
+  o.nccl.add_port_options(c);
+  o.nccl.add_class_options(c);
+  c.bounded("--flows", o.probe.flows, 1, probes::kMostQps, "QPs with flow labels of their own (default 4 to a peer)");
+  c.bounded("--round-trips", o.probe.round_trips, 1, probes::kMostRoundTrips, "For the latency (default 200)");
+  add_queue_options(c, o.probe.sizes, probes::QueueSizes::kLeastDepth);
+  c.option("--timeout", "SECONDS", o.probe.timeout, "How long a completion may take (default 5)");
+  c.flag("--verbose", o.verbose, "List every check of every path");
+  c.subcommands = {probe_listen_command(), probe_capacity_command(), xrc_receiver_command()};
+  return c;
+}
 
 }  // namespace rdmatop::cli

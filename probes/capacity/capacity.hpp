@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/device_filter.hpp"
+#include "core/probe_report.hpp"
+#include "core/result.hpp"
+#include "probes/queue_sizes.hpp"
+
+namespace rdmatop::probes {
+
+struct CapacityOptions {
+  std::string device;
+  Transport transport = Transport::Rc;  ///< RC, UC or UD.
+  QueueSizes sizes{.depth = 1};
+  std::optional<std::uint64_t> most;
+  /// Goes on until the device refuses. The margin of free memory is kept even so.
+  bool past_device_margin = false;
+  std::optional<std::uint64_t> in_use_before;
+  /// Asked several times a second, with the QPs made so far. An error ends the test, and is its result.
+  std::function<Status(std::uint64_t created)> may_go_on;
+};
+
+/// The one device that `filter` admits.
+Result<std::string> only_device(const DeviceFilter& filter);
+
+/// Creates QPs until something stops it, and frees them all.
+Result<CapacityReport> measure_capacity(const CapacityOptions& options);
+
+}  // namespace rdmatop::probes

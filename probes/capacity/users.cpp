@@ -1,0 +1,56 @@
+#include "probes/capacity/users.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+constexpr std::size_t kMostUsersNamed = 5;
+
+/// These make their few QPs when the device comes up. Any other module, a storage client above all, may need more.
+constexpr auto kHousekeepingModules = std::to_array<std::string_view>(
+    {"ib_core", "ib_mad", "ib_cm", "ib_umad", "ib_ipoib", "mlx5_ib", "mlx4_ib", "rdma_rxe", "bnxt_re", "irdma"});
+
+bool is_housekeeping(const Holder& holder) {
+  return holder.kind == HolderKind::Kernel && std::find(kHousekeepingModules.begin(), kHousekeepingModules.end(),
+                                                        holder.kernel_module) != kHousekeepingModules.end();
+}
+
+Error cannot_see_users(const std::string& device, std::string_view why) {
+  return {fmt::format("cannot see who uses {}: {}", device, why)};
+}
+
+}  // namespace
+
+Status require_unused(const Snapshot& snapshot, const std::string& device, int own_pid) {
+  for (const Blindspot& blindspot : snapshot.host.blindspots) {
+    if (blindspot.kind == BlindspotKind::NoNetlink || blindspot.kind == BlindspotKind::PidNamespace) {
+      return cannot_see_users(device, blindspot.what);
+    }
+  }
+  const Device* found = snapshot.find_device(device);
+  if (found == nullptr || found->stale || !found->resources[ResourceKind::Qp].used) {
+    return cannot_see_users(device, "the kernel does not report its resources");
+  }
+  for (const ReaderStatus& reader : snapshot.readers) {
+    if (reader.device == device && reader.reader == "resources" && !reader.ok)
+      return cannot_see_users(device, reader.error);
+  }
+  std::vector<std::string> users;
+  for (const Holder& holder : found->holders) {
+    if (holder.pid() != own_pid && !is_housekeeping(holder)) users.push_back(holder.label());
+  }
+  if (users.empty()) return {};
+  if (users.size() > kMostUsersNamed) {
+    users[kMostUsersNamed] = fmt::format("{} more", users.size() - kMostUsersNamed);
+    users.resize(kMostUsersNamed + 1);
+  }
+  return Error{fmt::format("{} is in use by {}", device, join(users, ", "))};
+}
+
+}  // namespace rdmatop::probes

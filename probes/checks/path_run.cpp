@@ -1,0 +1,184 @@
+#include "probes/checks/path_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "probes/advice.hpp"
+#include "probes/checks/checks.hpp"
+#include "probes/checks/survey.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+/// sysfs serves hw_counters from a cache that lasts 10 ms.
+constexpr Duration kCounterCacheTime = 15ms;
+
+bool ends_probe(const Fault& fault) { return fault.cause == Cause::PeerLost || fault.cause == Cause::Interrupted; }
+
+std::optional<Fault> problem_at_either(const PortInfo& from, const PortInfo& to) {
+  std::optional<Fault> fault = from.problem ? from.problem : to.problem;
+  if (fault) fault->at_far_end = !from.problem;
+  return fault;
+}
+
+/// What is plain without sending anything.
+std::optional<Fault> obstacle(const PortInfo& from, const PortInfo& to) {
+  if (std::optional<Fault> problem = problem_at_either(from, to)) return problem;
+  if (from.link_layer != to.link_layer) {
+    return Fault{Cause::LinkTypeMismatch, "comparing the ports",
+                 fmt::format("this port is {} and the other {}, so they cannot reach each other",
+                             name_of(from.link_layer), name_of(to.link_layer))};
+  }
+  if (from.link_layer != LinkLayer::Ethernet) return std::nullopt;
+  if (from.gid && to.gid && from.gid->gid.is_ipv4() == to.gid->gid.is_ipv4() && from.gid->type == to.gid->type) {
+    return std::nullopt;
+  }
+  const auto spelled = [](const PortInfo& port) {
+    return port.gid ? fmt::format("{} ({})", port.gid->gid.address(), name_of(port.gid->type)) : "none";
+  };
+  return Fault{
+      .cause = Cause::GidUnusable,
+      .step = "comparing the GIDs",
+      .detail = fmt::format("the GIDs {} and {} differ in address family or RoCE version", spelled(from), spelled(to)),
+      .at_far_end = from.gid && from.gid->gid.is_ipv4()};
+}
+
+class PathRun {
+ public:
+  PathRun(const Path& path, const PathObserver& observer) : path_(path), observer_(observer) {}
+
+  Checked<> run(Transport transport) {
+    if (const std::optional<Fault> fault = obstacle(path_.from, path_.to)) {
+      return report(transport, "port", {}, fault);
+    }
+    std::optional<Link> link(std::in_place, path_, transport);
+    for (const Check& check : all_checks()) {
+      if (!check.applies_to(transport) || (check.stress && !path_.options.stress)) continue;
+      if (path_.stop.raised()) return interruption();
+      observer_.starting(transport, check.name);
+      Evidence evidence;
+      const Checked<> outcome = check.run(*link, evidence);
+      const bool has_qps = &check != all_checks().data();
+      if (outcome || (outcome.error().cause == Cause::NotSupported && has_qps)) {
+        TRY(report(transport, check.name, std::move(evidence),
+                   outcome ? std::nullopt : std::optional(outcome.error())));
+        continue;
+      }
+      link.reset();
+      return report(transport, check.name, std::move(evidence), investigate(outcome.error()));
+    }
+    return Done{};
+  }
+
+ private:
+  Checked<> report(Transport transport, std::string_view check, Evidence evidence, const std::optional<Fault>& fault) {
+    if (path_.stop.raised()) return interruption();
+    ProbeResult result = result_on(path_.from, path_.to, transport, check, fault);
+    if (!fault) result.detail = std::move(evidence.detail);
+    result.figures = std::move(evidence.figures);
+    result.latency = std::move(evidence.latency);
+    observer_.finished(std::move(result));
+    if (fault && ends_probe(*fault)) return *fault;
+    return Done{};
+  }
+
+  Fault investigate(const Fault& seen) {
+    if (may_be_loss(seen) && !survey_) survey_ = survey_path(path_);
+    Fault fault = seen;
+    if (may_be_loss(seen) && *survey_) {
+      fault = explain_loss(seen, survey_->value());
+    } else if (may_be_loss(seen) && (survey_->error().cause == Cause::NoRoute || ends_probe(survey_->error()))) {
+      fault = seen.because(survey_->error().cause, "then " + survey_->error().detail);
+      fault.at_far_end = survey_->error().at_far_end;
+    }
+    if (fault.cause != Cause::TotalLoss && fault.cause != Cause::NoRoute) return fault;
+    if (const std::optional<Fault> down = port_gone_down()) {
+      fault = seen.because(Cause::PortDown, "since the probe began, " + down->detail);
+      fault.at_far_end = down->at_far_end;
+    } else if (path_.from.link_layer == LinkLayer::Ethernet && path_.from.gid->gid.is_link_local()) {
+      fault = seen.because(Cause::GidUnusable, fmt::format("GID {} is link-local, which no router forwards: choose one "
+                                                           "that has the interface's IP address",
+                                                           path_.from.gid->index));
+    }
+    return fault;
+  }
+
+  std::optional<Fault> port_gone_down() const {
+    const auto now = [&](End& end, const PortInfo& before) {
+      path_.still_alive();
+      const Checked<PortList> list = end.ask(ListPorts{});
+      for (const PortInfo& port : list ? list->ports : std::vector<PortInfo>{}) {
+        if (port.device == before.device && port.port == before.port && port.down()) return port;
+      }
+      return before;
+    };
+    return problem_at_either(now(path_.near, path_.from), now(path_.far, path_.to));
+  }
+
+  const Path& path_;
+  const PathObserver& observer_;
+  std::optional<Checked<Survey>> survey_;
+};
+
+}  // namespace
+
+ProbeResult result_on(const ProbePort& from, const ProbePort& to, Transport transport, std::string_view check,
+                      const std::optional<Fault>& fault) {
+  ProbeResult result{.transport = transport,
+                     .check = std::string(check),
+                     .device = from.device,
+                     .port = from.port,
+                     .peer_host = to.host,
+                     .peer_device = to.device,
+                     .peer_port = to.port};
+  if (!fault) return result;
+  const ProbePort& here = fault->at_far_end ? to : from;
+  result.status = fault->cause == Cause::NotSupported ? ProbeStatus::Unsupported : ProbeStatus::Fail;
+  result.cause = name_of(fault->cause);
+  result.detail = from.label() == to.label() ? fault->detail : fmt::format("at {}, {}", here.label(), fault->detail);
+  result.next = next_commands(fault->cause, here, fault->at_far_end ? from : to);
+  result.step = fault->step;
+  if (fault->errno_value != 0) result.errno_value = fault->errno_value;
+  if (fault->completion_status != 0) {
+    result.completion_status = fault->completion_status;
+    result.vendor_error = fault->vendor_error;
+  }
+  return result;
+}
+
+Checked<> check_path(const Path& path, const PathObserver& observer) {
+  PathRun run(path, observer);
+  for (const Transport transport : path.options.transports) TRY(run.run(transport));
+  return Done{};
+}
+
+std::vector<CounterChange> CounterWatch::read() const {
+  std::vector<CounterChange> values;
+  const auto add = [&](End& end, const PortInfo& port) {
+    path_.still_alive();
+    const Checked<CounterList> list = end.ask(ReadCounters{port.device, static_cast<std::uint8_t>(port.port)});
+    if (!list) return;
+    for (const NamedCount& counter : list->counters) values.push_back({port.label(), counter.name, counter.value});
+  };
+  add(path_.near, path_.from);
+  if (path_.to.label() != path_.from.label()) add(path_.far, path_.to);
+  return values;
+}
+
+std::vector<CounterChange> CounterWatch::changes() const {
+  if (before_.empty()) return {};
+  std::this_thread::sleep_for(kCounterCacheTime);
+  std::vector<CounterChange> risen;
+  for (const CounterChange& now : read()) {
+    const auto same = [&](const CounterChange& then) { return then.port == now.port && then.name == now.name; };
+    const auto then = std::find_if(before_.begin(), before_.end(), same);
+    if (then != before_.end() && now.increase > then->increase) {
+      risen.push_back({now.port, now.name, now.increase - then->increase});
+    }
+  }
+  return risen;
+}
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "probes/checks/link.hpp"
+
+namespace rdmatop::probes {
+
+struct PathObserver {
+  std::function<void(Transport, std::string_view check)> starting;
+  std::function<void(ProbeResult)> finished;
+};
+
+/// Runs each transport's checks until one fails. Gives the fault that ends the whole probe, if one does.
+Checked<> check_path(const Path& path, const PathObserver& observer);
+
+/// A result that names its path; with a fault, also its cause and what to do next.
+ProbeResult result_on(const ProbePort& from, const ProbePort& to, Transport transport, std::string_view check,
+                      const std::optional<Fault>& fault);
+
+/// Reads the counters of both ports when made, and again when asked.
+class CounterWatch {
+ public:
+  explicit CounterWatch(const Path& path) : path_(path), before_(read()) {}
+  std::vector<CounterChange> changes() const;
+
+ private:
+  std::vector<CounterChange> read() const;
+
+  const Path& path_;
+  std::vector<CounterChange> before_;
+};
+
+}  // namespace rdmatop::probes

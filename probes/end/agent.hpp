@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "probes/end/end.hpp"
+#include "probes/queue_sizes.hpp"
+#include "probes/stop_flag.hpp"
+
+namespace rdmatop::probes {
+
+class Rig;
+
+struct AgentOptions {
+  PortSelection selection;  ///< No request reaches any other port.
+  GidRule gid_rule;         ///< Unless it is the default, it wins over the asker's.
+  QueueSizes sizes;
+  StopFlag stop;
+  int inherited_xrcd_file = -1;  ///< Makes this an XRC receiving process.
+};
+
+/// The end that does the work, on this process's devices. It checks every request, as any may come from a peer.
+class Agent final : public End {
+ public:
+  explicit Agent(AgentOptions options);
+  ~Agent() override;
+
+  Reply call(const Envelope& envelope) override;
+  bool pump() override;
+  bool echoing() const;
+  /// For the measurements, which only the near end makes. Valid from a successful Open to the next Close.
+  Rig& rig();
+
+ private:
+  struct Bench;
+
+  Checked<PortList> handle(const ListPorts& request) const;
+  Checked<CounterList> handle(const ReadCounters& request) const;
+  Checked<Opened> handle(const Open& request);
+  Checked<> handle(const Close& request);
+  Checked<> check_port(const std::string& device, int port) const;
+
+  AgentOptions options_;
+  std::unique_ptr<Bench> bench_;
+};
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "probes/end/messages.hpp"
+
+namespace rdmatop::probes {
+
+/// One end of a path.
+class End {
+ public:
+  virtual ~End() = default;
+  virtual Reply call(const Envelope& envelope) = 0;
+  /// Lets an end in this process answer an Echo. True if it had something to do.
+  virtual bool pump() { return false; }
+
+  template <class Asked>
+  Checked<typename Asked::Answer> ask(Asked request, std::uint8_t process = 0) {
+    Reply reply = call({process, std::move(request)});
+    if (auto* answer = std::get_if<typename Asked::Answer>(&reply)) return std::move(*answer);
+    if (const auto* fault = std::get_if<Fault>(&reply)) return *fault;
+    return Fault{Cause::PeerLost, "control connection", "the other end answered a different question"};
+  }
+};
+
+/// A request that no check would make.
+inline Fault bad_request(std::string why) { return {Cause::CallFailed, "request", "refused: " + std::move(why)}; }
+
+inline Fault interruption() { return {Cause::Interrupted, "waiting", "interrupted"}; }
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "probes/path/ports.hpp"
+
+/// What the checks ask of one end of a path, whether that is in this process, in a child or on another host.
+/// `fields` gives the order on the wire. Any change here needs a new kProtocolVersion.
+namespace rdmatop::probes {
+
+inline constexpr std::uint16_t kProtocolVersion = 1;
+
+inline constexpr std::uint32_t kScratchBytes = 256 << 10;
+inline constexpr std::uint32_t kMostQps = 16;
+inline constexpr std::uint32_t kMostMessagesAtOnce = 32;
+inline constexpr std::uint32_t kMostRoundTrips = 100'000;
+inline constexpr std::uint8_t kXrcReceivers = 2;
+inline constexpr Duration kLongestTimeout = 20s;
+
+enum class Operation { Send, SendImm, Write, WriteImm, Read, CompareSwap, FetchAdd };
+constexpr auto enum_names(Operation) {
+  return names("send", "send_imm", "write", "write_imm", "read", "compare_swap", "fetch_add");
+}
+
+/// Which QP sends to which: each to its partner, the first to all in turn, or the first to a group of all.
+enum class Spread { Pairs, FanOut, Multicast };
+constexpr auto enum_names(Spread) { return names("pairs", "fan_out", "multicast"); }
+
+/// Messages of one kind and size, whose content follows from the seed. They take the QPs in turn.
+struct Burst {
+  Operation operation = Operation::Send;
+  std::uint32_t size = 0;
+  std::uint32_t count = 0;
+  std::uint32_t first_qp = 0;
+  std::uint32_t seed = 0;
+  Spread spread = Spread::Pairs;
+
+  static auto fields(auto& b) { return std::tie(b.operation, b.size, b.count, b.first_qp, b.seed, b.spread); }
+};
+
+/// A scratch buffer and, in XRC, the SRQ of the process that has it.
+struct Target {
+  std::uint64_t address = 0;
+  std::uint32_t key = 0;
+  std::uint32_t srq_number = 0;
+  std::uint32_t pid = 0;
+
+  static auto fields(auto& t) { return std::tie(t.address, t.key, t.srq_number, t.pid); }
+};
+
+struct PortList {
+  std::vector<PortInfo> ports;
+  static auto fields(auto& l) { return std::tie(l.ports); }
+};
+
+struct NamedCount {
+  std::string name;
+  std::uint64_t value = 0;
+  static auto fields(auto& c) { return std::tie(c.name, c.value); }
+};
+
+struct CounterList {
+  std::vector<NamedCount> counters;
+  static auto fields(auto& l) { return std::tie(l.counters); }
+};
+
+struct Opened {
+  std::vector<std::uint32_t> senders, receivers;  ///< QP numbers.
+  std::uint32_t psn = 0;
+  std::vector<Target> targets;
+  static auto fields(auto& o) { return std::tie(o.senders, o.receivers, o.psn, o.targets); }
+};
+
+struct Count {
+  std::uint32_t value = 0;
+  static auto fields(auto& c) { return std::tie(c.value); }
+};
+
+struct ListPorts {
+  using Answer = PortList;
+  GidRule rule;
+  static auto fields(auto& r) { return std::tie(r.rule); }
+};
+
+struct ReadCounters {
+  using Answer = CounterList;
+  std::string device;
+  std::uint8_t port = 1;
+  static auto fields(auto& r) { return std::tie(r.device, r.port); }
+};
+
+/// Makes one transport's objects, in place of any earlier ones.
+struct Open {
+  using Answer = Opened;
+  std::string device;
+  std::uint8_t port = 1;
+  std::uint8_t gid_index = 0;
+  ServiceClass service;
+  Transport transport = Transport::Rc;
+  std::uint32_t qps = 1;
+  bool atomics = false;
+  std::uint32_t timeout_ms = 0;
+  static auto fields(auto& r) {
+    return std::tie(r.device, r.port, r.gid_index, r.service, r.transport, r.qps, r.atomics, r.timeout_ms);
+  }
+};
+
+/// Says where the other end is.
+struct Introduce {
+  using Answer = Done;
+  std::uint16_t lid = 0;
+  std::optional<Gid> gid;  ///< Unset where the LID alone is the address.
+  std::uint32_t mtu = 0;
+  bool flow_labels = false;
+  Opened other;
+  static auto fields(auto& r) { return std::tie(r.lid, r.gid, r.mtu, r.flow_labels, r.other); }
+};
+
+enum class Transition { ToInit, ToRtr, ToRts, ToSqd, Resume, ToError, ToReset };
+constexpr auto enum_names(Transition) { return names("INIT", "RTR", "RTS", "SQD", "RTS again", "ERR", "RESET"); }
+
+/// Moves every QP, and confirms the state with ibv_query_qp.
+struct Move {
+  using Answer = Done;
+  Transition transition = Transition::ToInit;
+  static auto fields(auto& r) { return std::tie(r.transition); }
+};
+
+/// Readies the buffer and the receives for a burst from the other end.
+struct Prepare {
+  using Answer = Done;
+  Burst burst;
+  static auto fields(auto& r) { return std::tie(r.burst); }
+};
+
+/// Posts a burst and waits for its completions.
+struct Transmit {
+  using Answer = Done;
+  Burst burst;
+  Target target;
+  static auto fields(auto& r) { return std::tie(r.burst, r.target); }
+};
+
+/// Counts the messages of the prepared burst that have arrived intact.
+struct Collect {
+  using Answer = Count;
+  bool wait = true;
+  static auto fields(auto& r) { return std::tie(r.wait); }
+};
+
+/// From the answer on, sends back each of so many messages.
+struct Echo {
+  using Answer = Done;
+  std::uint32_t count = 0;
+  static auto fields(auto& r) { return std::tie(r.count); }
+};
+
+struct ArmLimit {
+  using Answer = Done;
+  std::uint32_t limit = 0;
+  static auto fields(auto& r) { return std::tie(r.limit); }
+};
+
+/// Counts the SRQ limit events since the last such request.
+struct TakeLimitEvents {
+  using Answer = Count;
+  bool wait = true;
+  static auto fields(auto& r) { return std::tie(r.wait); }
+};
+
+/// Takes a handle on another process's XRC TGT QP, and confirms that it is ready to receive.
+struct OpenTarget {
+  using Answer = Done;
+  std::uint32_t qpn = 0;
+  static auto fields(auto& r) { return std::tie(r.qpn); }
+};
+
+struct JoinGroup : Done {
+  using Answer = Done;
+};
+
+/// Destroys everything in order, and says what would not go.
+struct Close : Done {
+  using Answer = Done;
+};
+
+using Request = std::variant<ListPorts, ReadCounters, Open, Introduce, Move, Prepare, Transmit, Collect, Echo, ArmLimit,
+                             TakeLimitEvents, OpenTarget, JoinGroup, Close>;
+using Reply = std::variant<Fault, Done, PortList, CounterList, Opened, Count>;
+
+struct Envelope {
+  std::uint8_t process = 0;  ///< 0 is the end itself; from 1, its XRC receiving processes.
+  Request request;
+  static auto fields(auto& e) { return std::tie(e.process, e.request); }
+};
+
+}  // namespace rdmatop::probes

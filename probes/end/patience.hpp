@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <thread>
+
+#include "core/time.hpp"
+
+namespace rdmatop::probes {
+
+/// Paces a polling loop and says when to give up. It spins at first, for a true latency, and then sleeps between
+/// polls, so that a dead path costs no core.
+class Patience {
+ public:
+  explicit Patience(Duration limit, Duration spin = 200us) : limit_(limit), spin_(spin) {}
+
+  /// Call after a poll that found nothing.
+  bool lasts() {
+    if (waited_ > spin_) std::this_thread::sleep_for(kNap);
+    const MonoTime now = mono_now();
+    waited_ += std::min(now - last_, kLongestStep);
+    last_ = now;
+    return waited_ < limit_;
+  }
+  void renew() {
+    waited_ = {};
+    last_ = mono_now();
+  }
+
+ private:
+  static constexpr Duration kNap = 200us;
+  /// Time in which this process did not run is no evidence against the network.
+  static constexpr Duration kLongestStep = 50ms;
+
+  Duration limit_, spin_, waited_{};
+  MonoTime last_ = mono_now();
+};
+
+/// How long after the last arrival a missing packet counts as lost.
+inline constexpr Duration kQuietTime = 500ms;
+
+}  // namespace rdmatop::probes

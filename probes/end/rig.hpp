@@ -1,0 +1,106 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/unique_fd.hpp"
+#include "probes/end/scratch.hpp"
+#include "probes/queue_sizes.hpp"
+#include "probes/transports.hpp"
+#include "probes/verbs/owners.hpp"
+
+namespace rdmatop::probes {
+
+/// The verbs objects of one transport at one end, from their making to their destruction.
+class Rig {
+ public:
+  struct Setup {
+    Open request;
+    QueueSizes sizes;
+    int xrcd_file = -1;
+    /// An XRC receiving process has an SRQ and no QP; the process that has the QPs has no SRQ.
+    bool xrc_receiver = false;
+  };
+
+  explicit Rig(Setup setup) : setup_(std::move(setup)) {}
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig();
+
+  Checked<Opened> create();
+  Checked<> introduce(const Introduce& other);
+  Checked<> move(Transition transition);
+  Checked<> open_target(std::uint32_t qpn);
+  Checked<> arm_limit(std::uint32_t limit);
+  Checked<Count> take_limit_events(bool wait);
+  Checked<> join_group();
+  Checked<> destroy();
+
+  /// One work request. Its buffer is part of scratch().
+  struct Work {
+    Operation operation = Operation::Send;
+    std::uint64_t id = 0;
+    Bytes buffer;
+    std::uint32_t from_qp = 0, to_qp = 0;
+    bool to_group = false;
+    bool signalled = true;
+    std::uint32_t immediate = 0;
+    Target target;  ///< With the address of this very message.
+  };
+  Checked<> post(const Work& work);
+  /// To the SRQ if there is one.
+  Checked<> post_receive(std::uint32_t qp, std::uint64_t id, Bytes buffer);
+  /// The next completion, if there is one yet. It may be a failed one.
+  Checked<std::optional<ibv_wc>> poll();
+
+  Transport transport() const { return setup_.request.transport; }
+  std::uint32_t qp_count() const { return setup_.request.qps; }
+  Duration timeout() const { return std::chrono::milliseconds(setup_.request.timeout_ms); }
+  Bytes scratch() const { return {scratch_.get(), kScratchBytes}; }
+  /// Which QP a receive came in on. Unknown in an XRC receiving process.
+  std::optional<std::uint32_t> qp_index(std::uint32_t qpn) const;
+  const Target& first_target() const { return other_->other.targets.front(); }
+  bool can_send() const { return !senders_.empty() && sending_; }
+  bool can_receive() const { return srq_ || (!senders_.empty() && transport() != Transport::Xrc); }
+
+ private:
+  struct Unmap {
+    void operator()(std::uint8_t* memory) const;
+  };
+
+  const std::string& device() const { return setup_.request.device; }
+  int remote_access() const;
+  Checked<> open_domain();
+  Checked<> create_srq();
+  Checked<Owned<ibv_qp>> create_qp(const QpKind& kind);
+  Checked<Target> register_scratch();
+  ibv_ah_attr address_of_other(std::uint32_t qp) const;
+  ibv_qp_attr attributes_for(std::uint32_t qp, std::uint32_t other_qpn) const;
+  Checked<> move_one(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, Transition transition) const;
+  Checked<> create_address_handles();
+  Checked<ibv_ah*> group_handle();
+  Fault explain_address_refusal(const Fault& refusal) const;
+  void leave_group();
+
+  Setup setup_;
+  std::uint32_t psn_ = 0;
+  std::uint32_t inline_bytes_ = 0;
+  std::optional<Introduce> other_;
+  bool sending_ = false;
+  std::size_t attached_ = 0;
+  UniqueFd membership_;
+
+  std::unique_ptr<std::uint8_t, Unmap> scratch_;
+  Owned<ibv_context> context_;
+  Owned<ibv_xrcd> xrcd_;
+  Owned<ibv_pd> pd_;
+  Owned<ibv_mr> mr_;
+  Owned<ibv_cq> cq_;
+  Owned<ibv_srq> srq_;
+  std::vector<Owned<ibv_ah>> address_handles_;  ///< One for each QP, then perhaps the group's.
+  std::vector<Owned<ibv_qp>> senders_;
+  std::vector<Owned<ibv_qp>> targets_;  ///< XRC TGT QPs, made or opened here.
+};
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,227 @@
+// Addressing the other end, moving QPs through their states, and posting to them.
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "probes/end/end.hpp"
+#include "probes/end/ip_stack.hpp"
+#include "probes/end/rig.hpp"
+#include "probes/verbs/creation.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+constexpr std::uint32_t kQKey = 0x52444d41;
+constexpr std::uint32_t kMulticastQpn = 0xffffff;
+constexpr std::uint8_t kHopLimit = 255;
+/// 134 ms, six times over: a dead path shows in about a second. Soft-RoCE takes a count of 7 to mean for ever.
+constexpr std::uint8_t kAckTimeout = 15;
+constexpr std::uint8_t kRetries = 6;
+/// 0.64 ms, as in NCCL.
+constexpr std::uint8_t kRnrTimer = 12;
+
+constexpr std::array<std::string_view, 7> kVerbsStateNames{"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
+/// In the order of Transition.
+constexpr std::array kStateAfter{IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS,  IBV_QPS_SQD,
+                                 IBV_QPS_RTS,  IBV_QPS_ERR, IBV_QPS_RESET};
+
+int mask_for(const QpKind& kind, Transition transition) {
+  switch (transition) {
+    case Transition::ToInit: return IBV_QP_STATE | kind.to_init;
+    case Transition::ToRtr: return IBV_QP_STATE | kind.to_rtr;
+    case Transition::ToRts: return IBV_QP_STATE | kind.to_rts;
+    default: return IBV_QP_STATE;
+  }
+}
+
+/// Spread over the 20 bits, and the same in every run, so that a bad ECMP path can be found again.
+std::uint32_t flow_label_of(std::uint32_t qp) { return (qp + 1) * 0x9e377 & 0xfffff; }
+
+ibv_gid to_verbs_gid(const Gid& gid) {
+  ibv_gid raw{};
+  std::copy(gid.bytes.begin(), gid.bytes.end(), raw.raw);
+  return raw;
+}
+
+Gid own_gid(ibv_context* context, const Open& request) {
+  ibv_gid raw{};
+  Gid gid;
+  if (ibv_query_gid(context, request.port, request.gid_index, &raw) == 0) {
+    std::copy(std::begin(raw.raw), std::end(raw.raw), gid.bytes.begin());
+  }
+  return gid;
+}
+
+}  // namespace
+
+Checked<> Rig::introduce(const Introduce& other) {
+  const bool whole = other.other.senders.size() == qp_count() && other.other.receivers.size() == qp_count() &&
+                     !other.other.targets.empty();
+  const bool real_mtu = std::has_single_bit(other.mtu) && other.mtu >= 256 && other.mtu <= 4096;
+  if (other_ || !whole || !real_mtu) return bad_request("the other end's description does not fit");
+  other_ = other;
+  return Done{};
+}
+
+ibv_ah_attr Rig::address_of_other(std::uint32_t qp) const {
+  const Open& own = setup_.request;
+  ibv_ah_attr address{.dlid = other_->lid, .sl = own.service.service_level, .port_num = own.port};
+  if (other_->gid) {
+    address.is_global = 1;
+    address.grh = {.dgid = to_verbs_gid(*other_->gid),
+                   .flow_label = other_->flow_labels ? flow_label_of(qp) : 0,
+                   .sgid_index = own.gid_index,
+                   .hop_limit = kHopLimit,
+                   .traffic_class = own.service.traffic_class};
+  }
+  return address;
+}
+
+ibv_qp_attr Rig::attributes_for(std::uint32_t qp, std::uint32_t other_qpn) const {
+  return {.path_mtu = static_cast<ibv_mtu>(std::countr_zero(other_->mtu / 128)),
+          .qkey = kQKey,
+          .rq_psn = other_->other.psn,
+          .sq_psn = psn_,
+          .dest_qp_num = other_qpn,
+          .qp_access_flags = static_cast<unsigned>(remote_access()),
+          .ah_attr = address_of_other(qp),
+          .pkey_index = setup_.request.service.pkey_index,
+          .max_rd_atomic = 1,
+          .max_dest_rd_atomic = 1,
+          .min_rnr_timer = kRnrTimer,
+          .port_num = setup_.request.port,
+          .timeout = kAckTimeout,
+          .retry_cnt = kRetries,
+          .rnr_retry = kRetries};
+}
+
+Checked<> Rig::move(Transition transition) {
+  if (!other_ || senders_.empty()) return bad_request("there is no connection to move");
+  const TransportSpec& spec = spec_of(transport());
+  for (std::uint32_t i = 0; i < senders_.size(); ++i) {
+    TRY(move_one(senders_[i].get(), *spec.sender, attributes_for(i, other_->other.receivers[i]), transition));
+  }
+  for (std::uint32_t i = 0; i < targets_.size(); ++i) {
+    TRY(move_one(targets_[i].get(), *spec.receiver, attributes_for(i, other_->other.senders[i]), transition));
+  }
+  if (transition == Transition::ToRtr && transport() == Transport::Ud) TRY(create_address_handles());
+  sending_ = transition == Transition::ToRts || transition == Transition::Resume;
+  return Done{};
+}
+
+Checked<> Rig::move_one(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, Transition transition) const {
+  const ibv_qp_state wanted = attributes.qp_state = kStateAfter[static_cast<std::size_t>(transition)];
+  const std::string step = fmt::format("ibv_modify_qp to {}", kVerbsStateNames[wanted]);
+  if (const Checked<> moved = called(step, ibv_modify_qp(qp, &attributes, mask_for(kind, transition))); !moved) {
+    const bool addresses = transition == Transition::ToRtr && (kind.to_rtr & IBV_QP_AV) != 0;
+    return addresses ? explain_address_refusal(moved.error()) : moved.error();
+  }
+  ibv_qp_attr now{};
+  ibv_qp_init_attr made{};
+  TRY(called("ibv_query_qp", ibv_query_qp(qp, &now, IBV_QP_STATE, &made)));
+  if (now.qp_state == wanted) return Done{};
+  const std::string_view found = now.qp_state <= IBV_QPS_ERR ? kVerbsStateNames[now.qp_state] : "an unknown state";
+  return Fault{Cause::WrongBehaviour, step,
+               fmt::format("{} succeeded, but ibv_query_qp finds {} QP {} in {}", step, kind.name, qp->qp_num, found)};
+}
+
+Checked<> Rig::create_address_handles() {
+  address_handles_.clear();
+  for (std::uint32_t i = 0; i < qp_count(); ++i) {
+    ibv_ah_attr address = address_of_other(i);
+    auto handle = own(ibv_create_ah(pd_.get(), &address), "ibv_create_ah", device());
+    if (!handle) return explain_address_refusal(handle.error());
+    address_handles_.push_back(*std::move(handle));
+  }
+  return Done{};
+}
+
+/// On RoCE the kernel finds the route and the next hop's MAC address while it takes an address vector.
+Fault Rig::explain_address_refusal(const Fault& refusal) const {
+  if (refusal.cause != Cause::CallFailed || !other_->gid) return refusal;
+  const Gid from = own_gid(context_.get(), setup_.request);
+  const std::string ends = fmt::format("from {} to {}", from.address(), other_->gid->address());
+  if (from.is_empty()) return refusal.because(Cause::GidUnusable, "the GID has gone from the port's table");
+  if (refusal.errno_value == ENETUNREACH || !has_route(from, *other_->gid)) {
+    return refusal.because(Cause::NoRoute, "the kernel has no route " + ends);
+  }
+  if (refusal.errno_value == ETIMEDOUT || refusal.errno_value == EHOSTUNREACH) {
+    return refusal.because(Cause::NoRoute, fmt::format("there is no route {}, or its next hop does not answer ARP or "
+                                                       "neighbour discovery, as between separate rails",
+                                                       ends));
+  }
+  return refusal.because(Cause::GidUnusable,
+                         fmt::format("the kernel cannot send {} with GID {}: it is the wrong GID, or its interface is "
+                                     "down or in another network namespace",
+                                     ends, setup_.request.gid_index));
+}
+
+Checked<> Rig::join_group() {
+  if (transport() != Transport::Ud || attached_ > 0) return bad_request("no group can be joined here");
+  const Gid address = own_gid(context_.get(), setup_.request);
+  membership_ = TRY(join_ip_group(address));
+  const ibv_gid group = to_verbs_gid(probe_group());
+  for (; attached_ < senders_.size(); ++attached_) {
+    TRY(called("ibv_attach_mcast", ibv_attach_mcast(senders_[attached_].get(), &group, 0)));
+  }
+  return Done{};
+}
+
+void Rig::leave_group() {
+  const ibv_gid group = to_verbs_gid(probe_group());
+  while (attached_ > 0) ibv_detach_mcast(senders_[--attached_].get(), &group, 0);
+  membership_.reset();
+}
+
+Checked<ibv_ah*> Rig::group_handle() {
+  if (address_handles_.size() == qp_count()) {
+    ibv_ah_attr address = address_of_other(0);
+    address.grh.dgid = to_verbs_gid(probe_group());
+    address.grh.hop_limit = 1;
+    address_handles_.push_back(TRY(own(ibv_create_ah(pd_.get(), &address), "ibv_create_ah", device())));
+  }
+  return address_handles_.back().get();
+}
+
+Checked<> Rig::post(const Work& work) {
+  const OperationSpec& operation = spec_of(work.operation);
+  const auto length = static_cast<std::uint32_t>(work.buffer.size());
+  ibv_sge piece{reinterpret_cast<std::uintptr_t>(work.buffer.data()), length, mr_->lkey};
+  ibv_send_wr request{.wr_id = work.id, .sg_list = &piece, .num_sge = 1, .opcode = operation.opcode};
+  if (work.signalled) request.send_flags |= IBV_SEND_SIGNALED;
+  if (!operation.fetches() && length <= inline_bytes_) request.send_flags |= IBV_SEND_INLINE;
+  if (operation.immediate) request.imm_data = htonl(work.immediate);
+  if (transport() == Transport::Xrc) request.qp_type.xrc.remote_srqn = work.target.srq_number;
+
+  if (transport() == Transport::Ud) {
+    request.wr.ud.ah = work.to_group ? TRY(group_handle()) : address_handles_[work.to_qp].get();
+    request.wr.ud.remote_qpn = work.to_group ? kMulticastQpn : other_->other.receivers[work.to_qp];
+    request.wr.ud.remote_qkey = kQKey;
+  } else if (operation.motion == Motion::Atomic) {
+    const std::uint64_t operand = work.operation == Operation::CompareSwap ? kAtomicBefore : kAtomicAddend;
+    request.wr.atomic = {work.target.address, operand, kAtomicAfter, work.target.key};
+  } else if (operation.motion != Motion::Send) {
+    request.wr.rdma = {work.target.address, work.target.key};
+  }
+  ibv_send_wr* refused = nullptr;
+  return called("ibv_post_send", ibv_post_send(senders_[work.from_qp].get(), &request, &refused));
+}
+
+Checked<> Rig::post_receive(std::uint32_t qp, std::uint64_t id, Bytes buffer) {
+  ibv_sge piece{reinterpret_cast<std::uintptr_t>(buffer.data()), static_cast<std::uint32_t>(buffer.size()), mr_->lkey};
+  ibv_recv_wr request{.wr_id = id, .sg_list = &piece, .num_sge = 1};
+  ibv_recv_wr* refused = nullptr;
+  if (srq_) return called("ibv_post_srq_recv", ibv_post_srq_recv(srq_.get(), &request, &refused));
+  return called("ibv_post_recv", ibv_post_recv(senders_[qp].get(), &request, &refused));
+}
+
+Checked<std::optional<ibv_wc>> Rig::poll() {
+  ibv_wc completion{};
+  const int found = ibv_poll_cq(cq_.get(), 1, &completion);
+  if (found < 0) return Fault{Cause::CallFailed, "ibv_poll_cq", fmt::format("ibv_poll_cq returned {}", found)};
+  return found > 0 ? std::optional(completion) : std::nullopt;
+}
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "probes/end/end.hpp"
+#include "probes/end/rig.hpp"
+#include "probes/stop_flag.hpp"
+
+/// The measurements: a ping-pong for latency, and a stream of writes for bandwidth.
+namespace rdmatop::probes {
+
+inline constexpr std::uint32_t kPingBytes = 8;
+inline constexpr std::uint32_t kStreamMessageBytes = 64 << 10;
+
+/// Sends back what arrives on the first QP.
+class Echoer {
+ public:
+  explicit Echoer(Rig& rig) : rig_(rig) {}
+
+  Checked<> start(std::uint32_t count);
+  /// True if it answered a message. A failure just ends the echo: the other end reports the silence.
+  bool step();
+  bool active() const { return answered_ < count_; }
+
+ private:
+  Checked<bool> answer();
+  Checked<> expect_next();
+
+  Rig& rig_;
+  std::uint32_t count_ = 0, posted_ = 0, answered_ = 0;
+};
+
+/// Times `count` round trips, or as many as fit the rig's timeout. One thread drives both ends where `echoer` is
+/// in this process, so the probe takes one core at most.
+Checked<std::vector<Duration>> time_round_trips(Rig& rig, End& echoer, std::uint32_t count, StopFlag stop);
+
+/// Keeps the QPs full of writes for `span`, and gives the bits a second that were acknowledged.
+Checked<double> stream_writes(Rig& rig, Duration span, StopFlag stop);
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,264 @@
+#include "probes/end/traffic.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "probes/end/end.hpp"
+#include "probes/end/patience.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+struct StatusMeaning {
+  ibv_wc_status status;
+  Cause cause;
+  std::string_view meaning;
+};
+
+constexpr std::array<StatusMeaning, 8> kStatusMeanings{{
+    {IBV_WC_RETRY_EXC_ERR, Cause::RetryExceeded, "no acknowledgement came"},
+    {IBV_WC_RNR_RETRY_EXC_ERR, Cause::ReceiverNotReady, "the path works, but the receiver had no receive posted"},
+    {IBV_WC_LOC_LEN_ERR, Cause::CompletionError, "a message did not fit, as when the ends disagree on the MTU"},
+    {IBV_WC_LOC_PROT_ERR, Cause::CompletionError, "the NIC could not use its own buffer: suspect the IOMMU or ACS"},
+    {IBV_WC_REM_ACCESS_ERR, Cause::CompletionError, "the other NIC refused the memory key or its rights"},
+    {IBV_WC_REM_INV_REQ_ERR, Cause::CompletionError, "the other NIC refused the request"},
+    {IBV_WC_REM_OP_ERR, Cause::CompletionError, "the other NIC could not use its buffer: suspect its IOMMU"},
+    {IBV_WC_WR_FLUSH_ERR, Cause::CompletionError, "the QP had failed already"},
+}};
+
+/// The seed in a request's ID tells this burst's completions from an earlier one's.
+std::uint64_t request_id(const Burst& burst, std::uint32_t index) { return std::uint64_t{burst.seed} << 32 | index; }
+bool belongs_to(const Burst& burst, const ibv_wc& completion) { return completion.wr_id >> 32 == burst.seed; }
+std::uint32_t index_in(const ibv_wc& completion) { return static_cast<std::uint32_t>(completion.wr_id); }
+
+Fault corrupt(const Burst& burst, std::string_view what) {
+  return {Cause::DataCorrupt, describe(burst), fmt::format("{} reported success, but {}", describe(burst), what)};
+}
+
+Checked<> verify_message(const Burst& burst, Bytes message, std::uint32_t index) {
+  const std::optional<std::size_t> wrong = first_wrong_byte(message, burst.seed, index);
+  if (wrong) return corrupt(burst, fmt::format("the payload is wrong from byte {}", *wrong));
+  return Done{};
+}
+
+}  // namespace
+
+std::string describe(const Burst& burst) {
+  return fmt::format("{} of {}", name_of(burst.operation), format_bytes(burst.size));
+}
+
+Fault completion_failed(const std::string& step, const ibv_wc& completion) {
+  Fault fault{Cause::CompletionError,
+              step,
+              fmt::format("{} completed with status {} ({})", step, static_cast<int>(completion.status),
+                          ibv_wc_status_str(completion.status)),
+              0,
+              completion.status,
+              completion.vendor_err};
+  if (completion.vendor_err != 0) fault.detail += fmt::format(", vendor error {0} ({0:#x})", completion.vendor_err);
+  for (const StatusMeaning& known : kStatusMeanings) {
+    if (known.status == completion.status) return fault.because(known.cause, known.meaning);
+  }
+  return fault;
+}
+
+Checked<> Traffic::validate(const Burst& burst) const {
+  const Motion motion = spec_of(burst.operation).motion;
+  const bool datagrams = rig_.transport() == Transport::Ud;
+  const bool sized = burst.size >= kSmallestMessage && burst.size % kSmallestMessage == 0 &&
+                     (motion != Motion::Atomic || burst.size == sizeof(std::uint64_t));
+  const bool fits = burst.count <= kMostMessagesAtOnce && deliveries(burst) <= kMostMessagesAtOnce &&
+                    deliveries(burst) * slot_bytes(burst.size, rig_.transport()) <= kScratchBytes;
+  if (!sized || !fits) return bad_request("the burst does not fit the scratch buffer");
+  if (datagrams ? motion != Motion::Send : burst.spread != Spread::Pairs) {
+    return bad_request("the transport has no such operation");
+  }
+  return Done{};
+}
+
+std::uint32_t Traffic::deliveries(const Burst& burst) const {
+  return burst.count * (burst.spread == Spread::Multicast ? rig_.qp_count() : 1);
+}
+
+std::uint32_t Traffic::qp_of(const Burst& burst, std::uint32_t index) const {
+  return (burst.first_qp + index) % rig_.qp_count();
+}
+
+Bytes Traffic::slot(const Burst& burst, std::uint32_t index) const {
+  const std::size_t stride = slot_bytes(burst.size, rig_.transport());
+  return rig_.scratch().subspan(index * stride, stride);
+}
+
+Checked<> Traffic::prepare(const Burst& burst) {
+  TRY(validate(burst));
+  if (!rig_.can_receive()) return bad_request("this process receives nothing");
+  const OperationSpec& operation = spec_of(burst.operation);
+  expected_ = burst;
+  arrived_.clear();
+  for (std::uint32_t i = 0; i < deliveries(burst); ++i) {
+    const Bytes room = slot(burst, i);
+    std::fill(room.begin(), room.end(), 0);
+    if (operation.motion == Motion::Read) fill_message(room.first(burst.size), burst.seed, i);
+    if (operation.motion == Motion::Atomic) store_word(room, kAtomicBefore);
+    if (operation.takes_receive()) TRY(rig_.post_receive(qp_of(burst, i), request_id(burst, i), room));
+  }
+  return Done{};
+}
+
+Checked<> Traffic::transmit(const Burst& burst, const Target& target) {
+  TRY(validate(burst));
+  if (!rig_.can_send()) return bad_request("the QPs are not ready to send");
+  const bool fetches = spec_of(burst.operation).fetches();
+  for (std::uint32_t i = 0; i < burst.count; ++i) {
+    Rig::Work work{.operation = burst.operation,
+                   .id = request_id(burst, i),
+                   .buffer = slot(burst, i).first(burst.size),
+                   .from_qp = burst.spread == Spread::Pairs ? qp_of(burst, i) : 0,
+                   .to_qp = qp_of(burst, i),
+                   .to_group = burst.spread == Spread::Multicast,
+                   .immediate = burst.seed + i,
+                   .target = target};
+    work.target.address += work.buffer.data() - rig_.scratch().data();
+    if (fetches) {
+      std::fill(work.buffer.begin(), work.buffer.end(), 0);
+    } else {
+      fill_message(work.buffer, burst.seed, i);
+    }
+    TRY(rig_.post(work));
+  }
+  TRY(await_completions(burst));
+  return fetches ? verify_fetched(burst) : Done{};
+}
+
+/// Waits for all, even after a failure: whether other QPs got through tells one bad ECMP path from a dead link.
+Checked<> Traffic::await_completions(const Burst& burst) {
+  std::optional<Fault> failure;
+  std::set<std::uint32_t> used, failed;
+  std::uint32_t outstanding = burst.count;
+  for (Patience patience(rig_.timeout()); outstanding > 0;) {
+    const std::optional<ibv_wc> completion = TRY(rig_.poll());
+    if (!completion) {
+      if (stop_.raised()) return interruption();
+      if (!patience.lasts()) break;
+      continue;
+    }
+    const bool good = completion->status == IBV_WC_SUCCESS;
+    if (!good && !failure) failure = completion_failed(describe(burst), *completion);
+    if (!belongs_to(burst, *completion)) continue;
+    --outstanding;
+    used.insert(qp_of(burst, index_in(*completion)));
+    if (!good) failed.insert(qp_of(burst, index_in(*completion)));
+  }
+  if (failure && failure->cause == Cause::RetryExceeded && outstanding == 0 && failed.size() < used.size()) {
+    return failure->because(Cause::PartialLoss,
+                            fmt::format("{} of {} QPs failed, QP {} first, while the others got through: one path "
+                                        "through the fabric may be bad",
+                                        failed.size(), used.size(), *failed.begin() + 1));
+  }
+  if (failure) return *failure;
+  if (outstanding == 0) return Done{};
+  return Fault{Cause::Timeout, describe(burst),
+               fmt::format("{} did not complete within {}", describe(burst), format_duration(rig_.timeout()))};
+}
+
+Checked<> Traffic::verify_fetched(const Burst& burst) const {
+  for (std::uint32_t i = 0; i < burst.count; ++i) {
+    const Bytes fetched = slot(burst, i).first(burst.size);
+    if (burst.operation == Operation::Read) {
+      TRY(verify_message(burst, fetched, i));
+    } else if (load_word(fetched) != kAtomicBefore) {
+      return corrupt(burst, fmt::format("it returned {:#x} and not {:#x}", load_word(fetched), kAtomicBefore));
+    }
+  }
+  return Done{};
+}
+
+Checked<Count> Traffic::collect(bool wait) {
+  if (!expected_) return bad_request("no burst is expected");
+  const bool by_receive = spec_of(expected_->operation).takes_receive();
+  Patience patience(kQuietTime);
+  while (true) {
+    const std::size_t before = arrived_.size();
+    if (by_receive) {
+      TRY(take_receives());
+    } else {
+      look_for_writes();
+    }
+    if (arrived_.size() > before) patience.renew();
+    if (stop_.raised()) return interruption();
+    if (arrived_.size() >= deliveries(*expected_) || !wait || !patience.lasts()) break;
+  }
+  if (!by_receive) TRY(verify_nothing_is_half_written());
+  return Count{static_cast<std::uint32_t>(arrived_.size())};
+}
+
+Checked<> Traffic::take_receives() {
+  while (const std::optional<ibv_wc> completion = TRY(rig_.poll())) {
+    if (completion->status != IBV_WC_SUCCESS)
+      return completion_failed("receiving " + describe(*expected_), *completion);
+    const bool ours = belongs_to(*expected_, *completion) && index_in(*completion) < deliveries(*expected_);
+    if (ours && (completion->opcode & IBV_WC_RECV) != 0) TRY(take_receive(*completion));
+  }
+  return Done{};
+}
+
+Checked<> Traffic::take_receive(const ibv_wc& completion) {
+  const Burst& burst = *expected_;
+  const OperationSpec& operation = spec_of(burst.operation);
+  const std::uint32_t header = rig_.transport() == Transport::Ud ? kGrhBytes : 0;
+  if (completion.byte_len != burst.size + header) {
+    return corrupt(burst, fmt::format("{} bytes arrived", completion.byte_len - header));
+  }
+  const bool sent = operation.motion == Motion::Send;
+  const Bytes received = slot(burst, index_in(completion)).subspan(header, burst.size);
+  const std::uint32_t by_immediate = ntohl(completion.imm_data) - burst.seed;
+  const std::uint32_t index = sent ? index_of_message(received) : by_immediate;
+  const bool has_immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
+  if (index >= burst.count) return corrupt(burst, "what arrived is none of the messages sent");
+  if (has_immediate != operation.immediate || (has_immediate && by_immediate != index)) {
+    return corrupt(burst, "the immediate data is wrong");
+  }
+  TRY(verify_message(burst, sent ? received : slot(burst, index).first(burst.size), index));
+
+  const std::uint32_t qp = rig_.qp_index(completion.qp_num).value_or(qp_of(burst, index));
+  if (burst.spread != Spread::Multicast && qp != qp_of(burst, index)) {
+    return Fault{Cause::WrongBehaviour, describe(burst),
+                 describe(burst) + " arrived at another QP than it was sent to"};
+  }
+  arrived_.emplace(index, qp);
+  return Done{};
+}
+
+/// Writes and atomics raise no completion here, and a read leaves the buffer as it was.
+void Traffic::look_for_writes() {
+  const Burst& burst = *expected_;
+  const bool atomic = spec_of(burst.operation).motion == Motion::Atomic;
+  for (std::uint32_t i = 0; i < burst.count; ++i) {
+    const Bytes message = slot(burst, i).first(burst.size);
+    if (atomic ? load_word(message) == kAtomicAfter : !first_wrong_byte(message, burst.seed, i)) {
+      arrived_.emplace(i, qp_of(burst, i));
+    }
+  }
+}
+
+/// A UC write that lost a packet leaves zeros from there on. Any other difference is corruption.
+Checked<> Traffic::verify_nothing_is_half_written() const {
+  const Burst& burst = *expected_;
+  for (std::uint32_t i = 0; i < burst.count; ++i) {
+    if (arrived_.contains({i, qp_of(burst, i)})) continue;
+    const Bytes message = slot(burst, i).first(burst.size);
+    if (spec_of(burst.operation).motion == Motion::Atomic) {
+      return corrupt(burst, fmt::format("it left {:#x} and not {:#x}", load_word(message), kAtomicAfter));
+    }
+    const Bytes rest = message.subspan(first_wrong_byte(message, burst.seed, i).value_or(message.size()));
+    const bool cut_short = std::all_of(rest.begin(), rest.end(), [](std::uint8_t byte) { return byte == 0; });
+    if (!cut_short) TRY(verify_message(burst, message, i));
+  }
+  return Done{};
+}
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "probes/end/rig.hpp"
+#include "probes/stop_flag.hpp"
+
+namespace rdmatop::probes {
+
+/// Sends and receives bursts through a Rig, and checks every byte.
+class Traffic {
+ public:
+  Traffic(Rig& rig, StopFlag stop) : rig_(rig), stop_(stop) {}
+
+  Checked<> prepare(const Burst& burst);
+  Checked<> transmit(const Burst& burst, const Target& target);
+  Checked<Count> collect(bool wait);
+
+ private:
+  Checked<> validate(const Burst& burst) const;
+  std::uint32_t deliveries(const Burst& burst) const;
+  std::uint32_t qp_of(const Burst& burst, std::uint32_t index) const;
+  Bytes slot(const Burst& burst, std::uint32_t index) const;
+  Checked<> await_completions(const Burst& burst);
+  Checked<> verify_fetched(const Burst& burst) const;
+  Checked<> take_receive(const ibv_wc& completion);
+  Checked<> take_receives();
+  void look_for_writes();
+  Checked<> verify_nothing_is_half_written() const;
+
+  Rig& rig_;
+  StopFlag stop_;
+  std::optional<Burst> expected_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> arrived_;  ///< Message and QP.
+};
+
+/// "write of 4 KiB"
+std::string describe(const Burst& burst);
+/// A failed completion as a Fault, with the cause that its status alone suggests.
+Fault completion_failed(const std::string& step, const ibv_wc& completion);
+
+}  // namespace rdmatop::probes

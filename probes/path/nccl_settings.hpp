@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "core/probe_report.hpp"
+#include "core/result.hpp"
+
+namespace rdmatop::probes {
+
+/// NCCL_IB_HCA: a list of NAME[:PORT], in which each name is a prefix. "^" before it inverts it, and "=" makes the
+/// names exact.
+class HcaList {
+ public:
+  HcaList() = default;
+  explicit HcaList(std::string_view text);
+
+  bool admits(std::string_view device, int port) const;
+  /// False if no port of the device can be admitted, so that it need not be opened.
+  bool may_admit(std::string_view device) const;
+
+ private:
+  struct Entry {
+    std::string name;
+    std::optional<std::uint64_t> port;
+  };
+  bool is_named(const Entry& entry, std::string_view device) const;
+
+  std::vector<Entry> entries_;
+  bool inverted_ = false, exact_ = false;
+};
+
+/// The variables by which NCCL picks a RoCE GID.
+struct GidRule {
+  std::optional<std::uint8_t> index;
+  bool ipv6 = false;
+  std::string range;  ///< ADDRESS/BITS, or empty.
+  std::uint8_t roce_version = 2;
+
+  static auto fields(auto& r) { return std::tie(r.index, r.ipv6, r.range, r.roce_version); }
+  bool operator==(const GidRule&) const = default;
+};
+
+/// What decides the queues and the partition that packets travel in.
+struct ServiceClass {
+  std::uint8_t traffic_class = 0;
+  std::uint8_t service_level = 0;
+  std::uint16_t pkey_index = 0;
+
+  static auto fields(auto& s) { return std::tie(s.traffic_class, s.service_level, s.pkey_index); }
+};
+
+struct NcclSettings {
+  HcaList hca;
+  GidRule gid;
+  ServiceClass service;
+  std::vector<ProbeSetting> given;
+};
+
+/// Earlier entries win over later ones of the same name. Variables that do not shape the path are ignored.
+Result<NcclSettings> parse_nccl_settings(const std::vector<ProbeSetting>& candidates);
+
+/// `overrides`, then the environment, then nccl.conf, as this process or the process `like_pid` sees them.
+Result<NcclSettings> read_nccl_settings(std::vector<ProbeSetting> overrides, std::optional<int> like_pid);
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,129 @@
+#include "probes/path/pairing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/text.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+bool has_same_name(const PortInfo& a, const PortInfo& b) { return a.device == b.device && a.port == b.port; }
+
+bool has_same_subnet(const PortInfo& a, const PortInfo& b) {
+  return a.gid && b.gid && a.gid->gid.is_ipv4() &&
+         std::equal(a.gid->gid.bytes.begin(), a.gid->gid.bytes.end() - 1, b.gid->gid.bytes.begin());
+}
+
+bool are_both_up(const PortInfo& a, const PortInfo& b) {
+  return a.link_layer == b.link_layer && !a.down() && !b.down();
+}
+
+/// From near ports to far ones, by position in their lists.
+std::map<std::size_t, std::size_t> match_rails(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far) {
+  std::map<std::size_t, std::size_t> rails;
+  std::set<std::size_t> taken;
+  const auto match = [&](bool (*belong_together)(const PortInfo&, const PortInfo&)) {
+    for (std::size_t n = 0; n < near.size(); ++n) {
+      for (std::size_t f = 0; f < far.size() && !rails.contains(n); ++f) {
+        if (belong_together(near[n], far[f]) && taken.insert(f).second) rails[n] = f;
+      }
+    }
+  };
+  for (const auto rule : {has_same_name, has_same_subnet, are_both_up}) match(rule);
+  // Better a path that says why it cannot work than none.
+  if (rails.empty()) match([](const PortInfo&, const PortInfo&) { return true; });
+  return rails;
+}
+
+bool is_any_up(const std::vector<PortInfo>& ports, const std::string& device = "") {
+  return std::any_of(ports.begin(), ports.end(),
+                     [&](const PortInfo& port) { return !port.down() && (device.empty() || port.device == device); });
+}
+
+using PathList = std::vector<const ProbedPath*>;
+
+std::size_t count_failed(const PathList& paths) {
+  return std::count_if(paths.begin(), paths.end(),
+                       [](const auto* path) { return path->status() == ProbeStatus::Fail; });
+}
+
+void name_failed_rails(const PathList& rails, std::string_view advice, std::vector<std::string>& conclusions) {
+  for (const ProbedPath* rail : rails) {
+    if (rail->status() != ProbeStatus::Fail || rail->from.label() == rail->to.label()) continue;
+    conclusions.push_back(
+        fmt::format("The rail from {} to {} fails while others pass{}.", rail->from.label(), rail->to.label(), advice));
+  }
+}
+
+void name_failed_ports(const std::vector<ProbedPath>& paths, std::vector<std::string>& conclusions) {
+  // Loopback never reaches the cable, so it clears no port.
+  std::map<std::string, PathList> by_port;
+  bool any_passed = false;
+  for (const ProbedPath& path : paths) {
+    if (path.from.label() == path.to.label() || path.status() == ProbeStatus::Unsupported) continue;
+    any_passed = any_passed || path.status() == ProbeStatus::Pass;
+    by_port[path.from.label()].push_back(&path);
+    by_port[path.to.label()].push_back(&path);
+  }
+  for (const auto& [port, own] : by_port) {
+    if (!any_passed || own.size() < 2 || count_failed(own) < own.size()) continue;
+    conclusions.push_back(fmt::format(
+        "{} fails on all {} of its paths while other NICs pass: suspect that NIC, its cable or its switch port.", port,
+        own.size()));
+  }
+}
+
+}  // namespace
+
+PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far, Pairing pairing, bool named) {
+  const std::map<std::size_t, std::size_t> rails = match_rails(near, far);
+  std::vector<bool> near_wanted, far_wanted;
+  for (const PortInfo& port : near) near_wanted.push_back(!port.down() || !is_any_up(near, named ? port.device : ""));
+  for (const PortInfo& port : far) far_wanted.push_back(!port.down() || !is_any_up(far));
+  for (const auto& [n, f] : rails) {
+    if (near_wanted[n] || far_wanted[f]) near_wanted[n] = far_wanted[f] = true;
+  }
+
+  PathPlan plan;
+  for (std::size_t n = 0; n < near.size(); ++n) {
+    const std::size_t before = plan.pairs.size();
+    for (std::size_t f = 0; f < far.size() && near_wanted[n]; ++f) {
+      const bool same_rail = rails.contains(n) && rails.at(n) == f;
+      // A host often has InfiniBand for the job and Ethernet for storage; that these do not meet is no fault.
+      const bool can_meet = near[n].link_layer == far[f].link_layer || near[n].problem || far[f].problem;
+      if (same_rail || (pairing == Pairing::AllPairs && far_wanted[f] && can_meet)) {
+        plan.pairs.push_back({near[n], far[f], same_rail});
+      }
+    }
+    if (plan.pairs.size() > before) continue;
+    plan.skipped.push_back(near[n].label() + (near[n].down() ? " is down" : " has no counterpart at the other end"));
+  }
+  return plan;
+}
+
+std::vector<std::string> draw_conclusions(const std::vector<ProbedPath>& paths) {
+  PathList rails, across;
+  for (const ProbedPath& path : paths) {
+    if (path.status() != ProbeStatus::Unsupported) (path.same_rail ? rails : across).push_back(&path);
+  }
+  std::vector<std::string> conclusions;
+  const bool a_rail_passes = count_failed(rails) < rails.size();
+  if (across.empty()) {
+    if (a_rail_passes) name_failed_rails(rails, "; --all-pairs tells which end is at fault", conclusions);
+  } else if (count_failed(across) == across.size() && a_rail_passes && rails.size() > 1) {
+    conclusions.emplace_back(
+        "Every path across rails fails, while NICs on the same rail reach each other: the fabric blocks cross-rail "
+        "traffic. If that is by design, run NCCL with NCCL_CROSS_NIC=0.");
+    name_failed_rails(rails, "", conclusions);
+  } else {
+    name_failed_ports(paths, conclusions);
+  }
+  return conclusions;
+}
+
+}  // namespace rdmatop::probes

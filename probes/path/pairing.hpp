@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "probes/path/ports.hpp"
+
+/// Which port is probed against which, and what the pattern of failures says.
+namespace rdmatop::probes {
+
+enum class Pairing {
+  Rails,     ///< Each near port with its like at the far end, which on one host is itself.
+  AllPairs,  ///< Each with each.
+};
+
+struct PortPair {
+  PortInfo from, to;
+  bool same_rail = true;
+};
+
+struct PathPlan {
+  std::vector<PortPair> pairs;
+  std::vector<std::string> skipped;
+};
+
+/// A rail is two ports of the same name; failing that, of the same IPv4 /24; failing that, the next two in order.
+/// A port that is down is taken for unused, unless its rail is up at the other end, nothing is up, or it was `named`.
+PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far, Pairing pairing, bool named);
+
+std::vector<std::string> draw_conclusions(const std::vector<ProbedPath>& paths);
+
+}  // namespace rdmatop::probes

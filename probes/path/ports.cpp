@@ -1,0 +1,149 @@
+#include "probes/path/ports.hpp"
+
+#include <fmt/core.h>
+#include <net/if.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "probes/path/gid_choice.hpp"
+#include "probes/verbs/creation.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+/// An address vector holds the GID index in one byte.
+constexpr int kAddressableGids = 256;
+
+std::optional<GidEntry> plain_gid(ibv_context* context, int port, int index) {
+  ibv_gid raw{};
+  if (ibv_query_gid(context, port, index, &raw) != 0) return std::nullopt;
+  GidEntry entry{.index = index};
+  std::copy(std::begin(raw.raw), std::end(raw.raw), entry.gid.bytes.begin());
+  return entry.gid.is_empty() ? std::nullopt : std::optional(entry);
+}
+
+std::vector<GidEntry> roce_gids(ibv_context* context, int port, int length) {
+  std::vector<GidEntry> table;
+  for (int index = 0; index < std::min(length, kAddressableGids); ++index) {
+    std::optional<GidEntry> entry = plain_gid(context, port, index);
+    if (!entry) continue;
+    ibv_gid_entry more{};
+    if (ibv_query_gid_ex(context, port, index, &more, 0) == 0) {
+      entry->type = more.gid_type == IBV_GID_TYPE_ROCE_V2 ? GidType::RoceV2 : GidType::IbOrRoceV1;
+      std::array<char, IF_NAMESIZE> name{};
+      if (::if_indextoname(more.ndev_ifindex, name.data()) != nullptr) entry->netdev = name.data();
+    }
+    table.push_back(*entry);
+  }
+  return table;
+}
+
+Fault port_not_active(const ibv_port_attr& attributes) {
+  const auto state = static_cast<PortState>(std::min<int>(attributes.state, IBV_PORT_ACTIVE_DEFER));
+  const bool link_up = state == PortState::Init || state == PortState::Armed;
+  const bool disabled = attributes.phys_state == static_cast<int>(PhysicalState::Disabled);
+  const std::string_view meaning = link_up    ? "the link is up, but no subnet manager has configured it"
+                                   : disabled ? "it is switched off, or has no link"
+                                              : "it has no link: look at the cable and the switch port";
+  return {Cause::PortDown, "ibv_query_port", fmt::format("the port is {}: {}", name_of(state), meaning)};
+}
+
+Checked<> describe_port(ibv_context* context, const GidRule& rule, PortInfo& info) {
+  if (context->device->transport_type == IBV_TRANSPORT_IWARP) {
+    return Fault{Cause::NotSupported, "ibv_open_device",
+                 "this is an iWARP device, which connects only through rdma_cm; rping can test it"};
+  }
+  ibv_port_attr attributes{};
+  TRY(called("ibv_query_port", ibv_query_port(context, info.port, &attributes)));
+  if (attributes.link_layer == IBV_LINK_LAYER_ETHERNET) info.link_layer = LinkLayer::Ethernet;
+  // Old kernels leave InfiniBand unspecified, and so does EFA, which has no LID.
+  const bool has_lid = attributes.link_layer == IBV_LINK_LAYER_UNSPECIFIED && attributes.lid != 0;
+  if (attributes.link_layer == IBV_LINK_LAYER_INFINIBAND || has_lid) info.link_layer = LinkLayer::InfiniBand;
+  if (attributes.state != IBV_PORT_ACTIVE && attributes.state != IBV_PORT_ACTIVE_DEFER) {
+    return port_not_active(attributes);
+  }
+  info.mtu = mtu_bytes(std::clamp(attributes.active_mtu, IBV_MTU_256, IBV_MTU_4096));
+  if (info.link_layer == LinkLayer::Ethernet) {
+    GidChoice choice = TRY(choose_gid(roce_gids(context, info.port, attributes.gid_tbl_len), rule));
+    info.gid = std::move(choice.entry);
+    info.why = std::move(choice.why);
+    return Done{};
+  }
+  info.lid = attributes.lid;
+  info.gid = plain_gid(context, info.port, 0);
+  info.why = info.link_layer == LinkLayer::InfiniBand ? "InfiniBand is addressed by LID" : "the port's only address";
+  return Done{};
+}
+
+Checked<> add_ports(const std::string& device, const PortSelection& selection, const GidRule& rule,
+                    std::vector<PortInfo>& ports) {
+  const Owned<ibv_context> context = TRY(open_context(device));
+  ibv_device_attr attributes{};
+  TRY(called("ibv_query_device", ibv_query_device(context.get(), &attributes)));
+  for (int number = 1; number <= attributes.phys_port_cnt; ++number) {
+    if (!selection.admits(device, number)) continue;
+    PortInfo info{{.device = device, .port = number}, attributes.atomic_cap != IBV_ATOMIC_NONE};
+    if (const Checked<> described = describe_port(context.get(), rule, info); !described) {
+      info.problem = described.error();
+    }
+    ports.push_back(std::move(info));
+  }
+  return Done{};
+}
+
+Error no_verbs_device() {
+  const std::vector<std::string> known = list_directory("/sys/class/infiniband").value_or({});
+  if (known.empty()) {
+    return {"this host has no RDMA device to probe", "'rdmatop snapshot' says why; 'rdmatop --demo' needs no device"};
+  }
+  return {fmt::format("the kernel has {}, but libibverbs finds no RDMA device", join(known, ", ")),
+          path_exists("/dev/infiniband")
+              ? "install the device's provider (Debian: ibverbs-providers), and check that /dev/infiniband has uverbs*"
+              : "/dev/infiniband is missing: run 'modprobe ib_uverbs', or pass it into the container"};
+}
+
+}  // namespace
+
+bool PortSelection::may_admit(const std::string& device) const {
+  return filter.admits(device) && (!filter.include.empty() || hca.may_admit(device));
+}
+
+bool PortSelection::admits(const std::string& device, int number) const {
+  return filter.admits(device) && (!filter.include.empty() || hca.admits(device, number)) && (!port || *port == number);
+}
+
+std::vector<PortInfo> list_ports(const PortSelection& selection, const GidRule& rule) {
+  std::vector<PortInfo> ports;
+  for (const std::string& device : verbs_device_names()) {
+    if (!selection.may_admit(device)) continue;
+    if (const Checked<> added = add_ports(device, selection, rule, ports); !added) {
+      ports.push_back({{.device = device, .port = selection.port.value_or(1)}, false, added.error()});
+    }
+  }
+  return ports;
+}
+
+Status require_device(const PortSelection& selection) {
+  const std::vector<std::string> all = verbs_device_names();
+  if (std::any_of(all.begin(), all.end(), [&](const std::string& name) { return selection.may_admit(name); }))
+    return {};
+  return explain_no_port(selection);
+}
+
+Error explain_no_port(const PortSelection& selection) {
+  const std::vector<std::string> all = verbs_device_names();
+  if (all.empty()) return no_verbs_device();
+  const std::string hint = "this host has " + join(all, ", ");
+  const auto admitted = [&](const std::string& device) { return selection.filter.admits(device); };
+  if (std::none_of(all.begin(), all.end(), admitted)) {
+    if (selection.filter.include.empty()) return {"--exclude leaves no device", hint};
+    return {fmt::format("no device matches '{}'", join(selection.filter.include, ",")), hint};
+  }
+  if (selection.port) return {fmt::format("the device has no port {}", *selection.port), "'ibv_devinfo' lists them"};
+  return {"NCCL_IB_HCA admits no port of this host", hint + "; --device overrides the variable"};
+}
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/device_filter.hpp"
+#include "core/probe_report.hpp"
+#include "probes/fault.hpp"
+#include "probes/path/nccl_settings.hpp"
+
+namespace rdmatop::probes {
+
+/// Which ports take part. Devices named in the filter are taken whatever NCCL_IB_HCA says.
+struct PortSelection {
+  DeviceFilter filter;
+  HcaList hca;
+  std::optional<int> port;
+
+  bool may_admit(const std::string& device) const;
+  bool admits(const std::string& device, int number) const;
+};
+
+struct PortInfo : ProbePort {
+  bool atomics = false;
+  std::optional<Fault> problem;  ///< Why nothing can be sent through this port.
+
+  bool down() const { return problem && problem->cause == Cause::PortDown; }
+  static auto fields(auto& p) {
+    return std::tie(p.device, p.port, p.link_layer, p.mtu, p.lid, p.gid, p.why, p.atomics, p.problem);
+  }
+};
+
+/// Asks libibverbs alone. A device that cannot be opened stands as its port 1, with the problem.
+std::vector<PortInfo> list_ports(const PortSelection& selection, const GidRule& rule);
+
+/// Looks at the names alone and opens nothing, so that a typing error is caught before a peer is troubled.
+Status require_device(const PortSelection& selection);
+/// Why `selection` gives no port on this host.
+Error explain_no_port(const PortSelection& selection);
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,166 @@
+#include "probes/peer/listener.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <list>
+#include <thread>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "probes/end/patience.hpp"
+#include "probes/peer/handshake.hpp"
+#include "probes/peer/remote_end.hpp"
+#include "probes/peer/sockets.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+constexpr std::size_t kMostSessionsAtOnce = 4;
+constexpr std::size_t kMostStrangers = 128;
+constexpr Duration kTimeToProveToken = 10s;
+constexpr Duration kTimeToWindUp = 10s;
+constexpr int kListenerTickMs = 100;
+constexpr unsigned kRefusalsLoggedEachMinute = 20;
+
+/// A connection that has not proved the token yet. It costs a socket and a few bytes, and never a thread.
+struct Stranger {
+  Accepted connection;
+  std::string greeting, hello;
+  MonoTime deadline;
+};
+
+void serve_session(Accepted connection, const AgentOptions& options,
+                   const std::function<void(const std::string&)>& log) {
+  Channel channel(std::move(connection.fd), options.stop);
+  Agent agent(options);
+  const SessionEnd end = serve_requests(channel, agent, {});
+  log(fmt::format("{} {} after {}{}", connection.from.text(), end.problem.empty() ? "left" : "was dropped",
+                  count_of(end.requests, "request"), end.problem.empty() ? "" : ": " + end.problem));
+}
+
+class Listener {
+ public:
+  Listener(const ListenerOptions& options, ListeningSocket socket) : options_(options), socket_(std::move(socket)) {}
+
+  void run() {
+    MonoTime last_busy = mono_now();
+    while (!options_.agent.stop.raised() && (admitted_ < options_.sessions || *running_ > 0)) {
+      if (*running_ > 0) last_busy = mono_now();
+      if (options_.idle_exit && mono_now() - last_busy > *options_.idle_exit) {
+        options_.log(fmt::format("no client for {}", format_duration(*options_.idle_exit)));
+        break;
+      }
+      const std::uint64_t before = admitted_;
+      tick();
+      if (admitted_ > before) last_busy = mono_now();
+    }
+    // A session that is stuck in a driver is left to the end of the process.
+    for (Patience patience(kTimeToWindUp, {}); *running_ > 0 && patience.lasts();) {
+    }
+    options_.log(fmt::format("stopped after {}", count_of(admitted_, "session")));
+  }
+
+ private:
+  void tick() {
+    std::vector<pollfd> watched{{.fd = socket_.fd.get(), .events = POLLIN}};
+    for (const Stranger& stranger : strangers_)
+      watched.push_back({.fd = stranger.connection.fd.get(), .events = POLLIN});
+    ::poll(watched.data(), watched.size(), kListenerTickMs);
+    auto event = watched.begin();
+    strangers_.remove_if([&](Stranger& stranger) {
+      const Result<bool> settled = hear(stranger, (++event)->revents != 0);
+      if (!settled) log_refusal(stranger, settled.error().message);
+      return !settled || *settled;
+    });
+    if (watched.front().revents != 0) greet();
+  }
+
+  void greet() {
+    std::optional<Accepted> connection = accept_from(socket_);
+    const Result<std::string> greeting = make_greeting();
+    if (!connection || !greeting) {
+      // Out of descriptors, most likely. The connection stays in the queue, so do not spin on it.
+      std::this_thread::sleep_for(10ms);
+      return;
+    }
+    // The oldest makes way, so that silent connections cannot lock a real client out.
+    if (strangers_.size() == kMostStrangers) strangers_.pop_front();
+    tell(*connection, *greeting);
+    strangers_.push_back({std::move(*connection), *greeting, "", mono_now() + kTimeToProveToken});
+  }
+
+  /// A few bytes to a fresh socket always fit; if the other end has gone, the next read says so.
+  static void tell(const Accepted& connection, const std::string& bytes) {
+    ::send(connection.fd.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  }
+
+  /// True once the stranger has been admitted.
+  Result<bool> hear(Stranger& stranger, bool readable) {
+    if (readable) {
+      std::array<char, kHelloBytes> bytes{};
+      const ssize_t got = ::recv(stranger.connection.fd.get(), bytes.data(), kHelloBytes - stranger.hello.size(), 0);
+      if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return Error{"it hung up"};
+      if (got > 0) stranger.hello.append(bytes.data(), got);
+      TRY(check_greeting(stranger.hello));
+    }
+    if (stranger.hello.size() == kHelloBytes) return judge(stranger);
+    if (mono_now() > stranger.deadline) return Error{"it stayed silent"};
+    return false;
+  }
+
+  Result<bool> judge(Stranger& stranger) {
+    const bool known = hello_proves_token(options_.token, stranger.greeting, stranger.hello);
+    const bool room = *running_ < kMostSessionsAtOnce && admitted_ < options_.sessions;
+    const Admission admission = !known ? Admission::WrongToken : room ? Admission::Admitted : Admission::Busy;
+    tell(stranger.connection, make_verdict(admission, options_.token, stranger.greeting, stranger.hello));
+    if (admission != Admission::Admitted) return Error{known ? "no session is free" : "its token is wrong"};
+
+    options_.log(stranger.connection.from.text() + " is probing");
+    ++admitted_;
+    ++*running_;
+    std::thread([connection = std::move(stranger.connection), agent = options_.agent, log = options_.log,
+                 running = running_]() mutable {
+      serve_session(std::move(connection), agent, log);
+      --*running;
+    }).detach();
+    return true;
+  }
+
+  void log_refusal(const Stranger& stranger, const std::string& why) {
+    if (mono_now() - minute_started_ > 1min) {
+      minute_started_ = mono_now();
+      refusals_ = 0;
+    }
+    if (++refusals_ > kRefusalsLoggedEachMinute) return;
+    options_.log(
+        fmt::format("refused {}: {}{}", stranger.connection.from.text(), why,
+                    refusals_ == kRefusalsLoggedEachMinute ? " (no more refusals are logged this minute)" : ""));
+  }
+
+  const ListenerOptions& options_;
+  ListeningSocket socket_;
+  std::list<Stranger> strangers_;
+  std::shared_ptr<std::atomic<std::size_t>> running_ = std::make_shared<std::atomic<std::size_t>>(0);
+  std::uint64_t admitted_ = 0;
+  MonoTime minute_started_ = mono_now();
+  unsigned refusals_ = 0;
+};
+
+}  // namespace
+
+Status run_listener(const ListenerOptions& options) {
+  std::vector<std::string> offered;
+  for (const PortInfo& port : list_ports(options.agent.selection, options.agent.gid_rule))
+    offered.push_back(port.label());
+  if (offered.empty()) return explain_no_port(options.agent.selection);
+  ListeningSocket socket = TRY(listen_on(options.address));
+  options.log(fmt::format("listening on {} for probes of {}", socket.address.text(), join(offered, ", ")));
+  Listener(options, std::move(socket)).run();
+  return {};
+}
+
+}  // namespace rdmatop::probes

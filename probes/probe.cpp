@@ -1,0 +1,211 @@
+#include "probes/probe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "probes/checks/path_run.hpp"
+#include "probes/path/pairing.hpp"
+#include "probes/peer/remote_end.hpp"
+#include "probes/peer/sockets.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+constexpr std::uint32_t kFlowsToPeer = 4;
+constexpr Duration kWatchTick = 100ms;
+constexpr Duration kTimeToCleanUp = 5s;
+
+/// A peer's answer can take a whole timeout, and must be given up on before this process is taken for stuck.
+Duration answer_time(const ProbeOptions& options) { return 2 * options.timeout + 2s; }
+Duration stuck_time(const ProbeOptions& options) { return answer_time(options) + options.timeout + 1s; }
+
+std::atomic<int> abandoned_runs{0};
+
+Error probe_interrupted() { return {.message = "interrupted before the probe was complete"}; }
+
+PortSelection near_selection(const ProbeOptions& options) { return {options.filter, options.nccl.hca, options.port}; }
+
+PortSelection local_far_selection(const ProbeOptions& options) {
+  if (options.far_devices.empty()) return near_selection(options);
+  return {.filter = {options.far_devices, options.filter.exclude}};
+}
+
+/// The work, on a thread of its own, and what the caller's thread watches of it. Verbs calls cannot be interrupted,
+/// so this is the only way to put a deadline on them.
+class WatchedRun {
+ public:
+  WatchedRun(ProbeOptions options, std::unique_ptr<End> far) : options_(std::move(options)), far_(std::move(far)) {
+    checks_ = {options_.transports, options_.stress, options_.nccl.service, options_.round_trips, options_.timeout};
+    if (checks_.transports.empty()) {
+      for (const Transport transport : all_of_enum<Transport>()) checks_.transports.push_back(transport);
+    }
+    report_.settings = options_.nccl.given;
+    report_.matrix = options_.all_pairs || options_.peer;
+  }
+
+  void work() {
+    Status outcome;
+    try {
+      outcome = probe_all();
+    } catch (const std::exception& exception) {
+      outcome = Error{exception.what()}.within("internal error");
+    }
+    far_.reset();
+    const std::lock_guard lock(mutex_);
+    outcome_ = outcome;
+    if (abandoned_) --abandoned_runs;
+    ended_.notify_one();
+  }
+
+  Result<ProbeReport> watch() {
+    std::unique_lock lock(mutex_);
+    // Counted in ticks, so that a process that was suspended does not blame the device.
+    Duration stopping{};
+    while (!ended_.wait_for(lock, kWatchTick, [&] { return outcome_.has_value(); })) {
+      if (options_.progress && !report_.paths.empty()) options_.progress(describe_progress());
+      if (options_.stop.raised()) stopping += kWatchTick;
+      silence_ += kWatchTick;
+      if (silence_ > stuck_time(options_) || stopping > kTimeToCleanUp) return abandon();
+    }
+    TRY(*outcome_);
+    return report_;
+  }
+
+ private:
+  template <class Change>
+  void update(Change change) {
+    const std::lock_guard lock(mutex_);
+    silence_ = {};
+    change();
+  }
+
+  std::string describe_progress() const {
+    const ProbedPath& path = report_.paths.back();
+    return fmt::format("probing {} to {} ({} of {}): {} {}", path.from.label(), path.to.label(), report_.paths.size(),
+                       planned_, name_of(transport_), check_);
+  }
+
+  Result<ProbeReport> abandon() {
+    abandoned_ = true;
+    ++abandoned_runs;
+    if (options_.stop.raised()) return probe_interrupted();
+    const std::string detail = fmt::format("a verbs call has not returned for {}: a driver or its firmware is stuck",
+                                           format_duration(stuck_time(options_)));
+    if (report_.paths.empty()) return Error{detail, "see dmesg, and leave that device out with --exclude"};
+    ProbedPath& path = report_.paths.back();
+    ProbeResult& result = path.results.emplace_back(
+        result_on(path.from, path.to, transport_, check_, Fault{Cause::DeviceStuck, check_, detail}));
+    result.detail = detail;  // Either end may be the one.
+    note_paths_left();
+    return report_;
+  }
+
+  void note_paths_left() {
+    const std::size_t left = planned_ - report_.paths.size();
+    if (left > 0) report_.skipped.push_back(fmt::format("the probe ended before {}", count_of(left, "more path")));
+  }
+
+  Result<std::vector<PortInfo>> far_ports(const std::vector<PortInfo>& near) {
+    if (!options_.peer && options_.far_devices.empty()) return near;
+    Checked<PortList> listed = far_->ask(ListPorts{options_.nccl.gid});
+    if (!listed) return Error{listed.error().detail};
+    std::vector<PortInfo> ports;
+    std::vector<std::string> offered;
+    for (PortInfo port : listed->ports) {
+      offered.push_back(port.device);
+      if (options_.peer) port.host = options_.peer->address.host;
+      if (DeviceFilter{options_.far_devices}.admits(port.device)) ports.push_back(std::move(port));
+    }
+    if (!ports.empty()) return ports;
+    return Error{"the other end offers no such device", "it has " + (offered.empty() ? "none" : join(offered, ", "))};
+  }
+
+  Result<PathPlan> plan(Agent& near_end) {
+    const std::vector<PortInfo> near = near_end.ask(ListPorts{options_.nccl.gid})->ports;
+    if (near.empty()) return explain_no_port(near_selection(options_));
+    update([] {});
+    const std::vector<PortInfo> far = TRY(far_ports(near));
+    const bool each_with_each = options_.all_pairs || !options_.far_devices.empty();
+    return plan_paths(near, far, each_with_each ? Pairing::AllPairs : Pairing::Rails, !options_.filter.include.empty());
+  }
+
+  Status probe_all() {
+    Agent near({.selection = near_selection(options_), .sizes = options_.sizes, .stop = options_.stop});
+    const PathPlan planned = TRY(plan(near));
+    update([&] {
+      report_.skipped = planned.skipped;
+      planned_ = planned.pairs.size();
+    });
+    for (const PortPair& pair : planned.pairs) {
+      if (!probe_pair(near, pair)) break;
+    }
+    if (options_.stop.raised()) return probe_interrupted();
+    update([&] {
+      note_paths_left();
+      if (report_.paths.size() == planned_) report_.conclusions = draw_conclusions(report_.paths);
+    });
+    return {};
+  }
+
+  Checked<> probe_pair(Agent& near, const PortPair& pair) {
+    const std::uint32_t flows = options_.flows.value_or(options_.peer ? kFlowsToPeer : 1);
+    const Path path{near, *far_, pair.from, pair.to, flows, checks_, options_.stop, [this] { update([] {}); }};
+    update([&] { report_.paths.push_back({pair.from, pair.to, path.mtu(), flows, pair.same_rail}); });
+    const PathObserver observer{
+        [this](Transport transport, std::string_view check) {
+          update([&] { std::tie(transport_, check_) = std::pair(transport, check); });
+        },
+        [this](ProbeResult result) { update([&] { report_.paths.back().results.push_back(std::move(result)); }); }};
+    if (!options_.watch_counters) return check_path(path, observer);
+    const CounterWatch counters(path);
+    TRY(check_path(path, observer));
+    std::vector<CounterChange> changes = counters.changes();
+    update([&] { report_.paths.back().counter_changes = std::move(changes); });
+    return Done{};
+  }
+
+  const ProbeOptions options_;
+  CheckOptions checks_;
+  std::unique_ptr<End> far_;
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  ProbeReport report_;
+  std::size_t planned_ = 0;
+  Transport transport_ = Transport::Rc;
+  std::string check_ = "port";
+  Duration silence_{};
+  bool abandoned_ = false;
+  std::optional<Status> outcome_;
+};
+
+Result<std::unique_ptr<End>> reach_far_end(const ProbeOptions& options) {
+  if (!options.peer) {
+    TRY(require_device(local_far_selection(options)));
+    return {std::make_unique<Agent>(AgentOptions{.selection = local_far_selection(options), .stop = options.stop})};
+  }
+  Channel channel =
+      TRY(connect_to_listener(options.peer->address, options.peer->token, options.peer->wait, options.stop));
+  return {std::make_unique<RemoteEnd>(std::move(channel), answer_time(options))};
+}
+
+}  // namespace
+
+Result<ProbeReport> run_probe(const ProbeOptions& options) {
+  if (abandoned_runs > 0) return Error{"an earlier probe is still stuck in a driver", "see dmesg"};
+  TRY(require_device(near_selection(options)));
+  const auto run = std::make_shared<WatchedRun>(options, TRY(reach_far_end(options)));
+  const MonoTime start = mono_now();
+  std::thread([run] { run->work(); }).detach();
+  ProbeReport report = TRY(run->watch());
+  report.took = mono_now() - start;
+  return report;
+}
+
+}  // namespace rdmatop::probes

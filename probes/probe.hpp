@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/probe_report.hpp"
+#include "core/result.hpp"
+#include "probes/path/ports.hpp"
+#include "probes/peer/address.hpp"
+#include "probes/queue_sizes.hpp"
+#include "probes/stop_flag.hpp"
+
+namespace rdmatop::probes {
+
+struct Peer {
+  Address address;
+  std::string token;
+  Duration wait{};  ///< For the listener to come up.
+};
+
+struct ProbeOptions {
+  DeviceFilter filter;
+  std::optional<int> port;
+  /// The far end is this peer, or else this host.
+  std::optional<Peer> peer;
+  /// Probes every near port against these devices of the far end. Without any, against its own rail.
+  std::vector<std::string> far_devices;
+  bool all_pairs = false;
+
+  NcclSettings nccl;
+  std::vector<Transport> transports;  ///< Empty for all.
+  bool stress = false;
+  QueueSizes sizes;                    ///< Of the near end's QPs.
+  std::optional<std::uint32_t> flows;  ///< Unset: one on this host, several to a peer.
+  std::uint32_t round_trips = 200;
+  Duration timeout = 5s;
+  bool watch_counters = true;
+
+  StopFlag stop;
+  std::function<void(const std::string&)> progress;
+};
+
+/// An Error means that nothing was probed, or that the probe was stopped; a failed check is part of the report.
+/// A call that hangs in a driver ends the probe with a failed check. Its thread is then left behind, and while that
+/// lives, further probes are refused.
+Result<ProbeReport> run_probe(const ProbeOptions& options);
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "core/probe_result.hpp"
+#include "probes/end/messages.hpp"
+
+/// All that differs between QP types, between transports and between operations.
+namespace rdmatop::probes {
+
+/// The kernel refuses a missing attribute and a surplus one alike, so each type has its own masks.
+struct QpKind {
+  ibv_qp_type type;
+  std::string_view name;
+  int to_init, to_rtr, to_rts;
+};
+
+namespace masks {
+constexpr int kPort = IBV_QP_PKEY_INDEX | IBV_QP_PORT;
+constexpr int kConnectedInit = kPort | IBV_QP_ACCESS_FLAGS;
+constexpr int kPath = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+constexpr int kResponder = kPath | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+constexpr int kTimer = IBV_QP_SQ_PSN | IBV_QP_TIMEOUT;
+constexpr int kRequester = kTimer | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;
+}  // namespace masks
+
+inline constexpr QpKind kRcQp{IBV_QPT_RC, "RC", masks::kConnectedInit, masks::kResponder, masks::kRequester};
+inline constexpr QpKind kUcQp{IBV_QPT_UC, "UC", masks::kConnectedInit, masks::kPath, IBV_QP_SQ_PSN};
+inline constexpr QpKind kUdQp{IBV_QPT_UD, "UD", masks::kPort | IBV_QP_QKEY, 0, IBV_QP_SQ_PSN};
+inline constexpr QpKind kIniQp{IBV_QPT_XRC_SEND, "XRC INI", masks::kConnectedInit, masks::kPath, masks::kRequester};
+inline constexpr QpKind kTgtQp{IBV_QPT_XRC_RECV, "XRC TGT", masks::kConnectedInit, masks::kResponder, masks::kTimer};
+
+struct TransportSpec {
+  const QpKind* sender;
+  const QpKind* receiver;  ///< The same QP, except in XRC.
+  bool reliable;
+  int remote_access;  ///< What the other end may do to the scratch buffer.
+  std::uint32_t least_qps, most_qps;
+};
+
+inline constexpr int kEveryAccess = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
+
+/// In the order of Transport.
+inline constexpr std::array<TransportSpec, 5> kTransports{{
+    {&kRcQp, &kRcQp, true, kEveryAccess, 1, kMostQps},
+    {&kUcQp, &kUcQp, false, IBV_ACCESS_REMOTE_WRITE, 1, kMostQps},
+    {&kUdQp, &kUdQp, false, 0, 4, kMostQps},
+    {&kIniQp, &kTgtQp, true, kEveryAccess, 1, 1},
+    {&kRcQp, &kRcQp, true, 0, 4, 4},
+}};
+
+constexpr const TransportSpec& spec_of(Transport transport) { return kTransports[static_cast<std::size_t>(transport)]; }
+
+enum class Motion { Send, Write, Read, Atomic };
+
+struct OperationSpec {
+  ibv_wr_opcode opcode;
+  Motion motion;
+  bool immediate;
+
+  bool takes_receive() const { return motion == Motion::Send || immediate; }
+  bool fetches() const { return motion == Motion::Read || motion == Motion::Atomic; }
+};
+
+/// In the order of Operation.
+inline constexpr std::array<OperationSpec, 7> kOperations{{
+    {IBV_WR_SEND, Motion::Send, false},
+    {IBV_WR_SEND_WITH_IMM, Motion::Send, true},
+    {IBV_WR_RDMA_WRITE, Motion::Write, false},
+    {IBV_WR_RDMA_WRITE_WITH_IMM, Motion::Write, true},
+    {IBV_WR_RDMA_READ, Motion::Read, false},
+    {IBV_WR_ATOMIC_CMP_AND_SWP, Motion::Atomic, false},
+    {IBV_WR_ATOMIC_FETCH_AND_ADD, Motion::Atomic, false},
+}};
+
+constexpr const OperationSpec& spec_of(Operation operation) { return kOperations[static_cast<std::size_t>(operation)]; }
+
+}  // namespace rdmatop::probes

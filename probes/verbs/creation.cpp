@@ -1,0 +1,122 @@
+#include "probes/verbs/creation.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::probes {
+namespace {
+
+/// Room for a work request's own segments, beside its scatter entries and inline data.
+constexpr std::uint64_t kRequestHeaderBytes = 128;
+
+struct QpAttribute {
+  std::string_view name;
+  std::uint32_t ibv_qp_cap::* field;
+  std::uint32_t least;
+};
+
+constexpr std::array<QpAttribute, 5> kQpAttributes{{
+    {"max_inline_data", &ibv_qp_cap::max_inline_data, 0},
+    {"max_send_sge", &ibv_qp_cap::max_send_sge, 1},
+    {"max_recv_sge", &ibv_qp_cap::max_recv_sge, 1},
+    {"max_send_wr", &ibv_qp_cap::max_send_wr, 1},
+    {"max_recv_wr", &ibv_qp_cap::max_recv_wr, 1},
+}};
+
+bool is_accepted(const QpRecipe& recipe) { return Owned<ibv_qp>(try_create_qp(recipe)) != nullptr; }
+
+std::uint32_t largest_accepted(QpRecipe recipe, const QpAttribute& attribute, std::uint32_t refused) {
+  std::uint32_t accepted = attribute.least;
+  while (refused - accepted > 1) {
+    std::uint32_t& tried = recipe.sizes.*attribute.field = accepted + (refused - accepted) / 2;
+    (is_accepted(recipe) ? accepted : refused) = tried;
+  }
+  return accepted;
+}
+
+/// From a QP of the least sizes, which the device takes, puts the attributes back one at a time. This finds two
+/// attributes at fault as surely as one.
+std::vector<std::string> attributes_at_fault(const QpRecipe& asked, QpRecipe working) {
+  std::vector<std::string> found;
+  for (const QpAttribute& attribute : kQpAttributes) {
+    const std::uint32_t wanted = working.sizes.*attribute.field = asked.sizes.*attribute.field;
+    if (wanted <= attribute.least || is_accepted(working)) continue;
+    found.push_back(fmt::format("{}={} is too large ({} is accepted)", attribute.name, wanted,
+                                largest_accepted(working, attribute, wanted)));
+    working.sizes.*attribute.field = attribute.least;
+  }
+  return found;
+}
+
+std::uint64_t most_pinned_by(const ibv_qp_cap& sizes) {
+  const std::uint64_t request = kRequestHeaderBytes + sizes.max_inline_data + sizeof(ibv_sge) * sizes.max_send_sge;
+  // Providers round both the requests and the queues up to powers of two.
+  return kQueuePinBytes + 4 * request * (std::uint64_t{sizes.max_send_wr} + sizes.max_recv_wr);
+}
+
+}  // namespace
+
+Checked<Owned<ibv_context>> open_context(const std::string& device) {
+  Result<Owned<ibv_context>> context = open_device(device);
+  if (context) return *std::move(context);
+  Fault refusal = call_failed("ibv_open_device", context.error().errno_value);
+  refusal.cause = Cause::CallFailed;
+  return blame_ceiling(refusal, {.device = device, .context = true});
+}
+
+ibv_qp_cap capabilities(const QueueSizes& sizes) {
+  return {sizes.depth, sizes.depth, sizes.scatter_entries, sizes.scatter_entries, sizes.inline_bytes.value_or(0)};
+}
+
+ibv_qp* try_create_qp(const QpRecipe& recipe) {
+  if (recipe.type == IBV_QPT_XRC_RECV) {
+    ibv_qp_init_attr_ex target{.qp_type = recipe.type, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = recipe.xrcd};
+    return ibv_create_qp_ex(recipe.xrcd->context, &target);
+  }
+  const bool initiator = recipe.type == IBV_QPT_XRC_SEND;
+  ibv_qp_init_attr_ex attributes{.send_cq = recipe.cq,
+                                 .recv_cq = initiator ? nullptr : recipe.cq,
+                                 .srq = recipe.srq,
+                                 .cap = recipe.sizes,
+                                 .qp_type = recipe.type,
+                                 .comp_mask = IBV_QP_INIT_ATTR_PD,
+                                 .pd = recipe.pd};
+  if (initiator || recipe.srq != nullptr) attributes.cap.max_recv_wr = attributes.cap.max_recv_sge = 0;
+  return ibv_create_qp_ex(recipe.pd->context, &attributes);
+}
+
+Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value) {
+  const std::string device = ibv_get_device_name(recipe.pd->context->device);
+  const Fault refusal = call_failed("ibv_create_qp", errno_value);
+  if (refusal.cause == Cause::NotSupported) {
+    return refusal.because(Cause::NotSupported, "the device has no QPs of this type");
+  }
+  Fault blamed = blame_ceiling(refusal, {.device = device, .pinned_bytes = most_pinned_by(recipe.sizes)});
+  if (blamed.cause != refusal.cause) return blamed;
+
+  QpRecipe least = recipe;
+  for (const QpAttribute& attribute : kQpAttributes) least.sizes.*attribute.field = attribute.least;
+  if (is_accepted(least)) {
+    const std::vector<std::string> found = attributes_at_fault(recipe, least);
+    if (!found.empty()) return refusal.because(Cause::AttributeRefused, join(found, ", and "));
+    return refusal.because(Cause::DeviceLimit, "a second try worked, so the device is at the edge of what it can give");
+  }
+  for (const ibv_qp_type other : {IBV_QPT_RC, IBV_QPT_UD}) {
+    if (errno_value == EINVAL && other != recipe.type &&
+        is_accepted({other, least.pd, least.cq, {}, {}, least.sizes})) {
+      return refusal.because(Cause::NotSupported, "the device gives QPs of other types, but none of this one");
+    }
+  }
+  return refusal.because(Cause::DeviceLimit,
+                         errno_value == EAGAIN
+                             ? "even the smallest QP is refused: the firmware is out of context memory, or a cgroup "
+                               "above the ones visible here is full"
+                             : "even the smallest QP is refused, and no limit on this process is reached: the device "
+                               "has no more to give");
+}
+
+}  // namespace rdmatop::probes

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "probes/ceilings.hpp"
+#include "probes/queue_sizes.hpp"
+#include "probes/verbs/owners.hpp"
+
+/// Making verbs objects, with the reason for each refusal.
+namespace rdmatop::probes {
+
+/// More than a provider pins for a CQ, an SRQ or a small QP.
+inline constexpr std::uint64_t kQueuePinBytes = 256 << 10;
+
+Checked<Owned<ibv_context>> open_context(const std::string& device);
+
+/// Owns what the call `step` returned; if that is null, says what refused it.
+template <class T>
+Checked<Owned<T>> own(T* made, const char* step, const std::string& device, std::uint64_t pinned_bytes = 0) {
+  const int error = errno;
+  if (made != nullptr) return Owned<T>(made);
+  return blame_ceiling(call_failed(step, error), {.device = device, .pinned_bytes = pinned_bytes});
+}
+
+/// Everything that a QP is made from.
+struct QpRecipe {
+  ibv_qp_type type = IBV_QPT_RC;
+  ibv_pd* pd = nullptr;
+  ibv_cq* cq = nullptr;
+  ibv_srq* srq = nullptr;
+  ibv_xrcd* xrcd = nullptr;
+  ibv_qp_cap sizes{};
+};
+
+ibv_qp_cap capabilities(const QueueSizes& sizes);
+/// Null, with errno set, on a refusal.
+ibv_qp* try_create_qp(const QpRecipe& recipe);
+/// Finds what refused a QP: a ceiling, one attribute (by lowering each in turn), its type, or the device.
+Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value);
+
+}  // namespace rdmatop::probes
