@@ -10,14 +10,14 @@ namespace rdmatop::collector {
 struct DeviceLocation {
   std::string name;
   std::string sysfs_root;
+  std::string path;  ///< The device's folder in sysfs.
   bool in_sysfs = true;
   /// Whether this kernel has the device, as opposed to a copied tree.
   bool live = false;
   std::optional<std::uint32_t> netlink_index;
   int netlink_ports = 0;
 
-  std::string path() const { return sysfs_root + "/class/infiniband/" + name; }
-  std::string port_path(int port) const { return path() + "/ports/" + std::to_string(port); }
+  std::string port_path(int port) const { return path + "/ports/" + std::to_string(port); }
   bool operator==(const DeviceLocation&) const = default;
 };
 

@@ -13,7 +13,7 @@ namespace rdmatop::collector {
 DeviceReader::DeviceReader(DeviceLocation location)
     : location_(std::move(location)),
       device_{.name = location_.name, .index = location_.netlink_index},
-      device_counters_(location_.path() + "/hw_counters", CounterGroup::Hardware) {}
+      device_counters_(location_.path + "/hw_counters", CounterGroup::Hardware) {}
 
 std::optional<RdmaNetlink> DeviceReader::open_netlink() const {
   // Opened for each tick: a host can have hundreds of functions, and idle sockets would use up the descriptors.
@@ -24,7 +24,7 @@ void DeviceReader::find_ports() {
   constexpr std::uint64_t kHighestPort = 255;
   std::vector<int> numbers(location_.in_sysfs ? 0 : location_.netlink_ports);
   std::iota(numbers.begin(), numbers.end(), 1);
-  for (const std::string& entry : list_directory(location_.path() + "/ports").value_or({})) {
+  for (const std::string& entry : list_directory(location_.path + "/ports").value_or({})) {
     const auto number = parse_unsigned(entry);
     if (number && *number <= kHighestPort) numbers.push_back(static_cast<int>(*number));
   }
@@ -35,7 +35,7 @@ void DeviceReader::find_ports() {
 }
 
 void DeviceReader::identify(Progress& progress) {
-  const std::string path = location_.path();
+  const std::string& path = location_.path;
   const auto attribute = [&](const char* name) { return read_attribute(path + '/' + name).value_or(""); };
   device_.node_guid = attribute("node_guid");
   device_.firmware_version = attribute("fw_ver");
@@ -61,9 +61,9 @@ void DeviceReader::read_slow_attributes(const Demand& demand) {
   constexpr Duration kAcsPeriod = 5min;
   find_ports();
   auto bridges = device_.pci ? device_.pci->acs_bridges : std::nullopt;
-  device_.pci = read_pci_function(location_.path());
+  device_.pci = read_pci_function(location_.path);
   if (!device_.pci) return;
-  if (demand.host_checks && acs_.due(kAcsPeriod)) bridges = read_acs_bridges(location_.path());
+  if (demand.host_checks && acs_.due(kAcsPeriod)) bridges = read_acs_bridges(location_.path);
   device_.pci->acs_bridges = std::move(bridges);
 }
 
@@ -91,7 +91,7 @@ Status DeviceReader::read(const Demand& demand, Progress& progress) {
     device_counters_.read_all(progress);
   }
   device_.read_at = mono_now();
-  if (ports_.empty()) return Error{"no port can be read in " + location_.path()};
+  if (ports_.empty()) return Error{"no port can be read in " + location_.path};
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include "collector/proc/process.hpp"
 #include "collector/sysfs/port_attributes.hpp"
 #include "collector/sysfs/values.hpp"
+#include "core/driver_traits.hpp"
 #include "core/files.hpp"
 
 namespace rdmatop::collector {
@@ -86,7 +87,7 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Progress& progress) {
   }
   read_hardware_counters(depth, netlink, progress);
 
-  if (depth == Depth::Everything && netlink != nullptr && (driver_ == "mlx5" || driver_ == "ionic")) {
+  if (depth == Depth::Everything && netlink != nullptr && can_bind_counters(driver_)) {
     port_.bound_counters = netlink->bound_counters(*location_.netlink_index, port_.number).value_or({});
     for (BoundCounters& set : port_.bound_counters) set.pid = set.pid ? process_of_thread(*set.pid) : std::nullopt;
   }

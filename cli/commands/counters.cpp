@@ -1,7 +1,72 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/sources.hpp"
+#include "collector/netlink/counter_binding.hpp"
+#include "core/driver_traits.hpp"
+#include "core/text.hpp"
+#include "exporters/bound_counters_text.hpp"
 
 namespace rdmatop::cli {
+namespace {
 
-Command counters_command() { return {.name = "counters"}; }
+Result<Outcome> show_bound_counters(const CommonOptions& common) {
+  const SnapshotPtr snapshot = TRY(take_snapshot(common));
+  TRY(print(exporters::bound_counters_text(*snapshot, stdout_style())));
+  return Outcome::Fine;
+}
+
+std::string binding_hint(int errno_value) {
+  if (errno_value == EPERM) return "this takes root (CAP_NET_ADMIN)";
+  if (errno_value == EBUSY) return "QPs are still bound; try again when their jobs have ended";
+  return "binding by process takes Linux 5.9";
+}
+
+Result<Outcome> set_binding(const CommonOptions& common, bool on) {
+  if (common.filter.include.empty())
+    return Error{"say which devices to change", "add --device NAME, or --device '*' for all"};
+  const SnapshotPtr snapshot = TRY(take_snapshot(common));
+  for (const Device& device : snapshot->devices) {
+    if (can_bind_counters(device.driver) && device.index) continue;
+    return Error{fmt::format("{} cannot keep counters for each process; nothing was changed", device.name),
+                 "only the mlx5 and ionic drivers can, through RDMA netlink"};
+  }
+  for (const Device& device : snapshot->devices) {
+    for (const Port& port : device.ports) {
+      const std::string name = fmt::format("{}:{}", printable(device.name), port.number);
+      const Status set = collector::set_counting_by_process(*device.index, port.number, on);
+      if (!set) return set.error().within(name).with_hint(binding_hint(set.error().errno_value));
+      TRY(print(on ? fmt::format("{}: QPs made from now on are counted by process, until a reboot or: rdmatop counters "
+                                 "unbind --device {}\n",
+                                 name, shell_quote(device.name))
+                   : fmt::format("{}: new QPs are no longer counted by process\n", name)));
+    }
+  }
+  return Outcome::Fine;
+}
+
+Command binding_command(std::string name, std::string summary, bool on) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .common = {Common::Device, Common::Exclude, Common::SysfsRoot},
+          .action = [on](const CommonOptions& common) { return set_binding(common, on); }};
+}
+
+}  // namespace
+
+Command counters_command() {
+  return {.name = "counters",
+          .summary = "Show counters for each process, or have the driver keep them (mlx5, ionic)",
+          .notes =
+              "Each bound set makes every reading of its port's counters dearer, so unbind when you are done.\n"
+              "'rdmatop snapshot --json' has the same values, as bound_counters.",
+          .common = {Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot},
+          .subcommands = {binding_command("bind", "Count each process's new QPs apart", true),
+                          binding_command("unbind", "Stop counting new QPs apart", false)},
+          .action = show_bound_counters};
+}
 
 }  // namespace rdmatop::cli

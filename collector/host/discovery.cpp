@@ -10,6 +10,7 @@
 
 #include "collector/netlink/rdma.hpp"
 #include "collector/proc/process.hpp"
+#include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -41,7 +42,7 @@ Result<std::vector<NetlinkDevice>> netlink_devices() {
 
 /// A copied tree can have a name in common with a device of this host.
 bool is_same_device(const DeviceLocation& location, const NetlinkDevice& device) {
-  const auto guid = parse_guid(read_attribute(location.path() + "/node_guid").value_or(""));
+  const auto guid = parse_guid(read_attribute(location.path + "/node_guid").value_or(""));
   return !guid || !device.node_guid || guid == device.node_guid;
 }
 
@@ -71,10 +72,14 @@ Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFi
   const bool kernel_tree = is_kernel_sysfs(folder);
   std::map<std::string, DeviceLocation, bool (*)(std::string_view, std::string_view)> found(natural_less);
   for (const std::string& name : std::move(listed).value_or({})) {
-    if (!name.starts_with('.')) found[name] = {name, sysfs_root, true, kernel_tree};
+    if (name.starts_with('.')) continue;
+    const std::string path = folder + '/' + name;
+    found[name] = {name, sysfs_root, kernel_tree || !filter.admits(name) ? path : through_flattened_link(path), true,
+                   kernel_tree};
   }
   for (const NetlinkDevice& device : TRY(netlink_devices())) {
-    if (sysfs_root == "/sys") found.try_emplace(device.name, DeviceLocation{device.name, sysfs_root, false});
+    if (sysfs_root == "/sys")
+      found.try_emplace(device.name, DeviceLocation{device.name, sysfs_root, folder + '/' + device.name, false});
     const auto known = found.find(device.name);
     if (known == found.end() || !filter.admits(device.name)) continue;
     if (!kernel_tree && !is_same_device(known->second, device)) continue;

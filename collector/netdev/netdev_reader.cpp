@@ -100,7 +100,7 @@ void NetdevReader::read_qos(int port, bool ask_kernel, Netdev& netdev) const {
   if (ask_kernel) query_flow_control(interface, netdev.qos);
   read_ecn(path_of(interface), netdev.qos);
   netdev.qos.forced_traffic_class = parse_forced_traffic_class(
-      read_attribute(location_.path() + "/tc/" + std::to_string(port) + "/traffic_class").value_or(""));
+      read_attribute(location_.path + "/tc/" + std::to_string(port) + "/traffic_class").value_or(""));
 }
 
 Status NetdevReader::read(const Device& device, const Demand& demand, Progress& progress) {

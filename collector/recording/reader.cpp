@@ -27,6 +27,7 @@ Error past_the_size_limit(const std::string& name) {
 Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, std::vector<std::string>& warnings) {
   StoredFile file{name};
   bool header_seen = false;
+  std::size_t part = 0;
   std::size_t unknown_lines = 0;
   std::uint64_t held_bytes = 0;
   const auto scan = scan_lines(bytes, [&](std::string_view line, std::string_view frame) -> Status {
@@ -34,6 +35,11 @@ Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, 
     const auto time = time_of_sample(line);
     const auto list = time ? std::nullopt : number_of_qp_list(line);
     if ((!time && !list) || !line.ends_with('}')) {
+      // Recordings that were joined end to end are one, each with its own numbering of QP lists.
+      if (check_header(line)) {
+        ++part;
+        return {};
+      }
       ++unknown_lines;
       return {};
     }
@@ -41,9 +47,9 @@ Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, 
     held_bytes += kept.size() + sizeof(StoredFile::Sample);
     if (held_bytes > 2 * kLargestRecording) return past_the_size_limit("its content");
     if (time) {
-      file.samples.push_back({*time, std::move(kept)});
+      file.samples.push_back({*time, part, std::move(kept)});
     } else {
-      file.qp_lists.emplace(*list, std::move(kept));
+      file.qp_lists.emplace(std::pair(part, *list), std::move(kept));
     }
     return {};
   });

@@ -42,7 +42,7 @@ Result<SnapshotPtr> StoredRecording::at(std::size_t index) const {
   for (std::size_t i = 0; i < sample->qp_lists.size(); ++i) {
     Device& device = sample->snapshot.devices[i];
     if (!device.qp_table) continue;
-    const auto list = place.file->qp_lists.find(sample->qp_lists[i].value_or(0));
+    const auto list = place.file->qp_lists.find({place.sample->part, sample->qp_lists[i].value_or(0)});
     // A list that was lost leaves the QPs unknown, and the rest of the sample whole.
     device.qp_table = list == place.file->qp_lists.end() ? nullptr : with_qps(device, list->second).value_or(nullptr);
   }

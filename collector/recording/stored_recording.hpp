@@ -14,11 +14,12 @@ namespace rdmatop::collector {
 struct StoredFile {
   struct Sample {
     WallTime time;
+    std::size_t part = 0;  ///< Counts the headers before it, from 0.
     std::string frame;
   };
   std::string name;
   std::vector<Sample> samples;
-  std::map<std::uint64_t, std::string> qp_lists;
+  std::map<std::pair<std::size_t, std::uint64_t>, std::string> qp_lists;  ///< By part and number.
 };
 
 /// Files held in memory at about their size on disk, as one Recording.

@@ -57,7 +57,7 @@ std::string by_counter_names(const DeviceLocation& location) {
 }  // namespace
 
 std::string identify_driver(const DeviceLocation& location, const Device& device) {
-  const std::string path = location.path();
+  const std::string& path = location.path;
   // Software devices name their netdev here, and may have its PCI function as their own.
   if (path_exists(path + "/parent")) return device.iwarp ? "siw" : "rxe";
   if (const std::string on_bus = bus_driver(path); !on_bus.empty()) {

@@ -1,5 +1,6 @@
 #include "collector/sysfs/pci.hpp"
 
+#include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -9,7 +10,8 @@ namespace {
 
 /// A sub-function's device is not on the PCI bus itself, but hangs below a function that is.
 std::string function_path(const std::string& device_path) {
-  const std::string resolved = real_path(device_path + "/device").value_or("");
+  const std::string link = through_flattened_link(device_path + "/device");
+  const std::string resolved = real_path(link).value_or(link);
   const std::string_view parent = parent_path(resolved);
   return std::string(!is_pci_address(base_name(resolved)) && is_pci_address(base_name(parent)) ? parent : resolved);
 }
@@ -24,7 +26,6 @@ std::optional<std::uint64_t> read_link_width(const std::string& path) {
 
 std::optional<PciFunction> read_pci_function(const std::string& device_path) {
   const std::string path = function_path(device_path);
-  if (path.empty()) return std::nullopt;
   PciFunction pci;
   pci.address = base_name(path);
   if (!is_pci_address(pci.address))
@@ -33,7 +34,8 @@ std::optional<PciFunction> read_pci_function(const std::string& device_path) {
   pci.vendor_id = read_number(path + "/vendor");
   pci.device_id = read_number(path + "/device");
   pci.numa_node = read_number(path + "/numa_node");
-  if (const auto parent = read_link(path + "/physfn")) pci.parent_address = base_name(*parent);
+  const std::string parent = read_link(path + "/physfn").value_or(through_flattened_link(path + "/physfn"));
+  if (is_pci_address(base_name(parent))) pci.parent_address = base_name(parent);
   // Inside a guest there is no parent to see, but Mellanox's VFs have device IDs of their own.
   const bool mellanox_vf =
       pci.vendor_id == 0x15b3 && pci.device_id >= 0x1012 && pci.device_id <= 0x101e && *pci.device_id % 2 == 0;

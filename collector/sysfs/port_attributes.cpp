@@ -29,8 +29,8 @@ std::string netdev_name(const DeviceLocation& location, const Port& port) {
   if (port.gids && !port.gids->empty() && !port.gids->front().netdev.empty()) return port.gids->front().netdev;
   if (const auto name = read_attribute(location.port_path(port.number) + "/gid_attrs/ndevs/0")) return *name;
   if (port.link_layer != LinkLayer::Ethernet) return {};
-  if (const auto parent = read_attribute(location.path() + "/parent")) return *parent;
-  const auto interfaces = list_directory(location.path() + "/device/net").value_or({});
+  if (const auto parent = read_attribute(location.path + "/parent")) return *parent;
+  const auto interfaces = list_directory(location.path + "/device/net").value_or({});
   return interfaces.size() == 1 ? interfaces.front() : "";
 }
 
