@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -93,3 +93,18 @@ def cgroup(path: str, rdma_max: str = "") -> Iterator[tuple[str, ...]]:
         wait_for(lambda: not (levels[-1] / "cgroup.procs").read_text())
         for level in reversed(levels):
             level.rmdir()
+
+
+@contextmanager
+def kernel_calls(function: str) -> Iterator[Callable[[], int]]:
+    """Counts the calls of a kernel function, with a kprobe."""
+    tracing = Path("/sys/kernel/tracing")
+    if not (tracing / "kprobe_events").exists():
+        run("mount", "-t", "tracefs", "none", tracing)
+    (tracing / "kprobe_events").write_text(f"p:counted {function}\n")
+    (tracing / "events/kprobes/counted/enable").write_text("1")
+    try:
+        yield lambda: int((tracing / "kprobe_profile").read_text().split()[1])
+    finally:
+        (tracing / "events/kprobes/counted/enable").write_text("0")
+        (tracing / "kprobe_events").write_text("")

@@ -1,0 +1,50 @@
+"""What every command has in common."""
+
+import re
+
+import pytest
+
+from support.programs import RDMATOP, ROOT, rdmatop, run
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["snapshto"], "did you mean 'snapshot'"),
+        (["snapshot", "--qsp"], "did you mean '--qps'"),
+        (["--interval", "1", "plan", "--nodes", "2", "--procs", "2"], "--interval does not apply to 'rdmatop plan'"),
+        (["record", "x", "--interval", "0"], "--interval: the time must be more than zero"),
+        (["record", "x", "--interval", "fast"], "'fast' is not a duration"),
+        (["record", "x", "--samples", "-3"], "--samples"),
+        (["record"], "FILE"),
+    ],
+)
+def test_a_wrong_command_line_exits_with_2_and_names_the_cause(arguments, message):
+    done = rdmatop(*arguments, status=2)
+    assert message in done.stderr and not done.stdout
+
+
+def test_the_version_names_the_commit():
+    assert re.fullmatch(r"rdmatop \d+\.\d+\.\d+ \(commit \w+\)\n", rdmatop("--version").stdout)
+
+
+def test_output_that_cannot_be_written_is_an_error():
+    assert "No space left" in run("sh", "-c", '"$0" --version >/dev/full', RDMATOP, status=2).stderr
+
+
+MAY_INCLUDE = {
+    "core": [],
+    "collector": [],
+    "probes": [],
+    "analysis": [],
+    "triage": ["analysis"],
+    "exporters": ["analysis"],
+    "tui": ["analysis"],
+}
+
+
+@pytest.mark.parametrize("folder", MAY_INCLUDE)
+def test_includes_point_toward_core(folder):
+    sources = list((ROOT / folder).rglob("*.[ch]pp"))
+    included = {found for source in sources for found in re.findall(r'#include "(\w+)/', source.read_text())}
+    assert sources and included <= {"core", folder, *MAY_INCLUDE[folder]}

@@ -1,0 +1,121 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <filesystem>
+
+#include "collector/recording/format.hpp"
+#include "collector/recording/frames.hpp"
+#include "collector/recording/history.hpp"
+#include "collector/recording/reader.hpp"
+#include "collector/recording/writer.hpp"
+#include "core/files.hpp"
+
+namespace rdmatop::collector {
+namespace {
+
+struct TemporaryFolder {
+  std::string path = ::testing::TempDir() + "rdmatop-XXXXXX";
+  TemporaryFolder() { EXPECT_NE(::mkdtemp(path.data()), nullptr); }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { std::filesystem::remove_all(path); }
+};
+
+Snapshot sample_at(int second, std::shared_ptr<const QpTable> qps = nullptr) {
+  Device device{.name = "mlx5_0", .qp_table = std::move(qps)};
+  device.ports.push_back(
+      {.gids = std::vector<GidEntry>(),
+       .counters = {{.name = "a", .value = kUnlimited - second}, {.name = "b", .problem = ReadProblem::Refused}}});
+  device.holders.push_back({.process = {.pid = 7, .command = "\"wall_time_ns\":1,\n\"qp_list\":"}});
+  return {.taken_at = MonoTime(second * 1s), .wall_time = WallTime(second * 1s), .devices = {device}};
+}
+
+/// The bytes of a recording of `samples`, and its size after each.
+std::pair<std::string, std::vector<std::size_t>> recorded(const std::vector<Snapshot>& samples) {
+  const TemporaryFolder folder;
+  auto writer = RecordingWriter::create(folder.path + "/r");
+  std::vector<std::size_t> ends;
+  for (const Snapshot& sample : samples) {
+    EXPECT_TRUE(writer->append(sample));
+    ends.push_back(writer->bytes());
+  }
+  return {*read_file(folder.path + "/r"), ends};
+}
+
+TEST(Recordings, KeepUnknownApartFromZeroAndEmpty) {
+  const auto opened = open_recording_bytes(recorded({sample_at(5)}).first, "r");
+  const SnapshotPtr back = *opened->recording->at(0);
+  const Port& port = back->devices.at(0).ports.at(0);
+  EXPECT_EQ(opened->recording->time_at(0), WallTime(5s));
+  EXPECT_EQ(port.counters.at(0).value, kUnlimited - 5);
+  EXPECT_FALSE(port.counters.at(1).value);
+  EXPECT_EQ(port.counters.at(1).problem, ReadProblem::Refused);
+  EXPECT_TRUE(port.gids && port.gids->empty());
+  EXPECT_FALSE(back->host.kernel_events);
+  EXPECT_EQ(sample_line(*back, {}), sample_line(sample_at(5), {}));
+}
+
+TEST(Recordings, WriteAQpListOnlyWhenItChanges) {
+  QpTable table{.qps = {{1, 1, QpType::Gsi, QpState::Rts, {}, 0, {}, {}, {}, "ib_core"}, {.qpn = 9, .pid = 7}}};
+  const auto first = std::make_shared<const QpTable>(table);
+  table.qps.pop_back();
+  const auto [bytes, ends] = recorded({sample_at(1, first), sample_at(2, std::make_shared<const QpTable>(*first)),
+                                       sample_at(3, std::make_shared<const QpTable>(table))});
+  int lists = 0;
+  ASSERT_TRUE(scan_lines(bytes, [&](std::string_view line, std::string_view) {
+    lists += line.starts_with("{\"qp_list\"") ? 1 : 0;
+    return Status();
+  }));
+  EXPECT_EQ(lists, 2);
+  const auto recording = open_recording_bytes(bytes, "r")->recording;
+  EXPECT_EQ((*recording->at(1))->devices[0].qp_table->qps, first->qps);
+  EXPECT_EQ((*recording->at(2))->devices[0].qp_table->qps, table.qps);
+}
+
+TEST(Recordings, CutAtAnyByteKeepEveryWholeSample) {
+  const auto [bytes, ends] = recorded({sample_at(1), sample_at(2), sample_at(3)});
+  for (std::size_t cut = ends[0]; cut <= bytes.size(); ++cut) {
+    const auto opened = open_recording_bytes(bytes.substr(0, cut), "r");
+    const auto whole = static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end(), cut) - ends.begin());
+    ASSERT_TRUE(opened) << cut;
+    ASSERT_GE(opened->recording->size(), whole) << cut;
+    ASSERT_TRUE(opened->recording->at(opened->recording->size() - 1)) << cut;
+  }
+}
+
+RC_GTEST_PROP(Recordings, WithADamagedByteLoseOnlyThatSampleAndNeverMisreadIt, ()) {
+  static const auto made = recorded({sample_at(1), sample_at(2), sample_at(3)});
+  std::string bytes = made.first;
+  char& hit = bytes[*rc::gen::inRange(made.second[0], made.second[1])];
+  hit = static_cast<char>(hit ^ *rc::gen::inRange(1, 256));
+  const auto opened = open_recording_bytes(bytes, "r");
+  RC_ASSERT(opened->recording->time_at(opened->recording->size() - 1) == WallTime(3s));
+  RC_ASSERT(opened->recording->size() + opened->warnings.size() == 3U);
+  for (std::size_t i = 0; i < opened->recording->size(); ++i) {
+    const auto second = static_cast<int>(to_unix_seconds(opened->recording->time_at(i)));
+    RC_ASSERT(sample_line(**opened->recording->at(i), {}) == sample_line(sample_at(second), {}));
+  }
+}
+
+TEST(History, StaysUnderItsSizeAcrossRestartsAndLeavesOtherFilesAlone) {
+  constexpr std::uint64_t kSize = 32 << 10;
+  const TemporaryFolder folder;
+  ASSERT_TRUE(RecordingWriter::create(folder.path + "/mine.jsonl.zst"));
+  for (int second = 0; second < 600;) {
+    auto history = History::open(folder.path, kSize);
+    EXPECT_FALSE(History::open(folder.path, kSize)) << "a second writer";
+    for (const int end = second + 200; second < end; ++second) ASSERT_TRUE(history->append(sample_at(second)));
+  }
+  std::uint64_t bytes = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path)) bytes += entry.file_size();
+  EXPECT_LE(bytes, kSize + 64);
+  EXPECT_GE(bytes, kSize * 3 / 4);
+  EXPECT_TRUE(path_exists(folder.path + "/mine.jsonl.zst"));
+
+  const auto recording = open_recording(folder.path, {.last = 20s})->recording;
+  ASSERT_EQ(recording->size(), 21U);
+  for (std::size_t i = 0; i < 21; ++i) EXPECT_EQ(recording->time_at(i), WallTime(579s + i * 1s));
+  EXPECT_EQ(open_recording(folder.path, {.from = WallTime(1h)}).error().errno_value, ENODATA);
+}
+
+}  // namespace
+}  // namespace rdmatop::collector
