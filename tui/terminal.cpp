@@ -56,6 +56,31 @@ constexpr std::array<std::pair<wint_t, Key>, 12> kFunctionKeys{{
     {KEY_BACKSPACE, key::kBackspace},
 }};
 
+/// What terminals send whatever their description says, as when TERM is wrong.
+constexpr std::array<std::pair<const char*, int>, 8> kCommonSequences{{
+    {"\x1b[A", KEY_UP},
+    {"\x1b[B", KEY_DOWN},
+    {"\x1b[C", KEY_RIGHT},
+    {"\x1b[D", KEY_LEFT},
+    {"\x1b[H", KEY_HOME},
+    {"\x1b[F", KEY_END},
+    {"\x1b[1~", KEY_HOME},
+    {"\x1b[4~", KEY_END},
+}};
+
+/// After an Esc: drops the rest of a control sequence that ncurses does not know, which would be taken for keys.
+bool skip_control_sequence() {
+  int next = ::wgetch(stdscr);
+  if (next != '[') {
+    if (next != ERR) ::ungetch(next);
+    return false;
+  }
+  do {
+    next = ::wgetch(stdscr);
+  } while (next >= ' ' && next < '@');
+  return true;
+}
+
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -152,6 +177,7 @@ Result<Terminal> Terminal::open(TerminalStyle style) {
   ::curs_set(0);
   ::keypad(stdscr, true);
   ::nodelay(stdscr, true);
+  for (const auto& [sequence, code] : kCommonSequences) ::define_key(sequence, code);
   if (variable("ESCDELAY").empty()) ::set_escdelay(25);
   return Terminal(std::move(curses));
 }
@@ -184,6 +210,7 @@ bool Terminal::wait(int other_fd, Duration timeout) const {
 std::optional<Key> Terminal::read_key() {
   wint_t code = 0;
   for (int kind = 0; (kind = ::wget_wch(stdscr, &code)) != ERR;) {
+    if (kind == OK && code == key::kEscape && skip_control_sequence()) continue;
     if (kind == OK && code != key::control('l')) {
       return code == '\r' ? key::kEnter : code == '\b' ? key::kBackspace : static_cast<Key>(code);
     }

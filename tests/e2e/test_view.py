@@ -170,8 +170,16 @@ def test_the_terminal_is_restored_on_any_exit(host, ending, status):
         wait_for(view.is_restored)
 
 
-def test_closing_the_terminal_ends_the_program(host):
-    with Terminal(*host.arguments) as view:
+def test_keys_work_with_stdin_redirected_and_a_wrong_term_and_unknown_ones_do_nothing(story):
+    with Terminal("--replay", story, env={"TERM": "xterm"}, under=("sh", "-c", '"$@" </dev/null', "-")) as view:
+        view.wait_for("REPLAY")
+        view.press("End", "\x1b[A", "\x1b[27;5;13~", "Enter")
+        view.wait_for("^ mlx5_10:1 · ")
+
+
+@pytest.mark.parametrize("under", [(), ("env", "--ignore-signal=HUP")])
+def test_closing_the_terminal_ends_the_program(host, under):
+    with Terminal(*host.arguments, under=under) as view:
         view.wait_for("mlx5_0:1")
         stat = Path(f"/proc/{view.pid}/stat")
 

@@ -8,7 +8,7 @@ from support.lab import IN_VM, hold, netem, qpload
 from support.programs import Background, free_port, run, wait_for
 from support.tmux import Terminal
 
-PATIENCE = 90
+PATIENCE = 60
 SOME_RATE = r"~?[1-9][\d.]*[kMG]?"
 
 
@@ -21,7 +21,7 @@ def view():
 
 def test_the_first_screen_shows_the_packet_rate_pid_and_qps_of_ib_send_bw(devices, view):
     port = free_port()
-    perftest = ("ib_send_bw", "-p", port, "-q", 3, "-s", 4096, "--run_infinitely", *(("-x", 1) if IN_VM else ()))
+    perftest = ("ib_send_bw", "-p", port, "-q", 3, "-s", 4096, "-D", 4 * PATIENCE, *(("-x", 1) if IN_VM else ()))
     with Background(*perftest, "-d", devices[1]):
         wait_for(lambda: run("ss", "-Hltn", f"sport = {port}").stdout, timeout=PATIENCE)
         with Background(*perftest, "-d", devices[0], "127.0.0.1") as client:

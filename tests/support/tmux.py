@@ -22,7 +22,7 @@ exec sleep 600
 
 
 class Terminal:
-    """Runs rdmatop with `arguments`. Leaving a `with` block closes the terminal."""
+    """Runs rdmatop with `arguments`, after the words of `under` if any. Leaving a `with` block closes the terminal."""
 
     def __init__(
         self,
@@ -30,10 +30,11 @@ class Terminal:
         size: tuple[int, int] = (120, 36),
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
+        under: tuple[str, ...] = (),
     ) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="tmux-"))
         settings = {"TERM": "screen-256color", "LC_ALL": "C.UTF-8", "TZ": "UTC", "NO_COLOR": "", **(env or {})}
-        words = ["env", *(f"{name}={value}" for name, value in settings.items()), RDMATOP, *arguments]
+        words = [*under, "env", *(f"{name}={value}" for name, value in settings.items()), RDMATOP, *arguments]
         script = SESSION.format(folder=shlex.quote(str(self.folder)), command=shlex.join(map(str, words)))
         self.tmux(
             *("-f", "/dev/null", "start-server", ";", "set", "-g", "status", "off", ";"),

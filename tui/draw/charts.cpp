@@ -95,9 +95,12 @@ Plot traffic_plot(const Series& series, std::string title, Metric data, Metric p
 
 Line bar(std::optional<double> share, int width, Tone tone) {
   if (!share) return {};
-  const int lit = *share > 0 ? std::max(1, static_cast<int>(std::lround(std::min(*share, 1.0) * width))) : 0;
+  const int lit = static_cast<int>(std::lround(std::clamp(*share, 0.0, 1.0) * width));
   Line line{{"", tone}, {"", Tone::Dim}};
-  for (int x = 0; x < width; ++x) line[x < lit ? 0 : 1].text += x < lit ? "■" : "·";
+  for (int x = 0; x < width; ++x) {
+    const bool trace = x == 0 && *share > 0;
+    line[x < lit || trace ? 0 : 1].text += x < lit ? "■" : trace ? "▪" : "·";
+  }
   return line;
 }
 

@@ -69,7 +69,7 @@ Line growth_cell(std::optional<double> per_second) {
 }
 
 Line estimated_if(bool estimated, Line value) {
-  if (estimated && value.front().text != "-") value.insert(value.begin(), {kEstimated, Tone::Dim});
+  if (estimated && value.front().text != "-") value.insert(value.begin(), {kEstimated, value.front().tone});
   return value;
 }
 

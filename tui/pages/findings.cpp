@@ -71,7 +71,7 @@ Table<EpisodeRow> episode_columns() {
               {{"TIMELINE", Layout::Chart, 8, 1},
                episode_span,
                [](Row r) { return as_number(to_unix_seconds(r->raised)); }},
-              {{"SUMMARY", Layout::Prose, 70, 2},
+              {{"SUMMARY", Layout::Prose, 36, 2},
                [](Row r, Context) { return text_cell(r->finding->summary, episode_tone(r)); }},
           },
           [](Row r) {

@@ -5,6 +5,7 @@
 #include "core/units.hpp"
 #include "tui/draw/charts.hpp"
 #include "tui/pages/cells.hpp"
+#include "tui/pages/owners.hpp"
 #include "tui/pages/pages.hpp"
 #include "tui/pages/ports.hpp"
 
@@ -184,7 +185,7 @@ void draw_overview(Region region, const Scene& scene, const TableView& table) {
   const bool graphs_fit = region.height() - process_rows > kLeastGraphRows;
   region.take_top(spacing - legend_rows);
   draw_aside(region.take_top(graphs_fit ? process_rows : region.height()), scene, *processes, "Processes",
-             "No process is seen to hold RDMA resources.");
+             why_no_owner(scene.frame));
   if (!graphs_fit) return;
   region.take_top(spacing);
   draw_rule(region, {{"All ports", Tone::Strong}});

@@ -6,6 +6,16 @@
 
 namespace rdmatop::tui {
 
+namespace {
+
+bool shows_resources(const Frame& frame) {
+  const std::vector<Device>& devices = frame.snapshot().devices;
+  return std::any_of(devices.begin(), devices.end(),
+                     [](const Device& d) { return d.resources[ResourceKind::Qp].used.has_value(); });
+}
+
+}  // namespace
+
 Subject owner_of(const Holder& holder, bool by_job) {
   if (by_job && holder.kind == HolderKind::Process && holder.process.job) return {.name = holder.process.job->label()};
   return {.pid = holder.pid(), .name = holder.label()};
@@ -55,14 +65,18 @@ void draw_scope(Region& region, const ViewState& state) {
   region.take_top(1).padded().put(0, 0, {{"Showing those of "}, {state.owner->name, Tone::Strong}});
 }
 
+std::string_view why_no_owner(const Frame& frame) {
+  return shows_resources(frame) ? "No process is seen to hold RDMA resources."
+                                : "Unknown: RDMA netlink does not show these devices.";
+}
+
 std::string why_none_listed(const Scene& scene, std::string_view what) {
   const std::vector<Device>& devices = scene.frame.snapshot().devices;
   if (std::any_of(devices.begin(), devices.end(), [](const Device& d) { return d.qp_table != nullptr; })) {
     return fmt::format("No {} are listed.", what);
   }
   if (scene.frame.playhead) return fmt::format("This sample was recorded without a list of {}.", what);
-  const auto has_totals = [](const Device& d) { return d.resources[ResourceKind::Qp].used.has_value(); };
-  if (std::any_of(devices.begin(), devices.end(), has_totals)) return fmt::format("Listing the {}…", what);
+  if (shows_resources(scene.frame)) return fmt::format("Listing the {}…", what);
   return fmt::format("{} cannot be listed: RDMA netlink does not show these devices.", what);
 }
 

@@ -37,6 +37,7 @@ std::string owner_name(const Holder* holder, const std::string& kernel_module);
 std::optional<double> leading_letters(std::string_view text);
 /// Says so on the top row of `region`, which is cut off, while the QP screen is narrowed.
 void draw_scope(Region& region, const ViewState& state);
+std::string_view why_no_owner(const Frame& frame);
 /// `what` is "QPs" or "SRQs".
 std::string why_none_listed(const Scene& scene, std::string_view what);
 

@@ -184,7 +184,7 @@ void draw_owners(Region region, const Scene& scene, const TableView& table) {
     if (hides_owners) region.take_top(1).padded().put(0, 0, {severity_mark(Severity::Info), {" " + blindspot.what}});
   }
   const Line title{{scene.state.page == Page::Jobs ? "Jobs and pods" : "Processes", Tone::Strong}};
-  draw_table_and_details(region, scene, table, title, "No process is seen to hold RDMA resources.", 7);
+  draw_table_and_details(region, scene, table, title, why_no_owner(scene.frame), 7);
 }
 
 }  // namespace

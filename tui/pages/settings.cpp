@@ -111,9 +111,13 @@ void add_pci(Settings& rows, const PciFunction& pci) {
   rows.push_back({"PCIe", "ACS redirect", acs});
 }
 
-void add_routing(Settings& rows, const Device& device) {
+void add_routing(Settings& rows, const PortView& view) {
+  const Device& device = view.device();
   if (!device.routing) {
-    rows.push_back({"Routing", "adaptive routing", {"not read; --registers reads it", Tone::Dim}});
+    const char* why = view.port().link_layer == LinkLayer::InfiniBand ? "up to the subnet manager"
+                      : device.driver == "mlx5"                       ? "not read; --registers reads it"
+                                                                      : "";
+    rows.push_back({"Routing", "adaptive routing", {why, Tone::Dim}});
     return;
   }
   const RoutingState& routing = *device.routing;
@@ -156,7 +160,7 @@ ListingPtr list_settings(const Scene& scene) {
   Settings rows;
   if (const std::optional<PortView> view = port_in_focus(scene)) {
     add_link(rows, view->port());
-    add_routing(rows, view->device());
+    add_routing(rows, *view);
     if (view->device().pci) add_pci(rows, *view->device().pci);
     add_qos(rows, *view);
     add_gids(rows, view->port());
