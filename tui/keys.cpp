@@ -94,8 +94,8 @@ void start_probe(Model& model, Press /*press*/) {
 }
 
 /// In the order of Page.
-constexpr std::array<std::string_view, kPageCount> kOpenLabels{"port", "", "",        "QPs",     "QPs",
-                                                               "",     "", "details", "details", "details"};
+constexpr std::array<std::string_view, kPageCount> kOpenLabels{"port",    "meaning", "",        "QPs",     "QPs",
+                                                               "details", "",        "details", "details", "details"};
 constexpr std::array<std::string_view, kPageCount> kOtherPageLabels{
     "", "settings", "counters", "by job", "by process", "SRQs", "QPs", "not checked", "findings", ""};
 

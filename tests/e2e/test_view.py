@@ -58,7 +58,7 @@ def test_the_first_screen_has_every_port_in_natural_order_and_who_holds_the_qps(
 
 def test_sorting_and_filtering_arrange_the_ports_and_the_selection_follows_its_row(view):
     view.press("j", "j", "s", "s", "s", "s", "s")
-    assert ports_of(view.wait_for("b/s▼"))[:3] == ["mlx5_7", "mlx5_6", "mlx5_5"]
+    assert ports_of(view.wait_for("b/s▾"))[:3] == ["mlx5_7", "mlx5_6", "mlx5_5"]
     view.press("/", "ETH1", "Enter")
     assert ports_of(view.wait_for("/ETH1 +3 of 12")) == ["mlx5_11", "mlx5_10", "mlx5_1"]
     view.press("Escape")

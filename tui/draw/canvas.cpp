@@ -85,8 +85,8 @@ void Region::highlight() const {
 }
 
 char ascii_for(char32_t glyph) {
-  constexpr std::u32string_view kGlyphs = U"▁▂▃▄▅▆▇█■▪·─━│┤└…▸▲▼●✓✗×↑↓←→";
-  constexpr std::string_view kStandIns = "_.-:=+*##:.-=|++~>^v*+Xx^v<>";
+  constexpr std::u32string_view kGlyphs = U"▁▂▃▄▅▆▇█■▪·─━│┤└…▸▴▾▲●✓✗↑↓←→";
+  constexpr std::string_view kStandIns = "_.,:=+*##:.-=|++>>^v!o+X^v<>";
   static_assert(kGlyphs.size() == kStandIns.size());
   if (glyph == kCovered) return ' ';
   if (glyph < 0x80) return static_cast<char>(glyph);

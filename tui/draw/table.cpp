@@ -93,7 +93,7 @@ void draw_headings(Region rule, Region row, const std::vector<Slot>& slots, cons
     put_in_slot(row, slot, {{std::string(slot.heading.title), sorted ? Tone::Accent : Tone::Dim}});
     if (!sorted) continue;
     const int title_end = slot.heading.layout == Layout::Number ? slot.width : width_of(slot.heading.title);
-    row.put(slot.x + title_end, 0, {{cursor->descending ? "▼" : "▲", Tone::Accent}});
+    row.put(slot.x + title_end, 0, {{cursor->descending ? "▾" : "▴", Tone::Accent}});
   }
 }
 

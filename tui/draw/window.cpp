@@ -97,7 +97,7 @@ void draw_tabs(Region row, const Model& model) {
   row.put(0, 0, tabs);
   const std::size_t rows = model.listing().size();
   const Line position{
-      {fmt::format("{}/{} ", format_count(model.state().cursor().index + 1), format_count(rows)), Tone::Dim}};
+      {fmt::format(" {}/{} ", format_count(model.state().cursor().index + 1), format_count(rows)), Tone::Dim}};
   const bool scrolls = rows > model.state().viewport().rows && !model.state().sheet;
   if (scrolls && width_of(tabs) + width_of(position) <= row.width()) row.put_right(0, position);
 }

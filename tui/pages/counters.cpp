@@ -33,7 +33,10 @@ Line counter_total(const CounterRow& row, const CellContext& /*context*/) {
   if (row.total() > 0U && row.unit() == SignalUnit::Microseconds) {
     return text_cell(format_duration(from_seconds(std::min(*as_number(row.total()) / 1e6, 1e9))));
   }
-  if (row.total()) return row.unit() == SignalUnit::Bytes ? bytes_cell(row.total()) : count_cell(row.total());
+  if (row.total() && row.unit() == SignalUnit::Bytes) return bytes_cell(row.total());
+  constexpr std::uint64_t kTooLongToSpell = 10'000'000;
+  if (row.total() >= kTooLongToSpell) return text_cell(format_si(*as_number(row.total())));
+  if (row.total()) return count_cell(row.total());
   // In the order of ReadProblem.
   constexpr auto kProblems = names("-", "not available", "refused", "needs root", "unreadable");
   return text_cell(kProblems[static_cast<std::size_t>(row.counter->problem)], Tone::Dim);

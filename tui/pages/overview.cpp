@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "core/units.hpp"
 #include "tui/draw/charts.hpp"
@@ -44,7 +46,7 @@ std::optional<double> port_ceiling_share(const PortRow& row) {
 }
 
 template <Metric data, Metric packets, Tone tone>
-void add_direction(std::vector<Column<PortRow>>& columns, std::string_view group) {
+void add_direction(std::vector<Column<PortRow>>& columns, std::string_view group, int trend_spare) {
   using Row = const PortRow&;
   using Context = const CellContext&;
   columns.push_back({{kBitRateTitle, Layout::Number, 5, 0, group},
@@ -54,13 +56,13 @@ void add_direction(std::vector<Column<PortRow>>& columns, std::string_view group
                        return estimated_if(r.activity->bytes_from_netdev && rate > 0, rate_cell(rate, Tone::Strong));
                      },
                      port_metric<data>});
-  columns.push_back({{"pkt/s", Layout::Number, 5, 0, group},
+  columns.push_back({{"pkt/s", Layout::Number, 5, 1, group},
                      [](Row r, Context) { return rate_cell(r.now(packets)); },
                      port_metric<packets>});
-  columns.push_back({{"load", Layout::Chart, 5, 3, group},
+  columns.push_back({{"load", Layout::Chart, 5, 5, group},
                      [](Row r, Context c) { return bar(r.load(data), c.width, tone); },
                      [](Row r) { return r.load(data); }});
-  columns.push_back({{"trend", Layout::Chart, 5, 2, group},
+  columns.push_back({{"trend", Layout::Chart, 5, trend_spare, group},
                      [](Row r, Context c) { return sparkline(*r.series, data, r.sparkline_top, c.width, tone); },
                      [](Row r) { return peak_of(*r.series, data, r.series->size()); }});
 }
@@ -73,15 +75,15 @@ Table<PortRow> port_table() {
        [](Row r, Context) { return r.worst ? Line{severity_mark(*r.worst)} : text_cell(" "); },
        [](Row r) { return as_number(r.worst); }},
       {{"PORT"}, [](Row r, Context) { return text_cell(r.name(), r.device().stale ? Tone::Dim : Tone::Strong); }},
-      {{"NETDEV", Layout::Text, 0, 4},
+      {{"NETDEV", Layout::Text, 0, 6},
        [](Row r, Context) { return text_cell(r.port().netdev ? r.port().netdev->name : ""); }},
       {{"STATE"}, [](Row r, Context) { return Line{port_state(r.device(), r.port())}; }},
-      {{"LINK", Layout::Number, 0, 1},
+      {{"LINK", Layout::Number, 0, 2},
        [](Row r, Context) { return rate_cell(as_number(r.port().capacity_bits_per_second())); },
        [](Row r) { return as_number(r.port().capacity_bits_per_second()); }},
   };
-  add_direction<Metric::TxBytes, Metric::TxPackets, Tone::Transmit>(columns, "Transmit");
-  add_direction<Metric::RxBytes, Metric::RxPackets, Tone::Receive>(columns, "Receive");
+  add_direction<Metric::TxBytes, Metric::TxPackets, Tone::Transmit>(columns, "Transmit", 3);
+  add_direction<Metric::RxBytes, Metric::RxPackets, Tone::Receive>(columns, "Receive", 4);
   columns.push_back({{"RETX/s", Layout::Number},
                      [](Row r, Context) { return rate_cell(r.now(Metric::Retransmits), Tone::Warning); },
                      port_metric<Metric::Retransmits>});
@@ -91,7 +93,7 @@ Table<PortRow> port_table() {
   columns.push_back({{"limit", Layout::Number, 0, 0, "QPs"},
                      [](Row r, Context) { return ceiling_cell(r.ceiling()); },
                      port_ceiling_share});
-  columns.push_back({{"nearest limit", Layout::Text, 0, 5, "QPs"},
+  columns.push_back({{"nearest limit", Layout::Text, 0, 7, "QPs"},
                      [](Row r, Context) { return r.ceiling() != nullptr ? Line{describe(*r.ceiling())} : Line(); },
                      port_ceiling_share});
   return {std::move(columns), [](Row r) { return r.subject(); }};
@@ -120,20 +122,38 @@ ListingPtr list_ports(const Scene& scene) {
 
 Line all_clear(const Frame& frame) {
   Line line;
-  const std::vector<analysis::NotChecked>& unchecked = frame.assessment->not_checked;
   const auto cleared = std::count_if(frame.timeline.begin(), frame.timeline.end(), [](const Episode& episode) {
     return episode.cleared && episode.finding->severity > Severity::Info;
   });
   append_fact(line, frame.host.size() < 2 ? Span{"… Watching the counters", Tone::Strong}
                                           : Span{"✓ Nothing wrong found", Tone::Good});
   if (cleared > 0) append_fact(line, {count_of(cleared, "finding") + " cleared earlier", Tone::Warning});
-  const auto kinds = std::count_if(unchecked.begin(), unchecked.end(), [&](const analysis::NotChecked& check) {
-    return &check == &*std::find_if(unchecked.begin(), unchecked.end(), [&](auto& c) { return c.id == check.id; });
-  });
-  if (kinds > 0 && frame.host.size() >= 2) {
-    append_fact(line, {count_of(kinds, "check") + " could not run: press 5, then v", Tone::Dim});
+  std::set<FindingId> unchecked;
+  for (const analysis::NotChecked& check : frame.assessment->not_checked) unchecked.insert(check.id);
+  if (!unchecked.empty() && frame.host.size() >= 2) {
+    append_fact(line, {count_of(unchecked.size(), "check") + " could not run: press 5, then v", Tone::Dim});
   }
   return line;
+}
+
+struct Headline {
+  const Finding* finding;
+  std::size_t stands_for;
+};
+
+/// Many findings of one kind are folded into the first, so that they do not hide the other kinds.
+std::vector<Headline> headlines_of(const std::vector<Finding>& findings) {
+  constexpr std::size_t kFewestFolded = 3;
+  std::map<std::pair<FindingId, Severity>, std::size_t> unshown;
+  for (const Finding& finding : findings) ++unshown[{finding.id, finding.severity}];
+  std::vector<Headline> headlines;
+  for (const Finding& finding : findings) {
+    std::size_t& alike = unshown[{finding.id, finding.severity}];
+    if (alike == 0) continue;
+    headlines.push_back({&finding, alike >= kFewestFolded ? alike : 1});
+    alike -= headlines.back().stands_for;
+  }
+  return headlines;
 }
 
 /// The worst findings in at most `rows`: the first in full and with its next step, the others a line each.
@@ -141,20 +161,22 @@ std::vector<Line> health_lines(const Frame& frame, int width, std::size_t rows) 
   const std::vector<Finding>& findings = frame.assessment->findings;
   std::vector<Line> lines;
   if (findings.empty() || findings.front().severity == Severity::Info) lines.push_back(all_clear(frame));
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    const Finding& finding = findings[i];
-    Span label = severity_label(finding.severity);
+  std::size_t unshown = findings.size();
+  for (const auto& [finding, stands_for] : headlines_of(findings)) {
+    Span label = severity_label(finding->severity);
     label.text = fmt::format("{:<11}", label.text);
+    const std::string text = (stands_for > 1 ? fmt::format("[1 of {} alike] ", stands_for) : "") + finding->summary;
     if (lines.empty()) {
-      lines = wrap({{label, {finding.summary, Tone::Strong}}}, width);
-      if (!finding.next.empty()) lines.push_back({{"  Next     ", Tone::Dim}, {finding.next.front(), Tone::Accent}});
+      lines = wrap({{label, {text, Tone::Strong}}}, width);
+      if (!finding->next.empty()) lines.push_back({{"  Next     ", Tone::Dim}, {finding->next.front(), Tone::Accent}});
       lines.resize(std::min(lines.size(), rows - 1));
-    } else if (lines.size() + 1 < rows || i + 1 == findings.size()) {
-      lines.push_back({label, {finding.summary}});
+    } else if (lines.size() + 1 < rows || stands_for == unshown) {
+      lines.push_back({label, {text}});
     } else {
-      lines.push_back({{fmt::format("  and {} more: press 5", format_count(findings.size() - i)), Tone::Dim}});
+      lines.push_back({{fmt::format("  and {} more: press 5", format_count(unshown)), Tone::Dim}});
       break;
     }
+    unshown -= stands_for;
   }
   return lines;
 }

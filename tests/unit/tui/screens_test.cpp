@@ -78,6 +78,30 @@ TEST(Overview, AStaleDeviceAndAnEstimatedCountLookIt) {
   EXPECT_THAT(stage.screen(), ContainsRegex("python3 [^\n]* ~16 "));
 }
 
+TEST(Overview, FindingsOfOneKindAreFoldedSoThatAnotherKindStillShows) {
+  const story::Shape shape{.devices = 12, .failed_qp = true};
+  Stage stage(shape);
+  Snapshot next = story::snapshot_at(shape, 2);
+  for (int i = 2; i < 12; ++i) next.devices[i].ports[0].state = PortState::Down;
+  stage.show(next);
+  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("1 of 10 alike] mlx5_2.*Next .*error state"));
+}
+
+TEST(Overview, ASourceThatHasFallenSilentIsNotCalledLive) {
+  Stage stage;
+  Canvas canvas(80, 24);
+  draw_window(canvas, stage.model, {.silent_for = 7s});
+  EXPECT_THAT(text_of(canvas), testing::AllOf(HasSubstr("STALE for 7 s"), Not(HasSubstr("LIVE"))));
+}
+
+TEST(Graphs, ASnapshotBroughtForwardForQpsAddsNoPoint) {
+  Stage stage;
+  Snapshot early = story::snapshot_at({}, 1);
+  early.taken_at += 100ms;
+  stage.show(early);
+  EXPECT_EQ(stage.model.scene().frame.host.size(), 2);
+}
+
 TEST(Selection, StaysOnItsRowAsRowsMoveAndReturnsAfterAFilter) {
   Stage stage({.devices = 12});
   stage.type(U"jj");
