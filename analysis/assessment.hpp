@@ -43,6 +43,12 @@ struct PauseTrend {
   std::optional<double> recent_share;  ///< Over the rules' window.
 };
 
+/// The counters of a set of QPs that someone bound.
+struct BoundActivity {
+  const BoundCounters* set = nullptr;
+  std::vector<CounterTrend> counters;
+};
+
 /// What a link has done while it was watched.
 struct LinkHistory {
   std::uint64_t downs = 0;           ///< In the rules' window, by whichever of its counters and states saw most.
@@ -62,6 +68,7 @@ struct PortActivity {
   /// Recovery events of every cause as one figure, without counting an event twice. Events, not lost packets.
   std::optional<double> retransmits_per_second;
   LinkHistory link;
+  std::vector<BoundActivity> bound;  ///< In the order of Port::bound_counters.
 
   const Trend& operator[](Signal signal) const { return signals[static_cast<std::size_t>(signal)]; }
 };

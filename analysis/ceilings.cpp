@@ -40,9 +40,12 @@ std::vector<Ceiling> ceilings_of(const Host& host, const Device& device, std::op
       ceilings.push_back({CeilingKind::MapCount, *process.mappings, *host.max_map_count, pid});
     }
   }
-  std::ranges::stable_sort(ceilings, std::greater{}, &Ceiling::share);
   return ceilings;
 }
+
+bool is_software(const Device& device) { return device.driver == "rxe" || device.driver == "siw"; }
+
+std::uint64_t mappings_per_qp(const Device& device) { return is_software(device) ? 2 : 0; }
 
 bool binds(const Ceiling& ceiling, const Holder& holder) {
   if (ceiling.kind == CeilingKind::Device) return true;

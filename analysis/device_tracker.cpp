@@ -1,6 +1,7 @@
 #include "analysis/device_tracker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/ceilings.hpp"
 
@@ -10,11 +11,12 @@ namespace {
 /// Beyond this a forecast means nothing, and would overflow a Duration.
 constexpr double kLongestForecastSeconds = 10 * 365 * 86400.0;
 
-/// Moves the entry for `key` from `before` to `now`, so that what is left behind is what has gone.
-template <class Map>
-typename Map::mapped_type& carry_over(Map& before, Map& now, const typename Map::key_type& key) {
-  auto node = before.extract(key);
-  return node ? now.insert(std::move(node)).position->second : now[key];
+/// Mappings are dear to count, and so are counted seldom. QPs made since then have added a known number.
+void add_mappings(DeviceActivity& activity, const Holder& holder, std::uint64_t new_qps) {
+  for (Ceiling& ceiling : activity.ceilings) {
+    if (ceiling.kind != CeilingKind::MapCount || !binds(ceiling, holder) || ceiling.used >= ceiling.limit) continue;
+    ceiling.used = std::min(ceiling.limit, ceiling.used + new_qps * mappings_per_qp(*activity.device));
+  }
 }
 
 }  // namespace
@@ -27,6 +29,9 @@ void DeviceTracker::follow_holders(DeviceActivity& activity, MonoTime at, const 
     HolderTrack& track = carry_over(holders_, present, key);
     track.growth.add(at, holder.qps, options.window);
     track.peak_qps = std::max(track.peak_qps, holder.qps);
+    if (std::exchange(track.mappings, holder.process.mappings) != holder.process.mappings)
+      track.qps_at_mappings = holder.qps;
+    if (holder.qps > track.qps_at_mappings) add_mappings(activity, holder, holder.qps - track.qps_at_mappings);
     activity.holders.push_back({.holder = &holder, .peak_qps = track.peak_qps});
     if (activity.device->stale) continue;
     activity.holders.back().qps_per_second = track.growth.per_second(options.window, options.thresholds.growth_qps);
@@ -46,6 +51,7 @@ void DeviceTracker::follow_ceilings(DeviceActivity& activity, MonoTime at, const
     ceiling.time_left = from_seconds(std::min(room / rate, kLongestForecastSeconds));
   }
   ceilings_ = std::move(present);
+  std::ranges::stable_sort(activity.ceilings, std::greater{}, &Ceiling::share);
 }
 
 DeviceActivity DeviceTracker::update(const Snapshot& snapshot, const Device& device, const AnalyzerOptions& options) {

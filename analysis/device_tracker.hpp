@@ -16,6 +16,8 @@ class DeviceTracker {
   struct HolderTrack {
     Growth growth;
     std::uint64_t peak_qps = 0;
+    std::optional<std::uint64_t> mappings;  ///< The latest count, and the QPs held when it was made.
+    std::uint64_t qps_at_mappings = 0;
   };
   using HolderKey = std::tuple<HolderKind, int, std::uint64_t, std::string>;
   using CeilingKey = std::tuple<CeilingKind, int, std::string>;

@@ -34,6 +34,17 @@ std::vector<OldCount> old_counts(const Assessment& assessment) {
   return counts;
 }
 
+/// A link that comes up is news only after other trouble on its device; at boot every link does.
+std::vector<KernelEvent> worth_showing(const std::vector<KernelEvent>& events, WallTime from) {
+  std::vector<KernelEvent> shown;
+  for (const KernelEvent& event : events) {
+    const bool news =
+        event.kind != KernelEventKind::LinkUp || std::ranges::count(shown, event.device, &KernelEvent::device) > 0;
+    if (news && event.at >= from) shown.push_back(event);
+  }
+  return shown;
+}
+
 bool sets_exit_status(const Finding& finding, const std::vector<FindingId>& fail_on) {
   if (fail_on.empty()) return finding.severity >= Severity::Warning;
   // counter_saturated is never more than a note, so asking for it can only mean the note.
@@ -46,7 +57,7 @@ bool sets_exit_status(const Finding& finding, const std::vector<FindingId>& fail
 Diagnosis diagnose(Review review, bool recorded, const std::vector<FindingId>& fail_on) {
   Diagnosis diagnosis{.review = recorded ? std::move(review) : as_of_now(std::move(review)), .recorded = recorded};
   Review& seen = diagnosis.review;
-  std::erase_if(seen.kernel_events, [&](const KernelEvent& event) { return event.at < seen.from - kKernelLogReach; });
+  seen.kernel_events = worth_showing(seen.kernel_events, seen.from - kKernelLogReach);
   if (!recorded) diagnosis.old_counts = old_counts(*seen.latest);
   diagnosis.failed = std::ranges::any_of(
       seen.episodes, [&](const Episode& episode) { return sets_exit_status(episode.finding, fail_on); });

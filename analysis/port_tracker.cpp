@@ -31,6 +31,11 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
   PortActivity activity{.port = &port, .counters = counters_.update(device, port.counters, now, options.window)};
   derive_signals(activity);
   count_changes(activity, now);
+  auto bound_before = std::exchange(bound_, {});
+  for (const BoundCounters& set : port.bound_counters) {
+    CounterTracker& tracker = carry_over(bound_before, bound_, {set.id, set.pid});
+    activity.bound.push_back({&set, tracker.update(device, set.counters, now, options.window)});
+  }
 
   LinkHistory& link = activity.link;
   for (std::size_t witness = 0; witness < kWitnesses; ++witness) {

@@ -1,9 +1,18 @@
 #pragma once
 
+#include <map>
+
 #include "analysis/analyzer.hpp"
 #include "analysis/counter_tracker.hpp"
 
 namespace rdmatop::analysis {
+
+/// Moves the entry for `key` from `before` to `now`, so that what is left behind is what has gone.
+template <class Map>
+typename Map::mapped_type& carry_over(Map& before, Map& now, const typename Map::key_type& key) {
+  auto node = before.extract(key);
+  return node ? now.insert(std::move(node)).position->second : now[key];
+}
 
 /// Follows one port: its counters, and its link going down and up.
 class PortTracker {
@@ -21,6 +30,7 @@ class PortTracker {
   void count_changes(const PortActivity& activity, MonoTime now);
 
   CounterTracker counters_;
+  std::map<std::pair<std::uint32_t, std::optional<int>>, CounterTracker> bound_;
   std::array<LinkTally, kWitnesses> tallies_;
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;

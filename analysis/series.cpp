@@ -11,7 +11,7 @@ constexpr Duration kSlowWindow = 15min, kSlowLeastSpan = 5min, kPeakWindow = 6mi
 /// A stretch with less than this much of the mean rate is a pause.
 constexpr double kFairShare = 0.25;
 /// Growth that has lasted for less of the window than this may be a start-up.
-constexpr double kLeastShareOfWindow = 0.6;
+constexpr double kLeastShareOfWindow = 0.55;
 
 }  // namespace
 

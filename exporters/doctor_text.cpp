@@ -166,7 +166,14 @@ std::string not_checked_text(const analysis::Assessment& assessment, const TextS
 std::string doctor_text(const Diagnosis& diagnosis, const TextStyle& style) {
   const Review& review = diagnosis.review;
   std::string text = doctor_headline(diagnosis, style);
-  for (const analysis::Episode& episode : review.episodes) text += episode_text(episode, diagnosis.recorded, style);
+  const Finding* before = nullptr;
+  for (const analysis::Episode& episode : review.episodes) {
+    const Finding& finding = episode.finding;
+    // The same note about eight NICs would bury the rest.
+    const bool repeats = before != nullptr && before->severity == Severity::Info && before->id == finding.id;
+    text += repeats ? style.wrap("  Also  ", finding.summary) : episode_text(episode, diagnosis.recorded, style);
+    before = &finding;
+  }
   text += kernel_log_text(review, style);
   if (diagnosis.recorded) {
     text += holder_peaks_text(review, style) + increases_text(review, style);

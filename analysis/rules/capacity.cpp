@@ -55,7 +55,7 @@ std::vector<std::string> refusals(const DeviceScope& at) {
   const FirmwareHealth& firmware = at.device.firmware;
   const std::uint64_t status = firmware.last_create_qp_status.value_or(kLimitsExceeded);
   if (at.usage.create_qp_failures > 0 && (status == kLimitsExceeded || status == kNoResources)) {
-    std::string line = fmt::format("the firmware refused CREATE_QP {}", count_of(at.usage.create_qp_failures, "time"));
+    std::string line = fmt::format("the firmware refused CREATE_QP {}", times(at.usage.create_qp_failures));
     if (firmware.last_create_qp_status) {
       line += fmt::format(": {} ({:#x})", status == kNoResources ? "no resources" : "limits exceeded", status);
     }
@@ -64,7 +64,7 @@ std::vector<std::string> refusals(const DeviceScope& at) {
   }
   if (at.usage.page_allocation_failures > 0) {
     lines.push_back(fmt::format("the host failed {} to give the firmware pages for its context memory (ICM){}",
-                                count_of(at.usage.page_allocation_failures, "time"),
+                                times(at.usage.page_allocation_failures),
                                 firmware.pages ? fmt::format("; it has {}", format_count(*firmware.pages)) : ""));
   }
   const auto add_counters = [&](const std::vector<CounterTrend>& counters) {
@@ -155,9 +155,11 @@ Ruling qp_growth(const DeviceScope& at) {
       ruling.findings.push_back(growing(at, *holder, *rate, holder_and_job(*holder)));
     }
   }
-  if (at.device.holders.empty() && at.usage.qps_per_second > 0) {
-    const Holder unseen{.kind = HolderKind::Unknown, .qps = *at.device.resources[ResourceKind::Qp].used, .exact = true};
-    ruling.findings.push_back(growing(at, unseen, *at.usage.qps_per_second, "an unknown owner"));
+  if (ruling.findings.empty() && at.usage.qps_per_second > 0) {
+    // No one holder accounts for it: processes may be piling up.
+    ruling.findings.push_back(growing(at, Holder{.kind = HolderKind::Unknown}, *at.usage.qps_per_second, "the total"));
+    ruling.findings.back().evidence.front() =
+        fmt::format("no one of its {} grows steadily", count_of(at.device.holders.size(), "holder"));
   }
   return ruling;
 }
@@ -243,12 +245,13 @@ Ruling memlock_limit(const DeviceScope& at) {
                         "{} {}: {}", holder_and_job(holder),
                         severity || full ? "is running out of locked memory" : "has too low a memlock limit for RDMA",
                         ceiling_use(ceiling)),
-                    .evidence = under(at, ceiling),
+                    .evidence = {fmt::format("VmPin is {} bytes; the soft limit is {}", format_count(ceiling.used),
+                                             format_count(ceiling.limit))},
                     .next = {fmt::format("prlimit --pid {} --memlock=unlimited", *ceiling.pid),
                              "# for good: LimitMEMLOCK=infinity for slurmd or the container runtime"}};
-    if (full)
-      finding.evidence.push_back(
-          fmt::format("one more like its {} would not fit", count_of(*holder.mrs, "memory region")));
+    if (full) {
+      finding.evidence.push_back(fmt::format("one more like its {} would not fit", count_of(*holder.mrs, "MR")));
+    }
     finding.evidence.emplace_back(
         "at the limit, registering memory fails with ENOMEM, as does creating a QP on hardware");
     ruling.findings.push_back(std::move(finding));

@@ -33,7 +33,7 @@ std::optional<std::string> sign_of_use(const PortScope& at) {
   if (port.link.down_for) return fmt::format("it went down {} ago", format_duration(*port.link.down_for));
   if (at.port.state != PortState::Down) return "the cable is in and the physical link is up";
   if (port[Signal::LinkDowns].total > 0U) {
-    return fmt::format("it has gone down {} in all", count_of(*port[Signal::LinkDowns].total, "time"));
+    return fmt::format("it has gone down {} in all", times(*port[Signal::LinkDowns].total));
   }
   for (const Signal traffic : {Signal::RxBytes, Signal::RxPackets, Signal::TxBytes, Signal::TxPackets}) {
     if (port[traffic].total > 0U) return "it has carried traffic";
@@ -163,7 +163,7 @@ Ruling link_flap(const PortScope& at) {
   const std::uint64_t downs = std::max(at.activity.link.downs, at.activity.link.downs_of_late);
   Finding finding{.severity = downs >= 2 ? Severity::Critical : Severity::Warning,
                   .summary = fmt::format("{} is flapping: its link went down {}, and is {} now", at.name(),
-                                         count_of(downs, "time"), at.port.active() ? "up" : "down"),
+                                         times(downs), at.port.active() ? "up" : "down"),
                   .evidence = at.changes({Signal::LinkDowns, Signal::LinkRecoveries}),
                   .next = inspect_link(at)};
   if (at.port.netdev && at.port.netdev->carrier_down_count) {
@@ -220,14 +220,13 @@ Ruling counter_saturated(const PortScope& at) {
   for (const CounterTrend& each : at.activity.counters) {
     if (!each.trend.saturated) continue;
     stuck.push_back(each.counter->name);
-    evidence.push_back(fmt::format("{} is {}, the most that {} bits hold", each.counter->name,
-                                   format_count(*each.counter->value), each.match.spec->bits));
+    evidence.push_back(fmt::format("{} is {}, the most that {} bits hold; it got there at some time in the past",
+                                   each.counter->name, format_count(*each.counter->value), each.match.spec->bits));
   }
   if (stuck.empty()) return {};
   return Finding{
       .severity = Severity::Info,
-      .summary = fmt::format("{} no longer counts {}: stuck at the maximum since some time in the past", at.name(),
-                             join(stuck, ", ")),
+      .summary = fmt::format("{} has stopped counting {}", at.name(), join(stuck, ", ")),
       .evidence = std::move(evidence),
       .next = {fmt::format("perfquery -R -C {} -P {}  # resets the port's counters, for every other monitor too",
                            shell_quote(at.device.name), at.port.number)}};

@@ -69,6 +69,14 @@ void add_finding(std::vector<Finding>& findings, Finding finding) {
   }
 }
 
+/// A device's entries stand together, at the end.
+bool said_of_another_port(const std::vector<NotChecked>& said, FindingId id, const std::string& device) {
+  for (auto entry = said.rbegin(); entry != said.rend() && entry->device == device; ++entry) {
+    if (entry->id == id) return true;
+  }
+  return false;
+}
+
 template <class Scope, std::size_t N>
 void apply_each(const std::array<Rule<Scope>, N>& rules, const Scope& scope, const std::string& device,
                 std::optional<int> port, Assessment& into) {
@@ -81,8 +89,7 @@ void apply_each(const std::array<Rule<Scope>, N>& rules, const Scope& scope, con
       add_finding(into.findings, std::move(finding));
     }
     if (ruling.unchecked.empty()) continue;
-    const auto said = [&](const NotChecked& old) { return old.id == rule.id && old.device == device; };
-    if (std::ranges::none_of(into.not_checked, said)) {
+    if (!said_of_another_port(into.not_checked, rule.id, device)) {
       into.not_checked.push_back({rule.id, device, std::move(ruling.unchecked)});
     }
   }

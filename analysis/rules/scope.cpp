@@ -14,6 +14,17 @@ constexpr std::size_t kMostKernelLines = 4;
 
 bool is_bonded(const Port& port) { return port.netdev && !port.netdev->bond_members.empty(); }
 
+void add_changes(std::vector<std::string>& lines, const std::vector<CounterTrend>& counters, Signal signal,
+                 std::string_view whose) {
+  for (const auto& [counter, match, trend, ever_read] : counters) {
+    if (match.spec == nullptr || match.spec->signal != signal || trend.recent.value_or(0) == 0) continue;
+    const std::string member = counter->member.empty() ? "" : " of " + printable(counter->member);
+    lines.push_back(fmt::format("{}{} +{} in {}{}", counter->name, member,
+                                format_count(*trend.recent / match.spec->scale), format_duration(trend.recent_span),
+                                whose));
+  }
+}
+
 }  // namespace
 
 std::string DeviceScope::rdmatop(std::string_view command) const {
@@ -47,11 +58,10 @@ std::vector<PortRef> PortScope::twins() const {
 std::vector<std::string> PortScope::changes(std::initializer_list<Signal> signals) const {
   std::vector<std::string> lines;
   for (const Signal signal : signals) {
-    for (const auto& [counter, match, trend, ever_read] : activity.counters) {
-      if (match.spec == nullptr || match.spec->signal != signal || trend.recent.value_or(0) == 0) continue;
-      const std::string member = counter->member.empty() ? "" : " of " + printable(counter->member);
-      lines.push_back(fmt::format("{}{} +{} in {}", counter->name, member,
-                                  format_count(*trend.recent / match.spec->scale), format_duration(trend.recent_span)));
+    add_changes(lines, activity.counters, signal, "");
+    for (const BoundActivity& bound : activity.bound) {
+      if (bound.set->pid)
+        add_changes(lines, bound.counters, signal, fmt::format(" on the QPs of pid {}", *bound.set->pid));
     }
   }
   return lines;
@@ -78,7 +88,7 @@ bool same_model(const Device& a, const Device& b) {
          is_virtual(a) == is_virtual(b) && (!a.pci || !b.pci || a.pci->device_id == b.pci->device_id);
 }
 
-bool is_software(const Device& device) { return device.driver == "rxe" || device.driver == "siw"; }
+std::string times(std::uint64_t count) { return count == 1 ? "once" : count_of(count, "time"); }
 
 bool is_roce(const Device& device, const Port& port) {
   return port.link_layer == LinkLayer::Ethernet && !device.iwarp && device.driver != "efa";

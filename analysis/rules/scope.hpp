@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <string>
 #include <vector>
 
 #include "analysis/analyzer.hpp"
+#include "analysis/ceilings.hpp"
 
 /// What a rule is given, what it gives back, and the phrases that rules share.
 namespace rdmatop::analysis {
@@ -67,11 +67,11 @@ std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Sign
 
 std::string port_name(const Device& device, const Port& port);
 bool same_model(const Device& a, const Device& b);
-/// Soft-RoCE and soft iWARP.
-bool is_software(const Device& device);
 bool is_roce(const Device& device, const Port& port);
 /// "python3 (pid 4242) of slurm:4711"
 std::string holder_and_job(const Holder& holder);
+/// "once", "3 times"
+std::string times(std::uint64_t count);
 /// The last few lines of the kernel log about a device, with their times.
 std::vector<std::string> kernel_evidence(const Host& host, std::string_view device);
 /// The value that most have; of a tie, the highest. `values` must not be empty.

@@ -193,7 +193,7 @@ Ruling retry_exceeded(const PortScope& at) {
   return Finding{
       .severity = Severity::Critical,
       .summary = fmt::format("{} gave up sending to a peer that answered no retry, {} (completion status 12)",
-                             at.name(), count_of(failures, "time")),
+                             at.name(), times(failures)),
       .evidence = at.changes({Signal::RetriesExceeded, Signal::AckTimeouts, Signal::Retransmits, Signal::LinkDowns}),
       .next = {"rdmatop triage JOB_LOG  # names the peer", std::string(kAskThePeer)}};
 }
@@ -211,10 +211,10 @@ Ruling receiver_not_ready(const PortScope& at) {
                   .next = {"ssh PEER rdmatop doctor  # the stalled process is at the receiving end"}};
   if (failures > 0) {
     finding.summary = fmt::format("{} gave up sending to a peer that posted no receive, {} (completion status 13)",
-                                  at.name(), count_of(failures, "time"));
+                                  at.name(), times(failures));
   } else if (here) {
     finding.summary = fmt::format("{} receives messages for which a process here has posted no receive: {}, {}",
-                                  at.name(), count_of(here->events, "time"), here->frequency(Side::Receiver));
+                                  at.name(), times(here->events), here->frequency(Side::Receiver));
     finding.next = {at.rdmatop("snapshot") + "  # lists the processes; see which is stalled or short of CPU"};
   } else {
     finding.summary = fmt::format("{} sends to a peer that has posted no receive: {}, {}", at.name(),

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/diagnosis.hpp"
 #include "cli/analysis_options.hpp"
@@ -54,6 +55,7 @@ Result<analysis::Review> watch_host(const CommonOptions& common, const DoctorOpt
   analysis::Analyzer analyzer(settings);
   analysis::LookBack seen;
   std::optional<MonoTime> start;
+  std::ptrdiff_t stale_before = 0;
   for (std::size_t samples = 0; !stop;) {
     const SnapshotPtr snapshot = source->next(100ms);
     if (!snapshot) continue;
@@ -63,7 +65,10 @@ Result<analysis::Review> watch_host(const CommonOptions& common, const DoctorOpt
     // Half an interval of slack, so that a sample that comes a moment early is the last.
     const Duration left = settings.window - (snapshot->taken_at - *start);
     const bool enough = ++samples >= (common.interval ? 2 : kSamplesWanted) || left < -kWaitForSamples;
-    if (left <= demand.interval / 2 && enough) break;
+    // A device that has only just fallen behind gets one more sample, rather than lose all that was seen of it.
+    const auto stale = std::ranges::count(snapshot->devices, true, &Device::stale);
+    const bool settled = stale <= std::exchange(stale_before, stale) || left < -kWaitForSamples;
+    if (left <= demand.interval / 2 && enough && settled) break;
     show_progress(fmt::format("watching for {} more", format_duration(std::max(left, demand.interval))));
   }
   show_progress("");

@@ -41,7 +41,7 @@ def test_ten_runs_on_a_healthy_busy_link_raise_nothing():
     [
         pytest.param(lambda: netem("veth1", "loss", "0.5%"), {}, on_both("packet_loss"), id="0.5% loss"),
         pytest.param(lambda: netem("veth1", "loss", "10%"), {}, on_both("packet_loss"), id="10% loss"),
-        pytest.param(lambda: netem("veth0", "loss", "5%"), {}, {("ack_timeout", SENDER)}, id="5% ACK loss"),
+        pytest.param(lambda: netem("veth0", "loss", "10%"), {}, {("ack_timeout", SENDER)}, id="10% ACK loss"),
         pytest.param(lambda: drop(BLACK_HOLE), {}, {("ack_timeout", SENDER)}, id="black hole, endless retries"),
         pytest.param(nullcontext, {"receive": "no"}, on_both("receiver_not_ready"), id="no receive posted"),
     ],

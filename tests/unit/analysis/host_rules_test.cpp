@@ -53,6 +53,25 @@ TEST(Growth, TimeLeftIsToTheCeilingThatComesFirst) {
   EXPECT_EQ(scene.last->devices[0].ceilings.front().time_left, 40s);
 }
 
+TEST(Growth, MappingsAreCarriedForwardBetweenTheirRareCounts) {
+  Scene scene({.window = 5s, .hysteresis = false});
+  scene.add_device("rxe");
+  scene.hold(7, 0).process.mappings = 530;
+  after_holding(scene, {0, 100, 200, 300, 400, 500});
+  EXPECT_THAT(scene.worst().summary, HasSubstr("reaches vm.max_map_count in 5 min 20 s"));
+}
+
+TEST(Growth, ProcessesThatPileUpGrowTheTotal) {
+  Scene scene({.window = 5s, .hysteresis = false});
+  scene.add_device("rxe");
+  for (int pid = 1; pid <= 6; ++pid) {
+    scene.hold(pid, 20);
+    scene.sample();
+  }
+  EXPECT_THAT(scene.findings(), ElementsAre("warning qp_growth rxe_0"));
+  EXPECT_EQ(scene.worst().pid, std::nullopt);
+}
+
 TEST(Ceilings, TheDevicesLimitCanBeOverriddenAndIsDoubtedOnMlx5) {
   Scene overridden({.hysteresis = false, .max_qp = 1000});
   overridden.add_device("rxe");
@@ -233,6 +252,19 @@ TEST_F(LookingBack, GrowthThatLevelledOffWasAStartUp) {
   EXPECT_THAT(after_holding(scene, {0, 10, 20, 30, 40, 50}), ElementsAre("critical qp_growth rxe_0"));
   after_holding(scene, {50, 50, 50});
   EXPECT_EQ(past.review().episodes.at(0).finding.severity, Severity::Info);
+}
+
+TEST_F(LookingBack, TheKernelLogIsShownWithoutOldLinesAndTheLinkUpOfBoot) {
+  const WallTime now = scene.now.wall_time;
+  scene.now.host.kernel_events = {{now - 25h, KernelEventKind::Firmware, "rxe_0", "old"},
+                                  {now - 2h, KernelEventKind::LinkUp, "rxe_0", "boot"},
+                                  {now - 20min, KernelEventKind::LinkDown, "rxe_0", "down"},
+                                  {now - 19min, KernelEventKind::LinkUp, "rxe_0", "up"}};
+  scene.sample();
+  const Diagnosis diagnosis = diagnose(past.review(), false, {});
+  EXPECT_THAT(diagnosis.review.kernel_events,
+              ElementsAre(testing::Field(&KernelEvent::text, "down"), testing::Field(&KernelEvent::text, "up")));
+  EXPECT_FALSE(diagnosis.failed);
 }
 
 TEST_F(LookingBack, ALineOfTheKernelLogIsKeptOnce) {

@@ -84,6 +84,28 @@ TEST(TransportRules, AdaptiveRoutingIsMentionedAndSilencesNothing) {
               ElementsAre("out_of_sequence +10,000 in 5 s", HasSubstr("reordering is possible")));
 }
 
+TEST(TransportRules, BoundCountersSayWhoseQpsSuffer) {
+  Scene scene;
+  scene.add_device("mlx5");
+  for (const std::uint64_t naks : {0, 50}) {
+    scene.counter("packet_seq_err").value = naks;
+    scene.port().bound_counters = {{.id = 1, .pid = 7, .counters = {{.name = "packet_seq_err", .value = naks}}}};
+    scene.sample();
+  }
+  EXPECT_THAT(scene.worst().evidence, Contains("packet_seq_err +50 in 1 s on the QPs of pid 7"));
+}
+
+// The Slurm health check goes by these words to leave a node alone.
+TEST(LinkRules, FaultsOfTheFabricAreWordedApartFromTheHostsOwn) {
+  Scene scene;
+  scene.add_device("mlx5");
+  scene.run({{{"rx_icrc_encapsulated", 5}}});
+  EXPECT_THAT(scene.worst().summary, HasSubstr("on their path"));
+  scene.port() = {.state = PortState::Init, .link_layer = LinkLayer::InfiniBand};
+  scene.sample();
+  EXPECT_THAT(scene.worst().summary, HasSubstr("subnet manager"));
+}
+
 TEST(TransportRules, SoftRocesOwnTimerIsNoFaultEvenOnAStarvedHost) {
   EXPECT_THAT(findings_of("rxe", {rxe_sender(10'000, 700, 6)}), IsEmpty());
   EXPECT_THAT(findings_of("rxe", {rxe_sender(10'000, 700, 15)}), IsEmpty());
