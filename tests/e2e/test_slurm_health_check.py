@@ -1,0 +1,90 @@
+"""The health check with the real `rdmatop doctor` on a sysfs tree, and a stand-in scontrol."""
+
+import threading
+
+import pytest
+
+from support.connectx import write_script
+from support.programs import BUILD, ROOT, run
+
+DRAIN = "update|NodeName=node7|State=DRAIN|Reason=rdmatop: "
+DOWN = {"state": "1: DOWN", "phys_state": "2: Polling", "counters/link_downed": 1, "counters/port_rcv_data": 900}
+
+
+@pytest.fixture
+def check(sysfs, tmp_path):
+    """Runs the check, and gives the changes that it asked Slurm for."""
+
+    def run_check(settings="", state="MIXED", update_status=0, status=0):
+        updates = tmp_path / "updates"
+        updates.write_text("")
+        write_script(
+            tmp_path / "bin/scontrol",
+            f"""[ "$1" = update ] || {{ echo 'NodeName=node7 State={state} Reason=other'; exit; }}
+                IFS='|'; echo "$*" >>{updates}; exit {update_status}""",
+        )
+        write_script(tmp_path / "bin/logger", "")
+        (tmp_path / "settings").write_text(f"DOCTOR_ARGS=(--sysfs-root {sysfs.root} --window 0.5)\n{settings}\n")
+        env = {
+            "PATH": f"{tmp_path}/bin:{BUILD}:/usr/bin:/bin",
+            "SLURMD_NODENAME": "node7",
+            "RDMATOP_HEALTH_CHECK_SETTINGS": str(tmp_path / "settings"),
+        }
+        run_check.said = run(ROOT / "packaging/slurm/health-check", env=env, status=status).stderr
+        return updates.read_text().splitlines()
+
+    return run_check
+
+
+def test_a_healthy_node_is_left_alone(sysfs, check):
+    sysfs.add_mlx5("mlx5_0")
+    assert check() == [] and check.said == ""
+
+
+def test_a_dead_link_and_a_missing_nic_drain_the_node_with_the_reason(sysfs, check):
+    sysfs.add_mlx5("mlx5_0")
+    sysfs.add_mlx5("mlx5_1", DOWN)
+    (update,) = check("DOCTOR_ARGS+=(--expect-devices 3)")
+    assert sorted(update.removeprefix(DRAIN).split(", ")) == ["device_missing", "link_down mlx5_1"]
+
+
+def test_an_earlier_drain_keeps_its_reason(sysfs, check):
+    sysfs.add_mlx5("mlx5_0", DOWN)
+    assert check(state="IDLE+DRAIN") == [] and "already out of service" in check.said
+
+
+def test_a_drain_that_slurm_refuses_is_an_error(sysfs, check):
+    sysfs.add_mlx5("mlx5_0", DOWN)
+    assert check(update_status=1, status=1) == [DRAIN + "link_down mlx5_0"]
+
+
+def test_a_check_that_cannot_run_drains_nothing(sysfs, check):
+    sysfs.add_mlx5("mlx5_0", DOWN)
+    assert check("DOCTOR_ARGS+=(--no-such-option)") == [] and "status 2" in check.said
+    assert check("DOCTOR_ARGS+=(--window 60); TIME_LIMIT=0.2") == [] and "not draining" in check.said
+
+
+def test_a_missing_subnet_manager_drains_nothing(sysfs, check):
+    sysfs.add_mlx5("mlx5_0", {"state": "2: INIT", "link_layer": "InfiniBand"})
+    assert check() == [] and "no fault is this host's own" in check.said
+
+
+def test_congestion_loss_and_damage_done_elsewhere_drain_nothing(sysfs, check):
+    device = sysfs.add_mlx5("mlx5_0")
+    names = ("rp_cnp_handled", "np_cnp_sent", "packet_seq_err", "rx_icrc_encapsulated")
+    steps = {"counters/port_xmit_packets": 10_000, "counters/port_rcv_packets": 10_000}
+    steps |= {f"hw_counters/{name}": 5000 for name in names}
+    done = threading.Event()
+
+    def congest():
+        while not done.wait(0.02):
+            device.add(steps)
+
+    traffic = threading.Thread(target=congest)
+    traffic.start()
+    try:
+        assert check() == [] and "no fault is this host's own" in check.said
+        assert check("DRAIN_ON=congestion") == [DRAIN + "congestion mlx5_0"]
+    finally:
+        done.set()
+        traffic.join()
