@@ -39,6 +39,7 @@ struct ProbedPath {
   std::vector<ProbeResult> results;
   std::vector<CounterChange> counter_changes;  ///< Of the whole ports, so other traffic is in them.
 
+  bool loopback() const { return from.label() == to.label(); }
   const ProbeResult* first_with(ProbeStatus status) const {
     for (const ProbeResult& result : results) {
       if (result.status == status) return &result;

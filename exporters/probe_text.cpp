@@ -19,8 +19,7 @@ TextTable::Cell probe_status_cell(ProbeStatus status) {
 }
 
 std::string probed_path_name(const ProbedPath& path) {
-  const bool loopback = path.from.label() == path.to.label();
-  return loopback ? path.from.label() + " loopback" : path.from.label() + " -> " + path.to.label();
+  return path.loopback() ? path.from.label() + " loopback" : path.from.label() + " -> " + path.to.label();
 }
 
 template <class T>
@@ -183,7 +182,11 @@ std::string probe_totals(const ProbeReport& report, const TextStyle& style) {
       fmt::format("{} passed, {} failed and {} unsupported, on {} in {}.", count_of(passed, "check"), failed,
                   unsupported, count_of(report.paths.size(), "path"), format_duration(report.took));
   if (failed > 0) text += " A transport's checks stop at its first failure.";
-  return style.wrap("", text) + style.wrap("", "GPU memory was not tested: the probe uses host memory only.");
+  std::string untested = "GPU memory was not tested: the probe uses host memory only.";
+  if (std::all_of(report.paths.begin(), report.paths.end(), [](const ProbedPath& path) { return path.loopback(); })) {
+    untested += " Nor were cables and switches: loopback stays inside the NIC. --to and --peer go through them.";
+  }
+  return style.wrap("", text) + style.wrap("", untested);
 }
 
 }  // namespace
@@ -196,7 +199,7 @@ std::string probe_text(const ProbeReport& report, bool every_check, const TextSt
   if (every_check || !report.matrix || !several || std::all_of(report.paths.begin(), report.paths.end(), on_rail)) {
     for (const ProbedPath& path : report.paths) text += probed_path_section(path, every_check || !several, style);
   }
-  if (report.matrix && !report.paths.empty()) text += probe_matrix(report, style);
+  if (report.matrix && several) text += probe_matrix(report, style);
   text += probe_failures(report, style);
   for (const std::string& conclusion : report.conclusions) text += style.wrap("", conclusion) + "\n";
   if (!report.skipped.empty()) text += style.wrap("Not probed: ", join(report.skipped, "; ") + ".");

@@ -98,9 +98,10 @@ class PathRun {
       fault = seen.because(Cause::PortDown, "since the probe began, " + down->detail);
       fault.at_far_end = down->at_far_end;
     } else if (path_.from.link_layer == LinkLayer::Ethernet && path_.from.gid->gid.is_link_local()) {
-      fault = seen.because(Cause::GidUnusable, fmt::format("GID {} is link-local, which no router forwards: choose one "
-                                                           "that has the interface's IP address",
-                                                           path_.from.gid->index));
+      fault = fault.because(Cause::GidUnusable,
+                            fmt::format("the likeliest reason is that GID {} is link-local, which no "
+                                        "router forwards: choose one that has the interface's IP address",
+                                        path_.from.gid->index));
     }
     return fault;
   }

@@ -15,7 +15,11 @@ class Patience {
 
   /// Call after a poll that found nothing.
   bool lasts() {
-    if (waited_ > spin_) std::this_thread::sleep_for(kNap);
+    if (waited_ > spin_) {
+      std::this_thread::sleep_for(kNap);
+    } else if (waited_ > kSlowForHardware) {
+      std::this_thread::yield();
+    }
     const MonoTime now = mono_now();
     waited_ += std::min(now - last_, kLongestStep);
     last_ = now;
@@ -28,6 +32,8 @@ class Patience {
 
  private:
   static constexpr Duration kNap = 200us;
+  /// Past this, what is awaited may be waiting for this very core.
+  static constexpr Duration kSlowForHardware = 50us;
   /// Time in which this process did not run is no evidence against the network.
   static constexpr Duration kLongestStep = 50ms;
 

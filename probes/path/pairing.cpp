@@ -54,7 +54,7 @@ std::size_t count_failed(const PathList& paths) {
 
 void name_failed_rails(const PathList& rails, std::string_view advice, std::vector<std::string>& conclusions) {
   for (const ProbedPath* rail : rails) {
-    if (rail->status() != ProbeStatus::Fail || rail->from.label() == rail->to.label()) continue;
+    if (rail->status() != ProbeStatus::Fail || rail->loopback()) continue;
     conclusions.push_back(
         fmt::format("The rail from {} to {} fails while others pass{}.", rail->from.label(), rail->to.label(), advice));
   }
@@ -65,7 +65,7 @@ void name_failed_ports(const std::vector<ProbedPath>& paths, std::vector<std::st
   std::map<std::string, PathList> by_port;
   bool any_passed = false;
   for (const ProbedPath& path : paths) {
-    if (path.from.label() == path.to.label() || path.status() == ProbeStatus::Unsupported) continue;
+    if (path.loopback() || path.status() == ProbeStatus::Unsupported) continue;
     any_passed = any_passed || path.status() == ProbeStatus::Pass;
     by_port[path.from.label()].push_back(&path);
     by_port[path.to.label()].push_back(&path);

@@ -17,14 +17,15 @@ struct QpAttribute {
   std::string_view name;
   std::uint32_t ibv_qp_cap::* field;
   std::uint32_t least;
+  bool is_depth = false;
 };
 
 constexpr std::array<QpAttribute, 5> kQpAttributes{{
     {"max_inline_data", &ibv_qp_cap::max_inline_data, 0},
     {"max_send_sge", &ibv_qp_cap::max_send_sge, 1},
     {"max_recv_sge", &ibv_qp_cap::max_recv_sge, 1},
-    {"max_send_wr", &ibv_qp_cap::max_send_wr, 1},
-    {"max_recv_wr", &ibv_qp_cap::max_recv_wr, 1},
+    {"max_send_wr", &ibv_qp_cap::max_send_wr, 1, true},
+    {"max_recv_wr", &ibv_qp_cap::max_recv_wr, 1, true},
 }};
 
 bool is_accepted(const QpRecipe& recipe) { return Owned<ibv_qp>(try_create_qp(recipe)) != nullptr; }
@@ -38,6 +39,15 @@ std::uint32_t largest_accepted(QpRecipe recipe, const QpAttribute& attribute, st
   return accepted;
 }
 
+/// Searching for the deepest queue would make QPs of gigabytes, so for a depth the device's word is taken.
+std::string what_would_do(const QpRecipe& recipe, const QpAttribute& attribute, std::uint32_t refused) {
+  if (!attribute.is_depth) return fmt::format("{} is accepted", largest_accepted(recipe, attribute, refused));
+  ibv_device_attr facts{};
+  if (ibv_query_device(recipe.pd->context, &facts) != 0) return fmt::format("{} is accepted", attribute.least);
+  if (refused > static_cast<std::uint32_t>(facts.max_qp_wr)) return fmt::format("max_qp_wr is {}", facts.max_qp_wr);
+  return fmt::format("max_qp_wr is {}, but more SGEs or inline data leave room for fewer", facts.max_qp_wr);
+}
+
 /// From a QP of the least sizes, which the device takes, puts the attributes back one at a time. This finds two
 /// attributes at fault as surely as one.
 std::vector<std::string> attributes_at_fault(const QpRecipe& asked, QpRecipe working) {
@@ -45,8 +55,8 @@ std::vector<std::string> attributes_at_fault(const QpRecipe& asked, QpRecipe wor
   for (const QpAttribute& attribute : kQpAttributes) {
     const std::uint32_t wanted = working.sizes.*attribute.field = asked.sizes.*attribute.field;
     if (wanted <= attribute.least || is_accepted(working)) continue;
-    found.push_back(fmt::format("{}={} is too large ({} is accepted)", attribute.name, wanted,
-                                largest_accepted(working, attribute, wanted)));
+    found.push_back(
+        fmt::format("{}={} is too large ({})", attribute.name, wanted, what_would_do(working, attribute, wanted)));
     working.sizes.*attribute.field = attribute.least;
   }
   return found;

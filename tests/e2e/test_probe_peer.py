@@ -1,0 +1,185 @@
+"""`rdmatop probe --peer` and its listener, as two processes on the verbs stand-in."""
+
+import hmac
+import os
+import signal
+import socket
+import struct
+from contextlib import ExitStack
+
+import pytest
+
+from support.probes import TOKEN, Standin, check, listener, passed
+from support.programs import RDMATOP, Background, free_port, rdmatop, rdmatop_json, wait_for
+
+GREETING = b"RDMATOPP\x00\x01" + bytes(32)
+
+
+@pytest.fixture
+def standin(tmp_path):
+    return Standin(tmp_path)
+
+
+def connect(address):
+    host, port = address.split(":")
+    return socket.create_connection((host, int(port)), timeout=20)
+
+
+def admitted(address):
+    """A connection on which the token has been proved."""
+    link = connect(address)
+    theirs = link.recv(len(GREETING), socket.MSG_WAITALL)
+    link.sendall(GREETING + hmac.digest(TOKEN["RDMATOP_PROBE_TOKEN"].encode(), b"client" + theirs + GREETING, "sha256"))
+    assert link.recv(33, socket.MSG_WAITALL)[0] == 0
+    return link
+
+
+def ask(link, request):
+    link.sendall(struct.pack(">I", len(request)) + request)
+    (length,) = struct.unpack(">I", link.recv(4, socket.MSG_WAITALL))
+    return link.recv(length, socket.MSG_WAITALL)
+
+
+def open_request(device, qps=1):
+    return (
+        b"\x00\x02"
+        + struct.pack(">H", len(device))
+        + device
+        + struct.pack(">BBBBHBIBI", 1, 0, 0, 0, 0, 0, qps, 0, 1000)
+    )
+
+
+def test_every_rail_is_probed_with_every_transport_and_the_listener_ends_when_told(standin):
+    with listener("--sessions", 1, env=standin.host("b0 b1")) as (process, address):
+        report = rdmatop_json("probe", "--peer", address, env=standin.host("a0 a1"))
+        assert process.finish() == 0
+    assert [(p["from"]["device"], p["to"]["device"], p["flows"]) for p in report["paths"]] == [
+        ("a0", "b0", 4),
+        ("a1", "b1", 4),
+    ]
+    assert all("teardown" in passed(report, transport) for transport in ("RC", "UC", "UD", "XRC", "SRQ"))
+    assert {event for _, _, event in standin.journal() if event.startswith("create mr")} == {"create mr 262144"}
+    assert standin.untidy() == []
+
+
+def test_the_matrix_singles_out_one_bad_nic(standin):
+    with listener(env=standin.host("b0 b1,island=1")) as (_, address):
+        text = rdmatop("probe", "--peer", address, "--all-pairs", env=standin.host("a0 a1"), status=1).stdout
+    rows = [line.split() for line in text.splitlines() if "FAIL total_loss" in line]
+    assert [(row[0], row[1], row[-1]) for row in rows] == [("a0:1", "ok", "total_loss"), ("a1:1", "ok", "total_loss")]
+    assert "127.0.0.1 b1:1 fails on all 2 of its paths" in text
+    assert "ssh 127.0.0.1 'rdmatop doctor --device b1'" in text
+
+
+def test_the_matrix_recognises_a_block_between_rails(standin):
+    with listener(env=standin.host("b0 b1,island=1")) as (_, address):
+        report = rdmatop_json("probe", "--peer", address, "--all-pairs", env=standin.host("a0 a1,island=1"), status=1)
+    assert [path["status"] for path in report["paths"]] == ["pass", "fail", "fail", "pass"]
+    assert "NCCL_CROSS_NIC=0" in report["conclusions"][0]
+
+
+def test_one_bad_path_among_several_flows_is_found(standin):
+    with listener(env=standin.host("b0,roce,bad_flow=0x3c6ee")) as (_, address):
+        arguments = ("probe", "--peer", address, "--transport", "rc")
+        failure = check(rdmatop_json(*arguments, env=standin.host("a0,roce"), status=1), "RC", "send")
+        rdmatop(*arguments, "--flows", 1, env=standin.host("a0,roce"))
+    assert failure["cause"] == "partial_loss" and "1 of 4 QPs failed" in failure["detail"]
+
+
+def test_a_wrong_token_is_refused_before_any_device_is_touched(standin, tmp_path):
+    (tmp_path / "token").write_bytes(b"\xef\xbb\xbfa shared secret\r\n")
+    with listener(env=standin.host("b0")) as (process, address):
+        arguments = ("probe", "--peer", address, "--transport", "ud")
+        wrong = standin.host("a0", RDMATOP_PROBE_TOKEN="another")
+        before = standin.journal()
+        assert "refused the token" in rdmatop(*arguments, env=wrong, status=2).stderr
+        assert "token is wrong" in process.wait_for_line("refused")
+        assert standin.journal() == before
+        rdmatop(*arguments, "--token-file", tmp_path / "token", env=wrong)
+        rdmatop(*arguments, "--token-file", "-", env=wrong, stdin="a shared secret\n")
+
+
+@pytest.mark.parametrize(
+    "address, token, told",
+    [
+        ("127.0.0.1:0", "", "needs a shared token"),
+        (":0", "t", "names no host"),
+        ("127.0.0.1", "t", "address and a port"),
+    ],
+)
+def test_the_listener_needs_an_explicit_address_and_a_token(standin, address, token, told):
+    assert told in rdmatop("probe", "listen", address, env=standin.host(RDMATOP_PROBE_TOKEN=token), status=2).stderr
+
+
+def test_the_listener_outlives_garbage_and_serves_past_silent_clients(standin):
+    with listener(env=standin.host("b0")) as (process, address), ExitStack() as links:
+        for _ in range(200):
+            links.enter_context(connect(address))
+        links.enter_context(connect(address)).sendall(b"GET / HTTP/1.1\r\n\r\n")
+        links.enter_context(connect(address)).sendall(b"RDMATOPP\x00\x63")
+        links.enter_context(admitted(address)).sendall(b"\xff\xff\xff\xff")
+        links.enter_context(admitted(address)).sendall(b"\x00\x00\x00\x03abc")
+        for told in ("does not speak", "version 99", "too large", "made no sense"):
+            process.wait_for_line(told)
+        rdmatop("probe", "--peer", address, "--transport", "rc", env=standin.host("a0"))
+        assert process.finish(signal.SIGTERM) == 0
+
+
+def test_the_listener_bounds_what_a_client_may_ask_for(standin):
+    with listener("--device", "b0", env=standin.host("b0 b1")) as (_, address), admitted(address) as link:
+        assert b"never on offer" in ask(link, open_request(b"b1"))
+        assert b"too many QPs" in ask(link, open_request(b"b0", qps=17))
+        assert b"refused" not in ask(link, open_request(b"b0"))
+        assert b"does not fit" in ask(link, b"\x00\x05" + struct.pack(">BIIIIB", 0, 1 << 20, 1, 0, 1, 0))
+        link.close()
+        wait_for(lambda: not standin.untidy())
+
+
+def test_a_fifth_client_at_once_is_told_to_wait(standin):
+    with listener(env=standin.host("b0")) as (_, address), ExitStack() as links:
+        for _ in range(4):
+            links.enter_context(admitted(address))
+        assert "busy" in rdmatop("probe", "--peer", address, env=standin.host("a0"), status=2).stderr
+
+
+@pytest.mark.parametrize("greeting, told", [(b"SSH-2.0\r\n", "does not speak"), (b"RDMATOPP\x00\x02", "version 2")])
+def test_the_client_names_a_server_of_another_kind_or_version(standin, greeting, told):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(20)
+        with Background(
+            RDMATOP, "probe", "--peer", f"127.0.0.1:{server.getsockname()[1]}", env=standin.host()
+        ) as client:
+            with server.accept()[0] as link:
+                link.sendall(greeting)
+                assert client.finish() == 2
+    assert told in client.output
+
+
+def test_a_client_can_wait_for_its_listener_and_a_listener_can_give_up_waiting(standin):
+    address = f"127.0.0.1:{free_port()}"
+    arguments = ("probe", "--peer", address, "--transport", "ud")
+    assert "rdmatop probe listen" in rdmatop(*arguments, env=standin.host("a0"), status=2).stderr
+    with Background(RDMATOP, *arguments, "--wait", 30, env=standin.host("a0")) as client:
+        assert "after 1 session" in rdmatop("probe", "listen", address, "--idle-exit", 2, env=standin.host("b0")).stderr
+        assert client.finish() == 0
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_peer_that_dies_or_freezes_fails_the_check_and_nothing_is_left_here(standin, blow):
+    with listener(env=standin.host("b0,island=1")) as (process, address):
+        arguments = ("probe", "--peer", address, "--timeout", 0.5)
+        with Background(RDMATOP, *arguments, env=standin.host("a0")) as client:
+            wait_for(lambda: "b0 qp UD" in standin.untidy(), pause=0.01)
+            os.kill(process.pid, blow)
+            assert client.finish() == 1
+    assert "FAIL  peer_lost" in client.output
+    assert [what for what in standin.untidy() if what.startswith("a0")] == []
+
+
+def test_ctrl_c_leaves_nothing_at_either_end(standin):
+    with listener(env=standin.host("b0,island=1")) as (_, address):
+        with Background(RDMATOP, "probe", "--peer", address, env=standin.host("a0")) as client:
+            wait_for(lambda: "b0 qp UD" in standin.untidy(), pause=0.01)
+            assert client.finish(signal.SIGINT) == 2
+        assert "interrupted" in client.output
+        wait_for(lambda: not standin.untidy())
