@@ -165,8 +165,13 @@ class WatchedRun {
     if (!options_.watch_counters) return check_path(path, observer);
     const CounterWatch counters(path);
     TRY(check_path(path, observer));
-    std::vector<CounterChange> changes = counters.changes();
-    update([&] { report_.paths.back().counter_changes = std::move(changes); });
+    const std::vector<CounterChange> changes = counters.changes();
+    bool passed = false;
+    update([&] {
+      report_.paths.back().counter_changes = changes;
+      passed = report_.paths.back().status() == ProbeStatus::Pass;
+    });
+    if (const auto loss = passed ? find_hidden_loss(path, changes) : std::nullopt) observer.finished(*loss);
     return Done{};
   }
 

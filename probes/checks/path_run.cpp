@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/counter_table.hpp"
 #include "probes/advice.hpp"
 #include "probes/checks/checks.hpp"
 #include "probes/checks/survey.hpp"
+#include "probes/end/ip_stack.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -43,6 +45,13 @@ std::optional<Fault> obstacle(const PortInfo& from, const PortInfo& to) {
       .step = "comparing the GIDs",
       .detail = fmt::format("the GIDs {} and {} differ in address family or RoCE version", spelled(from), spelled(to)),
       .at_far_end = from.gid && from.gid->gid.is_ipv4()};
+}
+
+bool shows_retransmission(const CounterChange& change) {
+  const CounterSpec* spec = find_counter_spec("", CounterGroup::Hardware, change.name).spec;
+  const std::optional<Signal> signal = spec != nullptr ? spec->signal : std::nullopt;
+  return signal == Signal::Retransmits || signal == Signal::AckTimeouts || signal == Signal::SequenceNaks ||
+         signal == Signal::ImpliedNaks;
 }
 
 class PathRun {
@@ -94,10 +103,14 @@ class PathRun {
       fault.at_far_end = survey_->error().at_far_end;
     }
     if (fault.cause != Cause::TotalLoss && fault.cause != Cause::NoRoute) return fault;
+    const bool roce = path_.from.link_layer == LinkLayer::Ethernet;
     if (const std::optional<Fault> down = port_gone_down()) {
       fault = seen.because(Cause::PortDown, "since the probe began, " + down->detail);
       fault.at_far_end = down->at_far_end;
-    } else if (path_.from.link_layer == LinkLayer::Ethernet && path_.from.gid->gid.is_link_local()) {
+    } else if (roce && fault.cause == Cause::TotalLoss && !has_route(path_.from.gid->gid, path_.to.gid->gid)) {
+      fault = seen.because(Cause::NoRoute, "the kernel has no route to " + path_.to.gid->gid.address());
+      fault.at_far_end = false;
+    } else if (roce && path_.from.gid->gid.is_link_local()) {
       fault = fault.because(Cause::GidUnusable,
                             fmt::format("the likeliest reason is that GID {} is link-local, which no "
                                         "router forwards: choose one that has the interface's IP address",
@@ -153,6 +166,19 @@ Checked<> check_path(const Path& path, const PathObserver& observer) {
   PathRun run(path, observer);
   for (const Transport transport : path.options.transports) TRY(run.run(transport));
   return Done{};
+}
+
+std::optional<ProbeResult> find_hidden_loss(const Path& path, const std::vector<CounterChange>& changes) {
+  const std::vector<Transport>& tested = path.options.transports;
+  const auto sign = std::find_if(changes.begin(), changes.end(), shows_retransmission);
+  const auto is_reliable = [](Transport transport) { return spec_of(transport).reliable; };
+  if (sign == changes.end() || !std::all_of(tested.begin(), tested.end(), is_reliable)) return std::nullopt;
+  const Checked<Survey> survey = survey_path(path);
+  if (!survey || !survey->full || survey->small.lost() + survey->full->lost() == 0) return std::nullopt;
+  const Fault hidden{
+      Cause::PartialLoss, "counting datagrams",
+      fmt::format("every operation got through, but {} rose by {} on {}", sign->name, sign->increase, sign->port)};
+  return result_on(path.from, path.to, tested.front(), "retransmits", explain_loss(hidden, survey.value()));
 }
 
 std::vector<CounterChange> CounterWatch::read() const {

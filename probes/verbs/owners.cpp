@@ -1,5 +1,7 @@
 #include "probes/verbs/owners.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <mutex>
@@ -7,6 +9,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "core/unique_fd.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -19,6 +22,13 @@ void start_libibverbs_quietly() {
   if (ibv_device** list = ibv_get_device_list(nullptr)) ibv_free_device_list(list);
   stderr = usual;
   if (nowhere != nullptr) std::fclose(nowhere);
+}
+
+/// Where the device's file may not be opened, libibverbs tries another path, and reports that one's ENOENT.
+int real_open_error(const ibv_device& device, int reported) {
+  if (reported != ENOENT) return reported;
+  const UniqueFd file(::open((std::string("/dev/infiniband/") + device.dev_name).c_str(), O_RDWR | O_CLOEXEC));
+  return !file && (errno == EACCES || errno == EPERM) ? errno : reported;
 }
 
 class DeviceList {
@@ -51,7 +61,7 @@ Result<Owned<ibv_context>> open_device(const std::string& name) {
   for (ibv_device* device : list.devices()) {
     if (name != ibv_get_device_name(device)) continue;
     Owned<ibv_context> context(ibv_open_device(device));
-    if (!context) return errno_error("ibv_open_device", errno);
+    if (!context) return errno_error("ibv_open_device", real_open_error(*device, errno));
     return context;
   }
   return Error{"libibverbs does not list " + name,

@@ -1,6 +1,9 @@
 """`rdmatop probe` on one host, against the verbs stand-in: what Soft-RoCE cannot show."""
 
+import ctypes
+import errno
 import os
+import struct
 from collections import Counter
 
 import pytest
@@ -28,6 +31,25 @@ def test_the_stand_in_carries_rdma_cores_own_xrc_ping_pong(standin):
         assert server.finish() == 0, server.output
     assert all("success" in program.output for program in (server, *clients))
     assert standin.untidy() == []
+
+
+def test_the_stand_in_refuses_a_missing_and_a_surplus_attribute_as_the_kernel_does(standin, monkeypatch):
+    monkeypatch.setenv("VERBS_STANDIN_DIR", str(standin.folder))
+    verbs = ctypes.CDLL(standin.host()["LD_PRELOAD"])
+
+    def make(name, *arguments):
+        getattr(verbs, name).restype = ctypes.c_void_p
+        return ctypes.c_void_p(getattr(verbs, name)(*arguments))
+
+    context = make("ibv_open_device", ctypes.c_void_p.from_address(make("ibv_get_device_list", None).value))
+    pd, cq = make("ibv_alloc_pd", context), make("ibv_create_cq", context, 1, None, None, 0)
+    xrc_send, state, access, pkey, port, qkey = 9, 1, 8, 16, 32, 64
+    assert not make("ibv_create_qp", pd, struct.pack("4P7I", 0, 0, 0, 0, 1, 0, 1, 0, 0, xrc_send, 0))
+    qp = make("ibv_create_qp", pd, struct.pack("4P7I", 0, cq.value, 0, 0, 1, 0, 1, 0, 0, xrc_send, 0))
+    init_on_port_1 = struct.pack("I125xB14x", 1, 1)
+    required = state | access | pkey | port
+    answers = [verbs.ibv_modify_qp(qp, init_on_port_1, mask) for mask in (required - pkey, required | qkey, required)]
+    assert answers == [errno.EINVAL, errno.EINVAL, 0]
 
 
 def test_every_transport_passes_on_infiniband_and_nothing_is_left(standin):

@@ -127,6 +127,13 @@ def test_partial_loss_is_counted():
 
 
 @faults
+def test_loss_that_rc_hides_by_sending_again_is_found():
+    with drop("iifname veth1 numgen inc mod 50 == 49"):
+        failure = failing("--round-trips", 1)
+    assert (failure["check"], failure["cause"]) == ("retransmits", "partial_loss")
+
+
+@faults
 @pytest.mark.parametrize("limit, errno", [(65536, "ENOMEM"), (0, "EPERM")])
 def test_a_memlock_limit_is_named(limit, errno):
     failure = failing(under=("prlimit", f"--memlock={limit}", *AS_NOBODY))
