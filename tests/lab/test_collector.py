@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import signal
-import threading
 from collections import Counter
 
 import pytest
@@ -107,30 +106,23 @@ def test_many_qps_are_listed_exactly_by_number_or_by_the_dump_and_only_on_demand
 
 
 @pytest.mark.faults
-@pytest.mark.parametrize("busy", [False, True])
-def test_an_ordinary_tick_on_mlx5_makes_at_most_five_reads_of_firmware(sysfs, tmp_path, busy):
+def test_an_ordinary_tick_on_mlx5_makes_at_most_five_reads_of_firmware(sysfs, tmp_path):
     """The tree dresses rxe0 as an mlx5 device, so that netlink serves it too."""
-    device, stop = sysfs.add_mlx5("rxe0"), threading.Event()
+    device, trace = sysfs.add_mlx5("rxe0"), tmp_path / "trace"
+    strace = ("strace", "-f", "-qq", "--seccomp-bpf", "-e", "trace=openat,sendto", "-o", trace)
 
-    def move_data():
-        while busy and not stop.wait(0.05):
-            device.add({"counters/port_xmit_data": 1000})
+    def ordinary_ticks():
+        """The files read before each STAT_GET, which ends a tick. The slow cycle is known by the rate."""
+        ticks = trace.read_text().split("nlmsg_type=0x1411")[1:-1] if trace.exists() else []
+        files = [re.findall(r"ports/1/((?:hw_)?counters/\w+|state|phys_state|rate|lid)", tick) for tick in ticks]
+        return {tuple(names) for names in files if names and "rate" not in names}
 
-    mover = threading.Thread(target=move_data)
-    mover.start()
-    try:
-        record = (RDMATOP, "record", tmp_path / "r", "--sysfs-root", sysfs.root, "--interval", 0.7, "--samples", 4)
-        run(
-            "strace", "-f", "-qq", "--seccomp-bpf", "-e", "trace=openat,sendto,write", "-o", tmp_path / "trace", *record
-        )
-    finally:
-        stop.set()
-        mover.join()
-    firmware = r"ports/1/(counters/|hw_counters/|state|phys_state|rate|lid)|nlmsg_type=0x14(11|05)"
-    # Each sample is one write of a zstd frame, whose magic number starts with "(".
-    ticks = re.split(r'write\(\d+, "\(\\265', (tmp_path / "trace").read_text())[2:-1]
-    reads = [len(re.findall(firmware, tick)) for tick in ticks]
-    assert len(reads) == 3 and 0 < sum(reads) <= 5 * len(reads), reads
+    data = ("counters/port_xmit_data", "counters/port_rcv_data")
+    idle, busy = (*data, "state"), (*data, "counters/port_xmit_packets", "counters/port_rcv_packets")
+    with Background(*strace, RDMATOP, "record", tmp_path / "r", "--sysfs-root", sysfs.root, "--interval", 0.5):
+        wait_for(lambda: idle in ordinary_ticks(), timeout=90)
+        wait_for(lambda: device.add({data[0]: 1000}) or busy in ordinary_ticks(), timeout=90)
+    assert ordinary_ticks() == {idle, busy}
 
 
 @pytest.mark.faults
@@ -171,6 +163,6 @@ def test_counters_are_bound_only_on_a_driver_that_can_and_only_by_root(sysfs):
         in run("setpriv", "--bounding-set=-net_admin", RDMATOP, "counters", "bind", *as_mlx5, status=2).stderr
     )
     rdmatop("counters", "bind", *as_mlx5)
-    assert "auto on" in run("rdma", "statistic", "qp", "mode", "link", "rxe0/1").stdout
+    assert "auto pid on" in run("rdma", "statistic", "qp", "mode", "link", "rxe0/1").stdout
     rdmatop("counters", "unbind", *as_mlx5)
     assert "auto off" in run("rdma", "statistic", "qp", "mode", "link", "rxe0/1").stdout

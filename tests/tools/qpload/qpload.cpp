@@ -20,7 +20,7 @@ constexpr const char* kUsage = R"(usage: qpload MODE DEVICE [KEY=VALUE...]
           reset=N error=N (how many stay in RESET or go to ERR; the rest are in INIT)
           cq=shared|each  srqs=N  mrs=N mr_bytes=4096 (registered first, at the same rate)
           thread=qps|all (create the QPs, or everything, on a thread that then exits)
-  churn   Keeps count=N QPs, replacing the oldest for ever. Prints "held N errno 0" first.
+  churn   Keeps count=N QPs, replacing the oldest every pause_ms=1. Prints "held N errno 0" first.
   send    Sends 16 KiB messages from DEVICE to to=DEVICE; prints "sending", and at the end "status S delivered N".
           seconds=4 retries=7 timeout=14 gid=1 mtu=1024 receive=yes|no linger=no|yes (sleep at the end)
 )";
@@ -148,7 +148,7 @@ void hold(const std::string& device) {
     ibv_qp*& slot = ring[made % ring.size()];
     if (slot != nullptr) {
       ibv_destroy_qp(slot);
-      usleep(1000);
+      usleep(1000 * number("pause_ms", 1));
     }
     slot = create_qp(side, IBV_QPT_RC);
     require(slot != nullptr, "create QP");
