@@ -72,7 +72,8 @@ std::string bash_value_action(const OutlinedOption& option) {
 std::string bash_cases(const OutlinedCommand& outlined) {
   std::vector<std::string> options, subcommands, arguments;
   std::string cases;
-  for (const Command& sub : outlined.command->subcommands) subcommands.push_back(sub.name);
+  subcommands.reserve(outlined.subcommands.size());
+  for (const Command* sub : outlined.subcommands) subcommands.push_back(sub->name);
   if (!subcommands.empty()) arguments.push_back(bash_offer(subcommands));
   for (const OutlinedOption& option : outlined.options) {
     if (!option.positional) options.push_back(option.name);
@@ -119,11 +120,11 @@ std::string zsh_function(const OutlinedCommand& outlined) {
   const std::string name = "_" + substitute(outlined.path, ' ', "_");
   std::string specs;
   for (const OutlinedOption& option : outlined.options) specs += fmt::format(" \\\n    '{}'", zsh_option_spec(option));
-  if (outlined.command->subcommands.empty()) return fmt::format("\n{}() {{\n  _arguments{}\n}}\n", name, specs);
+  if (outlined.subcommands.empty()) return fmt::format("\n{}() {{\n  _arguments{}\n}}\n", name, specs);
 
   std::string commands;
-  for (const Command& sub : outlined.command->subcommands) {
-    commands += fmt::format("\n    '{}:{}'", sub.name, substitute(sub.summary, '\'', "'\\''"));
+  for (const Command* sub : outlined.subcommands) {
+    commands += fmt::format("\n    '{}:{}'", sub->name, substitute(sub->summary, '\'', "'\\''"));
   }
   return fmt::format(R"sh(
 {0}() {{
@@ -148,8 +149,9 @@ std::string bash_completion(const Command& root) {
   std::string walk, offers;
   for (const OutlinedCommand& outlined : outline_of(root)) {
     std::vector<std::string> subcommands, valued;
-    for (const Command& sub : outlined.command->subcommands) {
-      subcommands.push_back(fmt::format("'{} {}'", outlined.path, sub.name));
+    subcommands.reserve(outlined.subcommands.size());
+    for (const Command* sub : outlined.subcommands) {
+      subcommands.push_back(fmt::format("'{} {}'", outlined.path, sub->name));
     }
     for (const OutlinedOption& option : outlined.options) {
       if (option.positional || option.value_name.empty()) continue;

@@ -30,8 +30,11 @@ void outline_command(const Command& command, const std::string& path, std::vecto
   for (const Common which : command.common) outlined.options.push_back(outline_option(common_option(which, unused)));
   outlined.options.push_back({"--help", "", "Print the options and examples"});
   if (outline.empty()) outlined.options.push_back({"--version", "", "Print the version and the commit"});
-  outline.push_back(std::move(outlined));
-  for (const Command& sub : command.subcommands) outline_command(sub, path + " " + sub.name, outline);
+  for (const Command& sub : command.subcommands) {
+    if (!sub.summary.starts_with("Internal:")) outlined.subcommands.push_back(&sub);
+  }
+  outline.push_back(outlined);
+  for (const Command* sub : outlined.subcommands) outline_command(*sub, path + " " + sub->name, outline);
 }
 
 }  // namespace

@@ -23,10 +23,11 @@ struct OutlinedOption {
 struct OutlinedCommand {
   std::string path;  ///< "rdmatop ar on"
   const Command* command = nullptr;
+  std::vector<const Command*> subcommands;
   std::vector<OutlinedOption> options;  ///< Its own, the common ones that it takes, and --help.
 };
 
-/// Each command before its subcommands.
+/// Each command before its subcommands. One whose summary starts with "Internal:" is left out.
 std::vector<OutlinedCommand> outline_of(const Command& root);
 
 /// `text` with each `what` replaced by `with`.

@@ -5,18 +5,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "core/units.hpp"
+#include "probes/capacity/users.hpp"
 #include "probes/registers/register_tool.hpp"
 
 namespace rdmatop::probes {
 namespace {
 
 constexpr std::uint64_t kMellanoxVendor = 0x15b3;
-constexpr std::size_t kMostUsersNamed = 3;
 
 /// 0000:1a:00.0, from that or from 1A:00.0.
 std::optional<std::string> full_pci_address(std::string_view word) {
@@ -90,41 +88,13 @@ bool has_verbs_node(const std::string& device, const std::string& sysfs_root) {
   });
 }
 
-bool is_job(const Holder& holder) {
-  // These hold management QPs and PDs on every device, used or not.
-  constexpr std::array<std::string_view, 5> kAlwaysThere{"ib_core", "ib_mad", "ib_ipoib", "mlx5_ib", "mlx4_ib"};
-  switch (holder.kind) {
-    case HolderKind::Kernel:
-      return holder.qps > 0 &&
-             std::find(kAlwaysThere.begin(), kAlwaysThere.end(), holder.kernel_module) == kAlwaysThere.end();
-    case HolderKind::Process:
-      // rdmatop opens a device to ask for its limits.
-      return holder.qps > 0 || (holder.process.pid != ::getpid() && holder.process.command != "rdmatop");
-    case HolderKind::Unknown: break;
-  }
-  return true;
-}
-
-Status require_idle_device(const Device& device, const std::string& sysfs_root) {
-  std::vector<std::string> users;
-  for (const Holder& holder : device.holders) {
-    if (!is_job(holder)) continue;
-    users.push_back(holder.label() + (holder.process.job ? " of " + holder.process.job->label() : ""));
-  }
-  if (users.size() > kMostUsersNamed) {
-    const std::size_t others = users.size() - kMostUsersNamed;
-    users.resize(kMostUsersNamed);
-    users.push_back(count_of(others, "other"));
-  }
-  if (!users.empty()) {
-    return Error{fmt::format("{} is in use by {}", device.name, join(users, ", ")),
-                 "drain the host first, or add --force: a running job's new QPs would then differ from its old ones"};
-  }
-  if ((device.stale || !device.resources[ResourceKind::Qp].used) && has_verbs_node(device.name, sysfs_root)) {
-    return Error{fmt::format("cannot see whether a job is using {}", device.name),
-                 "'rdmatop doctor' says what is hidden; add --force if you know that the NIC is idle"};
-  }
-  return {};
+Status require_idle_device(const Device& device, const Snapshot& snapshot, const std::string& sysfs_root) {
+  const bool no_resources = !device.resources[ResourceKind::Qp].used && device.holders.empty();
+  if (no_resources && !has_verbs_node(device.name, sysfs_root)) return {};
+  const Status unused = require_unused(snapshot, device.name, ::getpid());
+  if (unused) return {};
+  return unused.error().with_hint(
+      "write while the host is idle, or add --force: a running job's new QPs would then differ from its old ones");
 }
 
 }  // namespace
@@ -192,7 +162,8 @@ Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string&
   for (const Device& device : snapshot.devices) {
     // Sub-functions are RDMA devices of their own on their parent's PCI function.
     const bool same_function = device.pci && device.pci->address == nic.identity.pci;
-    if (same_function || (nic.device_unknown && device.driver == "mlx5")) TRY(require_idle_device(device, sysfs_root));
+    if (same_function || (nic.device_unknown && device.driver == "mlx5"))
+      TRY(require_idle_device(device, snapshot, sysfs_root));
   }
   return {};
 }

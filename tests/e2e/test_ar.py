@@ -78,7 +78,7 @@ def test_fields_that_the_tool_is_too_old_to_name_can_be_set_by_pci_address():
         ("a b,select=0xf", "on --device '*' --yes --force", 2, "ROCE_ADAPTIVE_ROUTING_EN"),
         ("a b,link=InfiniBand", "on --device '*' --yes", 2, "subnet manager"),
         ("a b,register=absent", "on --device '*' --yes", 2, "no ROCE_ACCL register"),
-        ("a b,verbs=yes", "on --device '*' --yes", 2, "cannot see whether a job is using b"),
+        ("a b,verbs=yes", "on --device '*' --yes", 2, "cannot see who uses b"),
         ("a,verbs=yes", "on --device a --dry-run", 2, "would be refused"),
         ("a", "on --device /dev/mst/mt4129_pciconf0 --yes", 2, "only NVIDIA's mlxreg"),
     ],
@@ -143,6 +143,14 @@ def test_on_a_terminal_the_change_is_shown_and_only_yes_writes_it(answer, status
 def test_check_catches_drift_and_never_passes_on_nothing(nics, expect, status):
     text = beside(nics, f"rdmatop ar check --expect {expect}", status=status).stdout
     assert ("FAIL" in text) == (status == 1)
+
+
+def test_doctor_reads_the_register_only_when_asked_and_names_the_odd_nic():
+    def mismatched(options):
+        done = beside("a,value=0x25 b c,value=0x25", f"rdmatop doctor --json --window 0.2 {options}", status=None)
+        return [finding["device"] for finding in json.loads(done.stdout)["findings"] if finding["id"] == "ar_mismatch"]
+
+    assert (mismatched(""), mismatched("--registers")) == ([], ["b"])
 
 
 def test_without_root_it_says_so():

@@ -32,7 +32,7 @@ def help_pages(*path):
     text = rdmatop(*path, "--help").stdout
     yield " ".join(("rdmatop", *path)), text
     listed = re.search(r"(?is)\nsubcommands:\n(.*?)(\n\n|$)", text)
-    for name in re.findall(r"(?m)^  (\w+)", listed[1] if listed else ""):
+    for name in re.findall(r"(?m)^  ([\w-]+) +(?! |Internal:)", listed[1] if listed else ""):
         yield from help_pages(*path, name)
 
 
@@ -57,6 +57,7 @@ def test_the_manual_page_has_every_command_and_option_and_no_roff_error():
         (["ar", "check", "--expect", ""], ["on", "off"]),
         (["plan", "--nccl", "=", "al"], ["alltoall"]),
         (["plan", "--nodes", ""], []),
+        (["probe", "xrc"], []),
         (["ar", "set", "roce_tx"], ["roce_tx_window_en="]),
         (["ar", "--tool", "rdmatop.b"], ["rdmatop.bash"]),
     ],

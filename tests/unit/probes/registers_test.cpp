@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -90,13 +91,13 @@ TEST(RegisterNics, StorageClientsAndUnknownOwnersAnywhereOnTheFunctionCountAsJob
     Snapshot snapshot{.devices = {parent, parent}};
     snapshot.devices[1].name = "sub_function";
     snapshot.devices[1].holders = {holder};
+    snapshot.devices[1].resources[ResourceKind::Qp].used = holder.qps;
     return static_cast<bool>(require_idle(nic_of(parent), snapshot, "/nonexistent"));
   };
   EXPECT_TRUE(idle_with({.kind = HolderKind::Kernel, .kernel_module = "ib_core", .qps = 1}));
-  EXPECT_TRUE(idle_with({.process = {.pid = 7, .command = "rdmatop"}}));
   EXPECT_FALSE(idle_with({.kind = HolderKind::Kernel, .kernel_module = "nvme_rdma", .qps = 8}));
   EXPECT_FALSE(idle_with({.kind = HolderKind::Unknown, .qps = 8}));
-  EXPECT_FALSE(idle_with({.process = {.pid = 7, .command = "python3"}}));
+  EXPECT_FALSE(idle_with({.process = {.pid = ::getpid() + 1, .command = "python3"}}));
 }
 
 TEST(Subprocess, EndlessOutputIsRefused) {
