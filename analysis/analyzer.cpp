@@ -13,6 +13,16 @@ namespace {
 
 constexpr std::size_t kMostVanished = 64;
 
+/// A link that is back, a device that is back and a process that has gone are plain facts, which do not flicker.
+bool may_linger(const Finding& finding, const Snapshot& snapshot) {
+  if (finding.id == FindingId::LinkDown || finding.id == FindingId::DeviceMissing) return false;
+  if (finding.device.empty()) return true;
+  const Device* device = snapshot.find_device(finding.device);
+  return device != nullptr && (!finding.pid || std::ranges::count(device->holders, finding.pid, &Holder::pid) > 0);
+}
+
+}  // namespace
+
 /// A device as it was last seen.
 struct KnownDevice {
   VanishedDevice identity;
@@ -34,25 +44,15 @@ struct KnownDevice {
   }
 };
 
-struct Raised {
+struct RaisedFinding {
   Finding finding;
   MonoTime at;  ///< When a rule last raised it.
 };
 
-/// A link that is back, a device that is back and a process that has gone are plain facts, which do not flicker.
-bool may_linger(const Finding& finding, const Snapshot& snapshot) {
-  if (finding.id == FindingId::LinkDown || finding.id == FindingId::DeviceMissing) return false;
-  if (finding.device.empty()) return true;
-  const Device* device = snapshot.find_device(finding.device);
-  return device != nullptr && (!finding.pid || std::ranges::count(device->holders, finding.pid, &Holder::pid) > 0);
-}
-
-}  // namespace
-
 struct Analyzer::State {
   AnalyzerOptions options;
   std::list<KnownDevice> known;
-  std::vector<Raised> raised;
+  std::vector<RaisedFinding> raised;
   std::string boot_id;
   MonoTime last_time;
 
@@ -102,15 +102,16 @@ void Analyzer::State::note_vanished(Assessment& assessment, std::list<KnownDevic
 
 void Analyzer::State::carry_findings(Assessment& assessment) {
   const Snapshot& snapshot = *assessment.snapshot;
-  std::vector<Raised> before = std::exchange(raised, {});
+  std::vector<RaisedFinding> before = std::exchange(raised, {});
   for (Finding& finding : assessment.findings) {
-    const auto old = std::ranges::find_if(before, [&](const Raised& r) { return same_subject(r.finding, finding); });
+    const auto old =
+        std::ranges::find_if(before, [&](const RaisedFinding& r) { return same_subject(r.finding, finding); });
     finding.since = old == before.end() ? snapshot.wall_time : old->finding.since;
     finding.last_seen = snapshot.wall_time;
     if (old != before.end()) before.erase(old);
     raised.push_back({finding, snapshot.taken_at});
   }
-  for (Raised& old : before) {
+  for (RaisedFinding& old : before) {
     const bool fresh = to_seconds(snapshot.taken_at - old.at) < options.thresholds.hold_seconds;
     if (!options.hysteresis || !fresh || !may_linger(old.finding, snapshot)) continue;
     assessment.findings.push_back(old.finding);

@@ -11,15 +11,14 @@ namespace {
 
 constexpr std::string_view kReadKernelLog = "dmesg -T | grep -iE 'mlx|bnxt|irdma|ionic|efa|infiniband|pcie' | tail -30";
 
-/// How much a blind spot matters. Those that every ordinary user or copied sysfs tree has are no alarm: the ones that
-/// only cost a rule are listed as not checked by that rule, and raise nothing by themselves.
+/// What every ordinary user lacks is no alarm. What costs only one rule is listed as not checked by that rule.
 std::optional<Severity> severity_of(BlindspotKind kind) {
   switch (kind) {
     case BlindspotKind::NoSysfs:
     case BlindspotKind::PidNamespace:
     case BlindspotKind::NetNamespace:
-    case BlindspotKind::TooManyDevices: return Severity::Warning;
     case BlindspotKind::NoNetlink:
+    case BlindspotKind::TooManyDevices: return Severity::Warning;
     case BlindspotKind::ProcessDetails: return Severity::Info;
     case BlindspotKind::NoCgroups:
     case BlindspotKind::NoVerbs: return std::nullopt;
@@ -128,6 +127,13 @@ Ruling limited_visibility(const HostScope& at) {
   for (const Device& device : at.assessment.snapshot->devices) {
     if (device.stale) ruling.findings.push_back(stuck_device(at, device));
   }
+  std::vector<std::string> failures;
+  for (const ReaderStatus& reader : at.assessment.snapshot->readers) {
+    if (reader.ok || reader.reader == "registers") continue;
+    failures.push_back(printable(fmt::format("reading {} {}failed: {}", reader.reader,
+                                             reader.device.empty() ? "" : "of " + reader.device + " ", reader.error)));
+  }
+  ruling.unchecked = join(failures, "; ");
   return ruling;
 }
 

@@ -131,6 +131,8 @@ Ruling mtu_mismatch(const PortScope& at) {
 Ruling gid_unusable(const PortScope& at) {
   if (!is_roce(at.device, at.port)) return {};
   if (!at.port.gids) return Unchecked{"the GID table cannot be read"};
+  // The kernel empties the table when an interface goes down, and takes a moment to fill it again.
+  if (at.activity.link.ups + at.activity.link.downs_of_late > 0) return Unchecked{"its link has just come up"};
   const std::vector<GidEntry>& gids = *at.port.gids;
   const auto routable = std::ranges::find_if(gids, is_routable);
   if (routable == gids.end()) {

@@ -16,6 +16,9 @@ constexpr std::uint64_t kTimeoutsOfOneFailure = 16;
 constexpr std::uint64_t kEchoesOfOneEvent = 4;
 /// This many times software_timeout_ratio is more than even a starved host's timer makes by itself.
 constexpr double kBeyondTimerNoise = 20;
+/// Over less time than this, the timer's noise can pass for a fault by chance.
+constexpr Duration kLeastSendingTime = 2s;
+constexpr Duration kLeastSilence = 900ms;
 
 std::uint64_t recent(const PortActivity& port, Signal signal) { return port[signal].recent.value_or(0); }
 
@@ -102,10 +105,18 @@ bool link_dropped(const PortScope& at) { return at.activity.link.downs + at.acti
 
 /// Soft-RoCE's timer is not put back by progress, so it fires whenever it happens to find a packet in flight.
 bool is_timer_noise(const PortScope& at, const Tally& found) {
-  const double sending = to_seconds(at.activity[Signal::TxPackets].moving_span);
+  const double sending = to_seconds(std::max(at.activity[Signal::TxPackets].moving_span, kLeastSendingTime));
   if (found.ratio() >= kBeyondTimerNoise * at.limits.software_timeout_ratio) return false;
   return found.ratio() < at.limits.software_timeout_ratio ||
          static_cast<double>(found.events) < at.limits.software_timeout_rate * sending;
+}
+
+/// Still sending, and nothing has come in for the whole window, or for a second or more of it.
+bool hears_nothing(const PortActivity& port) {
+  const Trend &sent = port[Signal::TxPackets], &received = port[Signal::RxPackets];
+  if (sent.recent.value_or(0) == 0) return false;
+  return received.recent == 0U ||
+         (received.per_second == 0 && sent.per_second > 0 && sent.moving_span - received.moving_span >= kLeastSilence);
 }
 
 Ruling duplicates_at_receiver(const PortScope& at) {
@@ -160,9 +171,11 @@ Ruling ack_timeout(const PortScope& at) {
   const bool derivable = at.activity[SequenceNaks].total.has_value();
   if (auto why = lacking(at, {AckTimeouts, derivable ? Retransmits : AckTimeouts}, "timeouts")) return *why;
   if (link_dropped(at)) return {};
-  const auto found = excess(at, timeouts, at.limits.timeout_events, at.limits.timeout_ratio);
+  // The traffic from before a black hole does not excuse it.
+  const bool silent = hears_nothing(at.activity);
+  const bool fell_silent = silent && at.count(RxPackets) > 0;
+  const auto found = excess(at, timeouts, at.limits.timeout_events, fell_silent ? 0 : at.limits.timeout_ratio);
   if (!found) return duplicates_at_receiver(at);
-  const bool silent = at.activity[RxPackets].recent == 0U && at.count(TxPackets) > 0;
   if (is_software(at.device) && !silent && is_timer_noise(at, *found)) return {};
 
   std::uint64_t explained = kTimeoutsOfOneFailure * at.count(RetriesExceeded);
@@ -181,7 +194,7 @@ Ruling ack_timeout(const PortScope& at) {
                   .next = {std::string(kAskThePeer), probe_the_peer(at)}};
   append(finding.evidence, found->comparison());
   finding.evidence.emplace_back(
-      silent ? "no packet was received meanwhile; a smaller MTU on the path would also do this"
+      silent ? "no packet is arriving; a smaller MTU on the path would also do this"
              : "duplicates at the peer would mean that acknowledgements are lost; none, that the data never arrives");
   return finding;
 }

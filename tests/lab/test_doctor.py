@@ -1,12 +1,13 @@
 """Injected faults, each of which `rdmatop doctor` must name with no wrong finding beside it."""
 
+import json
 import signal
 from contextlib import nullcontext
 
 import pytest
 
 from support.lab import AS_NOBODY, cgroup, drop, hold, link_change, netem, qpload, restore_wire
-from support.programs import RDMATOP, Background, rdmatop_json, run, wait_for
+from support.programs import RDMATOP, Background, free_port, rdmatop, rdmatop_json, run, wait_for
 
 pytestmark = pytest.mark.faults
 
@@ -117,6 +118,30 @@ def test_each_ceiling_is_named_with_the_process_under_it():
         ("qp_exhaustion", "rxe1"): mapping.pid,
     }
     assert "/sys/fs/cgroup/slurm/rdma.max" in findings["cgroup_limit", "rxe0"]["next"][0]
+
+
+def test_the_history_shows_what_a_departed_process_held_under_which_limit_and_in_which_job(tmp_path):
+    def look_back():
+        done = rdmatop("doctor", "--since", "30m", "--history", tmp_path, "--json", status=None)
+        return json.loads(done.stdout or '{"holders": []}')
+
+    def recorded(**facts):
+        report = look_back()
+        return any(facts.items() <= holder.items() for holder in report["holders"]) and report
+
+    with Background(RDMATOP, "serve", "--listen", f"127.0.0.1:{free_port()}", "--history", tmp_path):
+        with cgroup("slurm/job_7", "rxe0 hca_object=100") as in_cgroup, hold("rxe0", 500, in_cgroup) as holder:
+            wait_for(lambda: recorded(pid=holder.pid, peak_qps=98), timeout=90)
+        report = wait_for(lambda: recorded(pid=holder.pid, departed=True), timeout=90)
+    peak = report["holders"][0]
+    assert (peak["job"], peak["ceilings"][0]["kind"], peak["ceilings"][0]["limit"]) == (
+        "slurm:7",
+        "cgroup_objects",
+        100,
+    )
+    assert ("cgroup_limit", holder.pid, True) in {
+        (each["id"], each["pid"], each["cleared"]) for each in report["findings"]
+    }
 
 
 def test_an_ordinary_users_blind_spots_are_no_fault_and_a_pid_namespace_is():

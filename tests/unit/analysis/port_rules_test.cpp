@@ -115,6 +115,16 @@ TEST(TransportRules, SoftRocesOwnTimerIsNoFaultEvenOnAStarvedHost) {
   EXPECT_THAT(findings_of("rxe", {rxe_sender(6400, 470, 45, 30)}), ElementsAre("warning packet_loss rxe_0"));
 }
 
+TEST(TransportRules, ABlackHoleIsNotDilutedByTheTrafficBeforeIt) {
+  Scene scene;
+  scene.add_device("rxe");
+  scene.run({rxe_sender(10'000, 700, 6)});
+  *scene.counter("sent_pkts").value += 240;
+  *scene.counter("completer_retry_err").value += 15;
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("critical ack_timeout rxe_0"));
+}
+
 TEST(TransportRules, ASignalThatTheDriverLacksIsNotChecked) {
   Scene scene;
   scene.add_device("hns");
