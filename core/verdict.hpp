@@ -88,6 +88,7 @@ struct Suspect {
   Grounds grounds = Grounds::CommonPeer;
   std::string why;
   std::optional<std::uint64_t> lid;
+  std::optional<Citation> cause;  ///< The line of its own that came first, if there is one.
 };
 
 /// When the peer stopped answering, counted back from the first "retry exceeded".

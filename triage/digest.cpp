@@ -1,6 +1,6 @@
 #include "triage/digest.hpp"
 
-#include <cstring>
+#include <functional>
 
 namespace rdmatop::triage {
 namespace {
@@ -11,19 +11,12 @@ constexpr std::size_t kDetailBudget = 32 * kMebibyte;
 constexpr std::size_t kOutlineBudget = 38 * kMebibyte;
 constexpr std::size_t kMostForOneRole = 20 * kMebibyte;
 constexpr std::size_t kLeastForOneRole = kMebibyte / 2;
-constexpr std::size_t kBookkeepingBytes = sizeof(Group) + 96;
+constexpr std::size_t kBookkeepingBytes = sizeof(Group) + 64;
 constexpr std::size_t kQuotedGroups = 64;
 
 constexpr std::string_view Facts::* kTextFields[] = {
     &Facts::host,      &Facts::label,      &Facts::device, &Facts::other_device, &Facts::peer,    &Facts::peer_device,
     &Facts::local_gid, &Facts::remote_gid, &Facts::name,   &Facts::value,        &Facts::subject,
-};
-
-/// The part of a key that is not text.
-struct KeyNumbers {
-  std::int64_t vendor_error, rank;
-  std::int32_t status, errno_value, event, port;
-  std::uint32_t file, kind;
 };
 
 /// Drops what the reasoning does not need to tell two records apart.
@@ -40,7 +33,9 @@ Facts essentials_of(Facts facts) {
     case Role::Flush: facts.remote_gid = {}; break;
     default: break;
   }
-  if (!facts.host.empty() || !facts.label.empty()) facts.rank.reset();
+  if (!facts.host.empty() || (!facts.label.empty() && !is_task_number(facts.label))) facts.rank.reset();
+  // One line of each task is enough to tell its host.
+  if (!facts.host.empty() && facts.role != Role::Address && is_task_number(facts.label)) facts.label = {};
   return facts;
 }
 
@@ -49,59 +44,70 @@ Facts outline_of(Facts facts) {
   return facts;
 }
 
+std::uint64_t hash_of_facts(const Facts& facts, std::uint32_t file) {
+  std::uint64_t hash = 0;
+  const auto mix = [&hash](std::uint64_t value) {
+    hash = (hash + value + 1) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 29;
+  };
+  for (const auto field : kTextFields) mix((facts.*field).empty() ? 0 : std::hash<std::string_view>()(facts.*field));
+  for (const std::optional<int> number : {facts.status, facts.errno_value, facts.event, facts.port}) {
+    mix(static_cast<std::uint64_t>(number.value_or(-1)));
+  }
+  for (const std::optional<std::uint32_t> number : {facts.vendor_error, facts.rank}) mix(number ? *number : UINT64_MAX);
+  mix(static_cast<std::uint64_t>(facts.role));
+  mix(static_cast<std::uint64_t>(facts.failure) * 2 + (facts.prefixed ? 1 : 0));
+  // With no host in the line, the file is what tells one host from another.
+  if (facts.host.empty() && facts.role <= Role::Exception) mix(file);
+  return hash;
+}
+
 }  // namespace
 
-Group* Digest::find_or_add(const Facts& facts, std::uint32_t file, std::size_t budget) {
-  // With no host in the line, the file is what tells one host from another.
-  const bool file_matters = facts.host.empty() && facts.role <= Role::Exception;
-  const KeyNumbers numbers{facts.vendor_error ? std::int64_t{*facts.vendor_error} : -1,
-                           facts.rank ? std::int64_t{*facts.rank} : -1,
-                           facts.status.value_or(-1),
-                           facts.errno_value.value_or(-1),
-                           facts.event.value_or(-1),
-                           facts.port.value_or(-1),
-                           file_matters ? file : 0,
-                           static_cast<std::uint32_t>(facts.role) << 16 |
-                               static_cast<std::uint32_t>(facts.failure) << 8 | (facts.prefixed ? 1 : 0)};
-  std::size_t size = sizeof numbers;
-  for (const auto field : kTextFields) size += (facts.*field).size() + 1;
-  if (key_.size() < size) key_.resize(size);
-  std::memcpy(key_.data(), &numbers, sizeof numbers);
-  char* out = key_.data() + sizeof numbers;
-  for (const auto field : kTextFields) {
-    out += (facts.*field).copy(out, (facts.*field).size());
-    *out++ = '\n';
-  }
-  if (const auto known = by_key_.find({key_.data(), size}); known != by_key_.end()) return known->second;
+std::uint64_t Digest::key_of(const Record& record, std::uint32_t file) {
+  return hash_of_facts(essentials_of(record.facts), file);
+}
+
+Group* Digest::find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget) {
+  static_assert((kOutlineBudget + kLeastForOneRole * static_cast<std::size_t>(Role::Count)) / kBookkeepingBytes * 3 /
+                    2 <=
+                kSlots);
+  std::size_t slot = key % kSlots;
+  while (slots_[slot].group != nullptr && slots_[slot].key != key) slot = (slot + 1) % kSlots;
+  if (slots_[slot].group != nullptr) return slots_[slot].group;
 
   OfRole& role = roles_[static_cast<std::size_t>(facts.role)];
   const bool fits = bytes_ < budget && role.bytes < kMostForOneRole + (budget - kDetailBudget);
   if (!fits && role.bytes >= kLeastForOneRole) return nullptr;
-  role.bytes += size + kBookkeepingBytes;
-  bytes_ += size + kBookkeepingBytes;
-  const std::string_view key = keys_.emplace_back(key_.data(), size);
-  Group& group = role.groups.emplace_back(Group{facts});
-  std::size_t at = sizeof numbers;
+  Group& group = role.groups.emplace_back(Group{.facts = essentials_of(facts)});
+  std::string& text = texts_.emplace_back();
+  for (const auto field : kTextFields) text += group.facts.*field;
+  text.shrink_to_fit();
+  std::size_t at = 0;
   for (const auto field : kTextFields) {
-    group.facts.*field = key.substr(at, (facts.*field).size());
-    at += (facts.*field).size() + 1;
+    group.facts.*field = std::string_view(text).substr(at, (group.facts.*field).size());
+    at += (group.facts.*field).size();
   }
-  by_key_.emplace(key, &group);
+  role.bytes += text.size() + kBookkeepingBytes;
+  bytes_ += text.size() + kBookkeepingBytes;
+  slots_[slot] = {key, &group};
   return &group;
 }
 
-void Digest::add(const Record& record, LogPlace place) {
-  OfRole& role = roles_[static_cast<std::size_t>(record.facts.role)];
-  ++role.records;
-  const Facts facts = essentials_of(record.facts);
-  Group* group = find_or_add(facts, place.file, kDetailBudget);
+void Digest::add(const Record& record, std::uint64_t key, LogPlace place) {
+  const Facts& facts = record.facts;
+  OfRole& role = roles_[static_cast<std::size_t>(facts.role)];
+  role.records += record.count;
+  Group* group = find_or_add(facts, key, kDetailBudget);
   if (group == nullptr) {
     overflowed_ |= is_failure(facts.role);
-    group = find_or_add(outline_of(facts), place.file, kOutlineBudget);
+    const Facts outline = outline_of(facts);
+    group = find_or_add(outline, key_of({outline}, place.file), kOutlineBudget);
     if (group == nullptr) return;
   }
   const bool earlier = record.time && group->time && record.time->surely_before(*group->time);
-  if (group->count++ > 0 && !earlier) return;
+  group->count += record.count;
+  if (group->count > record.count && !earlier) return;
   group->place = place;
   group->time = record.time;
   const bool earliest = record.time && (!role.earliest || record.time->surely_before(*role.earliest));

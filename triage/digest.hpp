@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "triage/shapes/record.hpp"
@@ -34,8 +33,12 @@ class Digest {
   Digest(Digest&&) = default;
   Digest& operator=(Digest&&) = default;
 
+  /// A 64-bit hash that stands for the record's Group. Apart from add(), so that many threads can work it out.
+  static std::uint64_t key_of(const Record& record, std::uint32_t file);
   /// In the order of the logs.
-  void add(const Record& record, LogPlace place);
+  void add(const Record& record, std::uint64_t key, LogPlace place);
+  /// Fetches into the cache what add() will need for this key.
+  void expect(std::uint64_t key) const { __builtin_prefetch(&slots_[key % kSlots]); }
 
   /// In the order of their first lines.
   const std::deque<Group>& groups(Role role) const { return of(role).groups; }
@@ -54,14 +57,21 @@ class Digest {
     std::optional<LogTime> earliest;
   };
 
+  struct Slot {
+    std::uint64_t key = 0;
+    Group* group = nullptr;
+  };
+
+  /// Half as many again as the Groups that the memory budget allows.
+  static constexpr std::size_t kSlots = std::size_t{1} << 18;
+
   const OfRole& of(Role role) const { return roles_[static_cast<std::size_t>(role)]; }
   /// Null where it is new and would take the Digest past `budget`.
-  Group* find_or_add(const Facts& facts, std::uint32_t file, std::size_t budget);
+  Group* find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget);
 
   std::array<OfRole, static_cast<std::size_t>(Role::Count)> roles_;
-  std::deque<std::string> keys_;
-  std::unordered_map<std::string_view, Group*> by_key_;
-  std::string key_;
+  std::deque<std::string> texts_;
+  std::vector<Slot> slots_ = std::vector<Slot>(kSlots);
   std::size_t bytes_ = 0;
   bool overflowed_ = false;
 };

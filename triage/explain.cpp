@@ -83,9 +83,7 @@ void add_events_and_errnos(Glossary& glossary) {
 std::string counter_remarks(const CounterSpec& spec) {
   std::string remarks;
   if (spec.signal) remarks += fmt::format(" rdmatop counts it as {}.", name_of(*spec.signal));
-  if (spec.scale != 1)
-    remarks +=
-        fmt::format(" Its unit is {} {}.", spec.scale, spec.signal ? name_of(info_of(*spec.signal).unit) : "units");
+
   if (spec.behaviour == CounterBehaviour::Saturates)
     remarks += fmt::format(" It has {} bits and sticks at its maximum.", spec.bits);
   if (spec.behaviour == CounterBehaviour::Wraps && spec.bits < 64)

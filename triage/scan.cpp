@@ -17,6 +17,7 @@ namespace rdmatop::triage {
 namespace {
 
 constexpr int kMostScanThreads = 4;
+constexpr std::size_t kLookAhead = 8;
 constexpr Duration kProgressPause = 200ms;
 
 unsigned usable_cores() {
@@ -39,6 +40,7 @@ class Scan {
   void work() {
     Block block;
     BlockParser parser;
+    std::vector<std::uint64_t> keys;
     while (const auto turn = take(block)) {
       const ParsedBlock& parsed = parser.parse(block.text);
       std::atomic<bool>& related = tallies_[block.file].related;
@@ -49,9 +51,11 @@ class Scan {
         if (std::any_of(parsed.records.begin(), parsed.records.end(), is_related) || mentions_nccl(block.text))
           related = true;
       }
+      keys.clear();
+      for (const Record& record : parsed.records) keys.push_back(Digest::key_of(record, block.file));
       std::unique_lock lock(adding_);
       turn_changed_.wait(lock, [&] { return added_ == *turn; });
-      add(block, parsed);
+      add(block, parsed, keys);
       ++added_;
       lock.unlock();
       turn_changed_.notify_all();
@@ -86,9 +90,12 @@ class Scan {
     return reader_.next(block) ? std::optional(taken_++) : std::nullopt;
   }
 
-  void add(const Block& block, const ParsedBlock& parsed) {
+  void add(const Block& block, const ParsedBlock& parsed, const std::vector<std::uint64_t>& keys) {
     Tally& tally = tallies_[block.file];
-    for (const Record& record : parsed.records) digest_.add(record, {block.file, tally.newlines + record.line + 1});
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (i + kLookAhead < keys.size()) digest_.expect(keys[i + kLookAhead]);
+      digest_.add(parsed.records[i], keys[i], {block.file, tally.newlines + parsed.records[i].line + 1});
+    }
     if (tally.newlines == 0 && !tally.in_line) tally.has_zeros = block.text.find('\0') != std::string_view::npos;
     tally.newlines += parsed.newlines;
     tally.in_line = !block.text.ends_with('\n');

@@ -14,8 +14,9 @@ Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
   if (!options.sources.empty()) {
     // The logs alone say when to look, and whose names to ask for.
     const Incident draft(digest, addresses, near);
+    addresses = draft.roster().book();
     const std::optional<TimeWindow> window = window_of(weigh_incident(draft, options.at));
-    const std::vector<std::string> wanted = unknown_addresses(draft);
+    const std::vector<std::string> wanted = addresses_to_look_up(draft);
     for (const auto& source : options.sources) {
       if (const Status added = source->add_addresses(wanted, window, addresses)) {
         answering.push_back(source.get());

@@ -16,22 +16,20 @@ struct Spelling {
 };
 
 constexpr Spelling kSpellings[] = {
-    {"\\n", "\n"},        {"\\r", "\n"},         {"\\t", " "},
-    {"\\\"", "\""},       {"\\'", "'"},          {"\\/", "/"},
-    {"\\_", "_"},         {"\\<", "<"},          {"\\>", ">"},
-    {"\\[", "["},         {"\\]", "]"},          {"\\\\", "\\"},
-    {"\\033", "\x1b"},    {"#033", "\x1b"},      {"^[", "\x1b"},
-    {"&lt;", "<"},        {"&gt;", ">"},         {"&amp;", "&"},
-    {"&quot;", "\""},     {"&#39;", "'"},        {"&nbsp;", " "},
-    {"\xc2\xa0", " "},    {"\r", "\n"},          {"\xef\xbb\xbf", ""},
-    {"\xe2\x80\x8b", ""}, {"\xe2\x80\xaf", " "}, {"\xe2\x90\x9b", "\x1b"},
+    {"\\n", "\n"},        {"\\r", "\n"},        {"\\t", " "},          {"\\\"", "\""},
+    {"\\'", "'"},         {"\\/", "/"},         {"\\_", "_"},          {"\\<", "<"},
+    {"\\>", ">"},         {"\\[", "["},         {"\\]", "]"},          {"\\\\", "\\"},
+    {"\\033", "\x1b"},    {"#033", "\x1b"},     {"^[", "\x1b"},        {"**", ""},
+    {"&lt;", "<"},        {"&gt;", ">"},        {"&amp;", "&"},        {"&quot;", "\""},
+    {"&#39;", "'"},       {"&nbsp;", " "},      {"\xc2\xa0", " "},     {"\r", "\n"},
+    {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""}, {"\xe2\x80\xaf", " "}, {"\xe2\x90\x9b", "\x1b"},
 };
 
 /// Of the text's first character and the one after it.
 template <class Bytes>
 auto is_suspicious(Bytes first, Bytes second) {
   return (first < ' ') | (first == '\\') | (first == '&') | (first == '^') | ((first == '#') & (second == '0')) |
-         ((first == ' ') & (second == ' ')) | ((first == ']') & (second == '('));
+         ((first == ' ') & (second == ' ')) | ((first == ']') & (second == '(')) | ((first == '*') & (second == '*'));
 }
 
 /// Takes one character, or one spelling of one, off the front of `text`.

@@ -9,7 +9,8 @@ namespace rdmatop::triage {
 bool needs_cleaning(std::string_view line);
 
 /// The line as its program wrote it: without colour codes, BOM, backslash escapes (JSON, Python), HTML entities and
-/// Markdown links, and with each run of blanks as one space. Carriage returns and escaped newlines become newlines.
+/// Markdown links and bold type, and with each run of blanks as one space. Carriage returns and escaped newlines become
+/// newlines.
 std::string clean_line(std::string_view line);
 
 }  // namespace rdmatop::triage

@@ -173,16 +173,16 @@ std::optional<TimeWindow> window_of(const Verdict& verdict) {
                     *verdict.failed_at + kWindowMargin};
 }
 
-std::vector<std::string> unknown_addresses(const Incident& incident) {
+std::vector<std::string> addresses_to_look_up(const Incident& incident) {
   std::map<std::string, std::size_t> mentions;
   for (const Sighting& each : incident.primary()) {
     if (is_address(each.peer.host)) ++mentions[canonical_address(each.peer.host)];
-    if (each.peer.device.empty() && is_address(each.facts().remote_gid))
-      ++mentions[canonical_address(each.facts().remote_gid)];
-    if (each.host.empty() && is_address(each.facts().local_gid)) ++mentions[canonical_address(each.facts().local_gid)];
+    if (is_address(each.facts().remote_gid)) ++mentions[canonical_address(each.facts().remote_gid)];
+    if (is_address(each.facts().local_gid)) ++mentions[canonical_address(each.facts().local_gid)];
   }
-  for (const Group& group : incident.digest().groups(Role::RemoteLid)) {
+  for (const Group& group : incident.digest().groups(Role::RemotePort)) {
     if (const auto lid = parse_unsigned(group.facts.value)) ++mentions[lid_address(*lid)];
+    if (is_address(group.facts.remote_gid)) ++mentions[canonical_address(group.facts.remote_gid)];
   }
   std::vector<std::string> addresses;
   addresses.reserve(mentions.size());

@@ -90,8 +90,10 @@ class ScrapedEvidence final : public EvidenceSource {
                                                 const std::optional<TimeWindow>& window) override {
     if (!window) return Error{"the logs give no time", "give the time of the failure with --at"};
     std::optional<HostHistory> history;
+    const auto node = node_of_pod_.find(host);
     for (const auto& [instance, owner] : host_of_instance_) {
-      if (owner == host && !history) history = TRY(history_of_instance(instance, *window));
+      if (owner == (node == node_of_pod_.end() ? host : node->second) && !history)
+        history = TRY(history_of_instance(instance, *window));
     }
     return history;
   }
@@ -113,6 +115,7 @@ class ScrapedEvidence final : public EvidenceSource {
     for (const Series& series : TRY(client_.query(expression, end))) {
       const auto owner = host_of_instance_.find(series.label("instance"));
       if (owner == host_of_instance_.end()) continue;
+      if (const Endpoint* named = book.find(series.label("address"))) node_of_pod_[named->host] = owner->second;
       const auto lid = parse_unsigned(series.label("lid"));
       book.add(lid ? lid_address(*lid) : series.label("address"), owner->second, series.label("device"),
                AddressBook::Origin::Metrics);
@@ -143,6 +146,8 @@ class ScrapedEvidence final : public EvidenceSource {
 
   PrometheusClient client_;
   std::map<std::string, std::string> host_of_instance_;
+  /// Where the logs and the metrics have two names for the owner of one GID.
+  std::map<std::string, std::string> node_of_pod_;
 };
 
 }  // namespace

@@ -32,8 +32,7 @@ const FailedPaths::End* FailedPaths::end_of(std::string_view host) const {
 
 std::vector<std::string_view> FailedPaths::common_ends() const {
   constexpr std::size_t kMostCommonEnds = 3;
-  constexpr std::size_t kPathsBeyondChance = 8;
-  constexpr std::size_t kLead = 4;
+  constexpr std::size_t kPathsBeyondChance = 5;
   std::vector<std::pair<std::size_t, std::string_view>> ranked;
   ranked.reserve(ends_.size());
   for (const auto& [host, end] : ends_) ranked.emplace_back(end.others(), host);
@@ -42,7 +41,7 @@ std::vector<std::string_view> FailedPaths::common_ends() const {
   std::vector<std::string_view> leaders;
   for (std::size_t i = 0; i < kMostCommonEnds && i + 1 < ranked.size(); ++i) {
     leaders.push_back(ranked[i].second);
-    if (ranked[i].first >= kPathsBeyondChance && ranked[i].first >= kLead * ranked[i + 1].first) return leaders;
+    if (ranked[i].first >= kPathsBeyondChance && ranked[i].first > 2 * ranked[i + 1].first + 1) return leaders;
   }
   if (ranked.size() < 3) return {};
   const std::size_t most = ranked[0].first;

@@ -91,10 +91,21 @@ Sightings Incident::candidates() const {
   return found.empty() ? other_failures() : found;
 }
 
+/// A kernel log goes back for months; what is far from the job's failure is not about it.
+Sightings Incident::recent_kernel_events() const {
+  Sightings events = sightings({Role::Kernel});
+  const Sightings failures = sightings({Role::Foreign, Role::SocketError, Role::PeerGone, Role::Watchdog, Role::Echo});
+  const std::optional<WallTime> failed_at = failures.empty() ? std::nullopt : first_of(failures).at;
+  std::erase_if(events, [&](const Sighting& each) {
+    return failed_at && each.at && std::chrono::abs(*each.at - *failed_at) > kLongestWatchdogWait;
+  });
+  return events;
+}
+
 Sightings Incident::events_that_count() const {
   Sightings events = sightings({Role::Async});
   // Unused ports are down in every kernel log, so it has the last word only where no process reports on the fabric.
-  if (events.empty() && digest_.count(Role::Flush) == 0) events = sightings({Role::Kernel});
+  if (events.empty() && digest_.count(Role::Flush) == 0) events = recent_kernel_events();
   const auto can_end_a_job = [](const Sighting& each) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
     return each.facts().role == Role::Async && (event == nullptr || event->effect >= EventEffect::Queue);

@@ -10,6 +10,9 @@
 
 namespace rdmatop::triage {
 
+/// PyTorch's watchdog waits up to half an hour.
+inline constexpr Duration kLongestWatchdogWait = 35min;
+
 /// A Group with its host, its peer and its time worked out.
 struct Sighting {
   const Group* group = nullptr;
@@ -50,6 +53,7 @@ class Incident {
 
  private:
   Sightings candidates() const;
+  Sightings recent_kernel_events() const;
   Sightings events_that_count() const;
   Sightings other_failures() const;
 

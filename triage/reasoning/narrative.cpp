@@ -36,13 +36,18 @@ std::string_view what_befell(const Incident& incident, const Suspect& suspect) {
   return gravest == EventEffect::Link ? "lost its link" : "had its addresses changed";
 }
 
+NameSet accusers_of(const Incident& incident, const Suspect& suspect) {
+  NameSet accusers;
+  for (const Sighting& each : incident.primary()) {
+    if (each.peer.host == suspect.host && !each.host.empty() && each.host != suspect.host) accusers.insert(each.host);
+  }
+  return accusers;
+}
+
 std::string aftermath(const Incident& incident, const Suspect& suspect) {
   Sightings others = incident.primary();
   std::erase_if(others, [&](const Sighting& each) { return each.host == suspect.host; });
-  NameSet accusers;
-  for (const Sighting& each : others) {
-    if (each.peer.host == suspect.host && !each.host.empty()) accusers.insert(each.host);
-  }
+  const NameSet accusers = accusers_of(incident, suspect);
   if (incident.failure() == FailureClass::RetryExceeded && !accusers.empty()) {
     return fmt::format("{} timed out sending to it",
                        accusers.size() > 2 ? count_of(accusers.size(), "other host") : name_or_count(accusers));
@@ -61,8 +66,10 @@ std::string summary_with(const Incident& incident, const Suspect& suspect) {
     case Grounds::DiedFirst:
       return fmt::format("a process on {} failed first for another reason, and {}", name, aftermath(incident, suspect));
     case Grounds::CommonPeer:
-      return fmt::format("{} is what the failed connections have in common, and {}", name,
-                         aftermath(incident, suspect));
+      if (incident.failure() == FailureClass::RetryExceeded && !accusers_of(incident, suspect).empty()) {
+        return fmt::format("{} stopped answering, and {}", name, aftermath(incident, suspect));
+      }
+      return fmt::format("{}{}, with {} as the common end", title, on_hosts(incident.primary()), name);
     case Grounds::Silent: return fmt::format("{} went silent, and {}", name, aftermath(incident, suspect));
     case Grounds::Rail: return fmt::format("{}{}, all on the {} rail", title, on_hosts(incident.primary()), name);
     case Grounds::Counters:
@@ -191,8 +198,8 @@ std::vector<std::string> explain_failure(const Incident& incident, const Verdict
                                                                 : class_info(verdict.failure).meaning);
   }
   if (const std::string_view reading = errno_reading(verdict.failure, verdict.errno_value); !reading.empty()) {
-    lines.back() +=
-        fmt::format(" {}: {}", verdict.errno_value ? errno_name(*verdict.errno_value) : "No errno is given", reading);
+    lines.back() += fmt::format(
+        " {} {}", verdict.errno_value ? errno_name(*verdict.errno_value) + ":" : "No errno is given.", reading);
   }
   if (verdict.vendor_error) lines.push_back(vendor_error_text(verdict));
   if (verdict.failure == FailureClass::FlushOnly) {
@@ -216,8 +223,9 @@ std::vector<std::string> caveats(const Incident& incident, const Verdict& verdic
   const auto timed = std::find_if(verdict.timeline.begin(), verdict.timeline.end(), [](const auto& e) { return e.at; });
   if (timed != verdict.timeline.end()) {
     const std::optional<LogTime> written = incident.first().group->time;
+    const std::string moment = format_date_time(*timed->at);
     const bool zone_given = written && written->has_zone;
-    notes.push_back(fmt::format("Times are local, from {}{}{}.", format_date_time(*timed->at),
+    notes.push_back(fmt::format("Times are in {}, on {}{}{}.", words(moment).back(), words(moment).front(),
                                 zone_given ? "" : "; the logs give no zone, so set TZ if theirs was another",
                                 written && !written->has_year ? "; the year is a guess" : ""));
   }

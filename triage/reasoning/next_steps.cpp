@@ -15,7 +15,7 @@ namespace {
 
 using Steps = std::vector<std::string>;
 
-constexpr std::string_view kKernelLog = "dmesg -T --level=emerg,alert,crit,err,warn";
+constexpr std::string_view kKernelLog = "dmesg -T | grep -iE 'mlx5|link (up|down)|xid|killed|segfault' | tail -n 30";
 
 /// ssh hands its command to a second shell. Names from logs are plain, so one quoting serves both.
 std::string run_on(std::string_view host, std::string_view command) {
@@ -32,25 +32,35 @@ std::string rerun_with(std::string_view setting, std::string_view why) {
   return fmt::format("export {}  # then run again: {}", setting, why);
 }
 
+void add_reading_step(const Citation& line, Steps& steps) {
+  if (line.file == "stdin") return;
+  steps.push_back(
+      fmt::format("less +{} {}", line.line, shell_quote(line.file.starts_with('/') ? line.file : "./" + line.file)));
+}
+
 void add_suspect_steps(const Suspect& suspect, Steps& steps) {
   if (suspect.host.empty()) {
     if (suspect.lid) steps.push_back(fmt::format("smpquery nodedesc {}  # whose LID it is", *suspect.lid));
     return;
   }
-  if (suspect.grounds != Grounds::DiedFirst) steps.push_back(doctor_on({suspect.host, suspect.device}));
+  if (suspect.grounds == Grounds::DiedFirst && suspect.cause) {
+    add_reading_step(*suspect.cause, steps);
+  } else {
+    steps.push_back(doctor_on({suspect.host, suspect.device}));
+  }
   if (suspect.grounds != Grounds::OnlyReporter) steps.push_back(run_on(suspect.host, kKernelLog));
 }
 
 void add_path_test(const Party& near, const Party& far, Steps& steps) {
-  constexpr int kProbePort = 18515;
-  if (!is_plain_name(near.host) || !is_plain_name(far.host) || near.host == far.host) return;
-  const bool ipv6 = contains(far.host, ":");
-  const std::string_view far_device = far.device.empty() ? near.device : far.device;
-  steps.push_back(run_on(far.host, fmt::format("rdmatop probe listen {}:{}{} &", ipv6 ? "\"'[::]'\"" : "0.0.0.0",
-                                               kProbePort, device_option(far_device))));
-  const std::string peer = ipv6 ? shell_quote(shell_quote(fmt::format("[{}]:{}", far.host, kProbePort)))
-                                : shell_quote(fmt::format("{}:{}", far.host, kProbePort));
-  steps.push_back(run_on(near.host, fmt::format("rdmatop probe --peer {}{}", peer, device_option(near.device))));
+  // The listener below takes IPv4 alone.
+  if (!is_plain_name(near.host) || !is_plain_name(far.host) || near.host == far.host || contains(far.host, ":")) return;
+  const std::string listen =
+      fmt::format("rdmatop probe listen 0.0.0.0:18520{} --sessions 1 --idle-exit 60", device_option(far.device));
+  const std::string probe =
+      fmt::format("rdmatop probe --peer {}{} --wait 30", shell_quote(far.host), device_option(near.device));
+  steps.emplace_back("openssl rand -hex 16 > probe.token  # for the next two, which test the path");
+  steps.push_back(run_on(far.host, listen) + " --token-file - < probe.token &");
+  steps.push_back(run_on(near.host, probe) + " --token-file - < probe.token");
 }
 
 void add_creation_steps(const Incident& incident, const Verdict& verdict, const Party& near, Steps& steps) {
@@ -117,11 +127,18 @@ Steps steps_outside_rdma(const Incident& incident, const Verdict& verdict) {
   const Sighting& first = incident.first();
   const Facts& facts = first.facts();
   if (!verdict.suspects.empty() && verdict.suspects[0].grounds != Grounds::OnlyReporter) {
-    return {run_on(verdict.suspects[0].host, kKernelLog), doctor_on({verdict.suspects[0].host})};
+    Steps steps;
+    add_suspect_steps(verdict.suspects[0], steps);
+    return steps;
   }
   if (facts.subject.starts_with("shared memory")) return {"df -h /dev/shm  # inside the job's container"};
   if (facts.subject.starts_with("GPU") || facts.subject.starts_with("CUDA")) return {run_on(first.host, "nvidia-smi")};
   switch (facts.role) {
+    case Role::Warning: {
+      Steps steps;
+      add_reading_step(incident.cite(first), steps);
+      return steps;
+    }
     case Role::Killed: return {run_on(first.host, kKernelLog)};
     case Role::Disagreement:
       return {rerun_with("TORCH_DISTRIBUTED_DEBUG=DETAIL", "PyTorch names the ranks that differ")};

@@ -80,7 +80,9 @@ std::string_view Roster::name_of_host(std::string_view name_or_address) const {
 std::string_view Roster::author_of(const Group& group) const {
   const Facts& facts = group.facts;
   if (!facts.host.empty()) return facts.host;
-  if (!facts.label.empty()) return name_of_host(facts.label);
+  if (!facts.label.empty() && (!is_task_number(facts.label) || book_.find(facts.label) != nullptr)) {
+    return name_of_host(facts.label);
+  }
   if (const Endpoint* known = book_.find(facts.local_gid)) return known->host;
   if (facts.rank) {
     if (const auto known = host_of_rank_.find(*facts.rank); known != host_of_rank_.end()) return known->second;

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "triage/codes.hpp"
+#include "triage/reasoning/charges.hpp"
 #include "triage/reasoning/failed_paths.hpp"
 #include "triage/reasoning/job_context.hpp"
 
@@ -16,17 +17,6 @@ namespace {
 /// What happens on more hosts than this at once is not the doing of any one of them.
 constexpr std::size_t kFewHosts = 3;
 constexpr Duration kClockSkew = 5s;
-
-struct Charge {
-  Suspect suspect;
-  int weight = 0;
-};
-
-using Charges = std::vector<Charge>;
-
-Charge charge(std::string_view host, std::string_view device, Grounds grounds, std::string why, int weight) {
-  return {{std::string(host), std::string(device), grounds, std::move(why)}, weight};
-}
 
 std::string_view only_name(const NameSet& names) { return names.size() == 1 ? *names.begin() : std::string_view(); }
 
@@ -45,7 +35,10 @@ class Inquiry {
     for (const Charges& more : {port_event(all), died_first(all), silent_host(), only_reporter()}) {
       all.insert(all.end(), more.begin(), more.end());
     }
-    if (all.empty()) all = common_lid();
+    if (all.empty()) all = common_port();
+    if (all.empty() && incident_.failure() == FailureClass::NotRdma && first_.facts().role != Role::Foreign) {
+      all = common_ends(FailedPaths(incident_.sightings({Role::PeerGone, Role::SocketError})), false);
+    }
     return all.empty() ? one_rail() : all;
   }
 
@@ -76,12 +69,9 @@ class Inquiry {
           fmt::format("it is one end of {} of the {} pairs of hosts that failed{}", format_count(end.others()),
                       format_count(paths.count()), is_first_wave ? " first" : "");
       if (!end.accusers.empty()) why += fmt::format(", and the peer in the errors of {}", name_or_count(end.accusers));
-      std::string_view device = only_name(end.devices);
-      if (end.devices.empty() && end.accusers.size() >= 2 && end.far_devices.size() == 1) {
-        device = only_name(end.far_devices);
-        why += fmt::format(" (all on {}, so its own NIC is taken to be on that rail)", device);
-      }
-      found.push_back(charge(host, device, Grounds::CommonPeer, why, 50));
+      const bool by_rail = end.devices.empty() && end.accusers.size() >= 2 && end.far_devices.size() == 1;
+      found.push_back(charge(host, only_name(by_rail ? end.far_devices : end.devices), Grounds::CommonPeer, why, 50));
+      found.back().device_is_guessed = by_rail;
     }
     return found;
   }
@@ -100,8 +90,8 @@ class Inquiry {
                    fmt::format("it is the peer in the errors of {}", count_of(witnesses.size(), "rank")), 40)};
   }
 
-  static bool is_charged(const Charges& charges, std::string_view host) {
-    return std::any_of(charges.begin(), charges.end(), [&](const Charge& each) { return each.suspect.host == host; });
+  bool is_implicated(const Charges& common, std::string_view host) const {
+    return is_charged(common, host) || (paths_.count() <= kFewHosts && paths_.end_of(host) != nullptr);
   }
 
   /// False only where every peer has a name, and this host is neither a peer nor a reporter.
@@ -135,6 +125,7 @@ class Inquiry {
                              fmt::format("it had \"{}\"{} ({})", title_with_codes(each.facts()), lead_of(each),
                                          cited(incident_.cite(each))),
                              rival ? weight / 3 : weight));
+      found.back().suspect.cause = incident_.cite(each);
     }
     return found;
   }
@@ -151,8 +142,8 @@ class Inquiry {
       const EventEffect effect = effect_of(each);
       if (each.host.empty() || (effect < EventEffect::Link && effect != EventEffect::Addressing)) return true;
       if (events_are_primary) return false;
-      // Where hosts' output is merged with no times, its order says little; the common peer needs none.
-      const bool excused = is_charged(common, each.host) && !(each.at && first_.at);
+      // Where hosts' output is merged with no times, its order says little.
+      const bool excused = is_implicated(common, each.host) && !(each.at && first_.at);
       return !may_be_involved(each.host) || !(excused || fits_in_time(each, 2min));
     });
     // The gravest first, and a process's line before the kernel's, since it names the RDMA device.
@@ -184,8 +175,9 @@ class Inquiry {
       const bool was_a_victim =
           own_error != first_error_of.end() && order_of(*own_error->second, each) == Order::Before;
       if (each.host.empty() || was_a_victim) return true;
-      // A launcher reports a death late, and PyTorch's watchdog waits up to half an hour.
-      return !is_charged(common, each.host) && !(may_be_involved(each.host) && fits_in_time(each, 35min));
+      // A launcher reports a death late, so time does not clear a host that the errors point to.
+      return !is_implicated(common, each.host) &&
+             !(may_be_involved(each.host) && fits_in_time(each, kLongestWatchdogWait));
     });
     return charge_causes(deaths, common, Grounds::DiedFirst, 70);
   }
@@ -230,25 +222,29 @@ class Inquiry {
                              all > reporters_.size()
                                  ? fmt::format("the error is local to it, and {} of the {} in the logs had none",
                                                format_count(all - reporters_.size()), count_of(all, "host"))
-                                 : "the error is local to it, though no other host's log is here to compare",
+                                 : "the error is local to it, and no other host reports it",
                              30));
     }
     return found;
   }
 
-  /// UCX names the peer by its LID alone.
-  Charges common_lid() const {
-    const Sightings named = incident_.sightings({Role::RemoteLid});
-    NameSet lids;
-    for (const Sighting& each : named) lids.insert(each.facts().value);
-    const auto lid = parse_unsigned(only_name(lids));
-    if (!blames_peer() || lid.value_or(0) == 0 || hosts_of(named).size() < 2) return {};
-    const Endpoint* known = incident_.roster().book().find(lid_address(*lid));
-    const Endpoint owner = known != nullptr ? *known : Endpoint{};
+  /// UCX names the peer by its LID or GID alone, on a line of its own.
+  Charges common_port() const {
+    const Sightings named = incident_.sightings({Role::RemotePort});
+    const auto address_in = [](const Sighting& each) {
+      const auto lid = parse_unsigned(each.facts().value);
+      return lid ? lid_address(*lid) : canonical_address(each.facts().remote_gid);
+    };
+    if (!blames_peer() || hosts_of(named).size() < 2) return {};
+    const std::string address = address_in(named.front());
+    const auto is_another = [&](const Sighting& each) { return address_in(each) != address; };
+    if (address == lid_address(0) || std::any_of(named.begin(), named.end(), is_another)) return {};
+    const Endpoint* known = incident_.roster().book().find(address);
+    const Endpoint owner = known != nullptr ? *known : Endpoint{is_address(address) ? address : ""};
     Charge found =
         charge(owner.host, owner.device, Grounds::CommonPeer,
-               fmt::format("LID {} is the peer in the errors of {}", *lid, name_or_count(hosts_of(named))), 50);
-    found.suspect.lid = lid;
+               fmt::format("{} is the peer in the errors of {}", address, name_or_count(hosts_of(named))), 50);
+    found.suspect.lid = parse_unsigned(named.front().facts().value);
     return {found};
   }
 
@@ -286,27 +282,7 @@ class Inquiry {
 
 std::vector<Suspect> find_suspects(const Incident& incident, const std::optional<Onset>& onset) {
   if (incident.primary().empty()) return {};
-  const auto heavier = [](const Charge& a, const Charge& b) { return a.weight > b.weight; };
-  Charges charges = Inquiry(incident, onset).charges();
-  std::stable_sort(charges.begin(), charges.end(), heavier);
-  Charges merged;
-  for (const Charge& each : charges) {
-    const auto known = std::find_if(merged.begin(), merged.end(),
-                                    [&](const Charge& c) { return c.suspect.host == each.suspect.host; });
-    if (known == merged.end()) {
-      merged.push_back(each);
-      continue;
-    }
-    known->weight += each.weight;
-    known->suspect.why += "; " + each.suspect.why;
-    // A process that died takes all its NICs with it.
-    if (known->suspect.device.empty() && known->suspect.grounds != Grounds::DiedFirst)
-      known->suspect.device = each.suspect.device;
-  }
-  std::stable_sort(merged.begin(), merged.end(), heavier);
-  std::vector<Suspect> suspects;
-  for (Charge& each : merged) suspects.push_back(std::move(each.suspect));
-  return suspects;
+  return rank_suspects(Inquiry(incident, onset).charges());
 }
 
 }  // namespace rdmatop::triage

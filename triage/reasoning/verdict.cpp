@@ -20,7 +20,8 @@ NameSet named_hosts(const Incident& incident) {
   for (const Sighting& each : incident.primary()) hosts.insert(each.facts().host);
   hosts.erase("");
   for (const Sighting& each : incident.primary()) {
-    if (each.facts().host.empty() && !each.facts().label.empty() && !is_address(each.host) &&
+    if (each.facts().host.empty() && !each.facts().label.empty() && !is_task_number(each.facts().label) &&
+        !is_address(each.host) &&
         (!incident.first().facts().prefixed || incident.roster().hosts().contains(each.host))) {
       hosts.insert(each.host);
     }

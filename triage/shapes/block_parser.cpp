@@ -89,6 +89,7 @@ const ParsedBlock& BlockParser::parse(std::string_view text) {
   parsed_.records.clear();
   parsed_.newlines = 0;
   cleaned_.clear();
+  ++block_;
   std::size_t counted = 0;
   std::size_t from = 0;
   bool failed = false;
@@ -97,7 +98,7 @@ const ParsedBlock& BlockParser::parse(std::string_view text) {
     const std::size_t end = std::min(text.find('\n', hit->at), text.size());
     parsed_.newlines += count_newlines(text.substr(counted, start - counted));
     const std::size_t known = parsed_.records.size();
-    parse_line(text.substr(start, end - start), text.substr(end));
+    parse_or_count(text.substr(start, end - start), text.substr(end));
     if (!failed && known < parsed_.records.size() && is_failure(parsed_.records[known].facts.role)) {
       failed = true;
       look_for_progress(text.substr(0, start));
@@ -113,8 +114,21 @@ const ParsedBlock& BlockParser::parse(std::string_view text) {
 void BlockParser::look_for_progress(std::string_view text) {
   static const Pattern step(R"((?is).*?(\b(step|iter|iteration|epoch)[ :=]+\d+[^\n]*loss|loss['":= ]+\d))");
   Layout layout;
-  if (!step.match(last_bytes(text, 1024), layout)) return;
+  if (saw_progress_ || !step.match(last_bytes(text, 1024), layout)) return;
+  saw_progress_ = true;
   parsed_.records.push_back({.facts = {.role = Role::Progress}, .line = static_cast<std::uint32_t>(parsed_.newlines)});
+}
+
+void BlockParser::parse_or_count(std::string_view line, std::string_view following) {
+  SeenLine& seen = seen_[std::hash<std::string_view>()(line) % seen_.size()];
+  if (seen.block == block_ && seen.text == line) {
+    for (std::size_t i = seen.first_record; i < seen.end_record; ++i) ++parsed_.records[i].count;
+    return;
+  }
+  const std::size_t first = parsed_.records.size();
+  read_past_line_ = false;
+  parse_line(line, following);
+  if (!read_past_line_) seen = {line, block_, first, parsed_.records.size()};
 }
 
 void BlockParser::parse_line(std::string_view line, std::string_view following) {
@@ -163,6 +177,7 @@ std::string_view BlockParser::text_after(const Site& site, std::string_view foll
   const std::string_view keyword = shapes_.keyword(site.hit.keyword);
   std::string_view text = site.line.substr(site.hit.at + keyword.size(), kReachAfter);
   if (const int lines = shapes_.first_shape(site.hit.keyword).extra_lines; lines > 0) {
+    read_past_line_ = true;
     std::string& joined = cleaned_.emplace_back(text);
     for (int i = 0; i < lines && following.starts_with('\n'); ++i) {
       const std::string_view line = following.substr(1, std::min(following.find('\n', 1) - 1, kHeadLength));
@@ -174,7 +189,8 @@ std::string_view BlockParser::text_after(const Site& site, std::string_view foll
   }
   // Where newlines were lost, the next record must not lend this one its fields.
   if (const LevelMark mark = find_level_mark(text); mark.at != kNowhere) {
-    text = text.substr(0, record_start(text, mark.at, cache_));
+    const std::size_t next = record_start(site.line.substr(site.hit.at), keyword.size() + mark.at, cache_);
+    text = text.substr(0, next - std::min(next, keyword.size()));
   }
   return text.substr(0, text.find(keyword));
 }

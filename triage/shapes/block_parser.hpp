@@ -35,6 +35,16 @@ class BlockParser {
     KeywordFinder::Hit hit;
   };
 
+  /// A line of one block, and the records that it gave.
+  struct SeenLine {
+    std::string_view text;
+    std::uint64_t block = 0;
+    std::size_t first_record = 0;
+    std::size_t end_record = 0;
+  };
+
+  /// A failed rank prints the same line over and over, and a copy needs only counting.
+  void parse_or_count(std::string_view line, std::string_view following);
   void parse_line(std::string_view line, std::string_view following);
   void parse_part(std::string_view part, std::string_view following);
   /// Adds the record, and returns where it ends; or returns 0.
@@ -47,6 +57,10 @@ class BlockParser {
   LayoutCache cache_;
   ParsedBlock parsed_;
   std::deque<std::string> cleaned_;
+  std::vector<SeenLine> seen_ = std::vector<SeenLine>(4096);
+  std::uint64_t block_ = 0;
+  bool read_past_line_ = false;
+  bool saw_progress_ = false;
   std::string_view line_;
   std::optional<Wrapping> line_wrapping_;
 };

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kLongestField = 253;
 constexpr std::size_t kLongestValue = 600;
+constexpr int kBootSeconds = 60;
 
 class MessageFields {
  public:
@@ -71,7 +72,9 @@ void settle_event(const MessageFields& fields, Facts& facts) {
   if (event == nullptr) return;
   facts.event = event->event;
   facts.subject = event->text;
-  if (event->effect == EventEffect::None) facts.role = Role::Harmless;
+  // Every port is down for a moment while the driver loads.
+  const bool at_boot = fields.number(Field::Uptime).value_or(kBootSeconds) < kBootSeconds;
+  if (event->effect == EventEffect::None || at_boot) facts.role = Role::Harmless;
 }
 
 }  // namespace

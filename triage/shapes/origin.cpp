@@ -31,7 +31,7 @@ class Alternatives {
 Layout own_prefix_layout(std::string_view text) {
   static const Alternatives prefixes{
       R"((.*[^\w.-])?[.-]*{host}: ?\d+: ?\d+ ?\[ ?-?\d+\])",           // NCCL
-      R"(.*\[{host:[\w.-]*[A-Za-z][\w.-]*}: ?\d+ ?(:\w+ ?){0,2}\] )",  // UCX, Open MPI
+      R"(.*\[{host:[\w.-]*[A-Za-z][\w.-]*}: ?\d+ ?(:\w+ ?){1,2}\] )",  // UCX
       R"((.* )?{host:[A-Za-z][\w.-]*} kernel: )",                      // syslog
   };
   Layout layout;
@@ -43,13 +43,15 @@ Layout wrapping_layout(std::string_view text) {
   static const Alternatives times{
       R"(.*?{year}[-/]{month}[-/]{day}[T _]{clock}( ?{zone})?)",
       R"(.*?\b{month:[A-Z][a-z][a-z]} {day:\d\d?} {clock}( {zone:UTC|GMT})?( {year}\b)?)",  // date, syslog
-      R"(.*?\b[IWEF]{year}?{month}{day} {clock})",                                          // glog, PyTorch
+      R"(.*?\b[IWEF]{year}?{month:\d\d?}{day} {clock})",                                    // glog, PyTorch
       R"(.*?(\[|libfabric:\d+:){epoch}[\]:])",                                              // UCX
       R"(.*?\b{month}-{day} {clock})",                                                      // vLLM
   };
   static const Alternatives labels{
       R"(.*?\(.*pid=\d+, ip={label}\))",  // Ray
       R"(\[pod/{label}/)",                // kubectl logs --prefix
+      R"( ?{label:\d+}: )",               // srun --label
+      R"(.*?\[\d+,{label:\d+}\]<std)",    // mpirun --tag-output
       // pdsh and clush. A digit tells a host from a word such as "Error".
       R"([> ]*{label:[A-Za-z][\w-]*\d[\w-]*(\.[a-z][\w.-]*)?|\d+\.\d+\.\d+\.\d+}: )",
   };
@@ -74,11 +76,22 @@ Layout json_layout(std::string_view text) {
 
 Wrapping wrapping_of(const Fields& fields) {
   Wrapping wrapping{.label = short_host_name(fields[Field::Label]), .time = fields.time()};
-  if (wrapping.label.starts_with("mlx") || wrapping.label.starts_with("rank")) wrapping.label = {};
+  for (const std::string_view no_host : {"mlx", "rank", "python"}) {
+    if (wrapping.label.starts_with(no_host)) wrapping.label = {};
+  }
   if (!fields[Field::Rank].empty()) {
     if (const auto rank = parse_unsigned(fields[Field::Rank]); rank && *rank <= UINT32_MAX) wrapping.rank = *rank;
   }
   return wrapping;
+}
+
+/// "02:14:07 [0]" and "[launch.py:316:main]" have the form of a prefix. `rest` follows the would-be host.
+bool is_false_host(std::string_view host, std::string_view rest) {
+  for (const std::string_view extension : {".py", ".cpp", ".cc", ".cu", ".c", ".h"}) {
+    if (host.ends_with(extension)) return true;
+  }
+  return rest.find_first_not_of("0123456789:") == std::size("14:07") && rest[3] == ':' &&
+         host.find_first_not_of("0123456789-T_") == std::string_view::npos;
 }
 
 /// Where a newline was lost, the last word of one record is stuck to the host of the next. This is its length.
@@ -117,8 +130,9 @@ std::string_view short_host_name(std::string_view host) {
 std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
   const Fields fields = cache.fields(kOwnPrefixTable, text, own_prefix_layout);
   std::string_view host = fields[Field::Host];
-  if (host.empty()) return {};
-  const std::size_t stuck = stuck_length(text.substr(0, fields.layout[Field::Host].start), host);
+  const std::size_t start = fields.layout[Field::Host].start;
+  if (host.empty() || is_false_host(host, text.substr(start + host.size()))) return {};
+  const std::size_t stuck = stuck_length(text.substr(0, start), host);
   if (stuck < host.size() && host[stuck] != '-' && host[stuck] != '.') host.remove_prefix(stuck);
   return short_host_name(host);
 }

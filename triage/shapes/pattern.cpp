@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/text.hpp"
 #include "triage/codes.hpp"
@@ -117,6 +118,10 @@ bool Pattern::match(std::string_view text, Layout& layout) const {
 LayoutCache::Entry& LayoutCache::entry_for(std::size_t table, std::string_view text) {
   masked_ = text;
   masked_.resize((text.size() / kLanes + 1) * kLanes);
+  for (std::size_t x = text.find('x', 1); x != std::string_view::npos; x = text.find('x', x + 1)) {
+    if (text[x - 1] != '0') continue;
+    for (std::size_t at = x + 1; std::isxdigit(static_cast<unsigned char>(masked_[at])) != 0; ++at) masked_[at] = '0';
+  }
   std::uint64_t hash = table;
   for (std::size_t at = 0; at < masked_.size(); at += kLanes) {
     Lanes lanes = load_lanes(&masked_[at]);

@@ -46,11 +46,12 @@ enum class Field : std::uint8_t {
   Clock,
   Zone,
   Epoch,
+  Uptime,
 };
 constexpr auto enum_names(Field) {
   return names("host", "label", "rank", "level", "device", "other_device", "port", "peer", "peer_device", "local_gid",
                "remote_gid", "status", "status_text", "syndrome", "vendor", "vendor_hex", "errno", "error",
-               "event_text", "event", "name", "value", "year", "month", "day", "clock", "zone", "epoch");
+               "event_text", "event", "name", "value", "year", "month", "day", "clock", "zone", "epoch", "uptime");
 }
 
 /// Where the fields lie in a text of less than 64 KiB.
@@ -94,7 +95,8 @@ class Pattern {
 };
 
 /// Capturing with a regex takes microseconds, and a failed job prints millions of lines that differ only in their
-/// digits. So patterns are run on the text with every digit made 0, and the layout is remembered. One for each thread.
+/// digits. So patterns are run on the text with every digit made 0, those of 0x numbers too, and the layout is
+/// remembered. One for each thread.
 class LayoutCache {
  public:
   explicit LayoutCache(std::size_t entries = 4096) : entries_(entries) {}

@@ -44,7 +44,7 @@ enum class Role : std::uint8_t {
   Channels,
   InitDone,
   Progress,
-  RemoteLid,
+  RemotePort,  ///< UCX's second line, with the peer's LID or GID.
   StrayErrno,  ///< NVSHMEM writes a status and its text apart, and other ranks' output may come between.
   Count,
 };
@@ -61,12 +61,16 @@ struct Facts {
   std::optional<std::uint32_t> rank;
   std::string_view subject;  ///< The shape's own few words.
   std::string_view host;     ///< As the process names it.
-  std::string_view label;    ///< The host as a launcher or a log collector names it.
+  std::string_view label;    ///< The host as a launcher or a log collector names it, or the launcher's task number.
   std::string_view device, other_device;
   std::string_view peer, peer_device;
   std::string_view local_gid, remote_gid;
   std::string_view name, value;
 };
+
+inline bool is_task_number(std::string_view label) {
+  return !label.empty() && label.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 /// One message. Its text is borrowed from the block that held it.
 struct Record {
@@ -74,6 +78,7 @@ struct Record {
   std::optional<LogTime> time;
   std::uint32_t line = 0;  ///< Newlines before it in its block.
   std::string_view text;
+  std::uint32_t count = 1;  ///< With the later copies of its line in the same block.
 };
 
 }  // namespace rdmatop::triage

@@ -12,7 +12,8 @@ constexpr std::string_view kNcclCompletion =
     R"((.*?remoteGids? ?{remote_gid})?(.*? ?hca {device})?)";
 
 constexpr std::string_view kCallFailed =
-    R"(\w*(\([^\[]*?\))?( call)?( on {device})?[ :]+(failed|returned NULL)( with {errno}\b| on {device})?)"
+    R"(\w*(\([^\[]*?\))?( call)?( on {device})?([ :]+(failed|returned NULL)|: {error}))"
+    R"(( with {errno}\b| on {device})?)"
     R"(([^\[]*?({error}|errno[ =:]+{errno}))?( errno {errno})?(.*? on dev {device}:{port})?)"
     R"((.*?local GID {local_gid})?(.*?remote GID {remote_gid})?(.*?{value:retrying})?)";
 // UCX names the device first; NVSHMEM's status is an errno only from two digits on, and its own code below that.
@@ -23,7 +24,7 @@ constexpr std::string_view kBeforeEvent = R"((^|[ :]){device}:{port} )";
 constexpr std::string_view kTwoDevices = R"(.*?\]{device}:\d+/\w+( and \[\d+\]{other_device}:\d+/\w+)?)";
 constexpr std::string_view kOwnAddress = R"( ?(\[\d+\])?[\w.@-]+:{peer}<)";
 constexpr std::string_view kSocketPeer = R"( ?({peer}<\d*>|{peer:[\d.]{7,}})?([^\[]*?{error})?)";
-constexpr std::string_view kMlxFunction = R"(mlx\d_core {name:[[:xdigit:]:.]+[[:xdigit:]]}.*)";
+constexpr std::string_view kMlxFunction = R"((\[ ?{uptime}\.\d+\] )?mlx\d_core {name:[[:xdigit:]:.]+[[:xdigit:]]}.*)";
 
 // clang-format off
 constexpr Shape kShapes[] = {
@@ -35,7 +36,8 @@ constexpr Shape kShapes[] = {
     // UCX, Mooncake, NVSHMEM, Open MPI's openib, perftest, libmlx5.
     {" (synd 0x", Role::Completion, "", R"({syndrome}( vend \dx{vendor_hex})?)", NotRdma,
      R"( on {device}:{port}(/\w+)?)"},
-    {"completion with error", Role::Completion, "", R"(:? {status_text}(.*?vendor_err[ =]\dx{vendor_hex})?)"},
+    {"completion with error", Role::Completion, "",
+     R"(( on qp \w+)?:? {status_text}(.*?(vendor_err|syndrome)[ =]\dx{vendor_hex})?)"},
     {"Process failed for slice", Role::Completion, "",
      R"((.*?local_nic: {device})?(.*?peer_nic: \[?{peer}\]?(:\d+)?@{peer_device})?.*?\): {status_text})"},
     {"ibv_poll_cq failed", Role::Completion, "", R"(, status: {status})"},
@@ -57,7 +59,7 @@ constexpr Shape kShapes[] = {
     {"completed with error", Role::Completion, "libfabric completion error", R"((\. RC|: err): )", RemoteOperation},
 
     // Failed calls.
-    {"ibv_create_qp|ibv_exp_create_qp|mlx5dv_create_qp|efadv_create_qp", Role::FailedCall, "", kCallFailed,
+    {"ibv_create_qp|ibv_exp_create_qp|mlx5dv_create_qp|efadv_create_qp|rdma_create_qp", Role::FailedCall, "", kCallFailed,
      QpCreateFailed, kBeforeCall},
     {"ibv_alloc_pd", Role::FailedCall, "PD allocation failed", kCallFailed, QpCreateFailed, kBeforeCall},
     {"ibv_create_srq", Role::FailedCall, "SRQ creation failed", kCallFailed, QpCreateFailed, kBeforeCall},
@@ -85,7 +87,7 @@ constexpr Shape kShapes[] = {
      QpCreateFailed},
     {"mlx5dv_devx_obj_create(CQ) failed", Role::FailedCall, "", kDeviceAndErrno, CqCreateFailed},
     {"non-zero status: ", Role::StrayErrno, "", R"({errno:\d\d+} ?$)"},
-    {" [rqpn 0x", Role::RemoteLid, "", R"([[:xdigit:]]+ [rd]lid[ =]{value})"},
+    {" [rqpn 0x", Role::RemotePort, "", R"([[:xdigit:]]+ ([rd]lid[ =]{value}|[^\]]*?dgid[ =]{remote_gid}))"},
 
     // Link types.
     {"with different link_layer", Role::FailedCall, "", R"(( properties {device} -> \w+, {other_device} ->)?)",
@@ -121,7 +123,8 @@ constexpr Shape kShapes[] = {
     {"Unable to query port", Role::OpenFailed, "", "", NoRdmaDevice},
     {"network IB not found|network IBext not found|no active IB device|No available RNIC", Role::OpenFailed, "", "",
      NoRdmaDevice},
-    {"NET/IB : No device found|NET/IB: No device found|No RDMA devices found", Role::NoDevice, "", "", NoRdmaDevice},
+    {"NET/IB : No device found|NET/IB: No device found|No RDMA devices found|devices() returned 0 devices",
+     Role::NoDevice, "", "", NoRdmaDevice},
     {"Failed to open libibverbs", Role::NoDevice, "libibverbs is missing", "", NoRdmaDevice},
     {"NET/IB : Using|NET/IB: Using", Role::NoDevice, "", R"( ?(\[RO\])? ?; ?OOB)", NoRdmaDevice},
 
@@ -141,7 +144,8 @@ constexpr Shape kShapes[] = {
      "no usable IP interface"},
     {"Caught signal ", Role::Killed, "crash", R"(\d+ \({value:Segmentation fault|Bus error|Illegal instruction})"},
     {"Fatal Python error: ", Role::Killed, "crash", R"({value:Segmentation fault|Bus error|Illegal instruction})"},
-    {"Segmentation fault", Role::Killed, "crash", R"(( \(core dumped\)|$))"},
+    {"Segmentation fault", Role::Killed, "crash", R"(( \(core dumped\)|$| \(\d+\)))"},
+    {": segfault at ", Role::Killed, "crash"},
     {"Out of memory: Killed process|oom-kill event|oom_kill event", Role::Killed, "killed for lack of host memory"},
     {"srun: error: ", Role::Killed, "task ended",
      R"({host}: tasks? [\d,-]+: {value:Killed|Segmentation fault|Bus error|Out Of Memory})"},
@@ -153,14 +157,15 @@ constexpr Shape kShapes[] = {
     {"collective mismatch|message truncated|Message truncated|posted incorrect receive info|"
      "Detected mismatch between collectives", Role::Disagreement, "mismatched collectives", "", NotRdma,
      R"(peer {peer}(<\d*>)? )"},
+    {"socketFinalizeAccept: wrong type", Role::Disagreement, "ranks on different networks"},
     {"has a different number of devices", Role::Disagreement, "unequal numbers of merged NICs"},
     {"Call to connect returned", Role::Retry, "TCP connect", kAnyErrno},
     {"Connect to |connect to ", Role::Retry, "TCP connect", R"({peer}<\d*> .*retrying)"},
     {"Connect to |connect to ", Role::SocketError, "TCP connection failed",
      R"(({peer}<\d*>|{peer:[\d.]{7,}}) (failed ?:|returned)([^\[]*?{error})?)"},
-    {"socketPollConnect|socketStartConnect|SocketPollConnect|Call to connect failed|Call to connect timeout",
-     Role::SocketError, "TCP connection failed",
-     R"(( to {peer}<\d*> failed|: (connect|Connect|poll\S*) (returned|failed)| ?:? ){error}?([^\[]*?{error})?)"},
+    {"socketPollConnect|socketStartConnect|SocketPollConnect", Role::SocketError, "TCP connection failed",
+     R"(( to {peer}<\d*> failed|:? (connect|poll\S*) (returned|failed))([^\[]*?{error})?)"},
+    {"Call to connect failed|Call to connect timeout", Role::SocketError, "TCP connection failed", kAnyErrno},
     {"Connection closed by remote peer|Call to recv from |Call to send to ", Role::PeerGone,
      "a peer closed its connection", kSocketPeer},
     {"Call to recv failed|Call to write failed", Role::PeerGone, "a peer closed its connection", kAnyErrno},
@@ -184,7 +189,7 @@ constexpr Shape kShapes[] = {
     // Context.
     {"Bootstrap : Using|Bootstrap: Using|NET/Socket : Using|NET : Using interface", Role::Address, "", kOwnAddress},
     {"NET/IB : Using|NET/IB: Using", Role::Devices, "", R"( ?{value:\[\d[^;]*}(; ?OOB [\w.@-]+:{peer}<)?)"},
-    {"Using network ", Role::Network, "", R"({value:[A-Za-z]\w*})"},
+    {"Using network |Using internal Network ", Role::Network, "", R"({value:[A-Za-z]\w*})"},
     {" set by environment to ", Role::Setting, "", R"({value:[\w^=][\w,:^=/-]*})", NotRdma,
      R"({name:[NR]CCL_[A-Z\d_]+})"},
     {"NCCL version |RCCL version", Role::Version, "", R"([ :]*{value:\d+\.\d+\.\d+})"},
@@ -192,6 +197,9 @@ constexpr Shape kShapes[] = {
     {" localRanks ", Role::Nodes, "", R"({value} )", NotRdma, R"(nNodes {name})"},
     {" p2p channels per peer", Role::Channels, "", "", NotRdma, R"(\b{name:\d+} coll channels, .* {value})"},
     {"Init COMPLETE", Role::InitDone, ""},
+    // Never in a clean line: they get a line with odd blanks cleaned and searched again.
+    {"NCCL\u00a0WARN|NCCL\u00a0INFO|NCCL  WARN|NCCL\tWARN|NCCL&nbsp;|Got\u00a0completion|\u00a0(synd\u00a0|UCX\u00a0\u00a0ERROR",
+     Role::Harmless},
     {"NCCL WARN", Role::Warning, "NCCL warning"},
     {"UCX ERROR|UCX  ERROR", Role::Warning, "UCX error"},
 };

@@ -1,0 +1,239 @@
+import gzip
+import json
+import os
+import pty
+import random
+import shlex
+import subprocess
+import time
+
+import pytest
+
+from support.job_logs import Job, host_name
+from support.programs import RDMATOP, rdmatop, rdmatop_json, run
+
+FIXED_KEYS = ("class", "status", "vendor_err", "errno", "hosts", "peers", "devices")
+TIMEOUT = (
+    "[2026-03-01 02:14:07] gpu1:41:48 [2] transport/net_ib.cc:9 NCCL WARN NET/IB: Got completion from peer "
+    "10.0.0.2<40112> with status=12 opcode=0 len=8 vendor err 129 (Recv) hca mlx5_3\n"
+)
+HEALTHY = "gpu1:41:41 [2] NCCL INFO Using network IB\n"
+
+
+def verdict_of(*arguments, status=1, **options):
+    return rdmatop_json("triage", *arguments, status=status, **options)["verdict"]
+
+
+def write(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    "fault, grounds, names_nic",
+    [("dead_port", "port_event", True), ("dead_host", "common_peer", False), ("crashed_rank", "died_first", False)],
+)
+def test_the_planted_culprit_is_the_only_suspect_among_10000_ranks(tmp_path, fault, grounds, names_nic):
+    job = Job(seed=len(fault))
+    verdict = verdict_of(job.write(tmp_path / "job.log", fault, cascade=60))
+    device = f"mlx5_{job.nic}" if names_nic else None
+    assert [(s["host"], s["device"], s["grounds"]) for s in verdict["suspects"]] == [
+        (host_name(job.culprit), device, grounds)
+    ]
+    assert (verdict["class"], verdict["phase"]) == ("retry_exceeded", "mid_run")
+
+
+def test_errors_spread_evenly_over_10000_ranks_name_no_host(tmp_path):
+    verdict = verdict_of(Job(seed=1).write(tmp_path / "job.log", "even"))
+    assert verdict["suspects"] == []
+    assert len(verdict["hosts"]) == 1250
+
+
+@pytest.mark.parametrize("fault", ["dead_port", "dead_host", "crashed_rank", "even"])
+@pytest.mark.parametrize("peers", [2, 6])
+def test_a_folder_of_logs_without_times_gives_the_same_culprit(tmp_path, fault, peers):
+    job = Job(seed=peers, hosts=40, peers=peers, timestamps=False)
+    suspects = verdict_of(job.write_by_host(tmp_path / "logs", fault))["suspects"]
+    assert [suspect["host"] for suspect in suspects] == ([] if fault == "even" else [host_name(job.culprit)])
+
+
+def test_errors_on_one_rail_name_the_rail_and_no_host(tmp_path):
+    job = Job(seed=1, hosts=40)
+    (suspect,) = verdict_of(job.write(tmp_path / "job.log", "rail"))["suspects"]
+    assert (suspect["host"], suspect["device"], suspect["grounds"]) == (None, f"mlx5_{job.nic}", "rail")
+
+
+def test_the_text_leads_with_the_culprit_and_ends_with_commands(tmp_path):
+    job = Job(seed=1, hosts=40)
+    lines = rdmatop("triage", job.write(tmp_path / "job.log", "dead_port"), status=1).stdout.splitlines()
+    culprit = host_name(job.culprit)
+    assert lines[0] == f"CRITICAL  {culprit} mlx5_{job.nic} lost its link, and 6 other hosts timed out sending to it"
+    assert f"  Next  ssh {culprit} rdmatop doctor --device mlx5_{job.nic}" in lines
+
+
+def test_suggested_rdmatop_commands_use_flags_that_exist(tmp_path):
+    creation = "g:1:1 [0] NCCL INFO nNodes 8 localRanks 8 \n[g:1:0] UCX ERROR mlx5_0: ibv_create_qp() failed\n"
+    commands = [command for log in (TIMEOUT, creation) for command in verdict_of("-", stdin=log)["next"]]
+    ours = [words[words.index("rdmatop") + 1 :] for words in map(shlex.split, commands) if "rdmatop" in words]
+    assert {words[0] for words in ours} == {"doctor", "probe", "plan"}
+    for words in ours:
+        subcommand = words[:2] if words[1:2] in (["listen"], ["capacity"]) else words[:1]
+        help_text = rdmatop(*subcommand, "--help").stdout
+        assert all(word in help_text for word in words if word.startswith("--")), words
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda text: gzip.compress(text.encode()),
+        lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()) + bytes(512),
+        lambda text: zstd(text[:99].encode()) + zstd(text[99:].encode()),
+        lambda text: zstd(gzip.compress(text.encode("utf-16"))),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.replace("NCCL WARN", "\x1b[1;33mNCCL WARN\x1b[0m").encode(),
+    ],
+    ids=["gzip", "joined-gzip", "joined-zstd", "layers", "windows", "utf-16-without-bom", "colour"],
+)
+def test_a_log_gives_the_same_verdict_however_it_was_saved(tmp_path, encode):
+    text = HEALTHY * 9000 + TIMEOUT
+    expected = verdict_of(write(tmp_path / "job.log", text))
+    assert expected["first_error"]["line"] == 9001
+    assert verdict_of(write(tmp_path / "job.log", encode(text))) == expected
+
+
+@pytest.mark.parametrize(
+    "content, reason",
+    [
+        (b"", "Empty"),
+        (gzip.compress(b""), "Empty"),
+        (random.Random(1).randbytes(9000), "Binary"),
+        (bytes(9000), "Binary"),
+        (b"\x7fELF" + TIMEOUT.encode(), "a program"),
+        (b"\xfd7zXZ\0", "xzcat"),
+        (gzip.compress(gzip.compress(gzip.compress(gzip.compress(TIMEOUT.encode())))), "three times"),
+        (b"step 1 loss 2.5\nTraceback (most recent call last):\n", "No NCCL or RDMA lines"),
+    ],
+    ids=["empty", "empty-gzip", "random", "zeros", "elf", "xz", "four-layers", "unrelated"],
+)
+def test_a_file_with_nothing_to_judge_is_never_called_healthy(tmp_path, content, reason):
+    done = rdmatop("triage", write(tmp_path / "job.log", content), status=2)
+    assert reason in done.stderr
+    assert done.stdout == ""
+
+
+def test_a_log_without_a_failure_exits_with_0_unless_another_could_not_be_read(tmp_path):
+    log = write(tmp_path / "job.log", HEALTHY)
+    assert verdict_of(log, status=0)["job_failed"] is False
+    assert "No such file" in rdmatop("triage", log, tmp_path / "missing", status=2).stderr
+
+
+def test_bad_files_in_a_folder_do_not_lose_the_others(tmp_path):
+    noise = random.Random(1).randbytes(30000).hex()
+    write(tmp_path / "cut.gz", gzip.compress((TIMEOUT + noise).encode())[:-9000])
+    write(tmp_path / "weights.bin", random.Random(1).randbytes(9000))
+    (tmp_path / "dangling").symlink_to("nowhere")
+    (tmp_path / "loop").symlink_to(".")
+    os.mkfifo(tmp_path / "pipe")
+    document = rdmatop_json("triage", tmp_path, tmp_path / "cut.gz", status=1)
+    states = {os.path.basename(each["path"]): each["state"] for each in document["inputs"]}
+    assert states == {"cut.gz": "partial", "dangling": "unreadable", "weights.bin": "binary"}
+    assert document["verdict"]["timeline"][0]["lines"] == 1
+
+
+def test_an_endless_line_of_warnings_is_read_to_its_end(tmp_path):
+    log = write(tmp_path / "job.log", "g1:1:1 [0] a.c:1 NCCL WARN odd " * 30_000 + TIMEOUT)
+    verdict = verdict_of(log)
+    assert (verdict["hosts"], verdict["folded"]) == (["gpu1"], {"other_warnings": 30_000})
+
+
+def test_too_many_files_and_too_large_a_hosts_file_are_refused(tmp_path):
+    many = subprocess.run([RDMATOP, "triage", *["x"] * 50_001], cwd=tmp_path, capture_output=True, text=True)
+    assert (many.returncode, "more than 50,000 files" in many.stderr) == (2, True)
+    hosts = write(tmp_path / "hosts", b"#" * (17 << 20))
+    assert "larger than 16 MiB" in rdmatop("triage", "-", "--hosts", hosts, stdin=TIMEOUT, status=2).stderr
+
+
+def test_a_hosts_file_names_the_peer(tmp_path):
+    hosts = write(tmp_path / "hosts", "10.0.0.2 gpu2.example\r\n".encode("utf-16"))
+    assert "ssh gpu2 rdmatop doctor" in verdict_of("-", "--hosts", hosts, stdin=TIMEOUT)["next"]
+
+
+def test_times_without_a_zone_are_local_and_the_verdict_says_so():
+    verdict = verdict_of("-", stdin=TIMEOUT, env={"TZ": "JST-9"})
+    assert verdict["first_error"]["time"] == "2026-02-28T17:14:07.000Z"
+    assert any("JST" in note and "no zone" in note for note in verdict["notes"])
+
+
+def test_text_from_logs_and_file_names_stays_text(tmp_path):
+    log = write(tmp_path / "a $(b) |\x1b[2J.log", "$(id);g1:1:1 [0] a.c:1 NCCL WARN odd ``` <img src=x> \u202e\n")
+    (command, *_) = verdict_of(log, status=0)["next"]
+    assert shlex.split(command)[:2] == ["less", "+1"] and len(shlex.split(command)) == 3
+    text, markdown = (rdmatop("triage", log, *flags).stdout for flags in ([], ["--markdown"]))
+    assert not {"\x1b", "\u202e"} & set(text + markdown)
+    assert "````text\nNCCL WARN odd ``` <img" in markdown
+    assert "a $(b) \\|" in markdown
+
+
+def test_progress_is_shown_on_a_terminal_and_cleared():
+    terminal, its_end = pty.openpty()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": its_end}
+    with subprocess.Popen([RDMATOP, "triage", "-"], env={**os.environ, "TERM": "xterm"}, **pipes) as process:
+        for _ in range(2):
+            process.stdin.write(HEALTHY.encode() * 10_000)
+            process.stdin.flush()
+            time.sleep(0.3)
+    shown = os.read(terminal, 65536)
+    os.close(terminal)
+    os.close(its_end)
+    assert b"reading file 1 of 1" in shown
+    assert shown.endswith(b"\r\x1b[K")
+
+
+@pytest.mark.parametrize(
+    "arguments, reason",
+    [
+        (["--at", "yesterday"], "is not a time"),
+        (["--prometheus", "localhost"], "takes a URL"),
+        (["--json", "--markdown"], "exclude each other"),
+    ],
+)
+def test_bad_options_are_refused_with_the_reason(arguments, reason):
+    assert reason in rdmatop("triage", "-", *arguments, stdin=TIMEOUT, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "word, kind, name",
+    [
+        ("12", "status", "12"),
+        ("IBV_WC_RETRY_EXC_ERR", "status", "12"),
+        ("status=4", "status", "4"),
+        ("0x81", "vendor_error", "129"),
+        ("vendor err 81", "vendor_error", "81"),
+        ("local_ack_timeout_err", "counter", "local_ack_timeout_err"),
+        ("rx_prio3_pause_duration", "counter", "rx_prioN_pause_duration"),
+        ("qp_exhaustion", "finding", "qp_exhaustion"),
+        ("port error", "event", "10"),
+        ("enomem", "errno", "ENOMEM"),
+    ],
+)
+def test_explain_takes_a_number_or_a_name(word, kind, name):
+    first = rdmatop_json("explain", *word.split())["explanations"][0]
+    assert (first["kind"], first["name"]) == (kind, name)
+
+
+def test_explain_suggests_the_nearest_name():
+    assert "did you mean packet_seq_err?" in run(RDMATOP, "explain", "packet_seq_er", status=2).stderr
+
+
+def test_public_reports_match_their_labels(outside_data):
+    cases = sorted((outside_data / "logs").iterdir())
+    assert cases
+    for case in cases:
+        expected = json.loads((case / "expect.json").read_text())
+        verdict = verdict_of(case / "job.log", status=int(expected["class"] != "not_rdma"))
+        assert {key: verdict[key] for key in FIXED_KEYS} == {key: expected[key] for key in FIXED_KEYS}, case.name

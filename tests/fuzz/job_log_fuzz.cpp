@@ -1,0 +1,22 @@
+#include <cstdint>
+#include <cstdlib>
+
+#include "exporters/triage_json.hpp"
+#include "exporters/triage_text.hpp"
+#include "triage/scan.hpp"
+#include "triage/triage.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace rdmatop;
+  const std::string bytes(reinterpret_cast<const char*>(data), size);
+  const triage::Digest digest = triage::scan_logs({triage::log_in_memory("job.log", bytes)}, {.threads = 1});
+  const Result<Verdict> verdict = triage::judge(digest);
+  if (!verdict) return 0;
+  const std::string shown =
+      exporters::triage_text(*verdict, {}) + exporters::triage_markdown(*verdict) + exporters::triage_json(*verdict);
+  if (shown.find_first_of("\x1b\r\a") != std::string::npos) std::abort();
+  for (const std::string& command : verdict->next) {
+    if (command.find_first_of("$`;\n") < command.find('#')) std::abort();
+  }
+  return 0;
+}
