@@ -181,11 +181,11 @@ std::string probe_totals(const ProbeReport& report, const TextStyle& style) {
   std::string text =
       fmt::format("{} passed, {} failed and {} unsupported, on {} in {}.", count_of(passed, "check"), failed,
                   unsupported, count_of(report.paths.size(), "path"), format_duration(report.took));
-  if (failed > 0) text += " A transport's checks stop at its first failure.";
   std::string untested = "GPU memory was not tested: the probe uses host memory only.";
   if (std::all_of(report.paths.begin(), report.paths.end(), [](const ProbedPath& path) { return path.loopback(); })) {
     untested += " Nor were cables and switches: loopback stays inside the NIC. --to and --peer go through them.";
   }
+  if (failed > 0) untested = "A transport's checks stop at its first failure. " + untested;
   return style.wrap("", text) + style.wrap("", untested);
 }
 

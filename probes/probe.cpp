@@ -99,9 +99,10 @@ class WatchedRun {
                                            format_duration(stuck_time(options_)));
     if (report_.paths.empty()) return Error{detail, "see dmesg, and leave that device out with --exclude"};
     ProbedPath& path = report_.paths.back();
-    ProbeResult& result = path.results.emplace_back(
-        result_on(path.from, path.to, transport_, check_, Fault{Cause::DeviceStuck, check_, detail}));
-    result.detail = detail;  // Either end may be the one.
+    const Fault stuck =
+        seen_ ? seen_->because(Cause::DeviceStuck, "since then " + detail) : Fault{Cause::DeviceStuck, check_, detail};
+    path.results.push_back(result_on(path.from, path.to, transport_, check_, stuck));
+    path.results.back().detail = stuck.detail;  // Either end may be the one.
     note_paths_left();
     return report_;
   }
@@ -143,7 +144,7 @@ class WatchedRun {
       planned_ = planned.pairs.size();
     });
     for (const PortPair& pair : planned.pairs) {
-      if (!probe_pair(near, pair)) break;
+      if (abandoned_ || !probe_pair(near, pair)) break;
     }
     if (options_.stop.raised()) return probe_interrupted();
     update([&] {
@@ -159,8 +160,13 @@ class WatchedRun {
     update([&] { report_.paths.push_back({pair.from, pair.to, path.mtu(), flows, pair.same_rail}); });
     const PathObserver observer{
         [this](Transport transport, std::string_view check) {
-          update([&] { std::tie(transport_, check_) = std::pair(transport, check); });
+          update([&] {
+            transport_ = transport;
+            check_ = check;
+            seen_.reset();
+          });
         },
+        [this](const Fault& seen) { update([&] { seen_ = seen; }); },
         [this](ProbeResult result) { update([&] { report_.paths.back().results.push_back(std::move(result)); }); }};
     if (!options_.watch_counters) return check_path(path, observer);
     const CounterWatch counters(path);
@@ -185,8 +191,9 @@ class WatchedRun {
   std::size_t planned_ = 0;
   Transport transport_ = Transport::Rc;
   std::string check_ = "port";
+  std::optional<Fault> seen_;
   Duration silence_{};
-  bool abandoned_ = false;
+  std::atomic<bool> abandoned_ = false;
   std::optional<Status> outcome_;
 };
 

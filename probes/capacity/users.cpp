@@ -10,7 +10,7 @@
 namespace rdmatop::probes {
 namespace {
 
-constexpr std::size_t kMostUsersNamed = 5;
+constexpr std::size_t kMostHoldersListed = 5;
 
 /// These make their few QPs when the device comes up. Any other module, a storage client above all, may need more.
 constexpr auto kHousekeepingModules = std::to_array<std::string_view>(
@@ -46,9 +46,9 @@ Status require_unused(const Snapshot& snapshot, const std::string& device, int o
     if (holder.pid() != own_pid && !is_housekeeping(holder)) users.push_back(holder.label());
   }
   if (users.empty()) return {};
-  if (users.size() > kMostUsersNamed) {
-    users[kMostUsersNamed] = fmt::format("{} more", users.size() - kMostUsersNamed);
-    users.resize(kMostUsersNamed + 1);
+  if (users.size() > kMostHoldersListed) {
+    users[kMostHoldersListed] = fmt::format("{} more", users.size() - kMostHoldersListed);
+    users.resize(kMostHoldersListed + 1);
   }
   return Error{fmt::format("{} is in use by {}", device, join(users, ", "))};
 }

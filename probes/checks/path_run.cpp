@@ -75,6 +75,7 @@ class PathRun {
                    outcome ? std::nullopt : std::optional(outcome.error())));
         continue;
       }
+      observer_.investigating(outcome.error());
       link.reset();
       return report(transport, check.name, std::move(evidence), investigate(outcome.error()));
     }

@@ -9,6 +9,7 @@ namespace rdmatop::probes {
 
 struct PathObserver {
   std::function<void(Transport, std::string_view check)> starting;
+  std::function<void(const Fault&)> investigating;  ///< The check has failed, and the cause is being looked for.
   std::function<void(ProbeResult)> finished;
 };
 

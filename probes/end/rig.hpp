@@ -61,7 +61,7 @@ class Rig {
   /// Which QP a receive came in on. Unknown in an XRC receiving process.
   std::optional<std::uint32_t> qp_index(std::uint32_t qpn) const;
   const Target& first_target() const { return other_->other.targets.front(); }
-  bool can_send() const { return !senders_.empty() && sending_; }
+  bool can_send() const { return sending_ && (transport() != Transport::Ud || address_handles_.size() >= qp_count()); }
   bool can_receive() const { return srq_ || (!senders_.empty() && transport() != Transport::Xrc); }
 
  private:

@@ -45,6 +45,12 @@ bool is_any_up(const std::vector<PortInfo>& ports, const std::string& device = "
                      [&](const PortInfo& port) { return !port.down() && (device.empty() || port.device == device); });
 }
 
+void note_skipped(const PortInfo& port, PathPlan& plan) {
+  std::string note = port.label() + (port.down() ? " is down" : " has no counterpart at the other end");
+  if (std::find(plan.skipped.begin(), plan.skipped.end(), note) == plan.skipped.end())
+    plan.skipped.push_back(std::move(note));
+}
+
 using PathList = std::vector<const ProbedPath*>;
 
 std::size_t count_failed(const PathList& paths) {
@@ -100,8 +106,13 @@ PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInf
         plan.pairs.push_back({near[n], far[f], same_rail});
       }
     }
-    if (plan.pairs.size() > before) continue;
-    plan.skipped.push_back(near[n].label() + (near[n].down() ? " is down" : " has no counterpart at the other end"));
+    if (plan.pairs.size() == before) note_skipped(near[n], plan);
+  }
+  // Where the near ports were named, the far end's others are left out on purpose.
+  for (const PortInfo& port : far) {
+    const bool probed = std::any_of(plan.pairs.begin(), plan.pairs.end(),
+                                    [&](const PortPair& pair) { return pair.to.label() == port.label(); });
+    if (!probed && (!named || pairing == Pairing::AllPairs)) note_skipped(port, plan);
   }
   return plan;
 }

@@ -90,15 +90,25 @@ def test_an_empty_gid_is_named_with_those_that_would_do():
 
 @faults
 def test_a_missing_route_is_named():
-    run("ip", "-batch", "-", stdin="addr del 192.0.2.2/24 dev veth1\naddr add 198.51.100.2/24 dev veth1\n")
+    rule = ("pref", 5, "to", "192.0.2.2", "unreachable")
+    run("ip", "rule", "add", *rule)
     try:
-        wait_for(lambda: "c633:6402" in run("sh", "-c", "cat /sys/class/infiniband/rxe1/ports/1/gids/[12]").stdout)
         failure = failing()
     finally:
-        run("ip", "-batch", "-", stdin="addr del 198.51.100.2/24 dev veth1\naddr add 192.0.2.2/24 dev veth1\n")
+        run("ip", "rule", "del", *rule)
+    assert failure["cause"] == "no_route" and "ip route get 192.0.2.2 from 192.0.2.1" in failure["next"]
+
+
+@faults
+def test_a_next_hop_that_does_not_answer_is_no_route():
+    run("nft", "-f", "-", stdin="table arp lab {\nchain in { type filter hook input priority 0; policy drop; }\n}\n")
+    try:
+        run("ip", "neigh", "del", "192.0.2.2", "dev", "veth0")
+        failure = failing()
+    finally:
+        run("nft", "delete", "table", "arp", "lab")
         restore_wire()
-    assert (failure["check"], failure["cause"]) == ("to_rtr", "no_route")
-    assert "ip route get 198.51.100.2 from 192.0.2.1" in failure["next"]
+    assert (failure["check"], failure["cause"], failure["errno"]) == ("to_rtr", "no_route", "ETIMEDOUT")
 
 
 @faults

@@ -54,7 +54,7 @@ void open_rank(Rank& rank, const std::string& device, int xrcd_file) {
   ibv_context* context = (*open_device(device)).release();
   rank.pd = made(ibv_alloc_pd(context));
   rank.cq = made(ibv_create_cq(context, 16, nullptr, nullptr, 0));
-  rank.mr = made(ibv_reg_mr(rank.pd, rank.buffer.data(), sizeof rank.buffer, IBV_ACCESS_LOCAL_WRITE));
+  rank.mr = made((ibv_reg_mr)(rank.pd, rank.buffer.data(), sizeof rank.buffer, IBV_ACCESS_LOCAL_WRITE));
   if (xrcd_file < 0) return;
   ibv_xrcd_init_attr domain{IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, xrcd_file, O_CREAT};
   rank.xrcd = made(ibv_open_xrcd(context, &domain));

@@ -167,6 +167,12 @@ TEST(Pairing, ARailThatIsDownAtOneEndIsProbedAndOneDownAtBothIsNot) {
               ElementsAre("aa", "bb"));
 }
 
+TEST(Pairing, ANicThatOnlyThePeerHasIsMentioned) {
+  const PathPlan plan = plan_paths({roce_port("a", "10.0.1.1")},
+                                   {roce_port("a", "10.0.1.2"), roce_port("b", "10.0.2.2")}, Pairing::Rails, false);
+  EXPECT_THAT(plan.skipped, ElementsAre("b:1 has no counterpart at the other end"));
+}
+
 TEST(CapacityUsers, KernelHousekeepingIsNoUserButAStorageClientIs) {
   Snapshot snapshot;
   Device& device = snapshot.devices.emplace_back(Device{.name = "mlx5_0"});
