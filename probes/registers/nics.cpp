@@ -162,7 +162,7 @@ Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string&
   for (const Device& device : snapshot.devices) {
     // Sub-functions are RDMA devices of their own on their parent's PCI function.
     const bool same_function = device.pci && device.pci->address == nic.identity.pci;
-    if (same_function || (nic.device_unknown && device.driver == "mlx5"))
+    if (same_function || (nic.device_unknown && (device.driver == "mlx5" || device.stale)))
       TRY(require_idle_device(device, snapshot, sysfs_root));
   }
   return {};
