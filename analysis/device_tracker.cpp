@@ -46,8 +46,8 @@ void DeviceTracker::follow_ceilings(DeviceActivity& activity, MonoTime at, const
     Growth& growth = carry_over(ceilings_, present, key);
     growth.add(at, ceiling.used, options.window);
     const double rate = growth.per_second(options.window, options.thresholds.growth_qps).value_or(0);
-    if (rate <= 0 || activity.device->stale) continue;
-    const auto room = static_cast<double>(ceiling.limit - std::min(ceiling.used, ceiling.limit));
+    if (rate <= 0 || ceiling.used >= ceiling.limit || activity.device->stale) continue;
+    const auto room = static_cast<double>(ceiling.limit - ceiling.used);
     ceiling.time_left = from_seconds(std::min(room / rate, kLongestForecastSeconds));
   }
   ceilings_ = std::move(present);

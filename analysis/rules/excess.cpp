@@ -48,9 +48,10 @@ std::string Excess::frequency(Side side) const {
 
 std::vector<std::string> Excess::comparison() const {
   if (busy_siblings == 0) return {};
-  const std::string others = count_of(busy_siblings, "other busy port");
+  const std::string others = busy_siblings == 1 ? "other busy port" : fmt::format("{} other busy ports", busy_siblings);
   if (affected_siblings == 0) return {fmt::format("not on the {}: suspect this port's own path or peer", others)};
-  return {fmt::format("also on {} of the {}: suspect the fabric or a common peer", affected_siblings, others)};
+  const std::string some = affected_siblings < busy_siblings ? fmt::format("{} of ", affected_siblings) : "";
+  return {fmt::format("also on {}the {}: suspect the fabric or a common peer", some, others)};
 }
 
 std::optional<Excess> excess(const PortScope& at, Measure measure, double least_events, double least_ratio) {
