@@ -9,6 +9,12 @@
 namespace rdmatop::tui {
 namespace {
 
+/// In any case, without a lower-case copy of each row.
+bool holds_word(std::string_view text, std::string_view lower_word) {
+  const auto same = [](char c, char lower) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == lower; };
+  return std::search(text.begin(), text.end(), lower_word.begin(), lower_word.end(), same) != text.end();
+}
+
 template <class SortKey, class Less>
 void order_by(std::vector<std::uint32_t>& order, std::vector<std::pair<SortKey, std::uint32_t>> keyed, Less less) {
   std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& a, const auto& b) { return less(a.first, b.first); });
@@ -30,7 +36,8 @@ void Listing::arrange(const Cursor& cursor, const Scene& scene) {
   }
 }
 
-std::optional<std::size_t> Listing::find(const Subject& wanted) const {
+std::optional<std::size_t> Listing::find(const Subject& wanted, std::size_t likely) const {
+  if (likely < size() && subject(likely) == wanted) return likely;
   for (std::size_t index = 0; index < size(); ++index) {
     if (subject(index) == wanted) return index;
   }
@@ -52,8 +59,7 @@ void Listing::keep_matching(std::string_view filter, const Scene& scene) {
         if (heading(column).layout != Layout::Chart) append_cell_text(row, column, scene, text += ' ');
       }
     }
-    const std::string lower = to_lower(text);
-    return !std::all_of(wanted.begin(), wanted.end(), [&](std::string_view word) { return contains(lower, word); });
+    return !std::all_of(wanted.begin(), wanted.end(), [&](std::string_view word) { return holds_word(text, word); });
   });
 }
 

@@ -73,7 +73,7 @@ class Listing {
   Document details(std::size_t index, const Scene& scene) const {
     return index < size() ? details_of(order_[index], scene) : Document();
   }
-  std::optional<std::size_t> find(const Subject& wanted) const;
+  std::optional<std::size_t> find(const Subject& wanted, std::size_t likely) const;
 
  private:
   virtual Line cell_of(std::size_t row, std::size_t column, const CellContext& context) const = 0;

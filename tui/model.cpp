@@ -37,7 +37,7 @@ void Model::rearrange() {
   Cursor& cursor = state_.cursor();
   listing_->arrange(cursor, scene());
   // A chosen row that has gone is still remembered, so the selection returns to it with a filter cleared or a seek.
-  if (cursor.chosen) cursor.index = listing_->find(*cursor.chosen).value_or(cursor.index);
+  if (cursor.chosen) cursor.index = listing_->find(*cursor.chosen, cursor.index).value_or(cursor.index);
   cursor.index = std::min(cursor.index, std::max<std::size_t>(listing_->size(), 1) - 1);
   if (state_.page == Page::Overview && selected()) state_.port = *selected();
 }

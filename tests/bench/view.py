@@ -32,7 +32,7 @@ from support.sysfs import SysfsTree
 
 # Opens the QPs, scrolls, sorts by every column, filters, clears the filter and goes back.
 VIEW_KEYS = ["4", "G", "k", "g", "j", *"s" * 12, "S", "S", "/", "r", "c", " ", "5", "\x15", "\n", "1"]
-HTOP_KEYS = ["P", "M", "I", "T"]
+HTOP_KEYS = ["M", "I", "P"]
 
 
 class Session:

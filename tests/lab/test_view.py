@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.lab import IN_VM, hold, netem, qpload
+from support.lab import IN_VM, hold, kernel_calls, netem, qpload
 from support.programs import Background, free_port, run, wait_for
 from support.tmux import Terminal
 
@@ -55,3 +55,22 @@ def test_a_probe_fills_the_transport_matrix(view):
 def test_packet_loss_comes_to_the_top_with_no_key_pressed(view):
     with netem("veth1", "loss", "5%"), qpload("send", "rxe1", to="rxe0", seconds=PATIENCE):
         view.wait_for(r"(WARNING|CRITICAL) .*rxe[01].*(los|order)", "Next +[a-z]", timeout=PATIENCE)
+
+
+@pytest.mark.faults
+def test_qps_are_read_only_while_someone_looks_at_them():
+    def watch_samples(count):
+        times = set()
+        wait_for(lambda: times.update(re.findall(r"LIVE.* (\S+)$", view.text(), re.MULTILINE)) or len(times) > count)
+
+    with hold("rxe0", 500), kernel_calls("ib_query_qp") as queries, Terminal("--qp-budget", 0) as view:
+        view.wait_for(r"qpload .* ~?500 ", timeout=PATIENCE)
+        watch_samples(1)
+        assert queries() == 0
+        view.press("4")
+        view.wait_for("502 QPs on this host", timeout=PATIENCE)
+        view.press("1")
+        watch_samples(2)
+        after_leaving = queries()
+        watch_samples(2)
+        assert queries() == after_leaving >= 500

@@ -16,6 +16,8 @@ namespace {
 
 /// Sparklines share one scale, so that a slow rail stands out; below this, chatter would look like load.
 constexpr double kLeastSparklineBytes = 125'000;
+/// With this many rows beside the ports, the parts are set apart by blank lines.
+constexpr int kRoomyRows = 16;
 constexpr int kMostGraphRows = 48;
 
 struct PortRow : PortView {
@@ -193,6 +195,7 @@ void draw_overview(Region region, const Scene& scene, const TableView& table) {
   for (const Line& line : health_lines(scene.frame, region.width() - 2, std::max(4, height / 4))) {
     region.take_top(1).padded().put(0, 0, line);
   }
+  if (region.height() >= table.rows_wanted() + kRoomyRows) region.take_top(1);
   const ListingPtr processes = kProcessesPage.list(scene);
   const int listed = std::clamp(static_cast<int>(processes->unfiltered_size()), 1, std::max(3, height / 5));
   const int process_rows = region.height() >= 10 ? kTableHeadRows + listed : 0;
