@@ -102,6 +102,18 @@ TEST(Graphs, ASnapshotBroughtForwardForQpsAddsNoPoint) {
   EXPECT_EQ(stage.model.scene().frame.host.size(), 2);
 }
 
+TEST(Settings, ShowANarrowPcieLinkAndAdaptiveRoutingOnceItIsRead) {
+  Stage stage;
+  stage.type(U"2v");
+  EXPECT_THAT(stage.screen(), ContainsRegex("adaptive routing +not read; --registers"));
+  Snapshot next = story::snapshot_at({}, 2);
+  next.devices[0].pci = {
+      .address = "0000:1a:00.0", .gigatransfers = 32, .max_gigatransfers = 32, .width = 8, .max_width = 16};
+  next.devices[0].routing = RoutingState{AdaptiveRouting::On};
+  stage.show(next);
+  EXPECT_THAT(stage.screen(), ContainsRegex("adaptive routing +on .*32 GT/s x8, below its 32 GT/s x16"));
+}
+
 TEST(Selection, StaysOnItsRowAsRowsMoveAndReturnsAfterAFilter) {
   Stage stage({.devices = 12});
   stage.type(U"jj");
