@@ -7,7 +7,8 @@ namespace rdmatop::triage {
 
 Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
   TRY(require_relevant_lines(digest));
-  const WallTime near = options.at.value_or(digest.last_modified.value_or(wall_now()));
+  // A line without a year is from the year that ends when its file was last written.
+  const WallTime near = options.at.value_or(digest.last_modified.value_or(wall_now()) - 24h * 181);
   AddressBook addresses = options.addresses;
   std::vector<EvidenceSource*> answering;
   std::vector<Corroboration> failures;

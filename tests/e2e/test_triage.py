@@ -169,6 +169,12 @@ def test_times_without_a_zone_are_local_and_the_verdict_says_so():
     assert any("JST" in note and "no zone" in note for note in verdict["notes"])
 
 
+def test_a_time_without_a_year_is_from_before_the_file_was_written(tmp_path):
+    log = write(tmp_path / "job.log", TIMEOUT.replace("[2026-03-01 02:14:07]", "E0301 02:14:07.0 1 a.cc:1]"))
+    os.utime(log, (0, 1_798_000_000))  # In December 2026.
+    assert verdict_of(log, env={"TZ": "UTC"})["first_error"]["time"] == "2026-03-01T02:14:07.000Z"
+
+
 def test_text_from_logs_and_file_names_stays_text(tmp_path):
     log = write(tmp_path / "a $(b) |\x1b[2J.log", "$(id);g1:1:1 [0] a.c:1 NCCL WARN odd ``` <img src=x> \u202e\n")
     (command, *_) = verdict_of(log, status=0)["next"]

@@ -23,6 +23,18 @@ void add_sample(const nlohmann::json& sample, Series& series) {
     series.samples.emplace_back(WallTime(from_seconds(seconds)), *value);
 }
 
+Error transport_error(const std::string& origin, httplib::Error error) {
+  switch (error) {
+    case httplib::Error::Read:
+    case httplib::Error::Canceled:
+      return {fmt::format("{} hung up or gave no answer within {} s", origin, kAnswerDeadline.count())};
+    case httplib::Error::SSLConnection: return {fmt::format("the TLS handshake with {} failed", origin)};
+    case httplib::Error::SSLServerVerification:
+      return {fmt::format("the certificate of {} is not trusted", origin), "name its CA in SSL_CERT_FILE"};
+    default: return {"cannot connect to " + origin};
+  }
+}
+
 }  // namespace
 
 std::string Series::label(std::string_view name) const {
@@ -94,11 +106,7 @@ Result<std::vector<Series>> PrometheusClient::query(const std::string& expressio
         return body.size() <= kLargestAnswer && mono_now() < deadline;
       });
   if (body.size() > kLargestAnswer) return Error{fmt::format("{} answered with more than 8 MiB", origin_)};
-  if (!answer) {
-    const bool connected = answer.error() == httplib::Error::Read || answer.error() == httplib::Error::Canceled;
-    return Error{connected ? fmt::format("{} gave no answer within {} s", origin_, kAnswerDeadline.count())
-                           : fmt::format("cannot connect to {} ({})", origin_, httplib::to_string(answer.error()))};
-  }
+  if (!answer) return transport_error(origin_, answer.error());
   Result<std::vector<Series>> series = parse_query_answer(body);
   return series ? series : series.error().within(fmt::format("{} (HTTP {})", origin_, answer->status));
 }

@@ -101,8 +101,13 @@ std::vector<FoldedLines> fold_lines(const Incident& incident) {
   if (incident.primary().empty()) return {};
   std::vector<FoldedLines> folded;
   std::uint64_t primary_lines = 0;
-  for (const Sighting& each : incident.primary()) primary_lines += each.group->count;
-  if (primary_lines > 1) folded.push_back({"repeats", count_of(primary_lines - 1, "repeat"), primary_lines - 1});
+  std::set<std::string_view> subjects;
+  for (const Sighting& each : incident.primary()) {
+    primary_lines += each.group->count;
+    subjects.insert(each.facts().subject);
+  }
+  const std::uint64_t repeats = primary_lines - subjects.size();
+  if (repeats > 0) folded.push_back({"repeats", count_of(repeats, "repeat"), repeats});
   for (const Fold& fold : kFolds) {
     const std::uint64_t count = incident.digest().count(fold.role);
     if (count == 0 || fold.role == incident.first().facts().role) continue;
