@@ -145,6 +145,19 @@ def test_bad_files_in_a_folder_do_not_lose_the_others(tmp_path):
     assert document["verdict"]["timeline"][0]["lines"] == 1
 
 
+def test_the_suggested_plan_gives_the_count_that_the_verdict_states():
+    log = (
+        "g:1:1 [0] NCCL INFO comm 0x1 rank 0 nRanks 5600 nNodes 700 localRanks 8 localRank 0\n"
+        "g:1:1 [0] NCCL INFO NCCL_IB_QPS_PER_CONNECTION set by environment to 4.\n"
+        "g:1:1 [0] NCCL INFO 8 coll channels, 0 nvls channels, 8 p2p channels, 2 p2p channels per peer\n"
+        "g:1:2 [0] a.cc:1 NCCL WARN Call to ibv_create_qp failed\n"
+    )
+    verdict = verdict_of("-", stdin=log)
+    (command,) = [command for command in verdict["next"] if command.startswith("rdmatop plan")]
+    assert rdmatop_json(*command.split()[1:], "--max-qp", 10**6)["nccl"]["qps_per_nic"] == 699 * 8 * 2 * 9
+    assert any("up to 100,656 for all-to-all" in line for line in verdict["explanation"])
+
+
 def test_an_endless_line_of_warnings_is_read_to_its_end(tmp_path):
     log = write(tmp_path / "job.log", "g1:1:1 [0] a.c:1 NCCL WARN odd " * 30_000 + TIMEOUT)
     verdict = verdict_of(log)

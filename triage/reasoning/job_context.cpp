@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/plan/nccl.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "triage/reasoning/wording.hpp"
@@ -118,6 +117,17 @@ std::optional<analysis::JobShape> job_shape(const Digest& digest) {
   return shape;
 }
 
+analysis::NcclSettings nccl_settings(const Digest& digest) {
+  analysis::NcclSettings settings{.qps_per_connection = std::clamp<std::uint64_t>(
+                                      numeric_setting(digest, "NCCL_IB_QPS_PER_CONNECTION").value_or(1), 1, 128)};
+  if (!digest.groups(Role::Channels).empty()) {
+    const Facts& printed = digest.groups(Role::Channels).front().facts;
+    settings.channels = parse_unsigned(printed.name).value_or(settings.channels);
+    settings.channels_per_peer = parse_unsigned(printed.value).value_or(settings.channels_per_peer);
+  }
+  return settings;
+}
+
 std::optional<Onset> find_onset(const Incident& incident) {
   if (incident.failure() != FailureClass::RetryExceeded) return {};
   const Digest& digest = incident.digest();
@@ -196,13 +206,7 @@ std::optional<std::string> qp_budget(const Digest& digest) {
   constexpr std::uint64_t kLikelyCeiling = 130'763;
   const auto shape = job_shape(digest);
   if (!shape || shape->nodes < 2) return {};
-  analysis::NcclSettings settings{.qps_per_connection = std::clamp<std::uint64_t>(
-                                      numeric_setting(digest, "NCCL_IB_QPS_PER_CONNECTION").value_or(1), 1, 128)};
-  if (!digest.groups(Role::Channels).empty()) {
-    const Facts& printed = digest.groups(Role::Channels).front().facts;
-    settings.channels = parse_unsigned(printed.name).value_or(settings.channels);
-    settings.channels_per_peer = parse_unsigned(printed.value).value_or(settings.channels_per_peer);
-  }
+  analysis::NcclSettings settings = nccl_settings(digest);
   settings.patterns = {analysis::NcclPattern::Ring, analysis::NcclPattern::Tree};
   const std::uint64_t collectives = analysis::nccl_qps(*shape, settings).per_nic;
   settings.patterns = {analysis::NcclPattern::AllToAll};

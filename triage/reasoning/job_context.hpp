@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/plan/job_shape.hpp"
+#include "analysis/plan/nccl.hpp"
 #include "triage/reasoning/incident.hpp"
 
 /// What the logs tell of the job itself: its settings, its size and how far it had got.
@@ -16,6 +16,8 @@ std::optional<std::string_view> find_setting(const Digest& digest, std::string_v
 /// The most RDMA devices that any host says it uses; 0 if none says.
 std::uint64_t nics_per_host(const Digest& digest);
 std::optional<analysis::JobShape> job_shape(const Digest& digest);
+/// The defaults, where the logs do not say otherwise.
+analysis::NcclSettings nccl_settings(const Digest& digest);
 
 /// For "retry exceeded" alone, and not where the job switched the timeout off.
 std::optional<Onset> find_onset(const Incident& incident);

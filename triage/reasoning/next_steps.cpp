@@ -63,6 +63,14 @@ void add_path_test(const Party& near, const Party& far, Steps& steps) {
   steps.push_back(run_on(near.host, probe) + " --token-file - < probe.token");
 }
 
+std::string plan_command(const analysis::JobShape& shape, const analysis::NcclSettings& settings) {
+  std::string command =
+      fmt::format("rdmatop plan --nodes {} --procs {} --nics {} --nccl alltoall", shape.nodes, shape.procs, shape.nics);
+  if (settings.qps_per_connection > 1) command += fmt::format(" --qps-per-connection {}", settings.qps_per_connection);
+  if (settings.channels_per_peer > 1) command += fmt::format(" --channels-per-peer {}", settings.channels_per_peer);
+  return command;
+}
+
 void add_creation_steps(const Incident& incident, const Verdict& verdict, const Party& near, Steps& steps) {
   const int error = verdict.errno_value.value_or(ENOMEM);
   if (error == ENOMEM || error == EPERM) steps.emplace_back("ulimit -l  # inside the job; it should say unlimited");
@@ -75,8 +83,7 @@ void add_creation_steps(const Incident& incident, const Verdict& verdict, const 
     return;
   }
   if (const auto shape = job_shape(incident.digest())) {
-    steps.push_back(fmt::format("rdmatop plan --nodes {} --procs {} --nics {} --nccl alltoall", shape->nodes,
-                                shape->procs, shape->nics));
+    steps.push_back(plan_command(*shape, nccl_settings(incident.digest())));
   }
   if (is_plain_name(near.device)) {
     steps.push_back(run_on(near.host, "rdmatop probe capacity" + device_option(near.device)) + "  # on an idle host");
