@@ -30,7 +30,7 @@ Json nccl_saving_json(const analysis::NcclSaving& saving) {
   json["qps_saved"] = saving.qps_saved;
   json["qps_per_nic"] = saving.qps_per_nic;
   json["cost"] = saving.cost;
-  json["certain"] = saving.certain;
+  json["kind"] = name_of(saving.kind);
   return json;
 }
 

@@ -38,7 +38,8 @@ std::string nccl_recommendation(const Plan& plan) {
   for (const NcclSaving& saving : plan.nccl->savings) {
     if (saving.qps_per_nic > limit) break;
     const std::string leaves = count_of(saving.qps_per_nic, "QP");
-    if (saving.certain) {
+    if (saving.kind == SavingKind::Risky) continue;
+    if (saving.kind == SavingKind::Certain) {
       return fmt::format("One change is enough: {} leaves {} a NIC ({}).{}", saving.setting, leaves, saving.cost, hope);
     }
     hope = fmt::format(" PXN, which NCCL uses where it can, may bring the job as it is down to {}.", leaves);
@@ -48,8 +49,9 @@ std::string nccl_recommendation(const Plan& plan) {
     return fmt::format("No one change is sure to be enough; together they leave {} a NIC.{}", count_of(least, "QP"),
                        hope);
   }
-  return fmt::format("Even with every change a NIC may need {}. Use fewer or smaller communicators, or more NICs.{}",
-                     count_of(least, "QP"), hope);
+  return fmt::format(
+      "Even with every safe change a NIC may need {}. Use fewer or smaller communicators, or more NICs.{}",
+      count_of(least, "QP"), hope);
 }
 
 }  // namespace

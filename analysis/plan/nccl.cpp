@@ -41,7 +41,7 @@ struct NcclLever {
   /// Changes the settings, and says how a user does the same.
   std::string (*pull)(NcclSettings&);
   std::string_view cost;
-  bool certain = true;
+  SavingKind kind = SavingKind::Certain;
 };
 
 std::uint64_t halve(std::uint64_t& count) { return count -= count / 2; }
@@ -55,7 +55,7 @@ constexpr std::array<NcclLever, 6> kNcclLevers{{
        s.pxn = true;
        return std::string("NCCL_PXN_DISABLE=0");
      },
-     "best case; NCCL's default, needs NVLink", false},
+     "best case; NCCL's default, needs NVLink", SavingKind::BestCase},
     {[](NcclSettings& s) { return fmt::format("NCCL_MAX_NCHANNELS={}", halve(s.channels)); },
      "less bandwidth for collectives"},
     {[](NcclSettings& s) { return fmt::format("cut the communicators to {}", halve(s.communicators)); },
@@ -64,7 +64,7 @@ constexpr std::array<NcclLever, 6> kNcclLevers{{
        s.flush_qp = false;
        return std::string("NCCL_GDR_FLUSH_DISABLE=1");
      },
-     "stale data on GPUs that need the flush"},
+     "stale data on GPUs that need the flush", SavingKind::Risky},
 }};
 
 }  // namespace
@@ -104,7 +104,7 @@ std::vector<NcclSaving> nccl_savings(const JobShape& shape, const NcclSettings& 
     std::string setting = lever.pull(changed);
     const std::uint64_t after = nccl_qps(shape, changed).per_nic;
     if (after >= before) continue;
-    savings.push_back({std::move(setting), before - after, after, std::string(lever.cost), lever.certain});
+    savings.push_back({std::move(setting), before - after, after, std::string(lever.cost), lever.kind});
   }
   std::stable_sort(savings.begin(), savings.end(),
                    [](const NcclSaving& a, const NcclSaving& b) { return a.qps_saved > b.qps_saved; });
@@ -113,7 +113,7 @@ std::vector<NcclSaving> nccl_savings(const JobShape& shape, const NcclSettings& 
 
 NcclSettings with_certain_savings(NcclSettings settings) {
   for (const NcclLever& lever : kNcclLevers) {
-    if (lever.certain) lever.pull(settings);
+    if (lever.kind == SavingKind::Certain) lever.pull(settings);
   }
   return settings;
 }

@@ -45,13 +45,17 @@ NcclQps nccl_qps(const JobShape& shape, const NcclSettings& settings);
 /// How NcclQps::per_nic comes about, in the letters of docs/transports.md.
 std::string nccl_formula(const JobShape& shape, const NcclSettings& settings);
 
+/// Only a certain saving is ever recommended.
+enum class SavingKind { Certain, BestCase, Risky };
+constexpr auto enum_names(SavingKind) { return names("certain", "best_case", "risky"); }
+
 /// One change to a job, and what it does alone.
 struct NcclSaving {
   std::string setting;
   std::uint64_t qps_saved = 0;  ///< On the busiest NIC.
   std::uint64_t qps_per_nic = 0;
   std::string cost;
-  bool certain = true;  ///< Otherwise the saving is the most that can be hoped for.
+  SavingKind kind = SavingKind::Certain;
 };
 
 /// The changes that save anything, the greatest saving first.

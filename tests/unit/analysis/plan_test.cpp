@@ -118,15 +118,15 @@ TEST(NcclPlan, PxnSharesAllToAllConnectionsAtBest) {
   EXPECT_THAT(plan.cautions, ElementsAre(HasSubstr("3,048 QPs a NIC, does not fit")));
 }
 
-TEST(NcclPlan, DoesNotRestARecommendationOnPxn) {
+TEST(NcclPlan, DoesNotRestARecommendationOnPxnOrOnDroppingTheFlush) {
   const auto advice = [](std::uint64_t limit) {
-    const NcclSettings settings{.patterns = {NcclPattern::AllToAll}, .qps_per_connection = 4};
+    const NcclSettings settings{.patterns = {NcclPattern::AllToAll}, .qps_per_connection = 4, .communicators = 2};
     return make_plan({.shape = kPlannedCluster, .nccl = settings, .limit = QpLimit{limit}})->recommendation;
   };
-  EXPECT_THAT(advice(3048), HasSubstr("One change is enough: NCCL_IB_QPS_PER_CONNECTION=1"));
-  EXPECT_THAT(advice(3047), HasSubstr("together they leave 2,032 QPs"));
-  EXPECT_THAT(advice(2031), HasSubstr("Even with every change"));
-  EXPECT_THAT(advice(2031), HasSubstr("down to 1,143 QPs"));
+  EXPECT_THAT(advice(6096), HasSubstr("One change is enough: NCCL_IB_QPS_PER_CONNECTION=1"));
+  EXPECT_THAT(advice(3048), HasSubstr("together they leave 3,048 QPs"));
+  EXPECT_THAT(advice(3047), HasSubstr("Even with every safe change"));
+  EXPECT_THAT(advice(3047), HasSubstr("down to 2,286 QPs"));
 }
 
 TEST(NcclPlan, RanksOnlyTheSettingsThatSaveSomething) {
