@@ -86,11 +86,11 @@ void DeviceWorker::start_netdev(const Demand& demand) {
 
 void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadline) {
   const auto device = readers_->latest_device.get();
-  if (!location_.live || !device || device->management_only) return;
+  if (!location_.live || (device && device->management_only)) return;
   // An InfiniBand port's MTU is to be had from verbs alone, and changes only with its state.
   std::vector<PortState> states;
-  for (const Port& port : device->ports) {
-    if (port.link_layer == LinkLayer::InfiniBand) states.push_back(port.state);
+  for (std::size_t i = 0; device && i < device->ports.size(); ++i) {
+    if (device->ports[i].link_layer == LinkLayer::InfiniBand) states.push_back(device->ports[i].state);
   }
   const bool link_changed = states != infiniband_states_;
   const bool started =
@@ -100,7 +100,7 @@ void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadli
         return status;
       });
   if (started) infiniband_states_ = std::move(states);
-  resources_started_ = started && !ports_.stuck();
+  resources_started_ = started;
 }
 
 void DeviceWorker::wait_for_ports(MonoTime deadline) {
@@ -108,6 +108,8 @@ void DeviceWorker::wait_for_ports(MonoTime deadline) {
 }
 
 void DeviceWorker::wait_for_the_rest(MonoTime deadline) {
+  // A device whose ports hang will probably not open either.
+  if (ports_.stuck()) deadline = std::min(deadline, mono_now() + kPortPatience);
   if (std::exchange(netdev_started_, false)) netdev_.wait(deadline);
   if (std::exchange(resources_started_, false)) resources_.wait(deadline);
 }

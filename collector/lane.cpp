@@ -8,6 +8,8 @@
 #include <system_error>
 #include <utility>
 
+#include "core/files.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace rdmatop::collector {
@@ -20,6 +22,16 @@ struct Lane::Shared {
   bool closed = false;
   Progress progress;
   ReaderStatus status;
+  std::string stat_file;  ///< The thread's own in /proc, once it runs.
+
+  /// A thread that waits for a CPU, under load or a quota, is not waiting for its device. One can also spin for ever on
+  /// a lock in the kernel, so the benefit of the doubt ends.
+  bool is_stuck(Duration patience) const {
+    constexpr int kPatienceWhileRunnable = 8;
+    const Duration silent = mono_now() - progress.last_beat();
+    if (!busy || silent < patience || stat_file.empty()) return false;
+    return silent >= kPatienceWhileRunnable * patience || !contains(read_attribute(stat_file).value_or(""), ") R ");
+  }
 };
 
 std::thread background_thread(std::function<void()> body) {
@@ -57,6 +69,8 @@ Lane::~Lane() {
 
 void Lane::serve(const std::shared_ptr<Shared>& shared) {
   std::unique_lock lock(shared->mutex);
+  shared->stat_file = "/proc/" + read_link("/proc/thread-self").value_or("") + "/stat";
+  shared->progress.beat();
   while (true) {
     shared->changed.wait(lock, [&] { return shared->busy || shared->closed; });
     if (shared->closed) return;
@@ -96,10 +110,9 @@ bool Lane::start(Job job) {
 
 void Lane::wait(MonoTime deadline) const {
   std::unique_lock lock(shared_->mutex);
-  while (shared_->busy) {
-    const MonoTime until = std::min(deadline, shared_->progress.last_beat() + patience_);
-    if (mono_now() >= until) return;
-    shared_->changed.wait_until(lock, until);
+  while (shared_->busy && mono_now() < deadline && !shared_->is_stuck(patience_)) {
+    const MonoTime next_look = std::max(shared_->progress.last_beat() + patience_, mono_now() + patience_ / 4);
+    shared_->changed.wait_until(lock, std::min(deadline, next_look));
   }
 }
 
@@ -108,13 +121,15 @@ bool Lane::busy() const {
   return shared_->busy;
 }
 
-bool Lane::stuck() const { return busy() && mono_now() - shared_->progress.last_beat() >= patience_; }
+bool Lane::stuck() const {
+  const std::lock_guard lock(shared_->mutex);
+  return shared_->is_stuck(patience_);
+}
 
 ReaderStatus Lane::status() const {
-  const bool blocked = stuck();
   const std::lock_guard lock(shared_->mutex);
   ReaderStatus status = shared_->status;
-  if (blocked) {
+  if (shared_->is_stuck(patience_)) {
     status.ok = false;
     status.took = mono_now() - shared_->progress.last_beat();
     status.error = "a read has not returned for " + format_duration(status.took);

@@ -18,7 +18,7 @@ template <class Number, class... Base>
 std::optional<Number> parse_whole(std::string_view text, Base... base) {
   Number value{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
+  const auto [stop, error] = std::from_chars(end - text.size(), end, value, base...);
   if (error != std::errc() || stop != end) return std::nullopt;
   return value;
 }

@@ -25,7 +25,7 @@ Status HostReader::read(const Demand& demand) {
   }
 
   auto discovery = discover_devices(sysfs_root_, filter_);
-  if (discovery) reading_.discovery = *std::move(discovery);
+  if (discovery) reading_.discovery = std::move(*discovery);
   if (!reading_.discovery.devices.empty()) {
     host.absence.reset();
   } else if (!discovery) {

@@ -15,7 +15,6 @@ namespace rdmatop::collector {
 namespace {
 
 constexpr unsigned kPriorities = 8;
-constexpr std::size_t kDscpValues = 64;
 
 std::optional<unsigned> read_priority_mask(const std::string& folder) {
   unsigned mask = 0;

@@ -7,6 +7,8 @@
 
 namespace rdmatop::collector {
 
+inline constexpr std::size_t kDscpValues = 64;
+
 /// PFC and the DSCP map, from the payload of a DCB_CMD_IEEE_GET reply.
 void parse_dcb_reply(std::string_view payload, Qos& qos);
 /// PFC, link-wide pause and the DSCP map, from the kernel.

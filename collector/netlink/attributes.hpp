@@ -3,7 +3,6 @@
 #include <netlink/attr.h>
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,7 +18,7 @@ struct Attribute {
   std::optional<T> as() const {
     if (bytes.size() < sizeof(T)) return std::nullopt;
     T value;
-    std::memcpy(&value, bytes.data(), sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
   std::optional<std::uint8_t> u8() const { return as<std::uint8_t>(); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "collector/netdev/qos.hpp"
 #include "collector/recording/json_codec.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -55,7 +56,6 @@ auto parsed(std::string_view line, Decode decode) -> Result<decltype(decode(Json
 
 /// What the live collector guarantees, and later code relies on.
 void restore_invariants(Snapshot& snapshot) {
-  constexpr std::size_t kDscpValues = 64;
   if (!snapshot.devices.empty()) snapshot.host.absence.reset();
   if (snapshot.devices.empty() && !snapshot.host.absence)
     snapshot.host.absence = {"the recorded host had no RDMA device", ""};

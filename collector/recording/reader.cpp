@@ -132,10 +132,11 @@ Result<OpenedRecording> open_folder(const std::string& folder, const TimeRange& 
   Selection selection(range);
   std::vector<std::string> warnings;
   std::uint64_t total_bytes = 0;
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    const std::string path = folder + '/' + *entry;
+  std::reverse(entries.begin(), entries.end());
+  for (const std::string& entry : entries) {
+    const std::string path = folder + '/' + entry;
     struct stat about{};
-    if (entry->starts_with('.') || ::stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode)) continue;
+    if (entry.starts_with('.') || ::stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode)) continue;
     total_bytes += about.st_size;
     if (total_bytes > kLargestRecording) {
       warnings.push_back(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 namespace rdmatop::collector {
@@ -86,11 +87,16 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
   return qps;
 }
 
-void QpLister::merge(std::vector<Qp> qps, std::uint64_t total) {
-  if (qps.empty() && !pass_ended_) return;
+void QpLister::merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::Objects& pds) {
+  if (listing_ == QpListing::None) return;
+  std::set<std::optional<std::uint32_t>> living_pds;
+  for (const TrackedObject& pd : Inventory::listed(pds)) living_pds.insert(pd.pdn);
+  const auto orphaned = [&](const Qp& qp) { return pds && qp.pdn && !living_pds.contains(qp.pdn); };
+  if (qps.empty() && !pass_ended_ && (!table_ || std::none_of(table_->qps.begin(), table_->qps.end(), orphaned))) return;
   if (!just_listed_all()) {
     std::transform(qps.begin(), qps.end(), std::back_inserter(seen_), identity_of);
     if (table_) qps.insert(qps.begin(), table_->qps.begin(), table_->qps.end());
+    std::erase_if(qps, orphaned);
   }
   if (pass_ended_ && !just_listed_all()) {
     std::sort(seen_.begin(), seen_.end());

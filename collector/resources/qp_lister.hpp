@@ -6,6 +6,7 @@
 
 #include "collector/device_location.hpp"
 #include "collector/progress.hpp"
+#include "collector/resources/inventory.hpp"
 #include "collector/resources/qp_pass.hpp"
 #include "core/source.hpp"
 
@@ -18,8 +19,9 @@ class QpLister {
 
   /// Queries QPs until the budget is spent, the pass ends or `deadline` comes. They still name their creating threads.
   Result<std::vector<Qp>> advance(const Demand& demand, std::uint64_t total, MonoTime deadline, Progress& progress);
-  /// Takes what advance() gave, with owners resolved, into the table.
-  void merge(std::vector<Qp> qps, std::uint64_t total);
+  /// Takes what advance() gave, with owners resolved, into the table. QPs whose PD is gone leave it at once, without
+  /// waiting for the sweep to come round.
+  void merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::Objects& pds);
 
   std::shared_ptr<const QpTable> table() const { return table_; }
   /// Whether the last advance() went round all QPs in one go.

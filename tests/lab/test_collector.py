@@ -166,3 +166,16 @@ def test_counters_are_bound_only_on_a_driver_that_can_and_only_by_root(sysfs):
     assert "auto pid on" in run("rdma", "statistic", "qp", "mode", "link", "rxe0/1").stdout
     rdmatop("counters", "unbind", *as_mlx5)
     assert "auto off" in run("rdma", "statistic", "qp", "mode", "link", "rxe0/1").stdout
+
+
+@pytest.mark.faults
+def test_a_departed_holder_leaves_the_table_before_a_slow_sweep_comes_round(tmp_path):
+    def listed():
+        samples = samples_in(tmp_path / "r")
+        return samples and sum(count["count"] for count in samples[-1]["devices"][0]["qp_table"].get("counts", []))
+
+    with hold("rxe0", 50) as departing, hold("rxe0", 500):
+        with Background(RDMATOP, "record", tmp_path / "r", "--device", "rxe0", "--qps", "--qp-budget", 1):
+            wait_for(lambda: listed() == 551, timeout=60)
+            departing.kill()
+            wait_for(lambda: listed() == 501)
