@@ -80,7 +80,7 @@ TextTable port_table(const Assessment& assessment) {
 
 std::string ceiling_text(const analysis::Ceiling& ceiling) {
   using analysis::CeilingKind;
-  const std::string share = format_percent(ceiling.share());
+  std::string share = format_percent(ceiling.share());
   switch (ceiling.kind) {
     case CeilingKind::Device: return share + " of max_qp";
     case CeilingKind::CgroupObjects:

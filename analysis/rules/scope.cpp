@@ -102,9 +102,10 @@ std::string holder_and_job(const Holder& holder) {
 std::vector<std::string> kernel_evidence(const Host& host, std::string_view device) {
   std::vector<std::string> lines;
   if (!host.kernel_events) return lines;
-  for (auto event = host.kernel_events->rbegin(); event != host.kernel_events->rend(); ++event) {
-    if (event->device != device || lines.size() == kMostKernelLines) continue;
-    lines.insert(lines.begin(), fmt::format("kernel log, {}: {}", format_date_time(event->at), printable(event->text)));
+  for (const KernelEvent& event : *host.kernel_events) {
+    if (event.device != device) continue;
+    if (lines.size() == kMostKernelLines) lines.erase(lines.begin());
+    lines.push_back(fmt::format("kernel log, {}: {}", format_date_time(event.at), printable(event.text)));
   }
   return lines;
 }

@@ -92,7 +92,8 @@ void QpLister::merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::
   std::set<std::optional<std::uint32_t>> living_pds;
   for (const TrackedObject& pd : Inventory::listed(pds)) living_pds.insert(pd.pdn);
   const auto orphaned = [&](const Qp& qp) { return pds && qp.pdn && !living_pds.contains(qp.pdn); };
-  if (qps.empty() && !pass_ended_ && (!table_ || std::none_of(table_->qps.begin(), table_->qps.end(), orphaned))) return;
+  if (qps.empty() && !pass_ended_ && (!table_ || std::none_of(table_->qps.begin(), table_->qps.end(), orphaned)))
+    return;
   if (!just_listed_all()) {
     std::transform(qps.begin(), qps.end(), std::back_inserter(seen_), identity_of);
     if (table_) qps.insert(qps.begin(), table_->qps.begin(), table_->qps.end());

@@ -98,6 +98,7 @@ Document owner_details(const OwnerRow& row, const Scene& /*scene*/) {
   }
   if (!process.cgroup.empty()) append_list(text, "Cgroup", {process.cgroup});
   std::vector<std::string> settings;
+  settings.reserve(process.nccl_settings.size());
   for (const auto& [name, value] : process.nccl_settings) settings.push_back(name + "=" + value);
   if (!settings.empty()) append_list(text, "NCCL", {join(settings, " ")});
   return text;
