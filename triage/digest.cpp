@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 // A flood of one kind must leave room for the one line of another kind that explains it.
-constexpr std::size_t kDetailBudget = 32 * kMebibyte;
-constexpr std::size_t kOutlineBudget = 38 * kMebibyte;
+constexpr std::size_t kDetailBudget = 28 * kMebibyte;
+constexpr std::size_t kOutlineBudget = 32 * kMebibyte;
 constexpr std::size_t kMostForOneRole = 20 * kMebibyte;
 constexpr std::size_t kLeastForOneRole = kMebibyte / 2;
 constexpr std::size_t kBookkeepingBytes = sizeof(Group) + 64;
