@@ -29,7 +29,7 @@ inline std::size_t count_newlines(std::string_view text) {
   while (text.size() >= kLanes) {
     Lanes sums{};
     for (int i = 0; i < kMostInOneLane && text.size() >= kLanes; ++i, text.remove_prefix(kLanes)) {
-      sums -= load_lanes(text.data()) == '\n';
+      sums -= load_lanes(&text.front()) == '\n';
     }
     for (std::size_t lane = 0; lane < kLanes; ++lane) count += static_cast<std::size_t>(sums[lane]);
   }
