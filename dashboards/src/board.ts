@@ -6,9 +6,13 @@ import { datasource, type Panel, type Uid } from './panels.js';
 export const hosts = 'instance=~"$host"';
 export const rails = `${hosts}, device=~"$rail"`;
 
-/** Narrows `expr` to the hosts of the chosen jobs. "All" is `.*`, which also matches rdma_devices's lack of a job. */
+/**
+ * Narrows `expr` to the hosts that the chosen jobs ran on in the time shown, since the job in question has often died.
+ * "All" is `.*`, which also matches rdma_devices's lack of a job.
+ */
 export function inJob(expr: string): string {
-  return `(${expr} and on (instance) (instance:rdma_job_qps:sum{job_id=~"$job"} or rdma_devices{job_id=~"$job"}))`;
+  const seen = (metric: string): string => `last_over_time(${metric}{${hosts}, job_id=~"$job"}[$__range] @ end())`;
+  return `(${expr} and on (instance) (${seen('instance:rdma_job_qps:sum')} or ${seen('rdma_devices')}))`;
 }
 
 function labelVariable(
@@ -71,5 +75,7 @@ export function board(spec: Board): dashboard.Dashboard {
   }
   const built = builder.build();
   built.panels?.forEach((panel, position) => (panel.id = position + 1));
+  // The builder's default would fold the links away into a menu.
+  built.links?.forEach((link) => delete link.placement);
   return built;
 }

@@ -20,10 +20,7 @@ function worstPorts(
   legend = '',
 ): Panel {
   const series = `${metric}{${rails}}`;
-  const jobs = ['instance:rdma_job_qps:sum', 'rdma_devices'].map(
-    (name) => `last_over_time(${name}{job_id=~"$job"}[$__range] @ end())`,
-  );
-  const peaks = `max_over_time(${series}[$__range] @ end()) > 0 and on (instance) (${jobs.join(' or ')})`;
+  const peaks = inJob(`max_over_time(${series}[$__range] @ end()) > 0`);
   return graph({
     title,
     description: `${description} The ten ports with the highest peak in the time shown; click a line to open its host.`,
