@@ -121,7 +121,7 @@ def test_every_panel_that_needs_no_verbs_has_data(fleet):
     ],
 )
 def test_each_trouble_fires_its_alerts_and_the_healthy_host_none(fleet, host, alerts):
-    wait_for(lambda: alerts <= fleet.firing(host), timeout=90, pause=0.5)
+    fleet.wait_for_alerts(host, alerts)
     wait_for(lambda: not fleet.firing("healthy"), pause=0.5)
 
 

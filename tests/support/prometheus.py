@@ -81,6 +81,12 @@ class Prometheus(Background):
         alerts = self.query(f'ALERTS{{alertstate="firing", instance="{instance}"}}')
         return {alert["metric"]["alertname"] for alert in alerts}
 
+    def wait_for_alerts(self, instance: str, alerts: set[str], timeout: float = 120) -> None:
+        deadline = time.monotonic() + timeout
+        while not alerts <= (firing := self.firing(instance)):
+            assert time.monotonic() < deadline, f"{instance} has {firing} firing, and not {alerts - firing}"
+            time.sleep(0.5)
+
 
 @dataclass
 class PanelQuery:
