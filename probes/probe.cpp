@@ -157,7 +157,9 @@ class WatchedRun {
   Checked<> probe_pair(Agent& near, const PortPair& pair) {
     const std::uint32_t flows = options_.flows.value_or(options_.peer ? kFlowsToPeer : 1);
     const Path path{near, *far_, pair.from, pair.to, flows, checks_, options_.stop, [this] { update([] {}); }};
-    update([&] { report_.paths.push_back({pair.from, pair.to, path.mtu(), flows, pair.same_rail}); });
+    const ProbePort& from = pair.from;
+    const ProbePort& to = pair.to;
+    update([&] { report_.paths.push_back({from, to, path.mtu(), flows, pair.same_rail}); });
     const PathObserver observer{
         [this](Transport transport, std::string_view check) {
           update([&] {

@@ -106,7 +106,7 @@ Checked<> check_srq_routing(Link& link, Evidence& evidence) {
                                             targets[other].srq_number));
     }
     if (!stray) return stray.error();
-    if (!arrived) return arrived;
+    if (!arrived) return arrived.error();
   }
   evidence.detail = fmt::format("from INI QP {} through TGT QP {}, each message reached the SRQ named and no other",
                                 link.opened(Side::Near).senders[0], link.opened(Side::Far).receivers[0]);

@@ -12,7 +12,9 @@ namespace {
 
 /// A leading dash is refused because the name goes into suggested ssh commands.
 bool is_host_name(std::string_view host) {
-  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || contains(".-_:%", std::string(1, c)); };
+  const auto allowed = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains(".-_:%", {&c, 1});
+  };
   return !host.empty() && !host.starts_with('-') && std::all_of(host.begin(), host.end(), allowed);
 }
 
