@@ -8,10 +8,11 @@ namespace {
 /// How long before the first sample a line of the kernel log is still of interest.
 constexpr Duration kKernelLogReach = 24h;
 
-/// Events that kill jobs, and so matter to one who comes late.
+/// Events that kill jobs or betray a bad cable, and so matter to one who comes late.
 bool is_grave(Signal signal) {
   return signal == Signal::RetriesExceeded || signal == Signal::RnrRetriesExceeded || signal == Signal::LinkDowns ||
-         signal == Signal::RemoteErrors || signal == Signal::QpCreateErrors;
+         signal == Signal::LinkRecoveries || signal == Signal::SymbolErrors || signal == Signal::RemoteErrors ||
+         signal == Signal::QpCreateErrors;
 }
 
 std::vector<OldCount> old_counts(const Assessment& assessment) {

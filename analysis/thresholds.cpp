@@ -28,6 +28,7 @@ constexpr std::array kThresholdRows{
     THRESHOLD(resend_ratio, kAnyAmount, "Packets sent again, or received twice, for each packet."),
     THRESHOLD(timeout_events, kAnyAmount, "ACK timeouts in the window."),
     THRESHOLD(timeout_ratio, kAnyAmount, "ACK timeouts for each packet sent."),
+    THRESHOLD(stall_events, kAnyAmount, "ACK timeouts in the window on mlx5 that no traffic excuses."),
     THRESHOLD(software_timeout_ratio, kAnyAmount, "The same on Soft-RoCE, whose timer also fires on a healthy link."),
     THRESHOLD(software_timeout_rate, kAnyAmount, "ACK timeouts for each second of sending that Soft-RoCE needs too."),
     THRESHOLD(rnr_events, kAnyAmount, "RNR NAKs in the window."),

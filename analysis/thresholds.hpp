@@ -23,6 +23,7 @@ struct Thresholds {
   double resend_ratio = 1e-3;
   double timeout_events = 3;
   double timeout_ratio = 1e-5;
+  double stall_events = 50;
   double software_timeout_ratio = 2e-3;
   double software_timeout_rate = 8;
   double rnr_events = 5;

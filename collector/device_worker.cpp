@@ -117,9 +117,10 @@ void DeviceWorker::wait_for_the_rest(MonoTime deadline) {
 Device DeviceWorker::device() const {
   const auto read = readers_->latest_device.get();
   Device device = read ? *read : Device{.name = location_.name, .index = location_.netlink_index};
-  device.stale = !read || ports_.stuck() || netdev_.stuck() || resources_.stuck();
+  // A stuck netdev costs only its own values: one sick NIC can hold the lock that every interface needs.
+  device.stale = !read || ports_.stuck() || resources_.stuck();
   if (const auto resources = readers_->latest_resources.get()) add_resources(*resources, device);
-  if (const auto netdevs = readers_->latest_netdev.get()) {
+  if (const auto netdevs = readers_->latest_netdev.get(); netdevs && !netdev_.stuck()) {
     for (Port& port : device.ports) {
       if (const auto found = netdevs->find(port.number); found != netdevs->end())
         add_netdev(found->second, device.driver, port);

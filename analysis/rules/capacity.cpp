@@ -164,7 +164,9 @@ Ruling qp_growth(const DeviceScope& at) {
   return ruling;
 }
 
-Ruling qp_error_state(const DeviceScope& at) {
+namespace {
+
+Ruling listed_failed_qps(const DeviceScope& at) {
   const QpTable* table = at.device.qp_table.get();
   if (table == nullptr)
     return Unchecked{std::string(sees_holders(at) ? "QPs were not listed (see --qp-budget)" : kNoResourceCounts)};
@@ -194,6 +196,25 @@ Ruling qp_error_state(const DeviceScope& at) {
                          count_of(qpns.size(), "QP"), printable(at.device.name)),
          .evidence = {fmt::format("QPN {}{}", join(shown, ", "), qpns.size() > shown.size() ? " and more" : "")},
          .next = {"rdmatop triage JOB_LOG  # the first completion error says why", at.rdmatop("snapshot --qps")}});
+  }
+  return ruling;
+}
+
+}  // namespace
+
+Ruling qp_error_state(const DeviceScope& at) {
+  Ruling ruling = listed_failed_qps(at);
+  // A refused request ends its QP, which may be destroyed before any list shows it.
+  for (const PortActivity& activity : at.usage.ports) {
+    const PortScope on_port{at, activity, *activity.port};
+    const std::uint64_t refused = on_port.count(Signal::RemoteErrors);
+    if (refused == 0 || !ruling.findings.empty()) continue;
+    ruling.findings.push_back(
+        {.severity = Severity::Warning,
+         .summary = fmt::format("a peer refused a request from {} {}, and each refusal fails a QP", on_port.name(),
+                                times(refused)),
+         .evidence = on_port.changes({Signal::RemoteErrors, Signal::CompletionErrors}),
+         .next = {"rdmatop triage JOB_LOG  # names the status and the peer"}});
   }
   return ruling;
 }

@@ -139,8 +139,10 @@ Ruling gid_unusable(const PortScope& at) {
     if (at.assessment.snapshot->has_blindspot(BlindspotKind::NetNamespace)) {
       return Unchecked{"its addresses may be in another network namespace"};
     }
+    const bool spare = at.device.pci && at.device.pci->virtual_function &&
+                       std::ranges::count(at.device.holders, HolderKind::Process, &Holder::kind) == 0;
     return Finding{
-        .severity = Severity::Warning,
+        .severity = spare ? Severity::Info : Severity::Warning,
         .summary = fmt::format("{} has no routable RoCE v2 GID, so peers cannot reach it by an IP address", at.name()),
         .evidence = describe_gids(gids),
         .next = {fmt::format("ip address show {}  # a GID is made for each address", at.netdev_word())}};

@@ -38,10 +38,11 @@ Tally packets_resent(const PortActivity& port) {
   return tally(port, Side::Sender, {Signal::Retransmits});
 }
 
-/// An idle port's drops are other protocols' business.
+/// Drops are counted for the whole port, so those of a nearly idle one are other protocols' business.
 Tally drops(const PortActivity& port, Side side, Signal signal) {
+  constexpr double kFewestPackets = 1000;
   const Tally dropped = tally(port, side, {signal});
-  return dropped.packets >= 1 ? dropped : Tally{};
+  return dropped.packets >= kFewestPackets ? dropped : Tally{};
 }
 Tally drops_on_arrival(const PortActivity& port) { return drops(port, Side::Receiver, Signal::RxDiscards); }
 Tally drops_on_leaving(const PortActivity& port) { return drops(port, Side::Sender, Signal::TxDiscards); }
@@ -174,8 +175,14 @@ Ruling ack_timeout(const PortScope& at) {
   // The traffic from before a black hole does not excuse it.
   const bool silent = hears_nothing(at.activity);
   const bool fell_silent = silent && at.count(RxPackets) > 0;
-  const auto found = excess(at, timeouts, at.limits.timeout_events, fell_silent ? 0 : at.limits.timeout_ratio);
+  // On mlx5 each real timeout stalls a QP for seconds, which no traffic on other QPs makes up for.
+  const bool adaptive = retransmits_are_exclusive(at.activity);
+  const bool stalls = adaptive && static_cast<double>(at.count(AckTimeouts)) >= at.limits.stall_events;
+  const auto found =
+      excess(at, timeouts, at.limits.timeout_events, fell_silent || stalls ? 0 : at.limits.timeout_ratio);
   if (!found) return duplicates_at_receiver(at);
+  // The adaptive timer fires early by design.
+  if (adaptive && !silent && at.count(AckTimeouts) == 0 && found->events < kTimeoutsOfOneFailure) return {};
   if (is_software(at.device) && !silent && is_timer_noise(at, *found)) return {};
 
   std::uint64_t explained = kTimeoutsOfOneFailure * at.count(RetriesExceeded);
@@ -203,10 +210,13 @@ Ruling retry_exceeded(const PortScope& at) {
   if (auto why = lacking(at, {Signal::RetriesExceeded}, "exhausted retries")) return *why;
   const std::uint64_t failures = at.count(Signal::RetriesExceeded);
   if (failures == 0) return {};
+  // EFA counts that a peer did not answer, which does not say that a request failed.
+  const bool fatal = at.device.driver != "efa";
   return Finding{
-      .severity = Severity::Critical,
-      .summary = fmt::format("{} gave up sending to a peer that answered no retry, {} (completion status 12)",
-                             at.name(), times(failures)),
+      .severity = fatal ? Severity::Critical : Severity::Warning,
+      .summary = fatal ? fmt::format("{} gave up sending to a peer that answered no retry, {} (completion status 12)",
+                                     at.name(), times(failures))
+                       : fmt::format("{} found a peer unresponsive, {}", at.name(), times(failures)),
       .evidence = at.changes({Signal::RetriesExceeded, Signal::AckTimeouts, Signal::Retransmits, Signal::LinkDowns}),
       .next = {"rdmatop triage JOB_LOG  # names the peer", std::string(kAskThePeer)}};
 }

@@ -50,8 +50,14 @@ std::optional<PciFunction> read_pci_function(const std::string& device_path) {
 std::optional<std::vector<std::string>> read_acs_bridges(const std::string& device_path) {
   constexpr std::size_t kConfigSpaceBytes = 4096;
   const std::string path = function_path(device_path);
+  constexpr std::size_t kSwitchAndRootPort = 3;
+  std::vector<std::string_view> above;
+  for (auto bridge = parent_path(path); is_pci_address(base_name(bridge)); bridge = parent_path(bridge))
+    above.push_back(bridge);
+  // Traffic to a GPU on the NIC's own switch never reaches the root port.
+  if (above.size() >= kSwitchAndRootPort) above.pop_back();
   std::vector<std::string> bridges;
-  for (auto bridge = parent_path(path); is_pci_address(base_name(bridge)); bridge = parent_path(bridge)) {
+  for (const std::string_view bridge : above) {
     const auto redirects = acs_redirects(read_file(std::string(bridge) + "/config", kConfigSpaceBytes).value_or(""));
     if (!redirects) return bridges.empty() ? std::nullopt : std::optional(bridges);
     if (*redirects) bridges.emplace_back(base_name(bridge));

@@ -11,6 +11,7 @@ namespace {
 bool is_reached_by_lid(const PortInfo& from, const PortInfo& to) {
   if (to.link_layer != LinkLayer::InfiniBand) return false;
   if (!from.gid || !to.gid) return true;
+  if (from.grh_required || to.grh_required) return false;
   const auto& own = from.gid->gid.bytes;
   return std::equal(own.begin(), own.begin() + own.size() / 2, to.gid->gid.bytes.begin());
 }

@@ -73,6 +73,7 @@ Checked<> describe_port(ibv_context* context, const GidRule& rule, PortInfo& inf
     return Done{};
   }
   info.lid = attributes.lid;
+  info.grh_required = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
   info.gid = plain_gid(context, info.port, 0);
   info.why = info.link_layer == LinkLayer::InfiniBand ? "InfiniBand is addressed by LID" : "the port's only address";
   return Done{};

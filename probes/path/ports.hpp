@@ -24,11 +24,12 @@ struct PortSelection {
 
 struct PortInfo : ProbePort {
   bool atomics = false;
+  bool grh_required = false;     ///< Even within an InfiniBand subnet, as on SR-IOV VFs.
   std::optional<Fault> problem;  ///< Why nothing can be sent through this port.
 
   bool down() const { return problem && problem->cause == Cause::PortDown; }
   static auto fields(auto& p) {
-    return std::tie(p.device, p.port, p.link_layer, p.mtu, p.lid, p.gid, p.why, p.atomics, p.problem);
+    return std::tie(p.device, p.port, p.link_layer, p.mtu, p.lid, p.gid, p.why, p.atomics, p.grh_required, p.problem);
   }
 };
 

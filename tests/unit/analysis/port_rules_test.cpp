@@ -35,6 +35,8 @@ TEST(TransportRules, EachFaultOnMlx5RaisesItsOwnFindingAlone) {
       {{{"out_of_sequence", 200'000}, {"duplicate_request", 900'000}}, "critical packet_loss"},
       {{{"ethtool/rx_discards_phy", 2000}}, "warning packet_loss"},
       {{{"local_ack_timeout_err", 60}, {"roce_adp_retrans", 80}}, "warning ack_timeout"},
+      {{{"local_ack_timeout_err", 60}}, "warning ack_timeout"},
+      {{{"req_remote_access_errors", 4}}, "warning qp_error_state"},
       {{{"duplicate_request", 50'000}}, "warning ack_timeout"},
       {{{"local_ack_timeout_err", 6}, {"roce_adp_retrans", 8}, {"req_transport_retries_exceeded", 1}},
        "critical retry_exceeded"},
@@ -67,6 +69,15 @@ TEST(TransportRules, WhatAHealthyFabricDoesRaisesNothing) {
                                          {"ethtool/rx_prio3_pause_duration", 3000},
                                          {"ethtool/rx_corrected_bits_phy", 1'000'000}})}),
               IsEmpty());
+}
+
+TEST(TransportRules, AFewDropsOrEarlyRetransmissionsOnAQuietPortRaiseNothing) {
+  const Counts quiet{{"counters/port_xmit_packets", 10},
+                     {"counters/port_rcv_packets", 10},
+                     {"counters/port_xmit_discards", 7},
+                     {"local_ack_timeout_err", 0},
+                     {"roce_adp_retrans", 1}};
+  EXPECT_THAT(findings_of("mlx5", {quiet}), IsEmpty());
 }
 
 TEST(TransportRules, APortThatStandsOutFromItsSiblingsIsNamedSooner) {
