@@ -2,6 +2,11 @@
 
 namespace rdmatop::cli {
 
+void add_max_qp_option(Command& command, analysis::AnalyzerOptions& options) {
+  command.bounded("--max-qp", options.max_qp, 1, UINT32_MAX,
+                  "The QPs that a device really gives, which can be half of what it advertises");
+}
+
 void add_analysis_options(Command& command, analysis::AnalyzerOptions& options) {
   command.add({.name = "--threshold",
                .value_name = "NAME=VALUE",
@@ -12,8 +17,7 @@ void add_analysis_options(Command& command, analysis::AnalyzerOptions& options) 
                  }
                  return {};
                }});
-  command.bounded("--max-qp", options.max_qp, 1, UINT32_MAX,
-                  "The QPs that a device really gives, which can be half of what it advertises");
+  add_max_qp_option(command, options);
   command.bounded("--expect-devices", options.expected_devices, 1, UINT16_MAX,
                   "Raise device_missing when there are fewer devices than this");
 }

@@ -1,6 +1,5 @@
 #include "cli/print_snapshot.hpp"
 
-#include "analysis/analyzer.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "exporters/snapshot_json.hpp"
@@ -8,9 +7,10 @@
 
 namespace rdmatop::cli {
 
-Result<Outcome> print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot, SnapshotStyle style) {
+Result<Outcome> print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot,
+                               const analysis::AnalyzerOptions& options, SnapshotStyle style) {
   TRY(require_devices(*snapshot));
-  const analysis::AssessmentPtr assessment = analysis::Analyzer().update(snapshot);
+  const analysis::AssessmentPtr assessment = analysis::Analyzer(options).update(snapshot);
   const exporters::SnapshotReport report{*assessment, style.list_qps, style.replayed || common.replay.has_value()};
   TRY(common.json ? exporters::write_snapshot_json(report, print)
                   : exporters::write_snapshot_text(report, stdout_style(), print));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/analyzer.hpp"
 #include "cli/command.hpp"
 #include "core/snapshot.hpp"
 
@@ -11,6 +12,7 @@ struct SnapshotStyle {
 };
 
 /// To stdout, as text or with --json as JSON. Fails, with the reason, where there is no device.
-Result<Outcome> print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot, SnapshotStyle style = {});
+Result<Outcome> print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot,
+                               const analysis::AnalyzerOptions& options, SnapshotStyle style = {});
 
 }  // namespace rdmatop::cli

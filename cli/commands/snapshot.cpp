@@ -1,3 +1,4 @@
+#include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/print_snapshot.hpp"
 #include "cli/sources.hpp"
@@ -7,6 +8,7 @@ namespace {
 
 struct SnapshotOptions {
   bool qps = false;
+  analysis::AnalyzerOptions analysis;
 };
 
 /// With --qps, a list that could not be had is a failure, not an empty list.
@@ -23,7 +25,7 @@ Status require_qp_lists(const Snapshot& snapshot) {
 Result<Outcome> run_snapshot(const CommonOptions& common, const SnapshotOptions& options) {
   const SnapshotPtr snapshot =
       TRY(take_snapshot(common, {.interval = 1h, .qp_listing = options.qps ? QpListing::Exact : QpListing::None}));
-  TRY(print_snapshot(common, snapshot, {.list_qps = options.qps}));
+  TRY(print_snapshot(common, snapshot, options.analysis, {.list_qps = options.qps}));
   if (options.qps && !common.replay) TRY(require_qp_lists(*snapshot));
   return Outcome::Fine;
 }
@@ -39,6 +41,7 @@ Command snapshot_command() {
                   .common = {Common::Json, Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot}};
   SnapshotOptions& options = command.runs(run_snapshot);
   command.flag("--qps", options.qps, "List every QP and SRQ (on mlx5, one firmware command for each QP)");
+  add_max_qp_option(command, options.analysis);
   return command;
 }
 

@@ -65,7 +65,8 @@ Result<SnapshotPtr> last_of_demo(const CommonOptions& common) {
 
 Result<Outcome> print_once(const CommonOptions& common, const ViewArguments& arguments) {
   const SnapshotPtr snapshot = TRY(arguments.demo ? last_of_demo(common) : take_snapshot(common));
-  return print_snapshot(common, snapshot, {.replayed = arguments.demo || common.replay.has_value()});
+  return print_snapshot(common, snapshot, arguments.analysis,
+                        {.replayed = arguments.demo || common.replay.has_value()});
 }
 
 Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& arguments) {

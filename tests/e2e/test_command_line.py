@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from support.programs import RDMATOP, ROOT, rdmatop, run
+from support.programs import RDMATOP, ROOT, rdmatop, rdmatop_json, run
+
+DEMO = ROOT / "cli/demo.jsonl.zst"
 
 
 @pytest.mark.parametrize(
@@ -22,6 +24,12 @@ from support.programs import RDMATOP, ROOT, rdmatop, run
 def test_a_wrong_command_line_exits_with_2_and_names_the_cause(arguments, message):
     done = rdmatop(*arguments, status=2)
     assert message in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("command", [["--demo"], ["snapshot", "--replay", DEMO]])
+def test_max_qp_replaces_the_ceiling_in_a_printed_snapshot(command):
+    devices = rdmatop_json(*command, "--max-qp", 12345)["devices"]
+    assert {each["limit"] for device in devices for each in device["ceilings"] if each["kind"] == "device"} == {12345}
 
 
 def test_the_version_names_the_commit():
