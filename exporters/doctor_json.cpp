@@ -1,6 +1,7 @@
 #include "exporters/doctor_json.hpp"
 
 #include "core/units.hpp"
+#include "exporters/ceiling_json.hpp"
 #include "exporters/json.hpp"
 
 namespace rdmatop::exporters {
@@ -22,15 +23,6 @@ Json episode_json(const analysis::Episode& episode) {
           {"times_raised", episode.times_raised}};
 }
 
-Json doctor_ceiling_json(const analysis::Ceiling& ceiling) {
-  return {{"kind", name_of(ceiling.kind)},
-          {"used", ceiling.used},
-          {"limit", ceiling.limit},
-          {"pid", or_null(ceiling.pid)},
-          {"cgroup", or_null(ceiling.cgroup)},
-          {"seconds_left", ceiling.time_left ? Json(to_seconds(*ceiling.time_left)) : Json()}};
-}
-
 Json holder_peak_json(const analysis::HolderPeak& peak) {
   const Holder& holder = peak.holder;
   return {{"device", peak.device},
@@ -44,7 +36,7 @@ Json holder_peak_json(const analysis::HolderPeak& peak) {
           {"cqs", or_null(holder.cqs)},
           {"mrs", or_null(holder.mrs)},
           {"mr_bytes", or_null(holder.mr_bytes)},
-          {"ceilings", json_array(peak.ceilings, doctor_ceiling_json)},
+          {"ceilings", json_array(peak.ceilings, ceiling_json)},
           {"peak_at", format_iso_time(peak.at)},
           {"first_seen", format_iso_time(peak.first_seen)},
           {"last_seen", format_iso_time(peak.last_seen)},
@@ -56,7 +48,7 @@ Json examined_device_json(const analysis::DeviceActivity& activity, const analys
             {"driver", or_null(activity.device->driver)},
             {"stale", activity.device->stale},
             {"peak_qps", nullptr},
-            {"ceilings", json_array(activity.ceilings, doctor_ceiling_json)}};
+            {"ceilings", json_array(activity.ceilings, ceiling_json)}};
   for (const analysis::DevicePeak& peak : review.devices) {
     if (peak.device == activity.device->name) json["peak_qps"] = peak.qps;
   }

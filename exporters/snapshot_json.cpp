@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/driver_traits.hpp"
 #include "core/units.hpp"
+#include "exporters/ceiling_json.hpp"
 #include "exporters/json.hpp"
 
 namespace rdmatop::exporters {
@@ -117,14 +119,6 @@ Json pci_json(const PciFunction& pci) {
           {"max_width", or_null(pci.max_width)}};
 }
 
-Json ceiling_json(const analysis::Ceiling& ceiling) {
-  return {{"kind", name_of(ceiling.kind)},
-          {"used", ceiling.used},
-          {"limit", ceiling.limit},
-          {"pid", or_null(ceiling.pid)},
-          {"cgroup", or_null(ceiling.cgroup)}};
-}
-
 void add_qp_summary(const Device& device, Json& json) {
   json["qps_complete"] = device.qp_table->complete;
   json["qp_counts"] = json_array(device.qp_table->counts, [](const QpCount& count) {
@@ -230,6 +224,19 @@ Status write_snapshot_json(const SnapshotReport& report, const ReportSink& sink)
     text += '}';
   }
   return sink(text + "]}\n");
+}
+
+std::string counters_json(const Snapshot& snapshot) {
+  const auto sets_of_port = [](const Port& port) {
+    return Json{{"port", port.number}, {"bound_counters", json_array(port.bound_counters, bound_counters_json)}};
+  };
+  Json json = json_document();
+  json["devices"] = json_array(snapshot.devices, [&](const Device& device) {
+    return Json{{"name", device.name},
+                {"can_bind", can_bind_counters(device.driver)},
+                {"ports", json_array(device.ports, sets_of_port)}};
+  });
+  return json_line(json);
 }
 
 }  // namespace rdmatop::exporters

@@ -9,13 +9,15 @@
 #include "core/driver_traits.hpp"
 #include "core/text.hpp"
 #include "exporters/bound_counters_text.hpp"
+#include "exporters/snapshot_json.hpp"
 
 namespace rdmatop::cli {
 namespace {
 
 Result<Outcome> show_bound_counters(const CommonOptions& common) {
   const SnapshotPtr snapshot = TRY(take_snapshot(common));
-  TRY(print(exporters::bound_counters_text(*snapshot, stdout_style())));
+  TRY(print(common.json ? exporters::counters_json(*snapshot)
+                        : exporters::bound_counters_text(*snapshot, stdout_style())));
   return Outcome::Fine;
 }
 
@@ -60,10 +62,8 @@ Command binding_command(std::string name, std::string summary, bool on) {
 Command counters_command() {
   return {.name = "counters",
           .summary = "Show counters for each process, or have the driver keep them (mlx5, ionic)",
-          .notes =
-              "Each bound set makes every reading of its port's counters dearer, so unbind when you are done.\n"
-              "'rdmatop snapshot --json' has the same values, as bound_counters.",
-          .common = {Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot},
+          .notes = "Each bound set makes every reading of its port's counters dearer, so unbind when you are done.",
+          .common = {Common::Json, Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot},
           .subcommands = {binding_command("bind", "Count each process's new QPs apart", true),
                           binding_command("unbind", "Stop counting new QPs apart", false)},
           .action = show_bound_counters};

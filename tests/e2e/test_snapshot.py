@@ -164,3 +164,10 @@ def test_no_device_or_port_of_other_projects_trees_is_lost(outside_data):
         devices = devices_of(folder.parents[1])
         assert set(devices) == {entry.name for entry in folder.iterdir()}
         assert all(device["ports"] and device["driver"] for device in devices.values()), folder
+
+
+def test_counters_as_json_list_each_port_and_whether_its_driver_can_bind(sysfs):
+    sysfs.add_mlx5("mlx5_0")
+    assert rdmatop_json("counters", "--sysfs-root", sysfs.root)["devices"] == [
+        {"name": "mlx5_0", "can_bind": True, "ports": [{"port": 1, "bound_counters": []}]}
+    ]
