@@ -121,7 +121,10 @@ class Parser {
       if (target == nullptr) {
         return Error{fmt::format("{} does not apply to '{}'", name, spelled(chosen_path())), help_hint()};
       }
-      if (const Status taken = target->take(text); !taken) return taken.error().within(name);
+      if (const Status taken = target->take(text); !taken) {
+        const Error error = taken.error().within(name);
+        return error.hint.empty() ? error.with_hint(help_hint()) : error;
+      }
     }
     return {};
   }

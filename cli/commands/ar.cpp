@@ -75,7 +75,9 @@ Result<Outcome> run_ar_check(const CommonOptions& common, const ArCheckOptions& 
     return Outcome::FaultFound;
   }
   if (!read) return read.error();
-  if (!any_that(true)) return Error{"nothing was checked: no selected device is a ConnectX on Ethernet"};
+  if (!any_that(true))
+    return Error{"nothing was checked: no selected device is a ConnectX on Ethernet",
+                 "'rdmatop snapshot' lists the devices; choose among them with --device"};
   return Outcome::Fine;
 }
 

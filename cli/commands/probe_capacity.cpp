@@ -47,7 +47,7 @@ class UserWatch {
 Result<Outcome> run_probe_capacity(const CommonOptions& common, const CapacityFlags& flags) {
   probes::CapacityOptions options = flags.capacity;
   if (options.transport == Transport::Xrc || options.transport == Transport::Srq) {
-    return Error{"--transport must be rc, uc or ud here"};
+    return Error{"--transport must be rc, uc or ud here", "see 'rdmatop probe capacity --help'"};
   }
   options.device = TRY(probes::only_device(common.filter));
   options.past_device_margin = flags.force;

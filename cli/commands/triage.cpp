@@ -46,7 +46,7 @@ bool is_unread(const LogInput& input) {
 }
 
 Result<Outcome> run_triage(const CommonOptions& common, const TriageFlags& flags) {
-  if (common.json && flags.markdown) return Error{"--json and --markdown exclude each other"};
+  if (common.json && flags.markdown) return Error{"--json and --markdown exclude each other", "give one of them"};
   const triage::TriageOptions options = TRY(triage_options(common, flags));
   const std::vector<triage::LogFile> files = TRY(triage::find_log_files(flags.paths));
   const triage::Digest digest = triage::scan_logs(files, {.on_progress = show_scan_progress});

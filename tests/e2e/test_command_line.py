@@ -19,11 +19,15 @@ DEMO = ROOT / "cli/demo.jsonl.zst"
         (["record", "x", "--interval", "fast"], "'fast' is not a duration"),
         (["record", "x", "--samples", "-3"], "--samples"),
         (["record"], "FILE"),
+        (["probe", "--wait", "1"], "need --peer"),
+        (["probe", "--timeout", "99"], "from 0.5 to 20"),
+        (["probe", "capacity", "--transport", "xrc"], "rc, uc or ud"),
+        (["triage", "x", "--json", "--markdown"], "exclude each other"),
     ],
 )
-def test_a_wrong_command_line_exits_with_2_and_names_the_cause(arguments, message):
+def test_a_wrong_command_line_exits_with_2_and_names_the_cause_with_a_hint(arguments, message):
     done = rdmatop(*arguments, status=2)
-    assert message in done.stderr and not done.stdout
+    assert message in done.stderr and "hint: " in done.stderr and not done.stdout
 
 
 @pytest.mark.parametrize("command", [["--demo"], ["snapshot", "--replay", DEMO]])
