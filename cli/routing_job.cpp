@@ -6,12 +6,18 @@ namespace rdmatop::cli {
 
 void add_routing_options(Command& command, RoutingOptions& options) {
   command.flag("--registers", options.enabled, "Also read adaptive routing with mlxreg or mstreg; needs root");
-  command.option("--registers-period", "TIME", options.period, "Time between register reads (default 5m)");
+  command.option("--registers-period", "DURATION", options.period, "Time between register reads (default 5m)");
   command.option("--registers-tool", "PATH", options.tool, "The mlxreg or mstreg to run (default: from PATH)");
 }
 
+Status refuse_routing_options(const RoutingOptions& options) {
+  if (!options.wanted()) return {};
+  return Error{"--registers acts on this host, not on a recording",
+               "leave it out; what was recorded with it is shown anyway"};
+}
+
 void add_routing_job(const RoutingOptions& options, collector::SamplerJobs& jobs) {
-  if (!options.enabled && !options.period && !options.tool) return;
+  if (!options.wanted()) return;
   if (options.period) jobs.routing_period = *options.period;
   // The tool is looked for each time, so that one installed later is found.
   jobs.read_routing = [path = options.tool](const Device& device) {

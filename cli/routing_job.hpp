@@ -13,10 +13,15 @@ struct RoutingOptions {
   bool enabled = false;
   std::optional<Duration> period;
   std::optional<std::string> tool;
+
+  bool wanted() const { return enabled || period || tool; }
 };
 
 /// --registers, --registers-period and --registers-tool.
 void add_routing_options(Command& command, RoutingOptions& options);
+
+/// For a command that is reading a recording, where the options would have no effect.
+Status refuse_routing_options(const RoutingOptions& options);
 
 /// Does nothing unless one of the options was given. A reading that fails has an unknown state, with the reason.
 void add_routing_job(const RoutingOptions& options, collector::SamplerJobs& jobs);

@@ -10,6 +10,9 @@
 /// From the common options to Snapshots.
 namespace rdmatop::cli {
 
+/// The largest --qp-budget.
+inline constexpr unsigned kMostQpBudget = 1'000'000;
+
 /// The jobs that every live Source has: the devices' limits, through verbs.
 collector::SamplerJobs basic_jobs(const CommonOptions& common);
 

@@ -97,8 +97,8 @@ Command probe_command() {
   c.option("--peer-device", "GLOB", o.peer_devices, "Probe against these devices of the peer");
   c.flag("--all-pairs", o.probe.all_pairs, "Every NIC against every NIC; RC only, unless --transport says more");
   c.option("--token-file", "FILE", o.token_file, kTokenFileHelp);
-  c.option("--wait", "SECONDS", o.wait, "Wait this long for the listener to come up");
-  c.option("--transport", "LIST", o.probe.transports, "Any of rc,uc,ud,xrc,srq (default all)");
+  c.option("--wait", "DURATION", o.wait, "Wait this long for the listener to come up");
+  c.option("--transport", "rc|uc|ud|xrc|srq", o.probe.transports, "One or more, with commas (default all)");
   c.flag("--stress", o.probe.stress, "Also provoke errors, test multicast, and load the link for a second");
   o.nccl.add_port_options(c);
   o.nccl.add_class_options(c);

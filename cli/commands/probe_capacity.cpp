@@ -93,7 +93,7 @@ Command probe_capacity_command() {
   CapacityFlags& o = c.runs(run_probe_capacity);
   c.bounded("--max", o.capacity.most, 1, INT32_MAX, "Stop after this many QPs");
   c.flag("--force", o.force, "Run even beside other users, and go on until the device refuses");
-  c.option("--transport", "TYPE", o.capacity.transport, "rc (the default), uc or ud");
+  c.option("--transport", "rc|uc|ud", o.capacity.transport, "The type of QP to create (default rc)");
   add_queue_options(c, o.capacity.sizes, 1);
   return c;
 }

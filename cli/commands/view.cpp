@@ -73,6 +73,7 @@ Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& argum
   if (arguments.demo && (common.replay || common.sysfs_root)) {
     return Error{"--demo replays a recording of its own", "leave out --replay and --sysfs-root"};
   }
+  if (arguments.demo || common.replay) TRY(refuse_routing_options(arguments.routing));
   if (common.json || !tui::stdout_is_screen()) return print_once(common, arguments);
 
   std::vector<std::string> saved;
@@ -122,7 +123,7 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
   ViewArguments& arguments = command.runs(run_view);
   command.flag("--demo", arguments.demo, "Replay the built-in recording; needs no RDMA device");
   command.flag("--ascii", arguments.ascii, "Draw the view with ASCII alone");
-  command.bounded("--qp-budget", arguments.qp_budget, 0, 1'000'000,
+  command.bounded("--qp-budget", arguments.qp_budget, 0, kMostQpBudget,
                   fmt::format("QPs read a second on each device while the QP screen is closed (default {})",
                               tui::kDefaultSlowSweep));
   command.option("--history-size", "SIZE", arguments.history_size,

@@ -1,6 +1,7 @@
 #include "cli/serve/options.hpp"
 
 #include "cli/analysis_options.hpp"
+#include "cli/sources.hpp"
 #include "cli/verbs_jobs.hpp"
 
 namespace rdmatop::cli {
@@ -19,10 +20,10 @@ void add_serve_options(Command& command, ServeOptions& options) {
   command.option("--history", "DIR", options.history, "Keep recent samples here, for doctor --since and --replay");
   command.option("--history-size", "SIZE", options.history_size,
                  "The most that --history takes on disk (default 256M)");
-  command.bounded("--qp-budget", options.qp_budget, 0, 1'000'000,
+  command.bounded("--qp-budget", options.qp_budget, 0, kMostQpBudget,
                   "Count QPs by type and state, with at most N queries a second to each device (default 0: none)");
   command.flag("--probe", options.probe, "Probe each port in loopback on a schedule");
-  command.option("--probe-period", "TIME", options.probe_period, "Time between probes (default 1m)");
+  command.option("--probe-period", "DURATION", options.probe_period, "Time between probes (default 1m)");
   command.option("--probe-peer", "HOST[:PORT]", options.probe_peers,
                  "Also probe these hosts, which run rdmatop probe listen");
   command.option("--probe-token-file", "FILE", options.probe_token_file, kTokenFileHelp);
@@ -45,8 +46,8 @@ Status check_serve_options(const CommonOptions& common, const ServeOptions& opti
   const std::pair<bool, const char*> conflicts[] = {
       {options.once && about_http, "--once prints to stdout, so --listen, TLS and authentication do not apply"},
       {options.once && options.history, "--history needs an exporter that keeps running, not --once"},
-      {common.replay && (options.history || sweeps || options.wants_probes() || options.wants_registers()),
-       "--history, --qp-budget, --probe and --registers act on this host, not on a --replay"},
+      {common.replay && (options.history || sweeps || options.wants_probes()),
+       "--history, --qp-budget and --probe act on this host, not on a --replay"},
       {options.tls_certificate.has_value() != options.tls_key.has_value(), "--tls-cert and --tls-key go together"},
       {options.tls_client_ca && !options.tls_certificate, "--tls-client-ca needs --tls-cert and --tls-key"},
       {options.history_size && !options.history, "--history-size needs --history"},
@@ -56,6 +57,7 @@ Status check_serve_options(const CommonOptions& common, const ServeOptions& opti
   for (const auto& [holds, message] : conflicts) {
     if (holds) return Error{message, "see rdmatop serve --help"};
   }
+  if (common.replay) TRY(refuse_routing_options(options.routing));
   for (const std::string& peer : options.probe_peers) TRY(check_peer_address(peer));
   return {};
 }

@@ -33,7 +33,7 @@ struct ServeOptions {
   RoutingOptions routing;
 
   bool wants_probes() const { return probe || probe_period || !probe_peers.empty(); }
-  bool wants_registers() const { return routing.enabled || routing.period || routing.tool; }
+  bool wants_registers() const { return routing.wanted(); }
 };
 
 void add_serve_options(Command& command, ServeOptions& options);

@@ -58,6 +58,8 @@ def test_the_manual_page_has_every_command_and_option_and_no_roff_error():
         (["plan", "--nccl", "=", "al"], ["alltoall"]),
         (["plan", "--nodes", ""], []),
         (["probe", "xrc"], []),
+        (["probe", "--transport", "u"], ["uc", "ud"]),
+        (["probe", "capacity", "--transport", ""], ["rc", "uc", "ud"]),
         (["ar", "set", "roce_tx"], ["roce_tx_window_en="]),
         (["ar", "--tool", "rdmatop.b"], ["rdmatop.bash"]),
     ],
