@@ -49,6 +49,7 @@ struct Command {
   std::list<Command> subcommands;
   std::function<Result<Outcome>(const CommonOptions&)> action;
   std::shared_ptr<void> state;
+  bool hidden = false;  ///< Run by rdmatop itself, and so left out of --help, the manual page and completions.
 
   /// Makes the struct that the options fill, and the action that runs with it.
   template <class Options>

@@ -51,6 +51,7 @@ class Parser {
   void declare(const Command& command, CLI::App& app) {
     commands_[&app] = &command;
     app.footer(command.notes)->allow_extras()->require_subcommand(0, 1);
+    if (command.hidden) app.group("");
     for (const Option& option : command.options) declare(option, app);
     // Every level parses every common option, so that one may stand before its subcommand. Help shows those that apply.
     for (const Common which : kAllCommon) {
@@ -91,7 +92,9 @@ class Parser {
     for (const std::string& extra : level.remaining()) {
       if (extra == "--") continue;
       std::vector<std::string> known;
-      for (const Command& sub : chosen.subcommands) known.push_back(sub.name);
+      for (const Command& sub : chosen.subcommands) {
+        if (!sub.hidden) known.push_back(sub.name);
+      }
       for (const Option& option : chosen.options) known.push_back(option.name);
       for (const Common which : chosen.common) known.push_back(common_option(which, common_).name);
       const auto guess = closest_name(extra, known);

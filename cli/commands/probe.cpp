@@ -69,11 +69,12 @@ Result<Outcome> run_probe_command(const CommonOptions& common, const ProbeFlags&
 
 Command xrc_receiver_command() {
   return {.name = probes::kXrcReceiverCommand,
-          .summary = "Internal: a receiving process of the XRC check",
+          .summary = "A receiving process of the XRC check",
           .action = [](const CommonOptions&) -> Result<Outcome> {
             TRY(probes::run_xrc_receiver());
             return Outcome::Fine;
-          }};
+          },
+          .hidden = true};
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ void outline_command(const Command& command, const std::string& path, std::vecto
   outlined.options.push_back({"--help", "", "Print the options and examples"});
   if (outline.empty()) outlined.options.push_back({"--version", "", "Print the version and the commit"});
   for (const Command& sub : command.subcommands) {
-    if (!sub.summary.starts_with("Internal:")) outlined.subcommands.push_back(&sub);
+    if (!sub.hidden) outlined.subcommands.push_back(&sub);
   }
   outline.push_back(outlined);
   for (const Command* sub : outlined.subcommands) outline_command(*sub, path + " " + sub->name, outline);

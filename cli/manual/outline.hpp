@@ -27,7 +27,7 @@ struct OutlinedCommand {
   std::vector<OutlinedOption> options;  ///< Its own, the common ones that it takes, and --help.
 };
 
-/// Each command before its subcommands. One whose summary starts with "Internal:" is left out.
+/// Each command before its subcommands. A hidden one is left out.
 std::vector<OutlinedCommand> outline_of(const Command& root);
 
 /// `text` with each `what` replaced by `with`.

@@ -41,6 +41,11 @@ def test_max_qp_replaces_the_ceiling_in_a_printed_snapshot(command):
     assert {each["limit"] for device in devices for each in device["ceilings"] if each["kind"] == "device"} == {12345}
 
 
+def test_help_leaves_out_what_only_rdmatop_itself_runs():
+    page = rdmatop("probe", "--help").stdout
+    assert "capacity" in page and "xrc-receiver" not in page
+
+
 def test_the_version_names_the_commit():
     assert re.fullmatch(r"rdmatop \d+\.\d+\.\d+ \(commit \w+\)\n", rdmatop("--version").stdout)
 

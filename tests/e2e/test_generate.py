@@ -32,7 +32,7 @@ def help_pages(*path):
     text = rdmatop(*path, "--help").stdout
     yield " ".join(("rdmatop", *path)), text
     listed = re.search(r"(?is)\nsubcommands:\n(.*?)(\n\n|$)", text)
-    for name in re.findall(r"(?m)^  ([\w-]+) +(?! |Internal:)", listed[1] if listed else ""):
+    for name in re.findall(r"(?m)^  ([\w-]+) +(?! )", listed[1] if listed else ""):
         yield from help_pages(*path, name)
 
 
