@@ -55,4 +55,12 @@ static_assert(std::ranges::equal(kSignalRows, all_of_enum<Signal>(), {}, &Signal
 
 const SignalInfo& info_of(Signal signal) { return kSignalRows[static_cast<std::size_t>(signal)]; }
 
+std::string metric_name(Signal signal) {
+  if (signal == Signal::RxPauseTime || signal == Signal::TxPauseTime) return "rdma_port_pause_seconds_total";
+  std::string name = signal == Signal::QpCreateErrors ? "rdma_" : "rdma_port_";
+  name += name_of(signal);
+  if (info_of(signal).unit == SignalUnit::Ticks) name += "_ticks";
+  return name + "_total";
+}
+
 }  // namespace rdmatop

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/named_enum.hpp"
@@ -68,5 +69,8 @@ struct SignalInfo {
 };
 
 const SignalInfo& info_of(Signal signal);
+
+/// The Prometheus counter that carries a signal. The two pause times share one, in seconds, and differ by a label.
+std::string metric_name(Signal signal);
 
 }  // namespace rdmatop

@@ -115,7 +115,7 @@ void add_counters(Glossary& glossary) {
   for (const Signal signal : all_of_enum<Signal>()) {
     const std::string name(name_of(signal));
     glossary.push_back(
-        {{name, fmt::format("rdma_port_{}_total", name)},
+        {{name, metric_name(signal)},
          {"signal", name, fmt::format("in {}", name_of(info_of(signal).unit)), as_sentence(info_of(signal).meaning)}});
   }
 }

@@ -55,7 +55,7 @@ const std::map<Metric, MetricSpec> kMetrics = {
       "What the port can carry each way; for a bond, over the members that are up."}},
     {Metric::PortMtu, {"rdma_port_mtu_bytes", kGauge, "device port", "The active RDMA MTU."}},
     {Metric::PortPause,
-     {"rdma_port_pause_seconds_total", kCounter, "device port direction priority",
+     {metric_name(Signal::RxPauseTime), kCounter, "device port direction priority",
       "Time paused by PFC or link-wide pause. rx: the network paused us; tx: we paused the network."}},
     {Metric::PortRaw,
      {"rdma_port_raw_total", kCounter, "device port group counter member",
@@ -88,7 +88,8 @@ const std::map<Metric, MetricSpec> kMetrics = {
      {"rdma_ceiling_time_left_seconds", kGauge, "device ceiling",
       "The time until a ceiling is reached, while use grows steadily."}},
     {Metric::QpCreateErrors,
-     {"rdma_qp_create_errors_total", kCounter, "device", "QP creations that the driver or the firmware refused."}},
+     {metric_name(Signal::QpCreateErrors), kCounter, "device",
+      "QP creations that the driver or the firmware refused."}},
     {Metric::FirmwarePages,
      {"rdma_firmware_pages", kGauge, "device", "Pages of host memory that the firmware holds for its objects (ICM)."}},
     {Metric::FirmwarePageErrors,
@@ -135,9 +136,9 @@ std::map<Signal, MetricSpec> make_signal_metrics() {
   for (const Signal signal : all_of_enum<Signal>()) {
     const SignalInfo& info = info_of(signal);
     if (info.unit == SignalUnit::Microseconds || signal == Signal::QpCreateErrors) continue;
-    metrics[signal] = {
-        fmt::format("rdma_port_{}{}_total", name_of(signal), info.unit == SignalUnit::Ticks ? "_ticks" : ""), kCounter,
-        info.unit == SignalUnit::Bytes ? "device port source" : "device port", std::string(info.meaning)};
+    metrics[signal] = {metric_name(signal), kCounter,
+                       info.unit == SignalUnit::Bytes ? "device port source" : "device port",
+                       std::string(info.meaning)};
   }
   return metrics;
 }

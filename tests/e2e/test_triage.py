@@ -238,6 +238,9 @@ def test_bad_options_are_refused_with_the_reason(arguments, reason):
         ("qp_exhaustion", "finding", "qp_exhaustion"),
         ("port error", "event", "10"),
         ("enomem", "errno", "ENOMEM"),
+        ("rdma_qp_create_errors_total", "signal", "qp_create_errors"),
+        ("rdma_port_tx_wait_ticks_total", "signal", "tx_wait"),
+        ("rdma_port_pause_seconds_total", "signal", "rx_pause_time"),
     ],
 )
 def test_explain_takes_a_number_or_a_name(word, kind, name):

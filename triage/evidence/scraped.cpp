@@ -14,10 +14,6 @@ namespace {
 /// Keeps a query's URL within what proxies take.
 constexpr std::size_t kAddressesPerQuery = 50;
 
-std::string metric_of(Signal signal) {
-  return fmt::format("rdma_{}{}_total", signal == Signal::QpCreateErrors ? "" : "port_", name_of(signal));
-}
-
 std::uint64_t whole(double value) { return static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e18)); }
 
 std::uint64_t increase_of(const Series& series) {
@@ -57,7 +53,7 @@ void add_series(const Series& series, DeviceHistory& device) {
     device.peak_qps = std::max(device.peak_qps.value_or(0), peak_of(series));
   }
   for (const Signal signal : watched_signals()) {
-    if (metric == metric_of(signal)) device.increases[signal] += increase_of(series);
+    if (metric == metric_name(signal)) device.increases[signal] += increase_of(series);
   }
 }
 
@@ -126,7 +122,7 @@ class ScrapedEvidence final : public EvidenceSource {
   /// Raw samples, not increase(), which extrapolates and so would report events that never happened.
   Result<std::optional<HostHistory>> history_of_instance(const std::string& instance, const TimeWindow& window) const {
     std::string metrics = "up|rdma_host_info|rdma_port_state|rdma_finding|rdma_resource_(used|limit|recent_peak)";
-    for (const Signal signal : watched_signals()) metrics += '|' + metric_of(signal);
+    for (const Signal signal : watched_signals()) metrics += '|' + metric_name(signal);
     const std::string expression = fmt::format(R"({{__name__=~"{}",instance={},resource=~"qp|"}}[{:.0f}s])", metrics,
                                                promql_string(instance), to_seconds(window.to - window.from));
     HostHistory history;
