@@ -2,13 +2,6 @@
 
 namespace rdmatop {
 
-const Counter* Port::find_counter(CounterGroup group, std::string_view name) const {
-  for (const Counter& counter : counters) {
-    if (counter.group == group && counter.name == name) return &counter;
-  }
-  return nullptr;
-}
-
 std::optional<std::uint64_t> Port::capacity_bits_per_second() const {
   if (!netdev) return rate_bits_per_second;
   std::uint64_t sum = 0;

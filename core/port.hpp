@@ -112,7 +112,6 @@ struct Port {
   std::optional<std::uint64_t> counter_lifespan_ms;  ///< hw_counters/lifespan: a setting, not a counter.
 
   bool active() const { return state == PortState::Active || state == PortState::ActiveDefer; }
-  const Counter* find_counter(CounterGroup group, std::string_view name) const;
   /// What the port can carry each way: for a bond, the sum of the members that are up.
   std::optional<std::uint64_t> capacity_bits_per_second() const;
 };

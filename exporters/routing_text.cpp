@@ -90,7 +90,7 @@ std::string routing_check_text(const std::vector<NicRouting>& nics, bool expect_
                         : TextTable::Cell(fmt::format("FAIL: expected {}", expected), Tone::Critical)});
     if (meets == false && nic.adaptive_routing != AdaptiveRouting::Unsupported) drifted.push_back(nic.name);
   }
-  const std::string text = table.render(style) + routing_reasons(nics, style);
+  std::string text = table.render(style) + routing_reasons(nics, style);
   if (drifted.empty()) return text;
   return text + "\n" +
          style.next_steps({fmt::format("rdmatop ar {} --device {}", expected, shell_quote(join(drifted, ",")))});

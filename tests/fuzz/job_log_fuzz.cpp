@@ -3,6 +3,7 @@
 
 #include "exporters/triage_json.hpp"
 #include "exporters/triage_text.hpp"
+#include "tests/support/log_in_memory.hpp"
 #include "triage/scan.hpp"
 #include "triage/triage.hpp"
 

@@ -34,11 +34,9 @@ class FileBytes final : public ByteStream {
   UniqueFd fd_;
 };
 
-/// Some bytes, and then the rest of the stream that they were taken from, if any.
+/// Some bytes, and then the rest of the stream that they were taken from.
 class HeadFirst final : public ByteStream {
  public:
-  explicit HeadFirst(std::string bytes) : head_(std::move(bytes)) {}
-
   explicit HeadFirst(ByteStreamPtr stream) : head_(kHeadBytes, '\0'), rest_(std::move(stream)) {
     std::size_t filled = 0;
     while (rest_ && filled < head_.size()) {
@@ -116,8 +114,6 @@ Result<ByteStreamPtr> open_bytes(const std::string& path) {
   if (!fd) return Error{errno_text(errno), "", errno};
   return ByteStreamPtr(std::make_unique<FileBytes>(std::move(fd)));
 }
-
-ByteStreamPtr bytes_in_memory(std::string bytes) { return std::make_unique<HeadFirst>(std::move(bytes)); }
 
 DecodedText decode_text(ByteStreamPtr bytes) {
   auto stream = std::make_unique<HeadFirst>(std::move(bytes));

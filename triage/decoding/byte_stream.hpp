@@ -19,7 +19,6 @@ using ByteStreamPtr = std::unique_ptr<ByteStream>;
 
 /// "-" is standard input.
 Result<ByteStreamPtr> open_bytes(const std::string& path);
-ByteStreamPtr bytes_in_memory(std::string bytes);
 
 struct DecodedText {
   ByteStreamPtr stream;

@@ -66,8 +66,4 @@ Result<std::vector<LogFile>> find_log_files(const std::vector<std::string>& path
   return std::move(walk.files);
 }
 
-LogFile log_in_memory(std::string name, std::string bytes) {
-  return {std::move(name), [kept = std::move(bytes)]() -> Result<ByteStreamPtr> { return bytes_in_memory(kept); }};
-}
-
 }  // namespace rdmatop::triage

@@ -22,6 +22,4 @@ struct LogFile {
 /// In a directory only regular files count, and links to other directories are not followed.
 Result<std::vector<LogFile>> find_log_files(const std::vector<std::string>& paths);
 
-LogFile log_in_memory(std::string name, std::string bytes);
-
 }  // namespace rdmatop::triage

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/support/log_in_memory.hpp"
 #include "triage/scan.hpp"
 #include "triage/triage.hpp"
 
