@@ -7,8 +7,10 @@
 
 namespace rdmatop::tui {
 
-Model::Model(FramePtr frame, Duration interval) : frame_(frame), newest_(std::move(frame)) {
+Model::Model(FramePtr frame, Duration interval, const analysis::Thresholds& thresholds)
+    : frame_(frame), newest_(std::move(frame)) {
   state_.interval = interval;
+  state_.thresholds = thresholds;
   relist();
 }
 

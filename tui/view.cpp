@@ -20,7 +20,7 @@ class EventLoop {
         feed_(feed),
         mailbox_(mailbox),
         slow_sweep_(options.slow_sweep),
-        model_(mailbox.take().frame, options.interval),
+        model_(mailbox.take().frame, options.interval, options.feed.analysis.thresholds),
         facts_{options.recording_name} {}
 
   void run(const std::atomic<bool>& stop) {

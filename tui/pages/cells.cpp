@@ -37,8 +37,9 @@ constexpr std::array<SeverityLook, 3> kSeverityLooks{{
     {"✗", "CRITICAL", Tone::Critical},
 }};
 
-Tone tone_of(const analysis::Ceiling& ceiling) {
-  return ceiling.share() >= 0.95 ? Tone::Critical : ceiling.share() >= 0.8 ? Tone::Warning : Tone::Plain;
+Tone tone_of(const analysis::Ceiling& ceiling, const analysis::Thresholds& thresholds) {
+  if (ceiling.share() >= thresholds.ceiling_critical) return Tone::Critical;
+  return ceiling.share() >= thresholds.ceiling_warning ? Tone::Warning : Tone::Plain;
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ Line estimated_if(bool estimated, Line value) {
   return value;
 }
 
-Line ceiling_cell(const analysis::Ceiling* ceiling) {
+Line ceiling_cell(const analysis::Ceiling* ceiling, const analysis::Thresholds& thresholds) {
   if (ceiling == nullptr) return unknown_cell();
   const double share = ceiling->share();
   if (share < 0.01) return text_cell(share > 0 ? "<1%" : "0%", Tone::Dim);
@@ -81,15 +82,15 @@ Line ceiling_cell(const analysis::Ceiling* ceiling) {
   if (share >= kNearCeiling) {
     text = fmt::format("{} {}", kCeilingWords[static_cast<std::size_t>(ceiling->kind)].short_name, text);
   }
-  return text_cell(text, tone_of(*ceiling));
+  return text_cell(text, tone_of(*ceiling, thresholds));
 }
 
-Span describe(const analysis::Ceiling& ceiling) {
+Span describe(const analysis::Ceiling& ceiling, const analysis::Thresholds& thresholds) {
   const auto amount = ceiling.kind == analysis::CeilingKind::Memlock ? format_bytes : format_count;
   std::string text = fmt::format("{} of {} {}", amount(ceiling.used), amount(ceiling.limit),
                                  kCeilingWords[static_cast<std::size_t>(ceiling.kind)].counted);
   if (ceiling.time_left) text += ", full in " + format_duration(*ceiling.time_left);
-  return {text, tone_of(ceiling)};
+  return {text, tone_of(ceiling, thresholds)};
 }
 
 Span port_state(const Device& device, const Port& port) {

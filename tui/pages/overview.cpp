@@ -93,10 +93,12 @@ Table<PortRow> port_table() {
                      [](Row r, Context) { return count_cell(r.qps()); },
                      [](Row r) { return as_number(r.qps()); }});
   columns.push_back({{"limit", Layout::Number, 0, 0, "QPs"},
-                     [](Row r, Context) { return ceiling_cell(r.ceiling()); },
+                     [](Row r, Context c) { return ceiling_cell(r.ceiling(), c.scene.state.thresholds); },
                      port_ceiling_share});
   columns.push_back({{"nearest limit", Layout::Text, 0, 7, "QPs"},
-                     [](Row r, Context) { return r.ceiling() != nullptr ? Line{describe(*r.ceiling())} : Line(); },
+                     [](Row r, Context c) {
+                       return r.ceiling() != nullptr ? Line{describe(*r.ceiling(), c.scene.state.thresholds)} : Line();
+                     },
                      port_ceiling_share});
   return {std::move(columns), [](Row r) { return r.subject(); }};
 }

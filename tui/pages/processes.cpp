@@ -75,7 +75,7 @@ std::vector<OwnerRow> owner_rows(const Frame& frame, bool by_job) {
   return rows;
 }
 
-Document owner_details(const OwnerRow& row, const Scene& /*scene*/) {
+Document owner_details(const OwnerRow& row, const Scene& scene) {
   Document text{{{}, {row.subject.name, Tone::Strong}}};
   std::vector<std::string> held;
   for (const Stake& stake : row.stakes) {
@@ -86,7 +86,7 @@ Document owner_details(const OwnerRow& row, const Scene& /*scene*/) {
   append_list(text, "Holds", {join(held, ", ")});
   if (!row.exact) append_list(text, "", {"~ is an estimate, made without listing the QPs"}, Tone::Dim);
   if (row.ceiling != nullptr) {
-    const Span limit = describe(*row.ceiling);
+    const Span limit = describe(*row.ceiling, scene.state.thresholds);
     append_list(text, "Limit", {limit.text}, limit.tone);
   }
   if (row.pids.size() != 1) return text;
@@ -142,7 +142,7 @@ Table<OwnerRow> owner_table(std::vector<Column<OwnerRow>> columns) {
        [](Row r, Context) { return count_cell(r.peak_qps); },
        [](Row r) { return as_number(r.peak_qps); }},
       {{"LIMIT", Layout::Number, 0, 1},
-       [](Row r, Context) { return ceiling_cell(r.ceiling); },
+       [](Row r, Context c) { return ceiling_cell(r.ceiling, c.scene.state.thresholds); },
        [](Row r) { return r.ceiling != nullptr ? std::optional(r.ceiling->share()) : std::nullopt; }},
       held_column<&Holder::cqs>("CQs", 5),
       held_column<&Holder::srqs>("SRQs", 6),

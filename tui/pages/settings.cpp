@@ -128,11 +128,11 @@ void add_routing(Settings& rows, const PortView& view) {
   for (const auto& [field, value] : routing.fields) rows.push_back({"Routing", field, {std::to_string(value)}});
 }
 
-void add_device(Settings& rows, const analysis::DeviceActivity& activity) {
+void add_device(Settings& rows, const analysis::DeviceActivity& activity, const analysis::Thresholds& thresholds) {
   const Device& device = *activity.device;
   for (const analysis::Ceiling& ceiling : activity.ceilings) {
     const std::string whose = ceiling.pid ? fmt::format("pid {}", *ceiling.pid) : "device";
-    rows.push_back({"Limit", ceiling.cgroup.empty() ? whose : ceiling.cgroup, describe(ceiling)});
+    rows.push_back({"Limit", ceiling.cgroup.empty() ? whose : ceiling.cgroup, describe(ceiling, thresholds)});
   }
   for (const ResourceKind kind : all_of_enum<ResourceKind>()) {
     const Resource& resource = device.resources[kind];
@@ -164,7 +164,7 @@ ListingPtr list_settings(const Scene& scene) {
     if (view->device().pci) add_pci(rows, *view->device().pci);
     add_qos(rows, *view);
     add_gids(rows, view->port());
-    add_device(rows, *view->device_activity);
+    add_device(rows, *view->device_activity, scene.state.thresholds);
   }
   return make_listing(table, std::move(rows));
 }

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "tests/unit/tui/stage.hpp"
 #include "tui/demand.hpp"
+#include "tui/pages/cells.hpp"
 
 namespace rdmatop::tui {
 namespace {
@@ -18,6 +19,13 @@ TEST(Drawing, ClipsWithAnEllipsisAndSpellsOutControlCharacters) {
   Region(canvas).put(0, 0, {{"a\x1b[2Jb"}});
   Region(canvas).put(2, 1, {{"fits", Tone::Dim}, {"ok"}});
   EXPECT_EQ(text_of(canvas), "a\\x1b[2…\n  fitsok\n");
+}
+
+TEST(Drawing, ACeilingIsColouredByTheThresholdsInForce) {
+  const analysis::Ceiling half{.used = 50, .limit = 100};
+  EXPECT_EQ(describe(half, {}).tone, Tone::Plain);
+  EXPECT_EQ(describe(half, {.ceiling_warning = 0.4}).tone, Tone::Warning);
+  EXPECT_EQ(describe(half, {.ceiling_warning = 0.4, .ceiling_critical = 0.5}).tone, Tone::Critical);
 }
 
 TEST(Drawing, WrappingKeepsEveryLetterWithinTheWidth) {
