@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "probes/fault.hpp"
 
@@ -19,8 +17,5 @@ struct Wanted {
 /// Names the limit on this process that refused a call: permissions, the rdma cgroup, memlock or vm.max_map_count.
 /// Gives `refusal` back where none did. Ask before anything is freed, as use is compared with each limit.
 Fault blame_ceiling(const Fault& refusal, const Wanted& wanted);
-
-/// The value of a "Key:  123 kB" line in a file such as /proc/meminfo, in bytes.
-std::optional<std::uint64_t> read_kilobytes_line(const std::string& path, std::string_view key);
 
 }  // namespace rdmatop::probes

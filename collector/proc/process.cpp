@@ -1,18 +1,14 @@
 #include "collector/proc/process.hpp"
 
-#include <fcntl.h>
-#include <linux/capability.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 
-#include "collector/proc/values.hpp"
 #include "core/files.hpp"
+#include "core/procfs.hpp"
 #include "core/text.hpp"
-#include "core/unique_fd.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -21,12 +17,6 @@ std::string proc_path(int pid, const char* file) { return "/proc/" + std::to_str
 
 std::string proc_text(int pid, const char* file) {
   return proc_is_ours() ? read_file(proc_path(pid, file)).value_or("") : "";
-}
-
-/// Capabilities held inside a user namespace do not lift the memlock limit.
-bool in_initial_user_namespace(int pid) {
-  const std::string map = proc_text(pid, "uid_map");
-  return map.empty() || words(map) == std::vector<std::string_view>{"0", "0", "4294967295"};
 }
 
 /// Counts the descriptors whose target ends with `suffix`.
@@ -78,9 +68,8 @@ ProcessReading read_process(int pid) {
   if (!parse_stat(proc_text(pid, "stat"), process)) return {process};
   const std::string status = proc_text(pid, "status");
   process.uid = parse_unsigned(status_field(status, "Uid"));
-  if (const auto kibibytes = parse_unsigned(status_field(status, "VmPin"))) process.pinned_bytes = *kibibytes * 1024;
-  const bool capable = (parse_hex(status_field(status, "CapEff")).value_or(0) >> CAP_IPC_LOCK & 1) != 0;
-  process.memlock_exempt = capable && in_initial_user_namespace(pid);
+  process.pinned_bytes = parse_kilobytes_line(status, "VmPin:");
+  process.memlock_exempt = is_memlock_exempt(status, proc_text(pid, "uid_map"));
   process.memlock_limit_bytes = parse_memlock_limit(proc_text(pid, "limits"));
   CgroupMembership membership = parse_cgroups(proc_text(pid, "cgroup"));
   process.cgroup = std::move(membership.path);
@@ -90,16 +79,7 @@ ProcessReading read_process(int pid) {
 
 std::optional<std::uint64_t> count_mappings(int pid, Progress& progress) {
   if (!proc_is_ours()) return std::nullopt;
-  const UniqueFd maps(::open(proc_path(pid, "maps").c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 16384> buffer;
-  std::uint64_t lines = 0;
-  while (maps) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(maps.get(), buffer.data(), buffer.size()));
-    if (count <= 0) return count == 0 && lines > 0 ? std::optional(lines) : std::nullopt;
-    lines += std::count(buffer.begin(), buffer.begin() + count, '\n');
-    progress.beat();
-  }
-  return std::nullopt;
+  return count_map_lines(proc_path(pid, "maps").c_str(), [&] { progress.beat(); });
 }
 
 std::map<std::string, std::string> read_nccl_settings(int pid) {

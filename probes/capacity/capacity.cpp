@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/procfs.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "probes/advice.hpp"

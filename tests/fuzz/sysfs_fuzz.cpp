@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "collector/host/kernel_log.hpp"
-#include "collector/proc/values.hpp"
 #include "collector/sysfs/values.hpp"
+#include "core/procfs.hpp"
 #include "core/text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

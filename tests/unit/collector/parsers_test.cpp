@@ -6,8 +6,8 @@
 #include "collector/netdev/qos.hpp"
 #include "collector/netlink/protocol.hpp"
 #include "collector/netlink/replies.hpp"
-#include "collector/proc/values.hpp"
 #include "collector/sysfs/values.hpp"
+#include "core/procfs.hpp"
 
 namespace rdmatop::collector {
 namespace {

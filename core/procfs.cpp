@@ -1,10 +1,18 @@
-#include "collector/proc/values.hpp"
+#include "core/procfs.hpp"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
+#include "core/unique_fd.hpp"
 
-namespace rdmatop::collector {
+namespace rdmatop {
 namespace {
 
 constexpr std::string_view kHexDigits = "0123456789abcdef";
@@ -76,6 +84,33 @@ std::optional<std::uint64_t> parse_memlock_limit(std::string_view text) {
   return soft == "unlimited" ? kUnlimited : parse_unsigned(soft);
 }
 
+bool is_memlock_exempt(std::string_view status, std::string_view uid_map) {
+  const bool capable = (parse_hex(status_field(status, "CapEff")).value_or(0) >> CAP_IPC_LOCK & 1) != 0;
+  return capable && (uid_map.empty() || words(uid_map) == std::vector<std::string_view>{"0", "0", "4294967295"});
+}
+
+std::optional<std::uint64_t> parse_kilobytes_line(std::string_view text, std::string_view label) {
+  const std::optional<std::uint64_t> kilobytes = parse_unsigned(word_after(text, label));
+  return kilobytes ? std::optional(*kilobytes * 1024) : std::nullopt;
+}
+
+std::optional<std::uint64_t> read_kilobytes_line(const std::string& path, std::string_view label) {
+  return parse_kilobytes_line(read_file(path).value_or(""), label);
+}
+
+std::optional<std::uint64_t> count_map_lines(const char* path, const std::function<void()>& after_each_read) {
+  const UniqueFd maps(::open(path, O_RDONLY | O_CLOEXEC));
+  std::array<char, 16384> buffer;
+  std::uint64_t lines = 0;
+  while (maps) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(maps.get(), buffer.data(), buffer.size()));
+    if (count <= 0) return count == 0 && lines > 0 ? std::optional(lines) : std::nullopt;
+    lines += std::count(buffer.begin(), buffer.begin() + count, '\n');
+    if (after_each_read) after_each_read();
+  }
+  return std::nullopt;
+}
+
 std::optional<Job> job_of_cgroup(std::string_view path) {
   const auto levels = split(path, '/');
   if (auto job = slurm_job(levels)) return job;
@@ -121,4 +156,4 @@ std::optional<RdmaCharge> parse_rdma_charge(std::string_view text, std::string_v
   return std::nullopt;
 }
 
-}  // namespace rdmatop::collector
+}  // namespace rdmatop
