@@ -3,10 +3,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
+#include <future>
+#include <system_error>
+#include <thread>
 
 #include "core/files.hpp"
+#include "core/nccl_config.hpp"
 #include "core/procfs.hpp"
 #include "core/text.hpp"
 
@@ -30,6 +36,28 @@ Result<int> count_descriptors(const std::string& folder, const std::string& suff
     progress.beat();
   }
   return count;
+}
+
+/// Even a regular file hangs on a dead network mount, where home folders often are. So a thread reads the files, and is
+/// left behind if it is late.
+std::vector<ProbeSetting> with_conf_files_in_time(int pid, const std::vector<ProbeSetting>& environment) {
+  constexpr std::chrono::milliseconds kPatience{250};
+  constexpr int kMostReaders = 16;
+  static std::atomic<int> readers{0};
+  if (readers >= kMostReaders) return environment;
+  std::packaged_task<std::vector<ProbeSetting>()> task([pid, settings = environment]() mutable {
+    ++readers;
+    add_nccl_conf_files(pid, settings);
+    --readers;
+    return std::move(settings);
+  });
+  std::future<std::vector<ProbeSetting>> answer = task.get_future();
+  try {
+    std::thread(std::move(task)).detach();
+  } catch (const std::system_error&) {
+    return environment;
+  }
+  return answer.wait_for(kPatience) == std::future_status::ready ? answer.get() : environment;
 }
 
 }  // namespace
@@ -84,15 +112,16 @@ std::optional<std::uint64_t> count_mappings(int pid, Progress& progress) {
 
 std::map<std::string, std::string> read_nccl_settings(int pid) {
   constexpr std::size_t kLongestValue = 32;
-  std::map<std::string, std::string> settings;
-  const std::string environment = proc_text(pid, "environ");
-  for (const std::string_view entry : split(environment, '\0')) {
-    const std::string_view key = entry.substr(0, entry.find('='));
-    if (key.size() < entry.size() && (key == "NCCL_IB_TC" || key == "NCCL_IB_SL" || key == "NCCL_IB_GID_INDEX")) {
-      settings.emplace(key, entry.substr(key.size() + 1, kLongestValue));
-    }
+  if (!proc_is_ours()) return {};
+  const Result<std::vector<ProbeSetting>> environment = read_nccl_environment(pid);
+  if (!environment) return {};
+  const std::vector<ProbeSetting> all = with_conf_files_in_time(pid, *environment);
+  std::map<std::string, std::string> kept;
+  for (const char* name : {"NCCL_IB_TC", "NCCL_IB_SL", "NCCL_IB_GID_INDEX"}) {
+    if (const ProbeSetting* setting = find_nccl_setting(all, name))
+      kept[name] = setting->value.substr(0, kLongestValue);
   }
-  return settings;
+  return kept;
 }
 
 DeviceFileHolders find_holders_of(const std::string& file, Progress& progress) {

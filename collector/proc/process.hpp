@@ -29,6 +29,7 @@ ProcessReading read_process(int pid);
 
 // These two take the process's memory lock.
 std::optional<std::uint64_t> count_mappings(int pid, Progress& progress);
+/// The three that findings use, from the environment and nccl.conf.
 std::map<std::string, std::string> read_nccl_settings(int pid);
 
 struct DeviceFileHolders {

@@ -1,20 +1,16 @@
 #include "probes/path/nccl_settings.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 
-#include "core/files.hpp"
+#include "core/nccl_config.hpp"
 #include "core/text.hpp"
 #include "probes/path/gid_choice.hpp"
 
 namespace rdmatop::probes {
 namespace {
-
-constexpr std::size_t kLargestEnvironment = std::size_t{16} << 20;
 
 /// NCCL takes -1 for "not set".
 template <class T>
@@ -59,46 +55,6 @@ constexpr std::array<NcclVariable, 8> kNcclVariables{{
     {"NCCL_IB_PKEY", [](auto text, auto& s) { return take_number(text, 0, 65535, s.service.pkey_index); }},
 }};
 
-void add_assignment(std::string_view line, const std::string& source, std::vector<ProbeSetting>& settings) {
-  const std::size_t equals = line.find('=');
-  if (equals == std::string_view::npos) return;
-  const std::string_view value = trim(line.substr(equals + 1));
-  if (!value.empty()) settings.push_back({std::string(trim(line.substr(0, equals))), std::string(value), source});
-}
-
-const ProbeSetting* find_setting(const std::vector<ProbeSetting>& settings, std::string_view name) {
-  const auto found = std::find_if(settings.begin(), settings.end(), [&](const auto& s) { return s.name == name; });
-  return found == settings.end() ? nullptr : &*found;
-}
-
-Status add_environment(std::optional<int> pid, std::vector<ProbeSetting>& settings) {
-  if (!pid) {
-    for (char** entry = environ; *entry != nullptr; ++entry) add_assignment(*entry, "the environment", settings);
-    return {};
-  }
-  const Result<std::string> block = read_file(fmt::format("/proc/{}/environ", *pid), kLargestEnvironment);
-  if (!block && block.error().errno_value == ENOENT) {
-    return Error{fmt::format("there is no process {}", *pid), "'rdmatop snapshot' lists the processes that use RDMA"};
-  }
-  if (!block) return block.error().with_hint("only root and the owner of a process can read its environment");
-  for (const std::string_view entry : split(*block, '\0')) add_assignment(entry, fmt::format("pid {}", *pid), settings);
-  return {};
-}
-
-void add_nccl_conf(const std::string& root, std::vector<ProbeSetting>& settings) {
-  std::vector<std::string> files;
-  if (const ProbeSetting* named = find_setting(settings, "NCCL_CONF_FILE")) {
-    files.push_back(named->value);
-  } else if (const ProbeSetting* home = find_setting(settings, "HOME")) {
-    files.push_back(home->value + "/.nccl.conf");
-  }
-  files.emplace_back("/etc/nccl.conf");
-  for (const std::string& file : files) {
-    const std::string content = read_file(root + file).value_or("");
-    for (const std::string_view line : split(without_bom(content), '\n')) add_assignment(line, file, settings);
-  }
-}
-
 }  // namespace
 
 HcaList::HcaList(std::string_view text) {
@@ -132,7 +88,7 @@ bool HcaList::may_admit(std::string_view device) const {
 Result<NcclSettings> parse_nccl_settings(const std::vector<ProbeSetting>& candidates) {
   NcclSettings settings;
   for (const NcclVariable& variable : kNcclVariables) {
-    const ProbeSetting* given = find_setting(candidates, variable.name);
+    const ProbeSetting* given = find_nccl_setting(candidates, variable.name);
     if (given == nullptr) continue;
     if (const Status taken = variable.take(given->value, settings); !taken) {
       return Error{fmt::format("{}={} (from {}) {}", given->name, given->value, given->source, taken.error().message)};
@@ -143,8 +99,9 @@ Result<NcclSettings> parse_nccl_settings(const std::vector<ProbeSetting>& candid
 }
 
 Result<NcclSettings> read_nccl_settings(std::vector<ProbeSetting> overrides, std::optional<int> like_pid) {
-  TRY(add_environment(like_pid, overrides));
-  add_nccl_conf(like_pid ? fmt::format("/proc/{}/root/", *like_pid) : "", overrides);
+  const std::vector<ProbeSetting> environment = TRY(read_nccl_environment(like_pid));
+  overrides.insert(overrides.end(), environment.begin(), environment.end());
+  add_nccl_conf_files(like_pid, overrides);
   return parse_nccl_settings(overrides);
 }
 
