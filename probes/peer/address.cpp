@@ -20,28 +20,16 @@ bool is_host_name(std::string_view host) {
 
 }  // namespace
 
-std::string Address::text() const {
-  return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
-}
-
 Result<Address> parse_address(std::string_view text, std::optional<std::uint16_t> default_port) {
   const auto refuse = [&](std::string_view why) {
     return Error{fmt::format("'{}' {}", text, why),
                  fmt::format("write it like 192.0.2.7:{0}, node17:{0} or [2001:db8::7]:{0}", kDefaultProbePort)};
   };
-  std::string_view host = text;
-  std::optional<std::string_view> port;
-  const std::size_t colon = text.rfind(':');
-  if (colon != std::string_view::npos && (text.find(':') == colon || text[colon - 1] == ']')) {
-    host = text.substr(0, colon);
-    port = text.substr(colon + 1);
-  }
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (!is_host_name(host)) return refuse("names no host or address");
-  if (!port && !default_port) return refuse("needs both an address and a port");
-  const std::optional<std::uint64_t> number = port ? parse_unsigned(*port) : *default_port;
-  if (!number || *number > UINT16_MAX) return refuse("has no valid port");
-  return Address{std::string(host), static_cast<std::uint16_t>(*number)};
+  const AddressParts parts = split_address(text);
+  if (!is_host_name(parts.host)) return refuse("names no host or address");
+  const std::optional<std::uint16_t> port = parts.has_port ? parts.port : default_port;
+  if (!port) return refuse(parts.has_port ? "has no valid port" : "needs both an address and a port");
+  return Address{std::string(parts.host), *port};
 }
 
 }  // namespace rdmatop::probes

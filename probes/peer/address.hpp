@@ -6,18 +6,11 @@
 #include <string_view>
 
 #include "core/result.hpp"
+#include "core/tcp.hpp"
 
 namespace rdmatop::probes {
 
 inline constexpr std::uint16_t kDefaultProbePort = 18520;
-
-/// Where a listener is: a TCP address, which need not be on the RDMA network.
-struct Address {
-  std::string host;
-  std::uint16_t port = 0;
-
-  std::string text() const;
-};
 
 /// HOST:PORT or [IPV6]:PORT. With a default port, also HOST or IPV6 alone.
 Result<Address> parse_address(std::string_view text, std::optional<std::uint16_t> default_port);

@@ -1,17 +1,12 @@
 #include "probes/peer/sockets.hpp"
 
 #include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <cerrno>
-#include <memory>
 #include <thread>
 
-#include "core/text.hpp"
 #include "probes/peer/handshake.hpp"
 
 namespace rdmatop::probes {
@@ -19,33 +14,9 @@ namespace {
 
 constexpr Duration kConnectTime = 5s;
 constexpr Duration kConnectPause = 200ms;
-constexpr int kSocketKind = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
-
-using AddressList = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
-
-Result<AddressList> resolve(const Address& address) {
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  const int failed = ::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
-  if (failed != 0) return Error{::gai_strerror(failed), "check the host name, or give an address"};
-  return AddressList(found, ::freeaddrinfo);
-}
-
-Address numeric_address(const sockaddr_storage& address, socklen_t length) {
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  ::getnameinfo(reinterpret_cast<const sockaddr*>(&address), length, host.data(), host.size(), port.data(), port.size(),
-                NI_NUMERICHOST | NI_NUMERICSERV);
-  return {host.data(), static_cast<std::uint16_t>(parse_unsigned(port.data()).value_or(0))};
-}
-
-void switch_on(int fd, int level, int option) {
-  const int on = 1;
-  ::setsockopt(fd, level, option, &on, sizeof on);
-}
 
 Result<Channel> connect_socket(const addrinfo& target, StopFlag stop) {
-  Channel channel(UniqueFd(::socket(target.ai_family, kSocketKind, 0)), stop);
+  Channel channel(open_tcp_socket(target.ai_family), stop);
   int error = ::connect(channel.fd(), target.ai_addr, target.ai_addrlen) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
     TRY(channel.await(POLLOUT, mono_now() + kConnectTime));
@@ -53,7 +24,6 @@ Result<Channel> connect_socket(const addrinfo& target, StopFlag stop) {
     ::getsockopt(channel.fd(), SOL_SOCKET, SO_ERROR, &error, &length);
   }
   if (error != 0) return Error{errno_text(error), "", error};
-  switch_on(channel.fd(), IPPROTO_TCP, TCP_NODELAY);
   return channel;
 }
 
@@ -71,27 +41,13 @@ Status shake_hands(Channel& channel, const std::string& token) {
 }
 
 Result<Channel> connect_once(const Address& address, const std::string& token, StopFlag stop) {
-  const AddressList list = TRY(resolve(address));
+  const AddressList list = TRY(resolve_address(address));
   Result<Channel> channel = connect_socket(*list, stop);
   for (const addrinfo* other = list->ai_next; !channel && other != nullptr; other = other->ai_next) {
     channel = connect_socket(*other, stop);
   }
   if (channel) TRY(shake_hands(*channel, token));
   return channel;
-}
-
-Result<ListeningSocket> bind_and_listen(const Address& address) {
-  const AddressList list = TRY(resolve(address));
-  UniqueFd fd(::socket(list->ai_family, kSocketKind, 0));
-  switch_on(fd.get(), SOL_SOCKET, SO_REUSEADDR);
-  sockaddr_storage bound{};
-  socklen_t length = sizeof bound;
-  if (!fd || ::bind(fd.get(), list->ai_addr, list->ai_addrlen) != 0 || ::listen(fd.get(), SOMAXCONN) != 0 ||
-      ::getsockname(fd.get(), reinterpret_cast<sockaddr*>(&bound), &length) != 0) {
-    const int error = errno;
-    return Error{errno_text(error), "give an address of this host and a free port ('ip address', 'ss -ltnp')", error};
-  }
-  return ListeningSocket{std::move(fd), numeric_address(bound, length)};
 }
 
 }  // namespace
@@ -115,9 +71,10 @@ Result<Channel> connect_to_listener(const Address& address, const std::string& t
 }
 
 Result<ListeningSocket> listen_on(const Address& address) {
-  Result<ListeningSocket> socket = bind_and_listen(address);
-  if (!socket) return socket.error().within("cannot listen on " + address.text());
-  return socket;
+  if (address.host.empty()) return Error{"the listener needs an explicit address"};
+  Result<ListeningSocket> socket = open_listening_socket(address);
+  if (socket || !socket.error().hint.empty()) return socket;
+  return socket.error().with_hint("give an address of this host and a free port ('ip address', 'ss -ltnp')");
 }
 
 std::optional<Accepted> accept_from(const ListeningSocket& socket) {
@@ -125,7 +82,6 @@ std::optional<Accepted> accept_from(const ListeningSocket& socket) {
   socklen_t length = sizeof from;
   UniqueFd fd(::accept4(socket.fd.get(), reinterpret_cast<sockaddr*>(&from), &length, SOCK_CLOEXEC | SOCK_NONBLOCK));
   if (!fd) return std::nullopt;
-  switch_on(fd.get(), IPPROTO_TCP, TCP_NODELAY);
   return Accepted{std::move(fd), numeric_address(from, length)};
 }
 

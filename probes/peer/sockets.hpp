@@ -11,10 +11,7 @@ namespace rdmatop::probes {
 /// Connects and shakes hands. For `wait`, it tries again while the listener is not up yet or is busy.
 Result<Channel> connect_to_listener(const Address& address, const std::string& token, Duration wait, StopFlag stop);
 
-struct ListeningSocket {
-  UniqueFd fd;
-  Address address;  ///< As bound: numeric, and with the port that the kernel chose for 0.
-};
+/// Never on every address, unless the address itself says so.
 Result<ListeningSocket> listen_on(const Address& address);
 
 struct Accepted {

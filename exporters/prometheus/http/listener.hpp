@@ -4,14 +4,13 @@
 #include <string_view>
 
 #include "core/result.hpp"
+#include "core/tcp.hpp"
 #include "core/unique_fd.hpp"
 
 namespace rdmatop::exporters {
 
-struct ListenAddress {
-  std::string host;  ///< Empty for every address of this host.
-  std::string port;
-
+/// The host is empty for every address of this host.
+struct ListenAddress : Address {
   /// "127.0.0.1:9879", "[::1]:9879", "node417:9879" or ":9879". Port 0 asks for any free one.
   static Result<ListenAddress> parse(std::string_view text);
 };
