@@ -3,6 +3,7 @@
 #include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/files.hpp"
+#include "core/pci_address.hpp"
 #include "core/text.hpp"
 
 namespace rdmatop::collector {

@@ -62,13 +62,6 @@ std::optional<std::uint64_t> parse_guid(std::string_view text) {
   return parse_hex(digits);
 }
 
-bool is_pci_address(std::string_view text) {
-  const auto parts = split(text, ':');
-  return parts.size() == 3 && parts[0].size() >= 4 && parse_hex(parts[0]) && parts[1].size() == 2 &&
-         parse_hex(parts[1]) && parts[2].size() == 4 && parts[2][2] == '.' && parse_hex(parts[2].substr(0, 2)) &&
-         parse_hex(parts[2].substr(3));
-}
-
 std::string_view uevent_value(std::string_view text, std::string_view key) {
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with(key) && line.substr(key.size()).starts_with('=')) return trim(line.substr(key.size() + 1));

@@ -26,8 +26,6 @@ LinkRate parse_rate(std::string_view text);
 std::optional<double> parse_pcie_speed(std::string_view text);
 /// "0000:00ff:fe00:0001"
 std::optional<std::uint64_t> parse_guid(std::string_view text);
-/// "0000:1a:00.0"
-bool is_pci_address(std::string_view text);
 /// The value in a line "KEY=value", as in uevent files.
 std::string_view uevent_value(std::string_view text, std::string_view key);
 /// "Global tclass=106"

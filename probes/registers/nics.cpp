@@ -1,12 +1,12 @@
 #include "probes/registers/nics.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "core/files.hpp"
+#include "core/pci_address.hpp"
 #include "core/text.hpp"
 #include "probes/capacity/users.hpp"
 #include "probes/registers/register_tool.hpp"
@@ -19,9 +19,8 @@ constexpr std::uint64_t kMellanoxVendor = 0x15b3;
 /// 0000:1a:00.0, from that or from 1A:00.0.
 std::optional<std::string> full_pci_address(std::string_view word) {
   const std::string lower = to_lower(word);
-  const std::string full = split(lower, ':').size() == 2 ? "0000:" + lower : lower;
-  constexpr const char* kShape = "[0-9a-f][0-9a-f][0-9a-f]*[0-9a-f]:[0-9a-f][0-9a-f]:[01][0-9a-f].[0-7]";
-  if (::fnmatch(kShape, full.c_str(), 0) != 0 || !parse_hex(split(full, ':').front())) return std::nullopt;
+  std::string full = split(lower, ':').size() == 2 ? "0000:" + lower : lower;
+  if (!is_pci_address(full)) return std::nullopt;
   return full;
 }
 

@@ -4,6 +4,7 @@
 
 #include "collector/host/kernel_log.hpp"
 #include "collector/sysfs/values.hpp"
+#include "core/pci_address.hpp"
 #include "core/procfs.hpp"
 #include "core/text.hpp"
 
