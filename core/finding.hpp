@@ -70,6 +70,7 @@ struct Finding {
   std::vector<std::string> next;  ///< Commands ready to paste; a "# comment" may follow or stand alone.
   WallTime since;                 ///< When it was first raised.
   WallTime last_seen;             ///< Before the sample's time while hysteresis alone keeps it.
+  bool fabric_fault = false;      ///< The cause is known to lie outside this host and its cables.
 };
 
 /// Whether two findings, perhaps of different samples, are about the same thing.

@@ -59,6 +59,9 @@ struct Citation {
   std::uint64_t line = 0;
 };
 
+/// "job.log:88213"
+inline std::string cited(const Citation& citation) { return citation.file + ':' + std::to_string(citation.line); }
+
 /// Lines that tell of one thing, cited by the first of them.
 struct TimelineEntry {
   std::optional<WallTime> at;

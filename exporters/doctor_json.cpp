@@ -14,6 +14,7 @@ Json episode_json(const analysis::Episode& episode) {
           {"device", or_null(finding.device)},
           {"port", or_null(finding.port)},
           {"pid", or_null(finding.pid)},
+          {"fabric_fault", finding.fabric_fault},
           {"summary", finding.summary},
           {"evidence", finding.evidence},
           {"next", finding.next},

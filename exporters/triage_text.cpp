@@ -18,8 +18,6 @@ std::string verdict_label(const Verdict& verdict) {
   return verdict.severity == Severity::Critical ? "CRITICAL" : "WARNING";
 }
 
-std::string citation_text(const Citation& citation) { return fmt::format("{}:{}", citation.file, citation.line); }
-
 std::string folded_text(const Verdict& verdict) {
   std::vector<std::string> texts;
   texts.reserve(verdict.folded.size());
@@ -71,7 +69,7 @@ std::string timeline_table(const Verdict& verdict, const TextStyle& style) {
   for (const TimelineEntry& entry : verdict.timeline) {
     std::vector<TextTable::Cell> row{entry.who.empty() ? TextTable::Cell("unnamed host", Tone::Dim) : entry.who,
                                      entry.what,
-                                     {citation_text(entry.first), Tone::Dim}};
+                                     {cited(entry.first), Tone::Dim}};
     if (timed) row.insert(row.begin(), entry.at ? format_clock(*entry.at) : TextTable::unknown());
     table.add(std::move(row));
   }
@@ -142,7 +140,7 @@ std::string triage_markdown(const Verdict& verdict) {
   for (const TimelineEntry& entry : verdict.timeline) {
     text += fmt::format("| {} | {} | {} | {} | {} |\n", entry.at ? format_date_time(*entry.at) : "",
                         markdown_text(entry.who), markdown_text(entry.what), format_count(entry.lines),
-                        markdown_text(citation_text(entry.first)));
+                        markdown_text(cited(entry.first)));
   }
   if (!verdict.folded.empty()) text += fmt::format("\nFolded: {}.\n", folded_text(verdict));
   if (!verdict.first_error_text.empty()) text += markdown_code("First error", "text", {verdict.first_error_text});

@@ -149,6 +149,7 @@ Ruling link_down(const PortScope& at) {
   }
   if (at.port.state != PortState::Down && at.port.link_layer == LinkLayer::InfiniBand) {
     finding.summary = fmt::format("{} has a link, but no subnet manager has made it active", at.name());
+    finding.fabric_fault = true;
     finding.next = {fmt::format("sminfo -C {} -P {}", shell_quote(at.device.name), at.port.number)};
   } else if (at.port.netdev && !at.port.netdev->admin_up.value_or(true)) {
     finding.evidence.push_back(fmt::format("its interface {} has been set down", printable(at.port.netdev->name)));
@@ -192,6 +193,7 @@ Ruling link_errors(const PortScope& at) {
                   .summary = fmt::format("{} {}: {}", at.name(), what, count_of(grave > 0 ? grave : damaged, "event")),
                   .evidence = at.changes(signals),
                   .next = inspect_link(at)};
+  finding.fabric_fault = grave == 0 && local == 0;
   append(finding.evidence, at.changes({FecCorrected}));
   return finding;
 }

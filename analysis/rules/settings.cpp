@@ -68,7 +68,7 @@ std::optional<Landing> landing_of(const Qos& qos, const Holder& holder) {
   if (dscp >= qos.dscp_priority.size()) return std::nullopt;
   const std::string_view source = qos.forced_traffic_class ? "forced by the driver"
                                   : asked                  ? "NCCL_IB_TC"
-                                                           : "the default: NCCL_IB_TC is not in its environment";
+                                          : "the default: NCCL_IB_TC is in neither its environment nor nccl.conf";
   return Landing{qos.dscp_priority[dscp] & 7, qos.forced_traffic_class || asked,
                  fmt::format("traffic class {} ({}) is DSCP {}", traffic_class, source, dscp)};
 }

@@ -62,6 +62,4 @@ std::string title_with_codes(const Facts& facts) {
   return codes.empty() ? title_of(facts) : fmt::format("{} ({})", title_of(facts), join(codes, ", "));
 }
 
-std::string cited(const Citation& citation) { return fmt::format("{}:{}", citation.file, citation.line); }
-
 }  // namespace rdmatop::triage

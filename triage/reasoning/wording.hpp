@@ -25,6 +25,5 @@ std::string host_and_device(std::string_view host, std::string_view device);
 std::string title_of(const Facts& facts);
 /// The same with its numbers: "retry exceeded (12, vendor 0x81)".
 std::string title_with_codes(const Facts& facts);
-std::string cited(const Citation& citation);
 
 }  // namespace rdmatop::triage
