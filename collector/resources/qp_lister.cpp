@@ -16,11 +16,12 @@ std::uint32_t identity_of(const Qp& qp) {
   return qp.qpn << 8 | (one_a_port ? qp.port.value_or(0) : 0);
 }
 
-/// About a second's budget for each read: smaller buffers would only make the kernel walk its table more often.
+constexpr std::size_t kBytesPerQp = 84;
+
+/// Half a second's budget for each read: smaller buffers would only make the kernel walk its table more often.
 std::size_t read_bytes_for(unsigned queries_per_second) {
-  constexpr std::size_t kBytesPerQp = 84;
   const std::size_t kernels_smallest_buffer = std::min(::getpagesize(), 8192);
-  return std::clamp(queries_per_second * kBytesPerQp, kernels_smallest_buffer, NetlinkSocket::kLargestRead);
+  return std::clamp(queries_per_second / 2 * kBytesPerQp, kernels_smallest_buffer, NetlinkSocket::kLargestRead);
 }
 
 }  // namespace
@@ -49,6 +50,14 @@ Status QpLister::start_pass(const Demand& demand, std::uint64_t total) {
   return {};
 }
 
+void QpLister::earn_credit(const Demand& demand, double needed) {
+  const MonoTime now = mono_now();
+  const Duration waited = std::min(credited_at_ ? now - *credited_at_ : 1s, std::max<Duration>(demand.interval, 1s));
+  credited_at_ = now;
+  // What was not spent is kept only as far as the next read needs it, so that there is never a burst to make up.
+  credit_ = std::min(credit_, needed) + demand.qp_queries_per_second * to_seconds(waited);
+}
+
 Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t total, MonoTime deadline,
                                           Progress& progress) {
   const bool wanted = demand.qp_device.empty() || demand.qp_device == location_.name;
@@ -62,13 +71,18 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
   std::vector<Qp> qps;
   if (listing == QpListing::None) return qps;
 
-  const MonoTime now = mono_now();
-  const Duration earned = std::min(credited_at_ ? now - *credited_at_ : 1s, std::max<Duration>(demand.interval, 1s));
-  credited_at_ = now;
-  credit_ = std::min(credit_, 0.0) + demand.qp_queries_per_second * to_seconds(earned);
-  if (!hurry_ && credit_ <= 0) return qps;
+  // The kernel fills a whole buffer at a time, and is always one buffer ahead of what has been read.
+  const auto per_read =
+      static_cast<double>(std::min(total, read_bytes_for(demand.qp_queries_per_second) / kBytesPerQp));
+  const double needed = pass_ ? per_read : std::min(static_cast<double>(total), 2 * per_read);
+  earn_credit(demand, needed);
+  if (!hurry_ && (credit_ < needed || demand.qp_queries_per_second == 0)) return qps;
 
-  if (!pass_) TRY(start_pass(demand, total));
+  if (!pass_) {
+    TRY(start_pass(demand, total));
+    read_ahead_ = hurry_ ? 0 : per_read;
+    credit_ -= read_ahead_;
+  }
   ++pass_steps_;
   if (hurry_) qps.reserve(total + total / 64);
   do {
@@ -77,10 +91,12 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
       return stepped.error();
     }
     progress.beat();
-  } while (!pass_->finished() && mono_now() < deadline && (hurry_ || static_cast<double>(qps.size()) < credit_));
+  } while (!pass_->finished() && mono_now() < deadline &&
+           (hurry_ || static_cast<double>(qps.size()) + per_read <= credit_ || qps.size() >= total));
   if (!hurry_) credit_ -= static_cast<double>(qps.size());
   if (pass_->finished()) {
     pass_.reset();
+    credit_ += read_ahead_;
     pass_ended_ = true;
     hurry_ = false;
   }
@@ -92,8 +108,7 @@ void QpLister::merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::
   std::set<std::optional<std::uint32_t>> living_pds;
   for (const TrackedObject& pd : Inventory::listed(pds)) living_pds.insert(pd.pdn);
   const auto orphaned = [&](const Qp& qp) { return pds && qp.pdn && !living_pds.contains(qp.pdn); };
-  if (qps.empty() && !pass_ended_ && (!table_ || std::none_of(table_->qps.begin(), table_->qps.end(), orphaned)))
-    return;
+  if (qps.empty() && !pass_ended_ && table_ && std::none_of(table_->qps.begin(), table_->qps.end(), orphaned)) return;
   if (!just_listed_all()) {
     std::transform(qps.begin(), qps.end(), std::back_inserter(seen_), identity_of);
     if (table_) qps.insert(qps.begin(), table_->qps.begin(), table_->qps.end());
@@ -109,7 +124,7 @@ void QpLister::merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::
   table->counts = count_by_type_and_state(qps);
   table->complete = pass_ended_ || (table_ && table_->complete);
   table->coverage = qps.size() >= total ? 1 : static_cast<double>(qps.size()) / static_cast<double>(total);
-  table->oldest_read_at = pass_ended_ || !table_ ? pass_started_at_ : table_->oldest_read_at;
+  table->oldest_read_at = qps.empty() ? mono_now() : pass_ended_ || !table_ ? pass_started_at_ : table_->oldest_read_at;
   table->newest_read_at = mono_now();
   table->qps = std::move(qps);
   table_ = std::move(table);

@@ -28,6 +28,7 @@ class QpLister {
   bool just_listed_all() const { return pass_ended_ && pass_steps_ == 1; }
 
  private:
+  void earn_credit(const Demand& demand, double needed);
   Status start_pass(const Demand& demand, std::uint64_t total);
 
   DeviceLocation location_;
@@ -39,7 +40,8 @@ class QpLister {
   MonoTime pass_started_at_;
   /// The QPNs seen in this pass, ordered, with their ports. Others are dropped from the table at its end.
   std::vector<std::uint32_t> seen_;
-  double credit_ = 0;  ///< Queries that the budget still allows; below zero after a buffer that overdrew it.
+  double credit_ = 0;      ///< Queries that the budget still allows.
+  double read_ahead_ = 0;  ///< Charged at the start of this pass for the buffer that the kernel has ready.
   std::optional<MonoTime> credited_at_;
   std::shared_ptr<const QpTable> table_;
 };

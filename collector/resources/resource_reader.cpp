@@ -152,7 +152,7 @@ Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_c
   list_objects(netlink, slow, progress);
   owners_.update(inventory_, new_qps, slow);
   owners_.resolve(new_qps);
-  lister_.merge(std::move(new_qps), total, inventory_.pds);
+  if (listed) lister_.merge(std::move(new_qps), total, inventory_.pds);
   reading_.qp_table = lister_.table();
   progress.beat();
 

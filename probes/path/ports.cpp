@@ -121,7 +121,7 @@ std::vector<PortInfo> list_ports(const PortSelection& selection, const GidRule& 
   for (const std::string& device : verbs_device_names()) {
     if (!selection.may_admit(device)) continue;
     if (const Checked<> added = add_ports(device, selection, rule, ports); !added) {
-      ports.push_back({{.device = device, .port = selection.port.value_or(1)}, false, added.error()});
+      ports.push_back({{.device = device, .port = selection.port.value_or(1)}, false, false, added.error()});
     }
   }
   return ports;
