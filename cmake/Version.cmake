@@ -2,14 +2,14 @@
 set(RDMATOP_COMMIT "" CACHE STRING "The commit to name in --version, where the source is no git checkout")
 set(commit "${RDMATOP_COMMIT}")
 if(NOT commit)
-  execute_process(COMMAND git rev-parse --short=12 HEAD --path-format=absolute --git-path logs/HEAD
+  execute_process(COMMAND git rev-parse --path-format=absolute --git-path logs/HEAD --short=12 HEAD
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE lines RESULT_VARIABLE failed
     OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   if(failed)
     set(commit unknown)
   else()
     string(REPLACE "\n" ";" lines "${lines}")
-    list(POP_FRONT lines commit reflog)
+    list(POP_FRONT lines reflog commit)
     if(EXISTS "${reflog}")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${reflog}")
     endif()

@@ -176,7 +176,7 @@ Ruling ack_timeout(const PortScope& at) {
   const bool silent = hears_nothing(at.activity);
   const bool fell_silent = silent && at.count(RxPackets) > 0;
   // On mlx5 each real timeout stalls a QP for seconds, which no traffic on other QPs makes up for.
-  const bool adaptive = retransmits_are_exclusive(at.activity);
+  const bool adaptive = at.device.driver == "mlx5";
   const bool stalls = adaptive && static_cast<double>(at.count(AckTimeouts)) >= at.limits.stall_events;
   const auto found =
       excess(at, timeouts, at.limits.timeout_events, fell_silent || stalls ? 0 : at.limits.timeout_ratio);

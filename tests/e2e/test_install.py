@@ -34,7 +34,9 @@ def test_every_part_is_installed_and_nothing_of_the_sources(prefix):
 
 
 def test_every_installed_path_that_a_file_names_exists(prefix):
-    texts = [path.read_text() for path in prefix.rglob("*") if path.is_file() and path.parent.name != "bin"]
+    texts = [
+        path.read_text(errors="replace") for path in prefix.rglob("*") if path.is_file() and path.parent.name != "bin"
+    ]
     named = set(re.findall(r"/usr/(share/(?:doc/)?rdmatop[\w/.-]*\w)", "\n".join(texts)))
     assert len(named) > 3
     assert [path for path in named if not (prefix / path).exists()] == []
