@@ -27,6 +27,8 @@ std::size_t read_bytes_for(unsigned queries_per_second) {
 }  // namespace
 
 void order_and_deduplicate(std::vector<Qp>& qps) {
+  const auto out_of_order = [](const Qp& a, const Qp& b) { return identity_of(a) >= identity_of(b); };
+  if (std::adjacent_find(qps.begin(), qps.end(), out_of_order) == qps.end()) return;
   // Sorting positions, not QPs, keeps this light with hundreds of thousands of them.
   std::vector<std::uint64_t> order(qps.size());
   for (std::size_t i = 0; i < qps.size(); ++i) order[i] = std::uint64_t{identity_of(qps[i])} << 32 | i;

@@ -65,7 +65,10 @@ void QpPass::fill_gap(std::uint32_t after, std::uint32_t before, std::vector<Qp>
 
 void QpPass::begin_scan(std::size_t first_new, std::vector<Qp>& qps) {
   const std::array special{special_qp_number(1, 0), special_qp_number(1, 1)};
-  if (!by_number_.qps_by_number(plan_.device, 1, special, qps)) return;
+  std::vector<Qp> lowest;
+  if (!by_number_.qps_by_number(plan_.device, 1, special, lowest)) return;
+  // In front, so that a scan's result is in order as it comes.
+  qps.insert(qps.begin() + static_cast<std::ptrdiff_t>(first_new), lowest.begin(), lowest.end());
   found_ = qps.size() - first_new;
   next_number_ = *last_dumped_ + 1;
   phase_ = Phase::Scan;

@@ -106,7 +106,14 @@ std::vector<Holder> estimate_holders(const Inventory& inventory, OwnerResolver& 
 
 std::vector<Holder> count_holders(const Inventory& inventory, OwnerResolver& owners, const std::vector<Qp>& qps) {
   HoldersByOwner holders;
-  for (const Qp& qp : qps) ++holders[owners.owner_of(qp)].qps;
+  // Neighbours mostly have one owner, who is looked up once for the run.
+  for (auto run = qps.begin(); run != qps.end();) {
+    const auto end = std::find_if(run, qps.end(), [&](const Qp& qp) {
+      return qp.pid != run->pid || qp.pdn != run->pdn || qp.kernel_module != run->kernel_module;
+    });
+    holders[owners.owner_of(*run)].qps += end - run;
+    run = end;
+  }
   return with_other_objects(inventory, owners, std::move(holders), true);
 }
 
