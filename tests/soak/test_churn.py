@@ -14,6 +14,7 @@ from support.recordings import samples_in
 from support.tmux import Terminal
 
 SECONDS = 600
+USED = "rdma_resource_used"
 # The view's history grows to its cap by design, so the cap is one that it reaches early.
 VIEW = ("--history-size", "1M")
 
@@ -28,12 +29,12 @@ def churn_once(turn, view, exporter):
     name, renamed = f"rxe{100 + turn}", f"roce{turn}"
     run("rdma", "link", "add", name, "type", "rxe", "netdev", "churned")
     with hold(name, 40, thread="all", mrs=2, srqs=1), hold("rxe1", 20 + turn % 50, error=1):
-        exporter.page(lambda page: (page.value("rdma_resource_used", device=name, resource="qp") or 0) > 40)
+        exporter.page(lambda page: (page.value(USED, device=name, resource="qp") or 0) > 40)
         view.press(str(1 + turn % 5))
         run("rdma", "dev", "set", name, "name", renamed)
-        exporter.page(lambda page: f'"{renamed}"' in page.text and f'"{name}"' not in page.text)
+        exporter.page(lambda page: page.find(USED, device=renamed) and not page.find(USED, device=name))
     run("rdma", "link", "delete", renamed)
-    exporter.page(lambda page: f'"{renamed}"' not in page.text)
+    exporter.page(lambda page: not page.find(USED, device=renamed))
 
 
 def test_ten_minutes_of_churn_leave_memory_and_descriptors_flat(tmp_path):
