@@ -64,7 +64,7 @@ std::string roff(std::string_view text) {
 std::string roff_line(std::string_view text) { return "\\&" + roff(text) + "\n"; }
 
 std::string man_option_label(const OutlinedOption& option) {
-  const std::string value = fmt::format("\\fI{}\\fR{}", roff(option.value_name), option.many ? "..." : "");
+  std::string value = fmt::format("\\fI{}\\fR{}", roff(option.value_name), option.many ? "..." : "");
   if (option.positional) return value;
   return fmt::format("\\fB{}\\fR{}", roff(option.name), option.value_name.empty() ? "" : " " + value);
 }

@@ -25,6 +25,8 @@ constexpr const char* kUsage = R"(usage: qpload MODE DEVICE [KEY=VALUE...]
           seconds=4 retries=7 timeout=14 gid=1 mtu=1024 receive=yes|no linger=no|yes (sleep at the end)
 )";
 
+constexpr unsigned kWritable = IBV_ACCESS_LOCAL_WRITE;
+
 std::map<std::string, std::string> settings;
 
 std::string text(const std::string& key, const std::string& fallback = "") {
@@ -103,7 +105,7 @@ long fill(const Side& side, int& error) {
     return object != nullptr;
   };
   for (long i = 0, bytes = number("mr_bytes", 4096); i < number("mrs", 0); ++i) {
-    if (!made(ibv_reg_mr(side.pd, std::aligned_alloc(4096, bytes), bytes, IBV_ACCESS_LOCAL_WRITE))) return 0;
+    if (!made(ibv_reg_mr(side.pd, std::aligned_alloc(4096, bytes), bytes, kWritable))) return 0;
   }
   for (long i = 0; i < number("srqs", 0); ++i) {
     ibv_srq_init_attr init{.attr = {.max_wr = 4, .max_sge = 1}};
@@ -167,7 +169,7 @@ void send_messages(const std::string& device) {
   const Side from = open_side(device), to = open_side(text("to", device));
   ibv_qp *sender = create_qp(from, IBV_QPT_RC), *receiver = create_qp(to, IBV_QPT_RC);
   const ibv_mr* source = ibv_reg_mr(from.pd, buffer.data(), buffer.size(), 0);
-  const ibv_mr* target = ibv_reg_mr(to.pd, buffer.data(), buffer.size(), IBV_ACCESS_LOCAL_WRITE);
+  const ibv_mr* target = ibv_reg_mr(to.pd, buffer.data(), buffer.size(), kWritable);
   require(sender != nullptr && receiver != nullptr && source != nullptr && target != nullptr, "create QPs and MRs");
   connect_qp(sender, receiver);
   connect_qp(receiver, sender);

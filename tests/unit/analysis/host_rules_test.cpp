@@ -36,6 +36,7 @@ TEST(Growth, ASlowLeakShowsOverMinutes) {
   Scene scene;
   scene.add_device("rxe").resources[ResourceKind::Qp].limit = 1000;
   std::vector<std::uint64_t> counts;
+  counts.reserve(600);
   for (std::uint64_t second = 0; second < 600; ++second) counts.push_back(second / 20);
   EXPECT_THAT(after_holding(scene, counts), ElementsAre("warning qp_growth rxe_0"));
   EXPECT_THAT(after_holding(scene, std::vector(300, counts.back())), IsEmpty());
