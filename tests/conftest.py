@@ -3,7 +3,17 @@ from pathlib import Path
 
 import pytest
 
+from support.cases import run_cases
 from support.sysfs import SysfsTree
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true", help="rewrite tests/golden from what is printed now")
+
+
+@pytest.fixture(scope="session")
+def outputs(tmp_path_factory):
+    return run_cases(tmp_path_factory.mktemp("cases"))
 
 
 @pytest.fixture
