@@ -1,0 +1,71 @@
+"""Nothing that a release had may go missing. The lists in tests/released are never rewritten; additions pass."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.exporter import Exporter
+from support.interface import LISTS
+from support.programs import ROOT, rdmatop
+
+RELEASED = ROOT / "tests/released"
+EXPLAINED_KINDS = ("finding", "triage_class", "probe_cause", "capacity_stop", "ceiling")
+NOT_YET_EXPLAINED = """attribute_refused call_failed cgroup_handles cgroup_objects completion_error data_corrupt
+device device_limit device_stuck interrupted large_packet_loss map_count memlock multicast_loss no_permission no_route
+not_supported partial_loss peer_lost peer_unreachable port_down requested_max safety_margin timeout total_loss unknown
+wrong_behaviour""".split()
+
+
+def released(name):
+    """The lines of one list, over all releases."""
+    lines = {line for path in RELEASED.glob(f"*/{name}.txt") for line in path.read_text().splitlines()}
+    assert lines, f"no release has a list named {name}"
+    return sorted(lines)
+
+
+def ids_to_explain():
+    pairs = (line.split() for line in released("ids") + released("rare-ids"))
+    unknown = pytest.mark.xfail(strict=True, reason="explain does not know this id yet")
+    names = sorted({name for kind, name in pairs if kind in EXPLAINED_KINDS})
+    return [pytest.param(name, marks=[unknown] if name in NOT_YET_EXPLAINED else []) for name in names]
+
+
+def explained_as(word):
+    done = rdmatop("explain", word, "--json", status=None)
+    return {each["kind"] for each in json.loads(done.stdout)["explanations"]} if done.returncode == 0 else set()
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_no_released_name_is_missing(name, outputs):
+    present = set(LISTS[name](outputs))
+    missing = [line for line in released(name) if line not in present]
+    assert not missing, "\n".join(["released, and now missing:", *missing])
+
+
+def test_explain_takes_every_released_word_in_its_released_sense():
+    pairs = [line.split(" ", 1) for line in released("explain")]
+    with ThreadPoolExecutor(4) as pool:
+        senses = pool.map(explained_as, [word for _, word in pairs])
+    assert [f"{kind} {word}" for (kind, word), kinds in zip(pairs, senses) if kind not in kinds] == []
+
+
+@pytest.mark.parametrize("name", ids_to_explain())
+def test_explain_takes_every_id_that_a_command_prints(name):
+    assert explained_as(name)
+
+
+def test_every_released_threshold_and_finding_id_is_taken_as_an_option():
+    pairs = [line.split() for line in released("ids")]
+    settings = [word for kind, name in pairs if kind == "threshold" for word in ("--threshold", f"{name}=1")]
+    findings = ",".join(name for kind, name in pairs if kind == "finding")
+    listed = json.loads(rdmatop("doctor", "--list-thresholds", "--json", "--fail-on", findings, *settings).stdout)
+    assert {f"{row['name']}={row['value']:g}" for row in listed["thresholds"]} >= set(settings[1::2])
+
+
+def test_every_released_route_is_served(sysfs):
+    sysfs.add_mlx5("mlx5_0")
+    with Exporter("--sysfs-root", sysfs.root) as exporter:
+        exporter.page()
+        assert [route for route in released("routes") if exporter.get(route)[0].status != 200] == []
+        assert exporter.get("/no-such-route")[0].status == 404
