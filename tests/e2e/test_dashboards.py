@@ -9,6 +9,7 @@ import pytest
 
 from support.connectx import write_script
 from support.exporter import Exporter
+from support.interface import finding_ids
 from support.programs import ROOT, free_port, rdmatop, run, wait_for
 from support.prometheus import (
     DASHBOARDS,
@@ -59,7 +60,7 @@ def pause_storm_recording(path):
         ]
         netdev = {"name": "eth1", "qos": {"pfc_mask": 8}}
         port = {
-            "number": 1,
+            "port": 1,
             "state": "ACTIVE",
             "link_layer": "Ethernet",
             "rate_bits_per_second": 400 * 10**9,
@@ -120,9 +121,24 @@ def test_every_panel_that_needs_no_verbs_has_data(fleet):
         ("dead", {"RdmaExporterDown"}),
     ],
 )
-def test_each_trouble_fires_its_alerts_and_the_healthy_host_none(fleet, host, alerts):
+def test_each_trouble_fires_its_alerts(fleet, host, alerts):
     fleet.wait_for_alerts(host, alerts)
-    wait_for(lambda: not fleet.firing("healthy"), pause=0.5)
+
+
+def test_the_healthy_host_never_fires_an_alert(fleet):
+    def last_fired(host):
+        alerts = fleet.query(f'ALERTS{{instance="{host}"}}[1h]')
+        return {series["metric"]["alertname"]: series["values"][-1][0] for series in alerts}
+
+    # Silence counts only once the rules have been evaluated for longer than the window of the findings.
+    wait_for(lambda: fleet.query('count_over_time(ALERTS{instance="lossy"}[1h]) > 12'), timeout=120, pause=0.5)
+    assert fleet.query('rate(rdma_port_tx_packets_total{instance="healthy"}[1h]) > 0')
+    assert "RdmaPacketLoss" in last_fired("lossy")
+    fired = last_fired("healthy")
+    # Without its `for`, this alert holds until a second scrape has been stored, since one value cannot have changed.
+    (scrapes,) = fleet.query('rdma_sample_timestamp_seconds{instance="healthy"}[1h]')
+    assert fired.pop("RdmaSamplesStopped", 0) < scrapes["values"][3][0]
+    assert fired == {}
 
 
 def test_the_fleet_dashboard_points_at_the_odd_one_out(fleet):
@@ -154,10 +170,7 @@ def test_dashboards_and_rules_name_only_metrics_that_exist():
 
 def test_every_finding_has_an_alert_and_every_runbook_link_has_its_section():
     alerts = RULES[1].read_text()
-    ids = re.findall(
-        r'"(\w+)"', (ROOT / "core/finding.hpp").read_text().split("enum_names(FindingId)")[1].split("}")[0]
-    )
-    assert set(re.findall(r'rdma_finding\{id="(\w+)"', alerts)) == set(ids)
+    assert set(re.findall(r'rdma_finding\{id="(\w+)"', alerts)) == finding_ids()
     links = re.findall(r"runbook_url: \S+/([\w.]+)#(\w+)", alerts)
     assert len(links) == alerts.count("- alert:")
     for page, anchor in links:
