@@ -13,7 +13,7 @@ from pathlib import Path
 from support import recorded_hosts
 from support.connectx import FAKE_CONNECTX
 from support.exporter import Exporter
-from support.job_logs import FAULTS, Job
+from support.job_logs import FAULT_AT, FAULTS, Job
 from support.probes import Standin, listener
 from support.programs import BUILD, RDMATOP, ROOT, run
 from support.sysfs import SysfsTree
@@ -169,7 +169,8 @@ def write_inputs(folder: Path) -> None:
     for fault in FAULTS:
         job = Job(seed=1, hosts=12, peers=4)
         job.culprit, job.nic = 2, 0  # The host and the NIC of the recordings.
-        job.write(folder / f"job-{fault}.log", fault)
+        log = job.write(folder / f"job-{fault}.log", fault)
+        os.utime(log, (0, FAULT_AT.timestamp() + 3600))  # Lines without a year take it from the file.
     start = "gpu1:41:41 [2] NCCL INFO comm 0x1 rank 2 nRanks 1024 nNodes 128 localRanks 8 localRank 2\n"
     for name, warning in WARNINGS.items():
         line = f"[2026-03-01 02:14:07] gpu1:41:48 [2] transport/net_ib.cc:9 NCCL WARN {warning}\n"
