@@ -1,1 +1,1 @@
-rdmatop_library(analysis PUBLIC rdmatop_core)
+rdmatop_library(analysis PUBLIC rdmatop_catalog)

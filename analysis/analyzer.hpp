@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "analysis/assessment.hpp"
-#include "analysis/thresholds.hpp"
+#include "catalog/thresholds.hpp"
 
 namespace rdmatop::analysis {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/counter_table.hpp"
+#include "catalog/counter_table.hpp"
 #include "core/finding.hpp"
 #include "core/snapshot.hpp"
 

@@ -43,10 +43,6 @@ std::vector<Ceiling> ceilings_of(const Host& host, const Device& device, std::op
   return ceilings;
 }
 
-bool is_software(const Device& device) { return device.driver == "rxe" || device.driver == "siw"; }
-
-std::uint64_t mappings_per_qp(const Device& device) { return is_software(device) ? 2 : 0; }
-
 bool binds(const Ceiling& ceiling, const Holder& holder) {
   if (ceiling.kind == CeilingKind::Device) return true;
   if (ceiling.kind == CeilingKind::Memlock || ceiling.kind == CeilingKind::MapCount) return ceiling.pid == holder.pid();

@@ -7,11 +7,6 @@ namespace rdmatop::analysis {
 /// Every known limit on creating QPs on a device. `max_qp` replaces what the device advertises.
 std::vector<Ceiling> ceilings_of(const Host& host, const Device& device, std::optional<std::uint64_t> max_qp);
 
-/// Soft-RoCE and soft iWARP.
-bool is_software(const Device& device);
-/// A software device maps each of a QP's two queues into the process.
-std::uint64_t mappings_per_qp(const Device& device);
-
 /// Whether a ceiling is one that `holder` can run into.
 bool binds(const Ceiling& ceiling, const Holder& holder);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/ceilings.hpp"
+#include "catalog/drivers.hpp"
 
 namespace rdmatop::analysis {
 namespace {
@@ -15,7 +16,7 @@ constexpr double kLongestForecastSeconds = 10 * 365 * 86400.0;
 void add_mappings(DeviceActivity& activity, const Holder& holder, std::uint64_t new_qps) {
   for (Ceiling& ceiling : activity.ceilings) {
     if (ceiling.kind != CeilingKind::MapCount || !binds(ceiling, holder) || ceiling.used >= ceiling.limit) continue;
-    ceiling.used = std::min(ceiling.limit, ceiling.used + new_qps * mappings_per_qp(*activity.device));
+    ceiling.used = std::min(ceiling.limit, ceiling.used + new_qps * traits_of(activity.device->driver).mappings_per_qp);
   }
 }
 

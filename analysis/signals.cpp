@@ -31,10 +31,7 @@ struct TrendSum {
 
 using GroupSums = std::array<TrendSum, kGroupCount>;
 
-bool is_traffic(Signal signal) {
-  return signal == Signal::TxBytes || signal == Signal::RxBytes || signal == Signal::TxPackets ||
-         signal == Signal::RxPackets;
-}
+bool is_traffic(Signal signal) { return info_of(signal).kind == SignalKind::Traffic; }
 
 /// Groups count the same events, so one of them speaks for the signal: the first that is still counting. Traffic comes
 /// from what is read on every tick, errors from the widest counters.

@@ -1,5 +1,5 @@
 rdmatop_library(cli
-  PUBLIC rdmatop_core rdmatop_collector rdmatop_probes rdmatop_analysis rdmatop_triage rdmatop_exporters rdmatop_tui
+  PUBLIC rdmatop_collector rdmatop_probes rdmatop_fleet rdmatop_triage rdmatop_exporters rdmatop_report rdmatop_tui
   PRIVATE CLI11::CLI11)
 include(${PROJECT_SOURCE_DIR}/cmake/Version.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Demo.cmake)

@@ -13,7 +13,7 @@ void add_analysis_options(Command& command, analysis::AnalyzerOptions& options) 
                .help = "Change when a finding is raised; rdmatop doctor --list-thresholds shows the names",
                .take = [&options](std::string_view text) -> Status {
                  for (const std::string_view item : split(text, ',')) {
-                   TRY(analysis::set_threshold(options.thresholds, item));
+                   TRY(set_threshold(options.thresholds, item));
                  }
                  return {};
                }});

@@ -4,7 +4,7 @@
 
 namespace rdmatop::cli {
 
-/// The bytes of cli/demo.jsonl.zst, which tests/lab/capture-demo records.
+/// The bytes of cli/demo.jsonl.zst, which lab/capture-demo records.
 std::string_view demo_recording();
 
 }  // namespace rdmatop::cli

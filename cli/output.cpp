@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -41,8 +41,8 @@ void show_progress(std::string_view text) {
   if (is_capable_terminal(STDERR_FILENO)) print_to_stderr(fmt::format("\r{}\x1b[K", printable(text)));
 }
 
-exporters::TextStyle stdout_style() {
-  exporters::TextStyle style;
+report::TextStyle stdout_style() {
+  report::TextStyle style;
   if (!is_capable_terminal(STDOUT_FILENO)) return style;
   style.colour = environment("NO_COLOR").empty();
   winsize size{};

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "core/result.hpp"
-#include "exporters/text_style.hpp"
+#include "report/text_style.hpp"
 
 namespace rdmatop::cli {
 
@@ -16,6 +16,6 @@ void report(const Error& error);
 /// Rewrites one status line on stderr, where that is a terminal. Empty text clears it.
 void show_progress(std::string_view text);
 /// Colour and width for stdout: colour on a terminal, unless NO_COLOR is set.
-exporters::TextStyle stdout_style();
+report::TextStyle stdout_style();
 
 }  // namespace rdmatop::cli

@@ -2,8 +2,8 @@
 
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "exporters/snapshot_json.hpp"
-#include "exporters/snapshot_text.hpp"
+#include "report/snapshot_json.hpp"
+#include "report/snapshot_text.hpp"
 
 namespace rdmatop::cli {
 
@@ -11,9 +11,9 @@ Result<Outcome> print_snapshot(const CommonOptions& common, const SnapshotPtr& s
                                const analysis::AnalyzerOptions& options, SnapshotStyle style) {
   TRY(require_devices(*snapshot));
   const analysis::AssessmentPtr assessment = analysis::Analyzer(options).update(snapshot);
-  const exporters::SnapshotReport report{*assessment, style.list_qps, style.replayed || common.replay.has_value()};
-  TRY(common.json ? exporters::write_snapshot_json(report, print)
-                  : exporters::write_snapshot_text(report, stdout_style(), print));
+  const report::SnapshotReport report{*assessment, style.list_qps, style.replayed || common.replay.has_value()};
+  TRY(common.json ? report::write_snapshot_json(report, print)
+                  : report::write_snapshot_text(report, stdout_style(), print));
   return Outcome::Fine;
 }
 

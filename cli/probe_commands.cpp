@@ -8,7 +8,7 @@ namespace {
 constexpr std::int64_t kLargestQueueSize = 1 << 24;
 
 void add_nccl_override(Command& command, const std::string& flag, const char* value_name, const char* variable,
-                       std::string_view what, std::vector<ProbeSetting>& overrides) {
+                       std::string_view what, std::vector<NcclSetting>& overrides) {
   command.add({flag, value_name, fmt::format("{}, in place of {}", what, variable),
                [&overrides, flag, variable](std::string_view text) {
                  overrides.insert(overrides.begin(), {variable, std::string(text), flag});

@@ -15,7 +15,7 @@ Command probe_capacity_command();
 
 /// Where NCCL's variables come from, beside the environment.
 struct NcclFlags {
-  std::vector<ProbeSetting> overrides;
+  std::vector<NcclSetting> overrides;
   std::optional<int> like_pid;
 
   /// --hca, --gid-index and --like-pid: what each end decides for itself.

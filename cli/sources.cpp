@@ -4,7 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/verbs_jobs.hpp"
 #include "collector/recording/replay.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 #include "probes/advice.hpp"
 #include "probes/device_limits.hpp"
 #include "probes/probe.hpp"
@@ -33,9 +33,9 @@ void add_unreachable_peer(ProbeRun& run, const ProbeReport& loopback, const std:
                            .device = path.from.device,
                            .port = path.from.port,
                            .peer_host = host,
-                           .cause = std::string(name_of(probes::Cause::PeerUnreachable)),
+                           .cause = std::string(name_of(ProbeFailure::PeerUnreachable)),
                            .detail = error.message,
-                           .next = probes::next_commands(probes::Cause::PeerUnreachable, peer, path.from)});
+                           .next = probes::next_commands(ProbeFailure::PeerUnreachable, peer, path.from)});
   }
 }
 

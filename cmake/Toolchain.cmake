@@ -9,10 +9,6 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-# Most of a small file's build time goes on the standard headers, so files are compiled in batches.
-option(CMAKE_UNITY_BUILD "Compile several files at a time" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files in a batch; 0 for a whole folder")
-
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "catalog/drivers.hpp"
 #include "collector/sysfs/driver.hpp"
 #include "collector/sysfs/pci.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 
@@ -34,7 +35,7 @@ void DeviceReader::find_ports() {
   for (const int number : port_numbers_) ports_.emplace_back(location_, device_.driver, number);
 }
 
-void DeviceReader::identify(Progress& progress) {
+void DeviceReader::identify(Heartbeat& progress) {
   const std::string& path = location_.path;
   const auto attribute = [&](const char* name) { return read_attribute(path + '/' + name).value_or(""); };
   device_.node_guid = attribute("node_guid");
@@ -52,7 +53,7 @@ void DeviceReader::identify(Progress& progress) {
   }
   // Product data is slow to read, so only the kind of function that can be a switch manager is asked.
   const bool infiniband = !ports_.empty() && ports_.front().port().link_layer == LinkLayer::InfiniBand;
-  device_.management_only = device_.driver == "mlx5" && infiniband && is_switch_management(path);
+  device_.management_only = traits_of(device_.driver).connectx && infiniband && is_switch_management(path);
   device_.read_at = mono_now();
   identified_ = true;
 }
@@ -67,7 +68,7 @@ void DeviceReader::read_slow_attributes(const Demand& demand) {
   device_.pci->acs_bridges = std::move(bridges);
 }
 
-Status DeviceReader::read(const Demand& demand, Progress& progress) {
+Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
   // A device that was caught while it registered has no ports yet.
   if (ports_.empty()) {
     identify(progress);

@@ -13,9 +13,9 @@ class DeviceReader {
   explicit DeviceReader(DeviceLocation location);
 
   /// Identity and port states, without counters, so that there is something to show if a counter then hangs.
-  void identify(Progress& progress);
+  void identify(Heartbeat& progress);
   bool identified() const { return identified_; }
-  Status read(const Demand& demand, Progress& progress);
+  Status read(const Demand& demand, Heartbeat& progress);
   Device device() const;
 
  private:

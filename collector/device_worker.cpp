@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "catalog/drivers.hpp"
 #include "collector/device_reader.hpp"
 #include "collector/netdev/netdev_reader.hpp"
 #include "collector/resources/firmware.hpp"
@@ -60,14 +61,15 @@ DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jo
       resources_("resources", location.name, kResourcePatience) {}
 
 void DeviceWorker::start_ports(const Demand& demand) {
-  ports_started_ = ports_.start([readers = readers_, demand, root = location_.sysfs_root](Progress& progress) {
+  ports_started_ = ports_.start([readers = readers_, demand, root = location_.sysfs_root](Heartbeat& progress) {
     if (!readers->device.identified()) {
       readers->device.identify(progress);
       readers->latest_device.publish(readers->device.device());
     }
     Status status = readers->device.read(demand, progress);
     Device device = readers->device.device();
-    if (device.driver == "mlx5" && device.pci) device.firmware = read_firmware_health(root, device.pci->address);
+    if (traits_of(device.driver).connectx && device.pci)
+      device.firmware = read_firmware_health(root, device.pci->address);
     readers->latest_device.publish(std::move(device));
     return status;
   });
@@ -77,7 +79,7 @@ void DeviceWorker::start_netdev(const Demand& demand) {
   const auto device = readers_->latest_device.get();
   const auto has_netdev = [](const Port& port) { return port.netdev && port.link_layer != LinkLayer::InfiniBand; };
   if (!device || std::none_of(device->ports.begin(), device->ports.end(), has_netdev)) return;
-  netdev_started_ = netdev_.start([readers = readers_, device, demand](Progress& progress) {
+  netdev_started_ = netdev_.start([readers = readers_, device, demand](Heartbeat& progress) {
     Status status = readers->netdev.read(*device, demand, progress);
     readers->latest_netdev.publish(readers->netdev.readings());
     return status;
@@ -94,7 +96,7 @@ void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadli
   }
   const bool link_changed = states != infiniband_states_;
   const bool started =
-      resources_.start([readers = readers_, demand, listing_deadline, link_changed](Progress& progress) {
+      resources_.start([readers = readers_, demand, listing_deadline, link_changed](Heartbeat& progress) {
         Status status = readers->resources.read(demand, listing_deadline, link_changed, progress);
         readers->latest_resources.publish(readers->resources.reading());
         return status;
@@ -141,7 +143,7 @@ DeviceBlindness DeviceWorker::blindness() const {
 }
 
 void DeviceWorker::append_status(std::vector<ReaderStatus>& statuses) const {
-  for (const Lane* lane : {&ports_, &netdev_, &resources_}) {
+  for (const Worker* lane : {&ports_, &netdev_, &resources_}) {
     ReaderStatus status = lane->status();
     if (lane->used() || !status.ok) statuses.push_back(std::move(status));
   }

@@ -5,9 +5,9 @@
 
 #include "collector/device_location.hpp"
 #include "collector/host/blindspots.hpp"
-#include "collector/lane.hpp"
 #include "collector/proc/process_cache.hpp"
 #include "collector/sampler.hpp"
+#include "os/worker.hpp"
 
 namespace rdmatop::collector {
 
@@ -36,7 +36,7 @@ class DeviceWorker {
 
   DeviceLocation location_;
   std::shared_ptr<Readers> readers_;
-  Lane ports_, netdev_, resources_;
+  Worker ports_, netdev_, resources_;
   bool ports_started_ = false, netdev_started_ = false, resources_started_ = false;
   std::vector<PortState> infiniband_states_;
 };

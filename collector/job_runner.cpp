@@ -33,7 +33,7 @@ void JobRunner::start_due(const std::vector<Device>& devices) {
   if (readable != routed_devices_) routing_cadence_.make_due();
   if (!routing_cadence_.due(jobs_.routing_period)) return;
   routed_devices_ = std::move(readable);
-  routing_.start([read = jobs_.read_routing, results = results_, devices](Progress& progress) {
+  routing_.start([read = jobs_.read_routing, results = results_, devices](Heartbeat& progress) {
     std::map<std::string, RoutingState> states;
     for (const Device& device : devices) {
       if (!device.stale && !device.management_only) states[device.name] = read(device);
@@ -46,7 +46,7 @@ void JobRunner::start_due(const std::vector<Device>& devices) {
 
 Status JobRunner::start_probe(const ProbeRequest& request) {
   if (!jobs_.run_probe) return Error{"probes are not available here"};
-  const bool started = probing_.start([run = jobs_.run_probe, results = results_, request](Progress&) {
+  const bool started = probing_.start([run = jobs_.run_probe, results = results_, request](Heartbeat&) {
     ProbeRun finished = run(request);
     const auto previous = results->probes.get();
     finished.serial = previous ? previous->serial + 1 : 1;

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "collector/cadence.hpp"
-#include "collector/lane.hpp"
 #include "collector/sampler.hpp"
+#include "os/worker.hpp"
 
 namespace rdmatop::collector {
 
@@ -25,7 +25,7 @@ class JobRunner {
 
   SamplerJobs jobs_;
   std::shared_ptr<Results> results_;
-  Lane routing_, probing_;
+  Worker routing_, probing_;
   Cadence routing_cadence_, probe_cadence_;
   std::vector<std::string> routed_devices_;
 };

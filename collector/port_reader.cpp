@@ -2,11 +2,11 @@
 
 #include <cerrno>
 
+#include "catalog/drivers.hpp"
 #include "collector/proc/process.hpp"
 #include "collector/sysfs/port_attributes.hpp"
 #include "collector/sysfs/values.hpp"
-#include "core/driver_traits.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -20,7 +20,7 @@ constexpr TrafficFiles kExtendedTraffic{"port_xmit_data_64", "port_rcv_data_64",
                                         "port_rcv_packets_64"};
 
 /// True if data is seen to flow. With `thrifty`, packets are not read when no data has moved.
-bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool thrifty, Progress& progress) {
+bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool thrifty, Heartbeat& progress) {
   const bool tx_still = files.read(traffic.tx_data, progress);
   const bool rx_still = files.read(traffic.rx_data, progress);
   for (const std::string_view packets : {traffic.tx_packets, traffic.rx_packets}) {
@@ -65,12 +65,12 @@ bool PortReader::state_has_changed(RdmaNetlink* netlink) const {
   return netlink != nullptr && netlink->port(*location_.netlink_index, port_.number).value_or({}).state != port_.state;
 }
 
-bool PortReader::read_traffic_and_see_it_flow(bool thrifty, Progress& progress) {
+bool PortReader::read_traffic_and_see_it_flow(bool thrifty, Heartbeat& progress) {
   const bool extended_flows = read_traffic(extended_, kExtendedTraffic, thrifty, progress);
   return read_traffic(standard_, kStandardTraffic, thrifty, progress) || extended_flows;
 }
 
-void PortReader::read(Depth depth, RdmaNetlink* netlink, Progress& progress) {
+void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
   if (depth == Depth::Ordinary) {
     // A port that moves data is up. One that does not has unchanged packet counts, which pays for reading its state.
     const bool thrifty = netlink != nullptr;
@@ -87,13 +87,13 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Progress& progress) {
   }
   read_hardware_counters(depth, netlink, progress);
 
-  if (depth == Depth::Everything && netlink != nullptr && can_bind_counters(driver_)) {
+  if (depth == Depth::Everything && netlink != nullptr && traits_of(driver_).binds_counters) {
     port_.bound_counters = netlink->bound_counters(*location_.netlink_index, port_.number).value_or({});
     for (BoundCounters& set : port_.bound_counters) set.pid = set.pid ? process_of_thread(*set.pid) : std::nullopt;
   }
 }
 
-void PortReader::read_hardware_counters(Depth depth, RdmaNetlink* netlink, Progress& progress) {
+void PortReader::read_hardware_counters(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
   if (netlink != nullptr && !netlink_has_no_counters_) {
     auto counters = netlink->hardware_counters(*location_.netlink_index, port_.number);
     progress.beat();

@@ -17,13 +17,13 @@ class PortReader {
 
   /// State, rate and addresses alone. `netlink` is null where the device is not to be had through it.
   void read_attributes(RdmaNetlink* netlink);
-  void read(Depth depth, RdmaNetlink* netlink, Progress& progress);
+  void read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress);
   Port port() const;
 
  private:
-  bool read_traffic_and_see_it_flow(bool thrifty, Progress& progress);
+  bool read_traffic_and_see_it_flow(bool thrifty, Heartbeat& progress);
   bool state_has_changed(RdmaNetlink* netlink) const;
-  void read_hardware_counters(Depth depth, RdmaNetlink* netlink, Progress& progress);
+  void read_hardware_counters(Depth depth, RdmaNetlink* netlink, Heartbeat& progress);
 
   DeviceLocation location_;
   std::string driver_;

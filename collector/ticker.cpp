@@ -40,7 +40,7 @@ SnapshotPtr Ticker::refresh_qps(const Demand& demand) {
 }
 
 void Ticker::read_host(const Demand& demand, MonoTime deadline) {
-  const bool started = host_lane_.start([host = host_, demand](Progress&) {
+  const bool started = host_lane_.start([host = host_, demand](Heartbeat&) {
     Status status = host->reader.read(demand);
     host->latest.publish(host->reader.reading());
     return status;

@@ -32,7 +32,7 @@ class Ticker {
   std::shared_ptr<JobRunner> jobs_;
   std::shared_ptr<ProcessCache> processes_ = std::make_shared<ProcessCache>();
   std::shared_ptr<HostLane> host_;
-  Lane host_lane_;
+  Worker host_lane_;
   std::shared_ptr<const HostReading> host_reading_;
   std::vector<std::unique_ptr<DeviceWorker>> workers_;
   bool first_ = true;

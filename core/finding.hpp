@@ -48,16 +48,6 @@ constexpr auto enum_names(FindingId) {
                "limited_visibility");
 }
 
-/// A row of the one table of findings.
-struct FindingInfo {
-  FindingId id;
-  std::string_view title;    ///< A few words.
-  std::string_view meaning;  ///< A sentence or two.
-  std::string_view advice;   ///< What to do, in general.
-};
-
-const FindingInfo& info_of(FindingId id);
-
 /// Something wrong: what, where, the evidence, and what to run next. All its text is printable.
 struct Finding {
   FindingId id = FindingId::LimitedVisibility;

@@ -25,11 +25,12 @@ std::string errno_text(int errno_value);
 /// "ENOMEM", or the number where it has no name.
 std::string errno_name(int errno_value);
 
-template <class T>
+/// A value or an error, shaped like C++23's std::expected.
+template <class T, class E = Error>
 class [[nodiscard]] Result {
  public:
   Result(T value) : state_(std::in_place_index<0>, std::move(value)) {}
-  Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
+  Result(E error) : state_(std::in_place_index<1>, std::move(error)) {}
 
   explicit operator bool() const { return state_.index() == 0; }
   T& operator*() & { return std::get<0>(state_); }
@@ -37,26 +38,27 @@ class [[nodiscard]] Result {
   T&& operator*() && { return std::get<0>(std::move(state_)); }
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
-  const Error& error() const { return std::get<1>(state_); }
+  const T& value() const { return **this; }
+  const E& error() const { return std::get<1>(state_); }
   T value_or(T fallback) && { return *this ? *std::move(*this) : std::move(fallback); }
   std::optional<T> optional() && { return *this ? std::optional<T>(*std::move(*this)) : std::nullopt; }
 
  private:
-  std::variant<T, Error> state_;
+  std::variant<T, E> state_;
 };
 
-template <>
-class [[nodiscard]] Result<void> {
+template <class E>
+class [[nodiscard]] Result<void, E> {
  public:
   Result() = default;
-  Result(Error error) : error_(std::move(error)) {}
+  Result(E error) : error_(std::move(error)) {}
 
   explicit operator bool() const { return !error_; }
   void operator*() const {}
-  const Error& error() const { return *error_; }
+  const E& error() const { return *error_; }
 
  private:
-  std::optional<Error> error_;
+  std::optional<E> error_;
 };
 
 using Status = Result<void>;
@@ -64,9 +66,9 @@ using Status = Result<void>;
 }  // namespace rdmatop
 
 /// The value of a Result; on an error, returns that error from the enclosing function. Does not nest.
-#define TRY(...)                        \
-  ({                                    \
-    auto&& tried_ = (__VA_ARGS__);      \
-    if (!tried_) return tried_.error(); \
-    *std::move(tried_);                 \
+#define TRY(...)                             \
+  __extension__({                            \
+    auto&& tried_ = (__VA_ARGS__);           \
+    if (!tried_) return tried_.error();      \
+    *std::forward<decltype(tried_)>(tried_); \
   })

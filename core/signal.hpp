@@ -54,23 +54,4 @@ constexpr auto enum_names(Signal) {
                "bad_icrc", "fec_corrected", "fec_uncorrected", "qp_create_errors");
 }
 
-enum class SignalUnit { Events, Packets, Bytes, Microseconds, Ticks };
-constexpr auto enum_names(SignalUnit) { return names("events", "packets", "bytes", "microseconds", "ticks"); }
-
-/// Which end of a transfer counts it: the one that sends the data, the one that receives it, or the link itself.
-enum class Side { Sender, Receiver, Either, Link };
-constexpr auto enum_names(Side) { return names("sender", "receiver", "either", "link"); }
-
-struct SignalInfo {
-  Signal signal;
-  SignalUnit unit;
-  Side side;
-  std::string_view meaning;
-};
-
-const SignalInfo& info_of(Signal signal);
-
-/// The Prometheus counter that carries a signal. The two pause times share one, in seconds, and differ by a label.
-std::string metric_name(Signal signal);
-
 }  // namespace rdmatop

@@ -1,2 +1,1 @@
-rdmatop_library(exporters PUBLIC rdmatop_core rdmatop_analysis
-  PRIVATE PkgConfig::prometheus PkgConfig::httplib OpenSSL::SSL ZLIB::ZLIB nlohmann_json::nlohmann_json Threads::Threads)
+rdmatop_library(exporters PUBLIC rdmatop_os rdmatop_analysis PRIVATE PkgConfig::prometheus PkgConfig::httplib OpenSSL::SSL ZLIB::ZLIB)

@@ -1,1 +1,1 @@
-rdmatop_library(probes PUBLIC rdmatop_core PRIVATE PkgConfig::verbs OpenSSL::Crypto Threads::Threads)
+rdmatop_library(probes PUBLIC rdmatop_os rdmatop_catalog PRIVATE PkgConfig::verbs OpenSSL::Crypto)

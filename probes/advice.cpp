@@ -14,7 +14,7 @@ enum class RunAt { FaultyEnd, BothEnds, ThisHost };
 enum class Fabric { Any, Roce, InfiniBand };
 
 struct Advice {
-  Cause cause;
+  ProbeFailure cause;
   std::string_view command;
   RunAt at = RunAt::FaultyEnd;
   Fabric fabric = Fabric::Any;
@@ -25,45 +25,45 @@ constexpr std::string_view kKernelLog = "dmesg --ctime --level=err,warn";
 constexpr std::string_view kSnapshot = "rdmatop snapshot --device {device}";
 
 constexpr auto kAdvice = std::to_array<Advice>({
-    {Cause::PortDown, kDoctor},
-    {Cause::PortDown, "rdma link show {device}/{port}"},
-    {Cause::PortDown, "sminfo", RunAt::FaultyEnd, Fabric::InfiniBand},
-    {Cause::GidUnusable, "ibv_devinfo -v -d {device} -i {port}", RunAt::BothEnds},
-    {Cause::GidUnusable, "ip -brief address", RunAt::FaultyEnd, Fabric::Roce},
-    {Cause::LinkTypeMismatch, kSnapshot, RunAt::BothEnds},
-    {Cause::NoRoute, "ip route get {other} from {own}", RunAt::FaultyEnd, Fabric::Roce},
-    {Cause::NoRoute, "ping -c 3 -I {own} {other}", RunAt::FaultyEnd, Fabric::Roce},
-    {Cause::NoRoute, kDoctor},
-    {Cause::TotalLoss, "ping -c 3 -I {own} {other}", RunAt::FaultyEnd, Fabric::Roce},
-    {Cause::TotalLoss, "ibtracert {lid} {other_lid}", RunAt::FaultyEnd, Fabric::InfiniBand},
-    {Cause::TotalLoss, kDoctor, RunAt::BothEnds},
-    {Cause::LargePacketLoss, "ping -c 3 -M do -s {ping_bytes} -I {own} {other}", RunAt::FaultyEnd, Fabric::Roce},
-    {Cause::LargePacketLoss, "ibtracert {lid} {other_lid}", RunAt::FaultyEnd, Fabric::InfiniBand},
-    {Cause::LargePacketLoss, kDoctor, RunAt::BothEnds},
-    {Cause::PartialLoss, kDoctor, RunAt::BothEnds},
-    {Cause::PartialLoss, "ibqueryerrors", RunAt::FaultyEnd, Fabric::InfiniBand},
-    {Cause::MulticastLoss, "ip maddress", RunAt::BothEnds},
-    {Cause::RetryExceeded, kDoctor, RunAt::BothEnds},
-    {Cause::ReceiverNotReady, "rdmatop explain 13", RunAt::ThisHost},
-    {Cause::ReceiverNotReady, kDoctor, RunAt::BothEnds},
-    {Cause::CompletionError, kKernelLog, RunAt::BothEnds},
-    {Cause::CompletionError, kDoctor, RunAt::BothEnds},
-    {Cause::DataCorrupt, kKernelLog, RunAt::BothEnds},
-    {Cause::WrongBehaviour, kKernelLog},
-    {Cause::NoPermission, "ls -l /dev/infiniband"},
-    {Cause::MemlockLimit, "ulimit -l unlimited    # or LimitMEMLOCK=infinity, or docker --ulimit memlock=-1"},
-    {Cause::CgroupLimit, "grep -r --include=rdma.max {device} /sys/fs/cgroup"},
-    {Cause::CgroupLimit, kSnapshot},
-    {Cause::MapCountLimit, "sysctl vm.max_map_count"},
-    {Cause::DeviceLimit, kSnapshot},
-    {Cause::DeviceLimit, kKernelLog},
-    {Cause::AttributeRefused, "ibv_devinfo -v -d {device}"},
-    {Cause::CallFailed, kKernelLog},
-    {Cause::Timeout, kDoctor, RunAt::BothEnds},
-    {Cause::DeviceStuck, kKernelLog, RunAt::BothEnds},
-    {Cause::PeerUnreachable, "pgrep -a rdmatop"},
-    {Cause::PeerLost, "pgrep -a rdmatop"},
-    {Cause::PeerLost, kKernelLog},
+    {ProbeFailure::PortDown, kDoctor},
+    {ProbeFailure::PortDown, "rdma link show {device}/{port}"},
+    {ProbeFailure::PortDown, "sminfo", RunAt::FaultyEnd, Fabric::InfiniBand},
+    {ProbeFailure::GidUnusable, "ibv_devinfo -v -d {device} -i {port}", RunAt::BothEnds},
+    {ProbeFailure::GidUnusable, "ip -brief address", RunAt::FaultyEnd, Fabric::Roce},
+    {ProbeFailure::LinkTypeMismatch, kSnapshot, RunAt::BothEnds},
+    {ProbeFailure::NoRoute, "ip route get {other} from {own}", RunAt::FaultyEnd, Fabric::Roce},
+    {ProbeFailure::NoRoute, "ping -c 3 -I {own} {other}", RunAt::FaultyEnd, Fabric::Roce},
+    {ProbeFailure::NoRoute, kDoctor},
+    {ProbeFailure::TotalLoss, "ping -c 3 -I {own} {other}", RunAt::FaultyEnd, Fabric::Roce},
+    {ProbeFailure::TotalLoss, "ibtracert {lid} {other_lid}", RunAt::FaultyEnd, Fabric::InfiniBand},
+    {ProbeFailure::TotalLoss, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::LargePacketLoss, "ping -c 3 -M do -s {ping_bytes} -I {own} {other}", RunAt::FaultyEnd, Fabric::Roce},
+    {ProbeFailure::LargePacketLoss, "ibtracert {lid} {other_lid}", RunAt::FaultyEnd, Fabric::InfiniBand},
+    {ProbeFailure::LargePacketLoss, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::PartialLoss, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::PartialLoss, "ibqueryerrors", RunAt::FaultyEnd, Fabric::InfiniBand},
+    {ProbeFailure::MulticastLoss, "ip maddress", RunAt::BothEnds},
+    {ProbeFailure::RetryExceeded, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::ReceiverNotReady, "rdmatop explain 13", RunAt::ThisHost},
+    {ProbeFailure::ReceiverNotReady, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::CompletionError, kKernelLog, RunAt::BothEnds},
+    {ProbeFailure::CompletionError, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::DataCorrupt, kKernelLog, RunAt::BothEnds},
+    {ProbeFailure::WrongBehaviour, kKernelLog},
+    {ProbeFailure::NoPermission, "ls -l /dev/infiniband"},
+    {ProbeFailure::MemlockLimit, "ulimit -l unlimited    # or LimitMEMLOCK=infinity, or docker --ulimit memlock=-1"},
+    {ProbeFailure::CgroupLimit, "grep -r --include=rdma.max {device} /sys/fs/cgroup"},
+    {ProbeFailure::CgroupLimit, kSnapshot},
+    {ProbeFailure::MapCountLimit, "sysctl vm.max_map_count"},
+    {ProbeFailure::DeviceLimit, kSnapshot},
+    {ProbeFailure::DeviceLimit, kKernelLog},
+    {ProbeFailure::AttributeRefused, "ibv_devinfo -v -d {device}"},
+    {ProbeFailure::CallFailed, kKernelLog},
+    {ProbeFailure::Timeout, kDoctor, RunAt::BothEnds},
+    {ProbeFailure::DeviceStuck, kKernelLog, RunAt::BothEnds},
+    {ProbeFailure::PeerUnreachable, "pgrep -a rdmatop"},
+    {ProbeFailure::PeerLost, "pgrep -a rdmatop"},
+    {ProbeFailure::PeerLost, kKernelLog},
 });
 
 /// With this, a ping is about as long as a RoCE packet of a full MTU.
@@ -84,7 +84,7 @@ std::string command_for(std::string_view pattern, const ProbePort& here, const P
 
 }  // namespace
 
-std::vector<std::string> next_commands(Cause cause, const ProbePort& here, const ProbePort& other) {
+std::vector<std::string> next_commands(ProbeFailure cause, const ProbePort& here, const ProbePort& other) {
   const Fabric fabric = here.link_layer == LinkLayer::Ethernet     ? Fabric::Roce
                         : here.link_layer == LinkLayer::InfiniBand ? Fabric::InfiniBand
                                                                    : Fabric::Any;

@@ -6,10 +6,10 @@
 
 #include <cerrno>
 
-#include "core/files.hpp"
-#include "core/procfs.hpp"
-#include "core/rdma_cgroup.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
+#include "os/procfs.hpp"
+#include "os/rdma_cgroup.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -59,20 +59,20 @@ std::optional<std::string> exhausted_mappings() {
 
 Fault blame_ceiling(const Fault& refusal, const Wanted& wanted) {
   const int error = refusal.errno_value;
-  if (refusal.cause == Cause::NotSupported) return refusal;
+  if (refusal.cause == ProbeFailure::NotSupported) return refusal;
   if (wanted.context && (error == EACCES || error == EPERM)) {
-    return refusal.because(Cause::NoPermission,
+    return refusal.because(ProbeFailure::NoPermission,
                            fmt::format("user {} has no permission to open the device's file in /dev/infiniband: its "
                                        "mode forbids it, or the container's device cgroup does",
                                        ::geteuid()));
   }
-  if (const auto full = full_cgroup(wanted)) return refusal.because(Cause::CgroupLimit, *full);
+  if (const auto full = full_cgroup(wanted)) return refusal.because(ProbeFailure::CgroupLimit, *full);
   // A memlock limit of 0 gives EPERM.
   if (const auto over = error == ENOMEM || error == EPERM ? exceeded_memlock(wanted) : std::nullopt) {
-    return refusal.because(Cause::MemlockLimit, *over);
+    return refusal.because(ProbeFailure::MemlockLimit, *over);
   }
   if (const auto spent = error == ENOMEM ? exhausted_mappings() : std::nullopt) {
-    return refusal.because(Cause::MapCountLimit, *spent);
+    return refusal.because(ProbeFailure::MapCountLimit, *spent);
   }
   return refusal;
 }

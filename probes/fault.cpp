@@ -8,7 +8,7 @@
 
 namespace rdmatop::probes {
 
-Fault Fault::because(Cause found, std::string_view evidence) const {
+Fault Fault::because(ProbeFailure found, std::string_view evidence) const {
   Fault explained = *this;
   explained.cause = found;
   explained.detail = fmt::format("{}; {}", detail, evidence);
@@ -18,7 +18,8 @@ Fault Fault::because(Cause found, std::string_view evidence) const {
 Fault call_failed(std::string step, int errno_value) {
   const bool unimplemented = errno_value == EOPNOTSUPP || errno_value == ENOSYS || errno_value == EPROTONOSUPPORT;
   std::string detail = fmt::format("{} gave {} ({})", step, errno_name(errno_value), errno_text(errno_value));
-  return {unimplemented ? Cause::NotSupported : Cause::CallFailed, std::move(step), std::move(detail), errno_value};
+  return {unimplemented ? ProbeFailure::NotSupported : ProbeFailure::CallFailed, std::move(step), std::move(detail),
+          errno_value};
 }
 
 Checked<> called(std::string_view step, int returned) {

@@ -99,8 +99,8 @@ class WatchedRun {
                                            format_duration(stuck_time(options_)));
     if (report_.paths.empty()) return Error{detail, "see dmesg, and leave that device out with --exclude"};
     ProbedPath& path = report_.paths.back();
-    const Fault stuck =
-        seen_ ? seen_->because(Cause::DeviceStuck, "since then " + detail) : Fault{Cause::DeviceStuck, check_, detail};
+    const Fault stuck = seen_ ? seen_->because(ProbeFailure::DeviceStuck, "since then " + detail)
+                              : Fault{ProbeFailure::DeviceStuck, check_, detail};
     path.results.push_back(result_on(path.from, path.to, transport_, check_, stuck));
     path.results.back().detail = stuck.detail;  // Either end may be the one.
     note_paths_left();
@@ -149,7 +149,7 @@ class WatchedRun {
     if (options_.stop.raised()) return probe_interrupted();
     update([&] {
       note_paths_left();
-      if (report_.paths.size() == planned_) report_.conclusions = draw_conclusions(report_.paths);
+      report_.complete = report_.paths.size() == planned_;
     });
     return {};
   }

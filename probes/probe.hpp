@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "core/probe_report.hpp"
 #include "core/result.hpp"
+#include "os/stop_flag.hpp"
 #include "probes/path/ports.hpp"
 #include "probes/peer/address.hpp"
+#include "probes/probe_report.hpp"
 #include "probes/queue_sizes.hpp"
-#include "probes/stop_flag.hpp"
 
 namespace rdmatop::probes {
 

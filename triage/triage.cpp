@@ -1,9 +1,51 @@
 #include "triage/triage.hpp"
 
-#include "triage/evidence/corroborate.hpp"
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+#include "diagnosis/host_checks.hpp"
 #include "triage/reasoning/verdict.hpp"
+#include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {
+namespace {
+
+constexpr std::size_t kMostAddressesAsked = 500;
+
+/// The GIDs, LIDs and unnamed peers of the primary error; the most named first.
+std::vector<std::string> addresses_to_look_up(const Incident& incident) {
+  std::map<std::string, std::size_t> mentions;
+  for (const Sighting& each : incident.primary()) {
+    if (is_address(each.peer.host)) ++mentions[canonical_address(each.peer.host)];
+    if (is_address(each.facts().remote_gid)) ++mentions[canonical_address(each.facts().remote_gid)];
+    if (is_address(each.facts().local_gid)) ++mentions[canonical_address(each.facts().local_gid)];
+  }
+  for (const Group& group : incident.digest().groups(Role::RemotePort)) {
+    if (const auto lid = parse_unsigned(group.facts.value)) ++mentions[lid_address(*lid)];
+    if (is_address(group.facts.remote_gid)) ++mentions[canonical_address(group.facts.remote_gid)];
+  }
+  std::vector<std::string> addresses;
+  addresses.reserve(mentions.size());
+  for (const auto& [address, count] : mentions) addresses.push_back(address);
+  std::stable_sort(addresses.begin(), addresses.end(),
+                   [&](const auto& a, const auto& b) { return mentions[a] > mentions[b]; });
+  addresses.resize(std::min(addresses.size(), kMostAddressesAsked));
+  return addresses;
+}
+
+diagnosis::JobFailure failure_of(const Incident& incident, const Verdict& verdict) {
+  diagnosis::JobFailure job{.failure = verdict.failure,
+                            .failed_at = verdict.failed_at,
+                            .onset = verdict.onset,
+                            .first = {.reporter = incident.first().host, .peer = incident.first().peer.host},
+                            .ends = hosts_of(incident.primary()),
+                            .job_hosts = incident.roster().hosts()};
+  job.ends.merge(peers_of(incident.primary()));
+  return job;
+}
+
+}  // namespace
 
 Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
   TRY(require_relevant_lines(digest));
@@ -16,20 +58,22 @@ Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
     // The logs alone say when to look, and whose names to ask for.
     const Incident draft(digest, addresses, near);
     addresses = draft.roster().book();
-    const std::optional<TimeWindow> window = window_of(weigh_incident(draft, options.at));
+    const std::optional<TimeWindow> window = window_of(failure_of(draft, weigh_incident(draft, options.at)));
     const std::vector<std::string> wanted = addresses_to_look_up(draft);
     for (const auto& source : options.sources) {
       if (const Status added = source->add_addresses(wanted, window, addresses)) {
         answering.push_back(source.get());
       } else {
-        failures.push_back(unavailable(*source, added.error()));
+        failures.push_back(diagnosis::unavailable(*source, added.error()));
       }
     }
   }
   const Incident incident(digest, std::move(addresses), near);
   Verdict verdict = weigh_incident(incident, options.at);
   verdict.evidence = std::move(failures);
-  for (EvidenceSource* source : answering) corroborate(incident, *source, verdict);
+  for (EvidenceSource* source : answering) {
+    check_hosts(failure_of(incident, verdict), *source, verdict.suspects, verdict.evidence);
+  }
   word_verdict(incident, verdict);
   return verdict;
 }

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/verdict.hpp"
+#include "core/evidence.hpp"
 #include "triage/digest.hpp"
-#include "triage/evidence/evidence.hpp"
+#include "triage/verdict.hpp"
 
 namespace rdmatop::triage {
 

@@ -7,7 +7,7 @@
 
 namespace rdmatop::tui {
 
-Model::Model(FramePtr frame, Duration interval, const analysis::Thresholds& thresholds)
+Model::Model(FramePtr frame, Duration interval, const Thresholds& thresholds)
     : frame_(frame), newest_(std::move(frame)) {
   state_.interval = interval;
   state_.thresholds = thresholds;

@@ -11,7 +11,7 @@ namespace rdmatop::tui {
 /// What is shown and how the user has arranged it. It knows no terminal and no thread.
 class Model {
  public:
-  Model(FramePtr frame, Duration interval, const analysis::Thresholds& thresholds = {});
+  Model(FramePtr frame, Duration interval, const Thresholds& thresholds = {});
 
   /// While the live view is paused, the Frame waits until it is resumed.
   void receive(FramePtr frame);

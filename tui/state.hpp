@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/thresholds.hpp"
+#include "catalog/thresholds.hpp"
 #include "tui/frame.hpp"
 #include "tui/line.hpp"
 #include "tui/wishes.hpp"
@@ -64,7 +64,7 @@ struct ViewState {
   bool bytes = false;
   bool paused = false;
   Duration interval = 1s;
-  analysis::Thresholds thresholds;  ///< Those of the findings, so that colours agree with them.
+  Thresholds thresholds;  ///< Those of the findings, so that colours agree with them.
   double speed = 1;
   Errands errands;
   std::optional<Span> notice;  ///< Stands in for the key bar until the next key.

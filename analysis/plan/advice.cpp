@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "catalog/drivers.hpp"
 #include "core/units.hpp"
 
 namespace rdmatop::analysis {
@@ -68,7 +69,8 @@ std::vector<std::string> plan_cautions(const Plan& plan) {
     cautions.push_back(
         fmt::format("The worst case, {} a NIC, does not fit.", count_of(plan.nccl->qps.most_per_nic, "QP")));
   }
-  if (!limit.device.empty() && plan.qps_per_nic > limit.qps / 2) {
+  if (!limit.device.empty() &&
+      static_cast<double>(plan.qps_per_nic) > static_cast<double>(limit.qps) * kTrustedShareOfMaxQp) {
     cautions.push_back(
         fmt::format("This is over half of what {} advertises, and firmware has been seen to stop at half. Measure an "
                     "idle NIC with 'rdmatop probe capacity' and give the result as --max-qp.",

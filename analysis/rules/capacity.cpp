@@ -13,8 +13,6 @@ namespace {
 
 /// mlx5's command statuses for "limits exceeded" and "no resources".
 constexpr std::uint64_t kLimitsExceeded = 0x8, kNoResources = 0xf;
-/// Firmware that advertises twice this has been seen to stop just short of it.
-constexpr std::uint64_t kMlx5ProvenQps = 131072;
 constexpr std::size_t kHoldersShown = 3, kQpnsShown = 8;
 constexpr std::string_view kNoResourceCounts = "QPs and their holders are not visible without RDMA netlink";
 
@@ -126,8 +124,9 @@ Ruling qp_exhaustion(const DeviceScope& at) {
         std::string(sees_holders(at) ? "the device's limit is unknown (see --max-qp)" : kNoResourceCounts)};
   }
   const Ceiling ceiling = known ? *found : Ceiling{};
-  const bool doubtful = at.device.driver == "mlx5" && !at.options.max_qp && ceiling.limit > kMlx5ProvenQps &&
-                        severity_at(at.limits, static_cast<double>(ceiling.used) / kMlx5ProvenQps);
+  const std::optional<std::uint64_t> proven = at.driver().proven_qps;
+  const bool doubtful = proven && !at.options.max_qp && ceiling.limit > *proven &&
+                        severity_at(at.limits, static_cast<double>(ceiling.used) / static_cast<double>(*proven));
   const auto severity = known ? severity_at(at.limits, ceiling.share()) : std::nullopt;
   if (!severity && !doubtful && refused.empty()) return {};
 
@@ -141,7 +140,9 @@ Ruling qp_exhaustion(const DeviceScope& at) {
                "rdmatop plan --nodes N --procs M --nccl alltoall  # what the job needs, and what would save most"}};
   if (!at.device.holders.empty()) finding.pid = at.device.holders.front().pid();
   append(finding.evidence, under(at, ceiling));
-  if (doubtful) finding.evidence.emplace_back("firmware that advertises this many has been seen to stop near 131,072");
+  if (doubtful)
+    finding.evidence.push_back("firmware that advertises this many has been seen to stop near " +
+                               format_count(*proven));
   return finding;
 }
 
@@ -296,8 +297,8 @@ Ruling map_count_limit(const DeviceScope& at) {
                                .evidence = under(at, ceiling),
                                .next = {fmt::format("sysctl -w vm.max_map_count={}", ceiling.limit * 4)}});
     ruling.findings.back().evidence.emplace_back(
-        is_software(at.device) ? "each QP takes two mappings here; at the limit, creating one fails with ENOMEM"
-                               : "at the limit, mapping memory fails with ENOMEM");
+        at.driver().software ? "each QP takes two mappings here; at the limit, creating one fails with ENOMEM"
+                             : "at the limit, mapping memory fails with ENOMEM");
   }
   return ruling;
 }

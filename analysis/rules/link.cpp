@@ -14,7 +14,7 @@ constexpr Duration kBounce = 3s;
 
 std::vector<std::string> inspect_link(const PortScope& at) {
   std::vector<std::string> commands;
-  if (at.device.driver == "mlx5" && at.device.pci) {
+  if (at.driver().connectx && at.device.pci) {
     commands.push_back(fmt::format("mstlink -d {} -m -c  # the transceiver, the error rate and the NIC's own advice",
                                    shell_quote(at.device.pci->address)));
   }
@@ -69,7 +69,7 @@ struct Shortfall {
 
 std::optional<Shortfall> slow_port(const PortScope& at) {
   const std::uint64_t rate = at.port.rate_bits_per_second.value_or(0);
-  if (rate == 0 || is_software(at.device)) return std::nullopt;
+  if (rate == 0 || at.driver().software) return std::nullopt;
   const auto text = [](std::uint64_t bits) { return format_bit_rate(static_cast<double>(bits)); };
   const std::string evidence = fmt::format("rate {} {}", text(rate), printable(at.port.width_and_speed));
   if (const auto best = at.activity.link.best_rate_bits_per_second; best > rate) {

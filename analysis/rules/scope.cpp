@@ -91,7 +91,7 @@ bool same_model(const Device& a, const Device& b) {
 std::string times(std::uint64_t count) { return count == 1 ? "once" : count_of(count, "time"); }
 
 bool is_roce(const Device& device, const Port& port) {
-  return port.link_layer == LinkLayer::Ethernet && !device.iwarp && device.driver != "efa";
+  return port.link_layer == LinkLayer::Ethernet && !device.iwarp && traits_of(device.driver).roce;
 }
 
 std::string holder_and_job(const Holder& holder) {

@@ -6,6 +6,7 @@
 
 #include "analysis/analyzer.hpp"
 #include "analysis/ceilings.hpp"
+#include "catalog/drivers.hpp"
 
 /// What a rule is given, what it gives back, and the phrases that rules share.
 namespace rdmatop::analysis {
@@ -21,6 +22,7 @@ struct DeviceScope : HostScope {
   const DeviceActivity& usage;
   const Device& device;
 
+  const DriverTraits& driver() const { return traits_of(device.driver); }
   /// "rdmatop COMMAND --device NAME"
   std::string rdmatop(std::string_view command) const;
 };

@@ -10,19 +10,16 @@
 namespace rdmatop::analysis {
 namespace {
 
-/// What the kernel sets aside for headers when it derives the RDMA MTU from the interface's.
-constexpr std::uint64_t kRoceHeaderBytes = 96;
-
 /// The interface's MTU is read on every sample and verbs are not, so it is the fresher of the two.
-std::optional<std::uint64_t> rdma_mtu(const Port& port) {
+std::optional<std::uint64_t> rdma_mtu(const Device& device, const Port& port) {
   if (port.link_layer != LinkLayer::Ethernet || !port.netdev || !port.netdev->mtu) return port.active_mtu;
-  std::uint64_t mtu = 4096;
-  while (mtu > 256 && mtu + kRoceHeaderBytes > *port.netdev->mtu) mtu /= 2;
-  return mtu;
+  return roce_mtu(*port.netdev->mtu, device.driver);
 }
 
+std::optional<std::uint64_t> rdma_mtu(const PortRef& ref) { return rdma_mtu(*ref.device, *ref.activity->port); }
+
 std::string describe_mtu(const Device& device, const Port& port) {
-  std::string text = fmt::format("{} has RDMA MTU {}", port_name(device, port), *rdma_mtu(port));
+  std::string text = fmt::format("{} has RDMA MTU {}", port_name(device, port), *rdma_mtu(device, port));
   if (port.netdev && port.netdev->mtu)
     text += fmt::format(", from MTU {} of {}", *port.netdev->mtu, printable(port.netdev->name));
   return text;
@@ -99,22 +96,21 @@ bool is_on_or_off(const Device& device) {
 }  // namespace
 
 Ruling mtu_mismatch(const PortScope& at) {
-  const auto own = rdma_mtu(at.port);
+  const auto own = rdma_mtu(at.device, at.port);
   if (!own) return Unchecked{"the MTU cannot be read"};
   std::vector<PortRef> twins = at.twins();
   // A port of another speed is on another network.
   std::erase_if(twins, [&](const PortRef& twin) {
     const Port& other = *twin.activity->port;
-    return !rdma_mtu(other) || other.rate_bits_per_second != at.port.rate_bits_per_second;
+    return !rdma_mtu(twin) || other.rate_bits_per_second != at.port.rate_bits_per_second;
   });
   if (twins.empty()) return Unchecked{"no like port to compare with"};
   std::vector<std::uint64_t> mtus{*own};
-  for (const PortRef& twin : twins) mtus.push_back(*rdma_mtu(*twin.activity->port));
+  for (const PortRef& twin : twins) mtus.push_back(*rdma_mtu(twin));
   const std::uint64_t usual = usual_value(mtus);
   if (usual == *own) return {};
 
-  const PortRef& model =
-      *std::ranges::find(twins, usual, [](const PortRef& twin) { return *rdma_mtu(*twin.activity->port); });
+  const PortRef& model = *std::ranges::find(twins, usual, [](const PortRef& twin) { return *rdma_mtu(twin); });
   const Port& model_port = *model.activity->port;
   return Finding{
       .severity = Severity::Warning,
@@ -165,7 +161,7 @@ Ruling gid_unusable(const PortScope& at) {
 }
 
 Ruling qos_mismatch(const PortScope& at) {
-  if (!is_roce(at.device, at.port) || is_software(at.device)) return {};
+  if (!is_roce(at.device, at.port) || at.driver().software) return {};
   if (!at.port.netdev || (!at.port.netdev->qos.pfc_mask && !at.port.netdev->qos.ecn_sender_mask)) {
     return Unchecked{"the PFC and ECN settings cannot be read"};
   }
@@ -201,7 +197,7 @@ Ruling qos_mismatch(const PortScope& at) {
 Ruling ar_mismatch(const DeviceScope& at) {
   const auto roce = [&](const Port& port) { return is_roce(at.device, port); };
   if (!at.device.routing) {
-    const bool applies = at.device.driver == "mlx5" && std::ranges::any_of(at.device.ports, roce);
+    const bool applies = at.driver().connectx && std::ranges::any_of(at.device.ports, roce);
     return applies ? Ruling(Unchecked{"the register has not been read (see --registers)"}) : Ruling();
   }
   const AdaptiveRouting own = at.device.routing->adaptive_routing;

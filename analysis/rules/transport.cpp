@@ -121,7 +121,7 @@ bool hears_nothing(const PortActivity& port) {
 }
 
 Ruling duplicates_at_receiver(const PortScope& at) {
-  if (is_software(at.device)) return {};
+  if (at.driver().software) return {};
   const auto found = excess(at, duplicates_seen, at.limits.loss_events, at.limits.resend_ratio);
   if (!found) return {};
   return Finding{
@@ -161,7 +161,7 @@ Ruling packet_loss(const PortScope& at) {
   append(finding.evidence, at.changes({AckTimeouts}));
   append(finding.evidence, std::move(notes));
   finding.next = {std::string(kAskThePeer), probe_the_peer(at)};
-  if (at.device.driver == "mlx5" && !at.device.routing) {
+  if (at.driver().connectx && !at.device.routing) {
     finding.next.push_back(at.rdmatop("ar show") + "  # adaptive routing reorders packets");
   }
   return finding;
@@ -176,14 +176,14 @@ Ruling ack_timeout(const PortScope& at) {
   const bool silent = hears_nothing(at.activity);
   const bool fell_silent = silent && at.count(RxPackets) > 0;
   // On mlx5 each real timeout stalls a QP for seconds, which no traffic on other QPs makes up for.
-  const bool adaptive = at.device.driver == "mlx5";
+  const bool adaptive = at.driver().adaptive_retransmission;
   const bool stalls = adaptive && static_cast<double>(at.count(AckTimeouts)) >= at.limits.stall_events;
   const auto found =
       excess(at, timeouts, at.limits.timeout_events, fell_silent || stalls ? 0 : at.limits.timeout_ratio);
   if (!found) return duplicates_at_receiver(at);
   // The adaptive timer fires early by design.
   if (adaptive && !silent && at.count(AckTimeouts) == 0 && found->events < kTimeoutsOfOneFailure) return {};
-  if (is_software(at.device) && !silent && is_timer_noise(at, *found)) return {};
+  if (at.driver().software && !silent && is_timer_noise(at, *found)) return {};
 
   std::uint64_t explained = kTimeoutsOfOneFailure * at.count(RetriesExceeded);
   if (excess(at, naks_received, at.limits.loss_events, at.limits.loss_ratio)) {
@@ -211,7 +211,7 @@ Ruling retry_exceeded(const PortScope& at) {
   const std::uint64_t failures = at.count(Signal::RetriesExceeded);
   if (failures == 0) return {};
   // EFA counts that a peer did not answer, which does not say that a request failed.
-  const bool fatal = at.device.driver != "efa";
+  const bool fatal = at.driver().retries_exceeded_fails_qp;
   return Finding{
       .severity = fatal ? Severity::Critical : Severity::Warning,
       .summary = fatal ? fmt::format("{} gave up sending to a peer that answered no retry, {} (completion status 12)",

@@ -6,9 +6,9 @@
 #include "cli/commands.hpp"
 #include "cli/commands/ar_write.hpp"
 #include "cli/output.hpp"
-#include "exporters/routing_json.hpp"
-#include "exporters/routing_text.hpp"
 #include "probes/registers/routing.hpp"
+#include "report/routing_json.hpp"
+#include "report/routing_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -57,7 +57,7 @@ Status require_all_read(const std::vector<NicRouting>& nics) {
 
 Result<Outcome> run_ar_show(const CommonOptions& common, const ArToolOptions& options) {
   const std::vector<NicRouting> nics = TRY(read_ar_nics(common, options));
-  TRY(print(common.json ? exporters::routing_json(nics) : exporters::routing_text(nics, stdout_style())));
+  TRY(print(common.json ? report::routing_json(nics) : report::routing_text(nics, stdout_style())));
   TRY(require_all_read(nics));
   return Outcome::Fine;
 }
@@ -65,7 +65,7 @@ Result<Outcome> run_ar_show(const CommonOptions& common, const ArToolOptions& op
 Result<Outcome> run_ar_check(const CommonOptions& common, const ArCheckOptions& options) {
   const bool on = options.expect == ArExpectation::On;
   const std::vector<NicRouting> nics = TRY(read_ar_nics(common, options.tool));
-  TRY(print(common.json ? exporters::routing_json(nics, on) : exporters::routing_check_text(nics, on, stdout_style())));
+  TRY(print(common.json ? report::routing_json(nics, on) : report::routing_check_text(nics, on, stdout_style())));
   const auto any_that = [&](bool passes) {
     return std::any_of(nics.begin(), nics.end(), [&](const NicRouting& nic) { return nic.meets(on) == passes; });
   };

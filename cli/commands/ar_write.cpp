@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/accl_fields.hpp"
 #include "cli/ar_nics.hpp"
 #include "cli/output.hpp"
 #include "cli/stop_signal.hpp"
-#include "core/accl_fields.hpp"
-#include "core/files.hpp"
-#include "exporters/routing_json.hpp"
-#include "exporters/routing_text.hpp"
+#include "os/files.hpp"
 #include "probes/registers/routing.hpp"
+#include "report/routing_json.hpp"
+#include "report/routing_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -49,7 +49,7 @@ Result<PreparedArWrite> prepare_ar_write(const CommonOptions& common, const ArWr
 }
 
 Status confirm_ar_write(const RoutingChange& change) {
-  TRY(write_all(STDERR_FILENO, exporters::routing_change_text(change, {}) + "\n"));
+  TRY(write_all(STDERR_FILENO, report::routing_change_text(change, {}) + "\n"));
   if (::isatty(STDIN_FILENO) != 1) {
     return Error{"there is no terminal on which to ask for confirmation", "add --yes to write without being asked"};
   }
@@ -110,8 +110,8 @@ Result<Outcome> run_ar_write(const CommonOptions& common, const ArWriteOptions& 
                                       : probes::apply_routing_change(options.tool.tool(), write->selected.nics, change,
                                                                      catch_stop_signals());
   change.undo_commands = ar_undo_commands(change, options);
-  const Status printed = print(common.json ? exporters::routing_change_json(change)
-                                           : exporters::routing_change_text(change, stdout_style()));
+  const Status printed =
+      print(common.json ? report::routing_change_json(change) : report::routing_change_text(change, stdout_style()));
   if (!printed) {
     for (const std::string& command : change.undo_commands) note("the register was changed; to undo: " + command);
   }

@@ -2,22 +2,21 @@
 
 #include <cerrno>
 
+#include "catalog/drivers.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "collector/netlink/counter_binding.hpp"
-#include "core/driver_traits.hpp"
 #include "core/text.hpp"
-#include "exporters/bound_counters_text.hpp"
-#include "exporters/snapshot_json.hpp"
+#include "report/bound_counters_text.hpp"
+#include "report/snapshot_json.hpp"
 
 namespace rdmatop::cli {
 namespace {
 
 Result<Outcome> show_bound_counters(const CommonOptions& common) {
   const SnapshotPtr snapshot = TRY(take_snapshot(common));
-  TRY(print(common.json ? exporters::counters_json(*snapshot)
-                        : exporters::bound_counters_text(*snapshot, stdout_style())));
+  TRY(print(common.json ? report::counters_json(*snapshot) : report::bound_counters_text(*snapshot, stdout_style())));
   return Outcome::Fine;
 }
 
@@ -32,7 +31,7 @@ Result<Outcome> set_binding(const CommonOptions& common, bool on) {
     return Error{"say which devices to change", "add --device NAME, or --device '*' for all"};
   const SnapshotPtr snapshot = TRY(take_snapshot(common));
   for (const Device& device : snapshot->devices) {
-    if (can_bind_counters(device.driver) && device.index) continue;
+    if (traits_of(device.driver).binds_counters && device.index) continue;
     return Error{fmt::format("{} cannot keep counters for each process; nothing was changed", device.name),
                  "only the mlx5 and ionic drivers can, through RDMA netlink"};
   }

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/diagnosis.hpp"
+#include "analysis/doctor_report.hpp"
 #include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/routing_job.hpp"
 #include "cli/sources.hpp"
 #include "cli/stop_signal.hpp"
-#include "core/files.hpp"
 #include "core/units.hpp"
-#include "exporters/doctor_json.hpp"
-#include "exporters/doctor_text.hpp"
+#include "os/files.hpp"
+#include "report/doctor_json.hpp"
+#include "report/doctor_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -104,9 +104,8 @@ Result<analysis::Review> read_past(CommonOptions common, const DoctorOptions& op
 
 Result<Outcome> run_doctor(const CommonOptions& common, const DoctorOptions& options) {
   if (options.list_thresholds) {
-    const analysis::Thresholds& thresholds = options.analysis.thresholds;
-    TRY(print(common.json ? exporters::thresholds_json(thresholds)
-                          : exporters::thresholds_text(thresholds, stdout_style())));
+    const Thresholds& thresholds = options.analysis.thresholds;
+    TRY(print(common.json ? report::thresholds_json(thresholds) : report::thresholds_text(thresholds, stdout_style())));
     return Outcome::Fine;
   }
   if (options.window > kLongestDoctorWatch)
@@ -115,7 +114,7 @@ Result<Outcome> run_doctor(const CommonOptions& common, const DoctorOptions& opt
   if (recorded) TRY(refuse_routing_options(options.routing));
   analysis::Review review = TRY(recorded ? read_past(common, options) : watch_host(common, options));
   const analysis::Diagnosis diagnosis = analysis::diagnose(std::move(review), recorded, options.fail_on);
-  TRY(print(common.json ? exporters::doctor_json(diagnosis) : exporters::doctor_text(diagnosis, stdout_style())));
+  TRY(print(common.json ? report::doctor_json(diagnosis) : report::doctor_text(diagnosis, stdout_style())));
   return diagnosis.failed ? Outcome::FaultFound : Outcome::Fine;
 }
 

@@ -1,9 +1,9 @@
-#include "triage/explain.hpp"
+#include "catalog/explain.hpp"
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "exporters/triage_json.hpp"
-#include "exporters/triage_text.hpp"
+#include "report/triage_json.hpp"
+#include "report/triage_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -13,8 +13,8 @@ struct ExplainOptions {
 };
 
 Result<Outcome> run_explain(const CommonOptions& common, const ExplainOptions& options) {
-  const std::vector<Explanation> found = TRY(triage::explain(join(options.words, " ")));
-  TRY(print(common.json ? exporters::explain_json(found) : exporters::explain_text(found, stdout_style())));
+  const std::vector<Explanation> found = TRY(explain(join(options.words, " ")));
+  TRY(print(common.json ? report::explain_json(found) : report::explain_text(found, stdout_style())));
   return Outcome::Fine;
 }
 

@@ -5,8 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "exporters/plan_json.hpp"
-#include "exporters/plan_text.hpp"
+#include "report/plan_json.hpp"
+#include "report/plan_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -52,7 +52,7 @@ Result<Outcome> run_plan(const CommonOptions& common, const PlanOptions& options
   }
   request.limit = TRY(plan_limit(common, options));
   const analysis::Plan plan = TRY(analysis::make_plan(request));
-  TRY(print(common.json ? exporters::plan_json(plan) : exporters::plan_text(plan, stdout_style())));
+  TRY(print(common.json ? report::plan_json(plan) : report::plan_text(plan, stdout_style())));
   return plan.fit.fits.value_or(true) ? Outcome::Fine : Outcome::FaultFound;
 }
 

@@ -7,9 +7,10 @@
 #include "cli/probe_commands.hpp"
 #include "cli/stop_signal.hpp"
 #include "cli/verbs_jobs.hpp"
-#include "exporters/probe_json.hpp"
-#include "exporters/probe_text.hpp"
+#include "diagnosis/tested_paths.hpp"
 #include "probes/end/xrc_receiver.hpp"
+#include "report/probe_json.hpp"
+#include "report/probe_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -55,15 +56,24 @@ Result<probes::ProbeOptions> probe_options_from(const CommonOptions& common, con
   return options;
 }
 
+std::vector<std::string> conclusions_of(const ProbeReport& report) {
+  std::vector<diagnosis::TestedPath> tested;
+  for (const ProbedPath& path : report.paths) {
+    if (!report.complete || path.status() == ProbeStatus::Unsupported) continue;
+    tested.push_back({path.from.label(), path.to.label(), path.same_rail, path.status() == ProbeStatus::Fail});
+  }
+  return diagnosis::draw_conclusions(tested);
+}
+
 Result<Outcome> run_probe_command(const CommonOptions& common, const ProbeFlags& flags) {
   probes::ProbeOptions options = TRY(probe_options_from(common, flags));
-  options.stop = probes::StopFlag(catch_stop_signals());
+  options.stop = StopFlag(catch_stop_signals());
   options.progress = show_progress;
-  const Result<ProbeReport> report = probes::run_probe(options);
+  Result<ProbeReport> report = probes::run_probe(options);
   show_progress("");
   if (!report) return report.error();
-  TRY(print(common.json ? exporters::probe_json(*report)
-                        : exporters::probe_text(*report, flags.verbose, stdout_style())));
+  report->conclusions = conclusions_of(*report);
+  TRY(print(common.json ? report::probe_json(*report) : report::probe_text(*report, flags.verbose, stdout_style())));
   return report->failed() ? Outcome::FaultFound : Outcome::Fine;
 }
 

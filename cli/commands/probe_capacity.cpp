@@ -6,10 +6,10 @@
 #include "cli/sources.hpp"
 #include "cli/stop_signal.hpp"
 #include "core/units.hpp"
-#include "exporters/probe_json.hpp"
-#include "exporters/probe_text.hpp"
 #include "probes/capacity/capacity.hpp"
 #include "probes/capacity/users.hpp"
+#include "report/probe_json.hpp"
+#include "report/probe_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -75,7 +75,7 @@ Result<Outcome> run_probe_capacity(const CommonOptions& common, const CapacityFl
   const Result<CapacityReport> report = probes::measure_capacity(options);
   show_progress("");
   if (!report) return report.error();
-  TRY(print(common.json ? exporters::capacity_json(*report) : exporters::capacity_text(*report, stdout_style())));
+  TRY(print(common.json ? report::capacity_json(*report) : report::capacity_text(*report, stdout_style())));
   return Outcome::Fine;
 }
 

@@ -20,7 +20,7 @@ Result<Outcome> run_probe_listen(const CommonOptions& common, const ListenFlags&
   options.token = TRY(read_probe_token(flags.token_file));
   const probes::NcclSettings nccl = TRY(flags.nccl.read());
   options.agent = {
-      .selection = {common.filter, nccl.hca}, .gid_rule = nccl.gid, .stop = probes::StopFlag(catch_stop_signals())};
+      .selection = {common.filter, nccl.hca}, .gid_rule = nccl.gid, .stop = StopFlag(catch_stop_signals())};
   options.log = note;
   TRY(probes::run_listener(options));
   return Outcome::Fine;

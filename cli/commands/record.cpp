@@ -7,9 +7,9 @@
 #include "cli/stop_signal.hpp"
 #include "collector/recording/format.hpp"
 #include "collector/recording/writer.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -1,8 +1,8 @@
+#include "catalog/metrics.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/serve/modes.hpp"
 #include "cli/version.hpp"
-#include "exporters/prometheus/catalogue.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 Result<Outcome> run_serve(const CommonOptions& common, const ServeOptions& options) {
   TRY(check_serve_options(common, options));
   if (options.list_metrics) {
-    TRY(print(exporters::describe_metrics()));
+    TRY(print(describe_metrics()));
   } else {
     TRY(options.once ? serve_once(common, options) : serve_http(common, options));
   }

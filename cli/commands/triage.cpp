@@ -8,10 +8,11 @@
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "core/units.hpp"
-#include "exporters/triage_json.hpp"
-#include "exporters/triage_text.hpp"
-#include "triage/evidence/recorded.hpp"
-#include "triage/evidence/scraped.hpp"
+#include "diagnosis/recorded_evidence.hpp"
+#include "fleet/prometheus_evidence.hpp"
+#include "report/triage_json.hpp"
+#include "report/triage_text.hpp"
+#include "triage/hosts_file.hpp"
 #include "triage/scan.hpp"
 
 namespace rdmatop::cli {
@@ -27,9 +28,9 @@ Result<triage::TriageOptions> triage_options(const CommonOptions& common, const 
   triage::TriageOptions options;
   if (flags.at) options.at = TRY(triage::parse_wall_time(*flags.at));
   if (flags.hosts) TRY(triage::read_hosts_file(*flags.hosts, options.addresses));
-  if (flags.prometheus) options.sources.push_back(TRY(triage::prometheus_evidence(*flags.prometheus)));
+  if (flags.prometheus) options.sources.push_back(TRY(fleet::prometheus_evidence(*flags.prometheus)));
   if (common.replay) {
-    options.sources.push_back(triage::recorded_evidence([&common](const std::optional<triage::TimeWindow>& window) {
+    options.sources.push_back(diagnosis::recorded_evidence([&common](const std::optional<TimeWindow>& window) {
       return open_replay(common, window ? collector::TimeRange{window->from, window->to} : collector::TimeRange{});
     }));
   }
@@ -52,9 +53,9 @@ Result<Outcome> run_triage(const CommonOptions& common, const TriageFlags& flags
   const triage::Digest digest = triage::scan_logs(files, {.on_progress = show_scan_progress});
   show_progress("");
   const Verdict verdict = TRY(triage::judge(digest, options));
-  TRY(print(common.json      ? exporters::triage_json(verdict)
-            : flags.markdown ? exporters::triage_markdown(verdict)
-                             : exporters::triage_text(verdict, stdout_style())));
+  TRY(print(common.json      ? report::triage_json(verdict)
+            : flags.markdown ? report::triage_markdown(verdict)
+                             : report::triage_text(verdict, stdout_style())));
 
   const auto unread = std::find_if(verdict.inputs.begin(), verdict.inputs.end(), is_unread);
   if (unread != verdict.inputs.end()) {

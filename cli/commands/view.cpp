@@ -14,8 +14,8 @@
 #include "cli/stop_signal.hpp"
 #include "cli/verbs_jobs.hpp"
 #include "collector/recording/writer.hpp"
-#include "core/files.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
 #include "tui/demand.hpp"
 
 namespace rdmatop::cli {

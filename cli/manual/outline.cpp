@@ -1,6 +1,6 @@
 #include "cli/manual/outline.hpp"
 
-#include "core/accl_fields.hpp"
+#include "catalog/accl_fields.hpp"
 
 namespace rdmatop::cli {
 namespace {

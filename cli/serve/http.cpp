@@ -5,7 +5,7 @@
 #include "cli/serve/modes.hpp"
 #include "cli/stop_signal.hpp"
 #include "collector/recording/history.hpp"
-#include "exporters/prometheus/http/server.hpp"
+#include "exporters/http/server.hpp"
 
 namespace rdmatop::cli {
 namespace {

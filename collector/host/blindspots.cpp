@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "collector/proc/process.hpp"
-#include "core/files.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

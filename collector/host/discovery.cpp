@@ -12,8 +12,8 @@
 #include "collector/proc/process.hpp"
 #include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -1,7 +1,7 @@
 #include "collector/host/gpus.hpp"
 
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 
 #include "collector/host/gpus.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 

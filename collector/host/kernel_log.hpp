@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/snapshot.hpp"
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 

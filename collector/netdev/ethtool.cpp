@@ -10,8 +10,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/counter_table.hpp"
-#include "core/unique_fd.hpp"
+#include "catalog/counter_table.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 namespace {

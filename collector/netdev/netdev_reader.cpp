@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "catalog/counter_table.hpp"
 #include "collector/netdev/ethtool.hpp"
 #include "collector/netdev/qos.hpp"
 #include "collector/sysfs/values.hpp"
-#include "core/counter_table.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -79,7 +79,7 @@ void NetdevReader::read_statistics(NetdevReading& reading) const {
   }
 }
 
-Status NetdevReader::read_ethtool(const std::string& driver, NetdevReading& reading, Progress& progress) const {
+Status NetdevReader::read_ethtool(const std::string& driver, NetdevReading& reading, Heartbeat& progress) const {
   reading.ethtool.clear();
   Status status;
   for (const std::string& interface : physical_interfaces(reading.netdev)) {
@@ -103,7 +103,7 @@ void NetdevReader::read_qos(int port, bool ask_kernel, Netdev& netdev) const {
       read_attribute(location_.path + "/tc/" + std::to_string(port) + "/traffic_class").value_or(""));
 }
 
-Status NetdevReader::read(const Device& device, const Demand& demand, Progress& progress) {
+Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat& progress) {
   const bool slow = slow_.due(slow_period(demand)) || demand.every_counter;
   const bool qos_due = demand.host_checks && qos_.due(kQosPeriod);
   // ethtool on a VF has hung during NCCL runs, and would only repeat its parent's pause counters.

@@ -6,8 +6,8 @@
 
 #include "collector/cadence.hpp"
 #include "collector/device_location.hpp"
-#include "collector/progress.hpp"
 #include "core/device.hpp"
+#include "os/heartbeat.hpp"
 
 namespace rdmatop::collector {
 
@@ -28,7 +28,7 @@ class NetdevReader {
   explicit NetdevReader(DeviceLocation location) : location_(std::move(location)) {}
 
   /// `device` names the interfaces.
-  Status read(const Device& device, const Demand& demand, Progress& progress);
+  Status read(const Device& device, const Demand& demand, Heartbeat& progress);
   const NetdevReadings& readings() const { return readings_; }
 
  private:
@@ -37,7 +37,7 @@ class NetdevReader {
   void read_link_state(Netdev& netdev) const;
   void read_bond(Netdev& netdev) const;
   void read_statistics(NetdevReading& reading) const;
-  Status read_ethtool(const std::string& driver, NetdevReading& reading, Progress& progress) const;
+  Status read_ethtool(const std::string& driver, NetdevReading& reading, Heartbeat& progress) const;
   void read_qos(int port, bool ask_kernel, Netdev& netdev) const;
 
   DeviceLocation location_;

@@ -9,7 +9,7 @@
 #include "collector/netdev/ethtool.hpp"
 #include "collector/netlink/attributes.hpp"
 #include "collector/netlink/socket.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

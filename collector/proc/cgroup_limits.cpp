@@ -1,6 +1,6 @@
 #include "collector/proc/cgroup_limits.hpp"
 
-#include "core/rdma_cgroup.hpp"
+#include "os/rdma_cgroup.hpp"
 
 namespace rdmatop::collector {
 

@@ -11,10 +11,10 @@
 #include <system_error>
 #include <thread>
 
-#include "core/files.hpp"
-#include "core/nccl_config.hpp"
-#include "core/procfs.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
+#include "os/nccl_config.hpp"
+#include "os/procfs.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -26,7 +26,7 @@ std::string proc_text(int pid, const char* file) {
 }
 
 /// Counts the descriptors whose target ends with `suffix`.
-Result<int> count_descriptors(const std::string& folder, const std::string& suffix, Progress& progress) {
+Result<int> count_descriptors(const std::string& folder, const std::string& suffix, Heartbeat& progress) {
   int count = 0;
   for (const std::string& descriptor : TRY(list_directory(folder))) {
     // The link alone is read: stat() on a descriptor of a dead network mount would hang.
@@ -40,18 +40,18 @@ Result<int> count_descriptors(const std::string& folder, const std::string& suff
 
 /// Even a regular file hangs on a dead network mount, where home folders often are. So a thread reads the files, and is
 /// left behind if it is late.
-std::vector<ProbeSetting> with_conf_files_in_time(int pid, const std::vector<ProbeSetting>& environment) {
+std::vector<NcclSetting> with_conf_files_in_time(int pid, const std::vector<NcclSetting>& environment) {
   constexpr std::chrono::milliseconds kPatience{250};
   constexpr int kMostReaders = 16;
   static std::atomic<int> readers{0};
   if (readers >= kMostReaders) return environment;
-  std::packaged_task<std::vector<ProbeSetting>()> task([pid, settings = environment]() mutable {
+  std::packaged_task<std::vector<NcclSetting>()> task([pid, settings = environment]() mutable {
     ++readers;
     add_nccl_conf_files(pid, settings);
     --readers;
     return std::move(settings);
   });
-  std::future<std::vector<ProbeSetting>> answer = task.get_future();
+  std::future<std::vector<NcclSetting>> answer = task.get_future();
   try {
     std::thread(std::move(task)).detach();
   } catch (const std::system_error&) {
@@ -105,7 +105,7 @@ ProcessReading read_process(int pid) {
   return {process, membership.version_1};
 }
 
-std::optional<std::uint64_t> count_mappings(int pid, Progress& progress) {
+std::optional<std::uint64_t> count_mappings(int pid, Heartbeat& progress) {
   if (!proc_is_ours()) return std::nullopt;
   return count_map_lines(proc_path(pid, "maps").c_str(), [&] { progress.beat(); });
 }
@@ -113,18 +113,17 @@ std::optional<std::uint64_t> count_mappings(int pid, Progress& progress) {
 std::map<std::string, std::string> read_nccl_settings(int pid) {
   constexpr std::size_t kLongestValue = 32;
   if (!proc_is_ours()) return {};
-  const Result<std::vector<ProbeSetting>> environment = read_nccl_environment(pid);
+  const Result<std::vector<NcclSetting>> environment = read_nccl_environment(pid);
   if (!environment) return {};
-  const std::vector<ProbeSetting> all = with_conf_files_in_time(pid, *environment);
+  const std::vector<NcclSetting> all = with_conf_files_in_time(pid, *environment);
   std::map<std::string, std::string> kept;
   for (const char* name : {"NCCL_IB_TC", "NCCL_IB_SL", "NCCL_IB_GID_INDEX"}) {
-    if (const ProbeSetting* setting = find_nccl_setting(all, name))
-      kept[name] = setting->value.substr(0, kLongestValue);
+    if (const NcclSetting* setting = find_nccl_setting(all, name)) kept[name] = setting->value.substr(0, kLongestValue);
   }
   return kept;
 }
 
-DeviceFileHolders find_holders_of(const std::string& file, Progress& progress) {
+DeviceFileHolders find_holders_of(const std::string& file, Heartbeat& progress) {
   if (!proc_is_ours() || file.empty()) return {};
   // Mounted with hidepid, /proc leaves others' processes out without a word; the first process shows whether it does.
   DeviceFileHolders holders{.complete = in_initial_pid_namespace() && path_exists("/proc/1/stat")};

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "collector/progress.hpp"
 #include "core/holder.hpp"
+#include "os/heartbeat.hpp"
 
 /// Other processes, through /proc. Where that belongs to another PID namespace, its numbers mean other processes, and
 /// nothing is read from it.
@@ -28,7 +28,7 @@ struct ProcessReading {
 ProcessReading read_process(int pid);
 
 // These two take the process's memory lock.
-std::optional<std::uint64_t> count_mappings(int pid, Progress& progress);
+std::optional<std::uint64_t> count_mappings(int pid, Heartbeat& progress);
 /// The three that findings use, from the environment and nccl.conf.
 std::map<std::string, std::string> read_nccl_settings(int pid);
 
@@ -38,6 +38,6 @@ struct DeviceFileHolders {
   bool complete = false;
 };
 /// Who has /dev/infiniband/FILE open. Walks every descriptor of every process.
-DeviceFileHolders find_holders_of(const std::string& file, Progress& progress);
+DeviceFileHolders find_holders_of(const std::string& file, Heartbeat& progress);
 
 }  // namespace rdmatop::collector

@@ -14,7 +14,7 @@ Duration thread_cpu_time() {
 
 }  // namespace
 
-ProcessReading ProcessCache::get(int pid, const Demand& demand, Progress& progress) {
+ProcessReading ProcessCache::get(int pid, const Demand& demand, Heartbeat& progress) {
   // Counting mappings competes for the job's memory lock, so it is kept to a hundredth of the time.
   constexpr int kMappingsIdleFactor = 100;
   constexpr Duration kShortestMappingsPeriod = 2s;

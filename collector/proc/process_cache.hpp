@@ -11,7 +11,7 @@ namespace rdmatop::collector {
 /// A job holds every NIC of its host, so the devices' readers share what they read about it.
 class ProcessCache {
  public:
-  ProcessReading get(int pid, const Demand& demand, Progress& progress);
+  ProcessReading get(int pid, const Demand& demand, Heartbeat& progress);
 
  private:
   struct Entry {

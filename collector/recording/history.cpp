@@ -11,9 +11,9 @@
 #include "collector/recording/format.hpp"
 #include "collector/recording/history_names.hpp"
 #include "collector/recording/writer.hpp"
-#include "core/files.hpp"
-#include "core/unique_fd.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -12,9 +12,9 @@
 #include "collector/recording/frames.hpp"
 #include "collector/recording/history_names.hpp"
 #include "collector/recording/stored_recording.hpp"
-#include "core/files.hpp"
-#include "core/unique_fd.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "collector/recording/format.hpp"
 #include "collector/recording/frames.hpp"
-#include "core/files.hpp"
-#include "core/unique_fd.hpp"
+#include "os/files.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 

@@ -1,6 +1,6 @@
 #include "collector/resources/firmware.hpp"
 
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 

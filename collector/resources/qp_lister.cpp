@@ -61,7 +61,7 @@ void QpLister::earn_credit(const Demand& demand, double needed) {
 }
 
 Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t total, MonoTime deadline,
-                                          Progress& progress) {
+                                          Heartbeat& progress) {
   const bool wanted = demand.qp_device.empty() || demand.qp_device == location_.name;
   const QpListing listing = wanted ? demand.qp_listing : QpListing::None;
   if (std::exchange(listing_, listing) != listing) {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "collector/device_location.hpp"
-#include "collector/progress.hpp"
 #include "collector/resources/inventory.hpp"
 #include "collector/resources/qp_pass.hpp"
 #include "core/source.hpp"
+#include "os/heartbeat.hpp"
 
 namespace rdmatop::collector {
 
@@ -18,7 +18,7 @@ class QpLister {
   explicit QpLister(DeviceLocation location) : location_(std::move(location)) {}
 
   /// Queries QPs until the budget is spent, the pass ends or `deadline` comes. They still name their creating threads.
-  Result<std::vector<Qp>> advance(const Demand& demand, std::uint64_t total, MonoTime deadline, Progress& progress);
+  Result<std::vector<Qp>> advance(const Demand& demand, std::uint64_t total, MonoTime deadline, Heartbeat& progress);
   /// Takes what advance() gave, with owners resolved, into the table. QPs whose PD is gone leave it at once, without
   /// waiting for the sweep to come round.
   void merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::Objects& pds);

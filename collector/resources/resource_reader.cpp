@@ -6,7 +6,7 @@
 
 #include "collector/proc/cgroup_limits.hpp"
 #include "collector/resources/shares.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -59,7 +59,7 @@ Result<std::uint64_t> ResourceReader::read_totals(RdmaNetlink& netlink) {
   return reading_.resources[ResourceKind::Qp].used.value_or(0);
 }
 
-void ResourceReader::list_objects(RdmaNetlink& netlink, bool refresh_all, Progress& progress) {
+void ResourceReader::list_objects(RdmaNetlink& netlink, bool refresh_all, Heartbeat& progress) {
   const Resources& totals = reading_.resources;
   const auto list = [&](ResourceKind kind) -> Inventory::Objects {
     const std::uint64_t count = totals[kind].used.value_or(kUnlimited);
@@ -108,7 +108,7 @@ bool ResourceReader::table_is_current(std::uint64_t total) const {
                      [&](const Qp& qp) { return !qp.pdn || !qp.kernel_module.empty() || room[*qp.pdn]-- > 0; });
 }
 
-void ResourceReader::describe_holders(const Demand& demand, Progress& progress) {
+void ResourceReader::describe_holders(const Demand& demand, Heartbeat& progress) {
   reading_.cgroups_hidden = false;
   for (Holder& holder : reading_.holders) {
     if (holder.kind != HolderKind::Process) continue;
@@ -136,7 +136,7 @@ void ResourceReader::describe_srqs() {
   }
 }
 
-Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_changed, Progress& progress) {
+Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_changed, Heartbeat& progress) {
   progress_ = &progress;
   // First, so that the context which this opens is closed again before anything is counted.
   query_limits(link_changed);

@@ -33,22 +33,22 @@ class ResourceReader {
   ResourceReader(const ResourceReader&) = delete;
 
   /// Listing QPs pauses at `deadline` and goes on with the next call. `link_changed` has the MTU asked for again.
-  Status read(const Demand& demand, MonoTime deadline, bool link_changed, Progress& progress);
+  Status read(const Demand& demand, MonoTime deadline, bool link_changed, Heartbeat& progress);
   const ResourceReading& reading() const { return reading_; }
 
  private:
   void query_limits(bool link_changed);
   Result<std::uint64_t> read_totals(RdmaNetlink& netlink);
-  void list_objects(RdmaNetlink& netlink, bool refresh_all, Progress& progress);
+  void list_objects(RdmaNetlink& netlink, bool refresh_all, Heartbeat& progress);
   void read_watched_qps(RdmaNetlink& netlink, const Demand& demand);
   bool table_is_current(std::uint64_t total) const;
-  void describe_holders(const Demand& demand, Progress& progress);
+  void describe_holders(const Demand& demand, Heartbeat& progress);
   void describe_srqs();
 
   DeviceLocation location_;
   VerbsQuery query_verbs_;
   std::shared_ptr<ProcessCache> processes_;
-  Progress* progress_ = nullptr;  ///< Of the read under way.
+  Heartbeat* progress_ = nullptr;  ///< Of the read under way.
   OwnerResolver owners_;
   QpLister lister_;
   Inventory inventory_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -55,7 +55,7 @@ void CounterFiles::read(File& file, MonoTime now) const {
   }
 }
 
-void CounterFiles::read_all(Progress& progress) {
+void CounterFiles::read_all(Heartbeat& progress) {
   const MonoTime now = mono_now();
   // On mlx5 this one alone refreshes the kernel's cache, from which the others are then served.
   File* const first = find("rx_write_requests");
@@ -66,7 +66,7 @@ void CounterFiles::read_all(Progress& progress) {
   }
 }
 
-bool CounterFiles::read(std::string_view name, Progress& progress) {
+bool CounterFiles::read(std::string_view name, Heartbeat& progress) {
   File* const file = find(name);
   if (file == nullptr) return false;
   const auto before = file->counter.value;

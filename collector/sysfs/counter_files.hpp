@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/progress.hpp"
 #include "core/port.hpp"
+#include "os/heartbeat.hpp"
 
 namespace rdmatop::collector {
 
@@ -16,9 +16,9 @@ class CounterFiles {
 
   /// Picks up files that came or went.
   void list();
-  void read_all(Progress& progress);
+  void read_all(Heartbeat& progress);
   /// True if the value is known and has not moved.
-  bool read(std::string_view name, Progress& progress);
+  bool read(std::string_view name, Heartbeat& progress);
   /// Renews a reading that is known not to have moved, without touching the device.
   void confirm(std::string_view name);
   bool has_value(std::string_view name) const;

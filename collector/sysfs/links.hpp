@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 

@@ -2,9 +2,9 @@
 
 #include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
-#include "core/files.hpp"
 #include "core/pci_address.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

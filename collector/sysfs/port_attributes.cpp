@@ -1,8 +1,8 @@
 #include "collector/sysfs/port_attributes.hpp"
 
 #include "collector/sysfs/values.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -92,13 +92,4 @@ std::optional<bool> acs_redirects(std::string_view config_space) {
   return false;
 }
 
-std::optional<std::uint64_t> roce_mtu(std::uint64_t netdev_mtu, std::string_view driver) {
-  // The room that the kernel leaves for headers: iboe_get_mtu(), and rxe's own RXE_MAX_HDR_LENGTH.
-  const std::uint64_t headers = driver == "rxe" ? 80 : 96;
-  for (std::uint64_t mtu = 4096; mtu >= 256; mtu /= 2) {
-    if (netdev_mtu >= mtu + headers) return mtu;
-  }
-  return std::nullopt;
-}
-
 }  // namespace rdmatop::collector

@@ -33,7 +33,5 @@ std::optional<int> parse_forced_traffic_class(std::string_view text);
 /// Whether a bridge's PCI configuration space has ACS set to redirect peer-to-peer traffic. Unknown where the
 /// extended space is missing, as it is for every reader but root.
 std::optional<bool> acs_redirects(std::string_view config_space);
-/// The largest RDMA MTU whose packets fit an Ethernet MTU.
-std::optional<std::uint64_t> roce_mtu(std::uint64_t netdev_mtu, std::string_view driver);
 
 }  // namespace rdmatop::collector

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "exporters/prometheus/catalogue.hpp"
+#include "catalog/metrics.hpp"
 
 namespace rdmatop::exporters {
 

@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/procfs.hpp"
+#include "catalog/drivers.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/procfs.hpp"
 #include "probes/advice.hpp"
 #include "probes/transports.hpp"
 #include "probes/verbs/creation.hpp"
@@ -17,8 +18,7 @@
 namespace rdmatop::probes {
 namespace {
 
-/// Firmware has been seen to give just under half of max_qp.
-constexpr std::uint64_t kSafePercentOfMaxQp = 45;
+constexpr auto kSafePercentOfMaxQp = static_cast<std::uint64_t>(90 * kTrustedShareOfMaxQp);
 constexpr std::uint64_t kLeastFreeMemory = 256 << 20;
 constexpr Duration kLookPeriod = 50ms;
 constexpr std::uint64_t kQpsForHostFigure = 1000;
@@ -54,7 +54,7 @@ class SpareMappings {
 
 CapacityStop stop_for(const Fault& fault) {
   // EAGAIN is the firmware's, or that of a cgroup out of sight.
-  if (fault.cause == Cause::DeviceLimit && fault.errno_value == EAGAIN) return CapacityStop::Unknown;
+  if (fault.cause == ProbeFailure::DeviceLimit && fault.errno_value == EAGAIN) return CapacityStop::Unknown;
   return from_name<CapacityStop>(name_of(fault.cause)).value_or(CapacityStop::Unknown);
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/device_filter.hpp"
-#include "core/probe_report.hpp"
 #include "core/result.hpp"
+#include "probes/probe_report.hpp"
 #include "probes/queue_sizes.hpp"
 
 namespace rdmatop::probes {

@@ -40,8 +40,8 @@ Checked<> operation(Link& link, Evidence& evidence) {
 
 Checked<> check_drain(Link& link, Evidence& evidence) {
   if (const Checked<> drained = link.move(Transition::ToSqd); !drained) {
-    const bool optional = drained.error().errno_value == EINVAL || drained.error().cause == Cause::NotSupported;
-    return optional ? drained.error().because(Cause::NotSupported, "few devices have SQD") : drained;
+    const bool optional = drained.error().errno_value == EINVAL || drained.error().cause == ProbeFailure::NotSupported;
+    return optional ? drained.error().because(ProbeFailure::NotSupported, "few devices have SQD") : drained;
   }
   TRY(link.move(Transition::Resume));
   evidence.detail = "ibv_query_qp finds every QP in SQD, and then in RTS";

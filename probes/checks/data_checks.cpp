@@ -39,9 +39,10 @@ Checked<> deliver(Link& link, const Transfer& transfer, Tally& total, Evidence& 
   evidence.figures = {{"sent", total.sent}, {"lost", total.lost()}};
   if (tally.lost() == 0) return Done{};
   const std::string step = fmt::format("{} of {}", name_of(transfer.operation), format_bytes(transfer.size));
-  const Fault lost{Cause::PartialLoss, step, fmt::format("{}: {} of {} never arrived", step, tally.lost(), tally.sent)};
+  const Fault lost{ProbeFailure::PartialLoss, step,
+                   fmt::format("{}: {} of {} never arrived", step, tally.lost(), tally.sent)};
   if (!link.spec().reliable) return lost;
-  return lost.because(Cause::WrongBehaviour, "yet the other NIC acknowledged them");
+  return lost.because(ProbeFailure::WrongBehaviour, "yet the other NIC acknowledged them");
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ Latency one_way_latency(std::vector<Duration> round_trips) {
 Checked<> check_operation(Link& link, Evidence& evidence, Operation operation, Side sender) {
   const bool atomic = spec_of(operation).motion == Motion::Atomic;
   if (atomic && !link.has_atomics()) {
-    return Fault{Cause::NotSupported, "ibv_query_device", "one of the devices has no atomics"};
+    return Fault{ProbeFailure::NotSupported, "ibv_query_device", "one of the devices has no atomics"};
   }
   Tally total;
   std::vector<std::string> sizes;
@@ -82,7 +83,7 @@ Checked<> check_fan_out(Link& link, Evidence& evidence) {
 Checked<> check_multicast(Link& link, Evidence& evidence) {
   const PortInfo& port = link.path().to;
   if (port.link_layer != LinkLayer::Ethernet || !port.gid->gid.is_ipv4()) {
-    return Fault{Cause::NotSupported, "joining a group",
+    return Fault{ProbeFailure::NotSupported, "joining a group",
                  "rdmatop joins a group only on RoCE over IPv4; mckey tests InfiniBand multicast"};
   }
   TRY(link.connect());
@@ -90,8 +91,9 @@ Checked<> check_multicast(Link& link, Evidence& evidence) {
   std::this_thread::sleep_for(kTimeToLearnMember);
   Tally total;
   Checked<> delivered = deliver(link, {.size = kSmallBytes, .count = 1, .spread = Spread::Multicast}, total, evidence);
-  if (!delivered && delivered.error().cause == Cause::PartialLoss) {
-    return delivered.error().because(Cause::MulticastLoss, "unicast works, so the multicast group is not forwarded");
+  if (!delivered && delivered.error().cause == ProbeFailure::PartialLoss) {
+    return delivered.error().because(ProbeFailure::MulticastLoss,
+                                     "unicast works, so the multicast group is not forwarded");
   }
   evidence.detail = fmt::format("one datagram reached all {} of a group", count_of(link.qps(), "QP"));
   return delivered;

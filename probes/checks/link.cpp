@@ -36,7 +36,7 @@ Checked<Opened> Link::open(Side side) {
                                    .timeout_ms = static_cast<std::uint32_t>(timeout.count())}));
   const std::size_t targets = transport_ == Transport::Xrc ? kXrcReceivers : 1;
   if (made.senders.size() == qps_ && made.receivers.size() == qps_ && made.targets.size() == targets) return made;
-  return Fault{Cause::PeerLost, "control connection", "the other end made something else than it was asked for"};
+  return Fault{ProbeFailure::PeerLost, "control connection", "the other end made something else than it was asked for"};
 }
 
 Checked<> Link::introduce(Side side) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/counter_table.hpp"
+#include "catalog/counter_table.hpp"
 #include "probes/advice.hpp"
 #include "probes/checks/checks.hpp"
 #include "probes/checks/survey.hpp"
@@ -17,7 +17,9 @@ namespace {
 /// sysfs serves hw_counters from a cache that lasts 10 ms.
 constexpr Duration kCounterCacheTime = 15ms;
 
-bool ends_probe(const Fault& fault) { return fault.cause == Cause::PeerLost || fault.cause == Cause::Interrupted; }
+bool ends_probe(const Fault& fault) {
+  return fault.cause == ProbeFailure::PeerLost || fault.cause == ProbeFailure::Interrupted;
+}
 
 std::optional<Fault> problem_at_either(const PortInfo& from, const PortInfo& to) {
   std::optional<Fault> fault = from.problem ? from.problem : to.problem;
@@ -29,7 +31,7 @@ std::optional<Fault> problem_at_either(const PortInfo& from, const PortInfo& to)
 std::optional<Fault> obstacle(const PortInfo& from, const PortInfo& to) {
   if (std::optional<Fault> problem = problem_at_either(from, to)) return problem;
   if (from.link_layer != to.link_layer) {
-    return Fault{Cause::LinkTypeMismatch, "comparing the ports",
+    return Fault{ProbeFailure::LinkTypeMismatch, "comparing the ports",
                  fmt::format("this port is {} and the other {}, so they cannot reach each other",
                              name_of(from.link_layer), name_of(to.link_layer))};
   }
@@ -41,7 +43,7 @@ std::optional<Fault> obstacle(const PortInfo& from, const PortInfo& to) {
     return port.gid ? fmt::format("{} ({})", port.gid->gid.address(), name_of(port.gid->type)) : "none";
   };
   return Fault{
-      .cause = Cause::GidUnusable,
+      .cause = ProbeFailure::GidUnusable,
       .step = "comparing the GIDs",
       .detail = fmt::format("the GIDs {} and {} differ in address family or RoCE version", spelled(from), spelled(to)),
       .at_far_end = from.gid && from.gid->gid.is_ipv4()};
@@ -70,7 +72,7 @@ class PathRun {
       Evidence evidence;
       const Checked<> outcome = check.run(*link, evidence);
       const bool has_qps = &check != all_checks().data();
-      if (outcome || (outcome.error().cause == Cause::NotSupported && has_qps)) {
+      if (outcome || (outcome.error().cause == ProbeFailure::NotSupported && has_qps)) {
         TRY(report(transport, check.name, std::move(evidence),
                    outcome ? std::nullopt : std::optional(outcome.error())));
         continue;
@@ -99,20 +101,20 @@ class PathRun {
     Fault fault = seen;
     if (may_be_loss(seen) && *survey_) {
       fault = explain_loss(seen, survey_->value());
-    } else if (may_be_loss(seen) && (survey_->error().cause == Cause::NoRoute || ends_probe(survey_->error()))) {
+    } else if (may_be_loss(seen) && (survey_->error().cause == ProbeFailure::NoRoute || ends_probe(survey_->error()))) {
       fault = seen.because(survey_->error().cause, "then " + survey_->error().detail);
       fault.at_far_end = survey_->error().at_far_end;
     }
-    if (fault.cause != Cause::TotalLoss && fault.cause != Cause::NoRoute) return fault;
+    if (fault.cause != ProbeFailure::TotalLoss && fault.cause != ProbeFailure::NoRoute) return fault;
     const bool roce = path_.from.link_layer == LinkLayer::Ethernet;
     if (const std::optional<Fault> down = port_gone_down()) {
-      fault = seen.because(Cause::PortDown, "since the probe began, " + down->detail);
+      fault = seen.because(ProbeFailure::PortDown, "since the probe began, " + down->detail);
       fault.at_far_end = down->at_far_end;
-    } else if (roce && fault.cause == Cause::TotalLoss && !has_route(path_.from.gid->gid, path_.to.gid->gid)) {
-      fault = seen.because(Cause::NoRoute, "the kernel has no route to " + path_.to.gid->gid.address());
+    } else if (roce && fault.cause == ProbeFailure::TotalLoss && !has_route(path_.from.gid->gid, path_.to.gid->gid)) {
+      fault = seen.because(ProbeFailure::NoRoute, "the kernel has no route to " + path_.to.gid->gid.address());
       fault.at_far_end = false;
     } else if (roce && path_.from.gid->gid.is_link_local()) {
-      fault = fault.because(Cause::GidUnusable,
+      fault = fault.because(ProbeFailure::GidUnusable,
                             fmt::format("the likeliest reason is that GID {} is link-local, which no "
                                         "router forwards: choose one that has the interface's IP address",
                                         path_.from.gid->index));
@@ -150,7 +152,7 @@ ProbeResult result_on(const ProbePort& from, const ProbePort& to, Transport tran
                      .peer_port = to.port};
   if (!fault) return result;
   const ProbePort& here = fault->at_far_end ? to : from;
-  result.status = fault->cause == Cause::NotSupported ? ProbeStatus::Unsupported : ProbeStatus::Fail;
+  result.status = fault->cause == ProbeFailure::NotSupported ? ProbeStatus::Unsupported : ProbeStatus::Fail;
   result.cause = name_of(fault->cause);
   result.detail = from.label() == to.label() ? fault->detail : fmt::format("at {}, {}", here.label(), fault->detail);
   result.next = next_commands(fault->cause, here, fault->at_far_end ? from : to);
@@ -177,7 +179,7 @@ std::optional<ProbeResult> find_hidden_loss(const Path& path, const std::vector<
   const Checked<Survey> survey = survey_path(path);
   if (!survey || !survey->full || survey->small.lost() + survey->full->lost() == 0) return std::nullopt;
   const Fault hidden{
-      Cause::PartialLoss, "counting datagrams",
+      ProbeFailure::PartialLoss, "counting datagrams",
       fmt::format("every operation got through, but {} rose by {} on {}", sign->name, sign->increase, sign->port)};
   return result_on(path.from, path.to, tested.front(), "retransmits", explain_loss(hidden, survey.value()));
 }

@@ -11,7 +11,8 @@ namespace rdmatop::probes {
 namespace {
 
 Fault misbehaved(std::string step, std::string detail) {
-  return {.cause = Cause::WrongBehaviour, .step = std::move(step), .detail = std::move(detail), .at_far_end = true};
+  return {
+      .cause = ProbeFailure::WrongBehaviour, .step = std::move(step), .detail = std::move(detail), .at_far_end = true};
 }
 
 struct Provoked {
@@ -57,7 +58,7 @@ Checked<> check_limit_event(Link& link, Evidence& evidence) {
 
 Checked<> check_rnr(Link& link, Evidence& evidence) {
   const Fault refusal = TRY(provoke(link, link.opened(Side::Far).targets[0], "a send to an empty SRQ")).fault;
-  if (refusal.cause != Cause::ReceiverNotReady) return refusal;
+  if (refusal.cause != ProbeFailure::ReceiverNotReady) return refusal;
   evidence.detail = "the SRQ was left empty, and as it should, " + refusal.detail;
   return Done{};
 }
@@ -101,7 +102,7 @@ Checked<> check_srq_routing(Link& link, Evidence& evidence) {
     TRY(link.ask(Side::Near, Transmit{bursts[turn], targets[named]}));
     const Checked<> arrived = expect_arrivals(link, bursts[turn], named + 1);
     const Checked<Count> stray = watched ? link.ask(Side::Far, Collect{.wait = false}, other + 1) : Count{};
-    if (stray ? stray->value > 0 : stray.error().cause == Cause::DataCorrupt) {
+    if (stray ? stray->value > 0 : stray.error().cause == ProbeFailure::DataCorrupt) {
       return misbehaved("send", fmt::format("a message for SRQ {} arrived at SRQ {}", targets[named].srq_number,
                                             targets[other].srq_number));
     }
@@ -127,7 +128,7 @@ Checked<> check_bad_srq_number(Link& link, Evidence& evidence) {
   if (refusal.completion_status == 0) return refusal;
   for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
     const Checked<Count> stray = link.ask(Side::Far, Collect{.wait = false}, process);
-    if (!stray && stray.error().cause == Cause::DataCorrupt)
+    if (!stray && stray.error().cause == ProbeFailure::DataCorrupt)
       return misbehaved("send", "the refused message was delivered");
   }
   evidence.detail = fmt::format("SRQ {} does not exist, and as it should, {}", nowhere.srq_number, refusal.detail);

@@ -53,22 +53,22 @@ Checked<Survey> survey_path(const Path& path) {
 }
 
 bool may_be_loss(const Fault& fault) {
-  return fault.cause == Cause::RetryExceeded || fault.cause == Cause::PartialLoss || fault.cause == Cause::Timeout ||
-         fault.completion_status == IBV_WC_LOC_QP_OP_ERR;
+  return fault.cause == ProbeFailure::RetryExceeded || fault.cause == ProbeFailure::PartialLoss ||
+         fault.cause == ProbeFailure::Timeout || fault.completion_status == IBV_WC_LOC_QP_OP_ERR;
 }
 
 Fault explain_loss(const Fault& fault, const Survey& survey) {
   const Sounding& small = survey.small;
   if (small.blocked() &&
       (small.lost() == small.sent() || is_mostly_through(small.out) || is_mostly_through(small.back))) {
-    return fault.because(Cause::TotalLoss,
+    return fault.because(ProbeFailure::TotalLoss,
                          fmt::format("even small datagrams are all lost {}: a dead link, a filter, or a wrong VLAN, "
                                      "partition or GID",
                                      blocked_direction(small)));
   }
   if (loses_only_large(survey)) {
     return fault.because(
-        Cause::LargePacketLoss,
+        ProbeFailure::LargePacketLoss,
         fmt::format("datagrams of {} get through, but those of {} are all lost {}: something on the "
                     "path has a smaller MTU than the two ports",
                     format_bytes(survey.largest_through), format_bytes(survey.mtu), blocked_direction(*survey.full)));
@@ -80,7 +80,7 @@ Fault explain_loss(const Fault& fault, const Survey& survey) {
                                                   "passed, or hits only this transport",
                                                   sent));
   }
-  return fault.because(Cause::PartialLoss,
+  return fault.because(ProbeFailure::PartialLoss,
                        fmt::format("a count of datagrams afterwards lost {} of {} ({}): a bad cable or optic, or "
                                    "congestion on a class without flow control",
                                    lost, sent, format_percent(static_cast<double>(lost) / sent)));

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <set>
 
-#include "core/counter_table.hpp"
-#include "core/files.hpp"
+#include "catalog/counter_table.hpp"
+#include "catalog/drivers.hpp"
+#include "os/files.hpp"
 #include "probes/end/timing.hpp"
 #include "probes/end/traffic.hpp"
 #include "probes/end/xrc_receiver.hpp"
@@ -19,25 +19,6 @@ template <class T>
 Reply to_reply(Checked<T> checked) {
   if (checked) return *std::move(checked);
   return checked.error();
-}
-
-/// The driver whose rows in the counter table have the most of a port's hw_counters. Empty unless that is over half.
-std::string_view driver_with_counters(const std::vector<std::string>& present) {
-  std::set<std::string_view> drivers;
-  for (const CounterSpec& spec : counter_table()) {
-    if (!spec.driver.empty()) drivers.insert(spec.driver);
-  }
-  std::string_view best;
-  std::ptrdiff_t most = std::ssize(present) / 2;
-  for (const std::string_view driver : drivers) {
-    const std::ptrdiff_t known = std::count_if(present.begin(), present.end(), [&](const std::string& name) {
-      return find_counter_spec(driver, CounterGroup::Hardware, name).spec != nullptr;
-    });
-    if (known <= most) continue;
-    best = driver;
-    most = known;
-  }
-  return best;
 }
 
 /// On mlx5 each file is a firmware command, so those without a signal are left alone.
@@ -128,7 +109,7 @@ Checked<CounterList> Agent::handle(const ReadCounters& request) const {
   const auto folder_of = [&](CounterGroup group) {
     return fmt::format("/sys/class/infiniband/{}/ports/{}/{}/", request.device, request.port, name_of(group));
   };
-  const std::string_view driver = driver_with_counters(list_directory(folder_of(CounterGroup::Hardware)).value_or({}));
+  const std::string_view driver = driver_by_counters(list_directory(folder_of(CounterGroup::Hardware)).value_or({}));
   CounterList list;
   for (const CounterGroup group : {CounterGroup::Port, CounterGroup::Hardware}) {
     const std::string folder = folder_of(group);

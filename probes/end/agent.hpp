@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "os/stop_flag.hpp"
 #include "probes/end/end.hpp"
 #include "probes/queue_sizes.hpp"
-#include "probes/stop_flag.hpp"
 
 namespace rdmatop::probes {
 

@@ -17,13 +17,15 @@ class End {
     Reply reply = call({process, std::move(request)});
     if (auto* answer = std::get_if<typename Asked::Answer>(&reply)) return std::move(*answer);
     if (const auto* fault = std::get_if<Fault>(&reply)) return *fault;
-    return Fault{Cause::PeerLost, "control connection", "the other end answered a different question"};
+    return Fault{ProbeFailure::PeerLost, "control connection", "the other end answered a different question"};
   }
 };
 
 /// A request that no check would make.
-inline Fault bad_request(std::string why) { return {Cause::CallFailed, "request", "refused: " + std::move(why)}; }
+inline Fault bad_request(std::string why) {
+  return {ProbeFailure::CallFailed, "request", "refused: " + std::move(why)};
+}
 
-inline Fault interruption() { return {Cause::Interrupted, "waiting", "interrupted"}; }
+inline Fault interruption() { return {ProbeFailure::Interrupted, "waiting", "interrupted"}; }
 
 }  // namespace rdmatop::probes

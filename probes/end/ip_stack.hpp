@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/gid.hpp"
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 #include "probes/fault.hpp"
 
 /// What RoCE leaves to the kernel's IP stack.

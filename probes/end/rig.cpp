@@ -63,8 +63,8 @@ Checked<> Rig::open_domain() {
   }
   ibv_device_attr facts{};
   const bool disowned = ibv_query_device(context_.get(), &facts) == 0 && (facts.device_cap_flags & IBV_DEVICE_XRC) == 0;
-  const bool lacks_xrc = disowned || domain.error().cause == Cause::NotSupported;
-  return lacks_xrc ? domain.error().because(Cause::NotSupported, "the device has no XRC") : domain.error();
+  const bool lacks_xrc = disowned || domain.error().cause == ProbeFailure::NotSupported;
+  return lacks_xrc ? domain.error().because(ProbeFailure::NotSupported, "the device has no XRC") : domain.error();
 }
 
 Checked<> Rig::create_srq() {
@@ -119,7 +119,7 @@ Checked<> Rig::open_target(std::uint32_t qpn) {
   ibv_qp_init_attr made{};
   TRY(called("ibv_query_qp", ibv_query_qp(targets_.back().get(), &now, IBV_QP_STATE, &made)));
   if (targets_.back()->qp_num == qpn && (now.qp_state == IBV_QPS_RTR || now.qp_state == IBV_QPS_RTS)) return Done{};
-  return Fault{Cause::WrongBehaviour, "ibv_open_qp", "ibv_open_qp gave a QP that is not the connected TGT QP"};
+  return Fault{ProbeFailure::WrongBehaviour, "ibv_open_qp", "ibv_open_qp gave a QP that is not the connected TGT QP"};
 }
 
 Checked<> Rig::arm_limit(std::uint32_t limit) {

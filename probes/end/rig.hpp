@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 #include "probes/end/scratch.hpp"
 #include "probes/queue_sizes.hpp"
 #include "probes/transports.hpp"

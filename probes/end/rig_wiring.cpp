@@ -123,7 +123,7 @@ Checked<> Rig::move_one(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, 
   TRY(called("ibv_query_qp", ibv_query_qp(qp, &now, IBV_QP_STATE, &made)));
   if (now.qp_state == wanted) return Done{};
   const std::string_view found = now.qp_state <= IBV_QPS_ERR ? kVerbsStateNames[now.qp_state] : "an unknown state";
-  return Fault{Cause::WrongBehaviour, step,
+  return Fault{ProbeFailure::WrongBehaviour, step,
                fmt::format("{} succeeded, but ibv_query_qp finds {} QP {} in {}", step, kind.name, qp->qp_num, found)};
 }
 
@@ -140,19 +140,20 @@ Checked<> Rig::create_address_handles() {
 
 /// On RoCE the kernel finds the route and the next hop's MAC address while it takes an address vector.
 Fault Rig::explain_address_refusal(const Fault& refusal) const {
-  if (refusal.cause != Cause::CallFailed || !other_->gid) return refusal;
+  if (refusal.cause != ProbeFailure::CallFailed || !other_->gid) return refusal;
   const Gid from = own_gid(context_.get(), setup_.request);
   const std::string ends = fmt::format("from {} to {}", from.address(), other_->gid->address());
-  if (from.is_empty()) return refusal.because(Cause::GidUnusable, "the GID has gone from the port's table");
+  if (from.is_empty()) return refusal.because(ProbeFailure::GidUnusable, "the GID has gone from the port's table");
   if (refusal.errno_value == ENETUNREACH || !has_route(from, *other_->gid)) {
-    return refusal.because(Cause::NoRoute, "the kernel has no route " + ends);
+    return refusal.because(ProbeFailure::NoRoute, "the kernel has no route " + ends);
   }
   if (refusal.errno_value == ETIMEDOUT || refusal.errno_value == EHOSTUNREACH) {
-    return refusal.because(Cause::NoRoute, fmt::format("there is no route {}, or its next hop does not answer ARP or "
-                                                       "neighbour discovery, as between separate rails",
-                                                       ends));
+    return refusal.because(ProbeFailure::NoRoute,
+                           fmt::format("there is no route {}, or its next hop does not answer ARP or "
+                                       "neighbour discovery, as between separate rails",
+                                       ends));
   }
-  return refusal.because(Cause::GidUnusable,
+  return refusal.because(ProbeFailure::GidUnusable,
                          fmt::format("the kernel cannot send {} with GID {}: it is the wrong GID, or its interface is "
                                      "down or in another network namespace",
                                      ends, setup_.request.gid_index));
@@ -220,7 +221,7 @@ Checked<> Rig::post_receive(std::uint32_t qp, std::uint64_t id, Bytes buffer) {
 Checked<std::optional<ibv_wc>> Rig::poll() {
   ibv_wc completion{};
   const int found = ibv_poll_cq(cq_.get(), 1, &completion);
-  if (found < 0) return Fault{Cause::CallFailed, "ibv_poll_cq", fmt::format("ibv_poll_cq returned {}", found)};
+  if (found < 0) return Fault{ProbeFailure::CallFailed, "ibv_poll_cq", fmt::format("ibv_poll_cq returned {}", found)};
   return found > 0 ? std::optional(completion) : std::nullopt;
 }
 

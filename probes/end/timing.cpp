@@ -49,13 +49,13 @@ Checked<Duration> time_round_trip(Rig& rig, End& echoer, std::uint32_t serial, S
     if (TRY(ping_arrived(rig))) break;
     if (stop.raised()) return interruption();
     if (!patience.lasts()) {
-      return Fault{reliable ? Cause::Timeout : Cause::PartialLoss, "ping",
+      return Fault{reliable ? ProbeFailure::Timeout : ProbeFailure::PartialLoss, "ping",
                    fmt::format("ping {} got no answer", serial + 1)};
     }
   }
   const Duration took = mono_now() - start;
   if (load_word(ping_payload(rig, 1)) == serial + 1) return took;
-  return Fault{Cause::DataCorrupt, "ping", fmt::format("ping {} came back changed", serial + 1)};
+  return Fault{ProbeFailure::DataCorrupt, "ping", fmt::format("ping {} came back changed", serial + 1)};
 }
 
 }  // namespace
@@ -118,7 +118,8 @@ Checked<double> stream_writes(Rig& rig, Duration span, StopFlag stop) {
       completed += completion->wr_id == kStreamId ? 1 : 0;
       patience.renew();
     } else if (!patience.lasts()) {
-      return Fault{Cause::Timeout, step, fmt::format("the {} stalled for {}", step, format_duration(rig.timeout()))};
+      return Fault{ProbeFailure::Timeout, step,
+                   fmt::format("the {} stalled for {}", step, format_duration(rig.timeout()))};
     }
   } while (completed < posted || mono_now() < start + span);
   return static_cast<double>(completed * kStreamMessageBytes * 8) / to_seconds(mono_now() - start);

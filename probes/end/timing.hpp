@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "os/stop_flag.hpp"
 #include "probes/end/end.hpp"
 #include "probes/end/rig.hpp"
-#include "probes/stop_flag.hpp"
 
 /// The measurements: a ping-pong for latency, and a stream of writes for bandwidth.
 namespace rdmatop::probes {

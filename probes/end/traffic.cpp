@@ -15,19 +15,21 @@ namespace {
 
 struct StatusMeaning {
   ibv_wc_status status;
-  Cause cause;
+  ProbeFailure cause;
   std::string_view meaning;
 };
 
 constexpr std::array<StatusMeaning, 8> kStatusMeanings{{
-    {IBV_WC_RETRY_EXC_ERR, Cause::RetryExceeded, "no acknowledgement came"},
-    {IBV_WC_RNR_RETRY_EXC_ERR, Cause::ReceiverNotReady, "the path works, but the receiver had no receive posted"},
-    {IBV_WC_LOC_LEN_ERR, Cause::CompletionError, "a message did not fit, as when the ends disagree on the MTU"},
-    {IBV_WC_LOC_PROT_ERR, Cause::CompletionError, "the NIC could not use its own buffer: suspect the IOMMU or ACS"},
-    {IBV_WC_REM_ACCESS_ERR, Cause::CompletionError, "the other NIC refused the memory key or its rights"},
-    {IBV_WC_REM_INV_REQ_ERR, Cause::CompletionError, "the other NIC refused the request"},
-    {IBV_WC_REM_OP_ERR, Cause::CompletionError, "the other NIC could not use its buffer: suspect its IOMMU"},
-    {IBV_WC_WR_FLUSH_ERR, Cause::CompletionError, "the QP had failed already"},
+    {IBV_WC_RETRY_EXC_ERR, ProbeFailure::RetryExceeded, "no acknowledgement came"},
+    {IBV_WC_RNR_RETRY_EXC_ERR, ProbeFailure::ReceiverNotReady,
+     "the path works, but the receiver had no receive posted"},
+    {IBV_WC_LOC_LEN_ERR, ProbeFailure::CompletionError, "a message did not fit, as when the ends disagree on the MTU"},
+    {IBV_WC_LOC_PROT_ERR, ProbeFailure::CompletionError,
+     "the NIC could not use its own buffer: suspect the IOMMU or ACS"},
+    {IBV_WC_REM_ACCESS_ERR, ProbeFailure::CompletionError, "the other NIC refused the memory key or its rights"},
+    {IBV_WC_REM_INV_REQ_ERR, ProbeFailure::CompletionError, "the other NIC refused the request"},
+    {IBV_WC_REM_OP_ERR, ProbeFailure::CompletionError, "the other NIC could not use its buffer: suspect its IOMMU"},
+    {IBV_WC_WR_FLUSH_ERR, ProbeFailure::CompletionError, "the QP had failed already"},
 }};
 
 /// The seed in a request's ID tells this burst's completions from an earlier one's.
@@ -36,7 +38,8 @@ bool belongs_to(const Burst& burst, const ibv_wc& completion) { return completio
 std::uint32_t index_in(const ibv_wc& completion) { return static_cast<std::uint32_t>(completion.wr_id); }
 
 Fault corrupt(const Burst& burst, std::string_view what) {
-  return {Cause::DataCorrupt, describe(burst), fmt::format("{} reported success, but {}", describe(burst), what)};
+  return {ProbeFailure::DataCorrupt, describe(burst),
+          fmt::format("{} reported success, but {}", describe(burst), what)};
 }
 
 Checked<> verify_message(const Burst& burst, Bytes message, std::uint32_t index) {
@@ -52,7 +55,7 @@ std::string describe(const Burst& burst) {
 }
 
 Fault completion_failed(const std::string& step, const ibv_wc& completion) {
-  Fault fault{Cause::CompletionError,
+  Fault fault{ProbeFailure::CompletionError,
               step,
               fmt::format("{} completed with status {} ({})", step, static_cast<int>(completion.status),
                           ibv_wc_status_str(completion.status)),
@@ -153,15 +156,15 @@ Checked<> Traffic::await_completions(const Burst& burst) {
     used.insert(qp_of(burst, index_in(*completion)));
     if (!good) failed.insert(qp_of(burst, index_in(*completion)));
   }
-  if (failure && failure->cause == Cause::RetryExceeded && outstanding == 0 && failed.size() < used.size()) {
-    return failure->because(Cause::PartialLoss,
+  if (failure && failure->cause == ProbeFailure::RetryExceeded && outstanding == 0 && failed.size() < used.size()) {
+    return failure->because(ProbeFailure::PartialLoss,
                             fmt::format("{} of {} QPs failed, QP {} first, while the others got through: one path "
                                         "through the fabric may be bad",
                                         failed.size(), used.size(), *failed.begin() + 1));
   }
   if (failure) return *failure;
   if (outstanding == 0) return Done{};
-  return Fault{Cause::Timeout, describe(burst),
+  return Fault{ProbeFailure::Timeout, describe(burst),
                fmt::format("{} did not complete within {}", describe(burst), format_duration(rig_.timeout()))};
 }
 
@@ -226,7 +229,7 @@ Checked<> Traffic::take_receive(const ibv_wc& completion) {
 
   const std::uint32_t qp = rig_.qp_index(completion.qp_num).value_or(qp_of(burst, index));
   if (burst.spread != Spread::Multicast && qp != qp_of(burst, index)) {
-    return Fault{Cause::WrongBehaviour, describe(burst),
+    return Fault{ProbeFailure::WrongBehaviour, describe(burst),
                  describe(burst) + " arrived at another QP than it was sent to"};
   }
   arrived_.emplace(index, qp);

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "os/stop_flag.hpp"
 #include "probes/end/rig.hpp"
-#include "probes/stop_flag.hpp"
 
 namespace rdmatop::probes {
 

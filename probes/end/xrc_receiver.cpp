@@ -38,8 +38,9 @@ class ReceiverProcess final : public End {
 
   Reply call(const Envelope& envelope) override {
     Reply reply = remote_->call(envelope);
-    if (const auto* fault = std::get_if<Fault>(&reply); fault != nullptr && fault->cause == Cause::PeerLost) {
-      return Fault{Cause::CallFailed, "XRC receiving process", "an XRC receiving process died or stopped answering"};
+    if (const auto* fault = std::get_if<Fault>(&reply); fault != nullptr && fault->cause == ProbeFailure::PeerLost) {
+      return Fault{ProbeFailure::CallFailed, "XRC receiving process",
+                   "an XRC receiving process died or stopped answering"};
     }
     return reply;
   }

@@ -22,7 +22,7 @@ Fault no_usable_gid(const std::string& problem, const std::vector<GidEntry>& tab
   const std::string others = table.empty() ? "the port has no GID at all: its interface has no address, or is in "
                                              "another network namespace"
                                            : "the port has " + join(listed, ", ");
-  return {Cause::GidUnusable, "choosing a GID", fmt::format("{}; {}", problem, others)};
+  return {ProbeFailure::GidUnusable, "choosing a GID", fmt::format("{}; {}", problem, others)};
 }
 
 }  // namespace

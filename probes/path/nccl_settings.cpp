@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/nccl_config.hpp"
 #include "core/text.hpp"
+#include "os/nccl_config.hpp"
 #include "probes/path/gid_choice.hpp"
 
 namespace rdmatop::probes {
@@ -85,10 +85,10 @@ bool HcaList::may_admit(std::string_view device) const {
   return entries_.empty() || std::any_of(entries_.begin(), entries_.end(), decides) != inverted_;
 }
 
-Result<NcclSettings> parse_nccl_settings(const std::vector<ProbeSetting>& candidates) {
+Result<NcclSettings> parse_nccl_settings(const std::vector<NcclSetting>& candidates) {
   NcclSettings settings;
   for (const NcclVariable& variable : kNcclVariables) {
-    const ProbeSetting* given = find_nccl_setting(candidates, variable.name);
+    const NcclSetting* given = find_nccl_setting(candidates, variable.name);
     if (given == nullptr) continue;
     if (const Status taken = variable.take(given->value, settings); !taken) {
       return Error{fmt::format("{}={} (from {}) {}", given->name, given->value, given->source, taken.error().message)};
@@ -98,8 +98,8 @@ Result<NcclSettings> parse_nccl_settings(const std::vector<ProbeSetting>& candid
   return settings;
 }
 
-Result<NcclSettings> read_nccl_settings(std::vector<ProbeSetting> overrides, std::optional<int> like_pid) {
-  const std::vector<ProbeSetting> environment = TRY(read_nccl_environment(like_pid));
+Result<NcclSettings> read_nccl_settings(std::vector<NcclSetting> overrides, std::optional<int> like_pid) {
+  const std::vector<NcclSetting> environment = TRY(read_nccl_environment(like_pid));
   overrides.insert(overrides.end(), environment.begin(), environment.end());
   add_nccl_conf_files(like_pid, overrides);
   return parse_nccl_settings(overrides);

@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "core/probe_report.hpp"
 #include "core/result.hpp"
+#include "probes/probe_report.hpp"
 
 namespace rdmatop::probes {
 
@@ -59,13 +59,13 @@ struct NcclSettings {
   HcaList hca;
   GidRule gid;
   ServiceClass service;
-  std::vector<ProbeSetting> given;
+  std::vector<NcclSetting> given;
 };
 
 /// Earlier entries win over later ones of the same name. Variables that do not shape the path are ignored.
-Result<NcclSettings> parse_nccl_settings(const std::vector<ProbeSetting>& candidates);
+Result<NcclSettings> parse_nccl_settings(const std::vector<NcclSetting>& candidates);
 
 /// `overrides`, then the environment, then nccl.conf, as this process or the process `like_pid` sees them.
-Result<NcclSettings> read_nccl_settings(std::vector<ProbeSetting> overrides, std::optional<int> like_pid);
+Result<NcclSettings> read_nccl_settings(std::vector<NcclSetting> overrides, std::optional<int> like_pid);
 
 }  // namespace rdmatop::probes

@@ -51,39 +51,6 @@ void note_skipped(const PortInfo& port, PathPlan& plan) {
     plan.skipped.push_back(std::move(note));
 }
 
-using PathList = std::vector<const ProbedPath*>;
-
-std::size_t count_failed(const PathList& paths) {
-  return std::count_if(paths.begin(), paths.end(),
-                       [](const auto* path) { return path->status() == ProbeStatus::Fail; });
-}
-
-void name_failed_rails(const PathList& rails, std::string_view advice, std::vector<std::string>& conclusions) {
-  for (const ProbedPath* rail : rails) {
-    if (rail->status() != ProbeStatus::Fail || rail->loopback()) continue;
-    conclusions.push_back(
-        fmt::format("The rail from {} to {} fails while others pass{}.", rail->from.label(), rail->to.label(), advice));
-  }
-}
-
-void name_failed_ports(const std::vector<ProbedPath>& paths, std::vector<std::string>& conclusions) {
-  // Loopback never reaches the cable, so it clears no port.
-  std::map<std::string, PathList> by_port;
-  bool any_passed = false;
-  for (const ProbedPath& path : paths) {
-    if (path.loopback() || path.status() == ProbeStatus::Unsupported) continue;
-    any_passed = any_passed || path.status() == ProbeStatus::Pass;
-    by_port[path.from.label()].push_back(&path);
-    by_port[path.to.label()].push_back(&path);
-  }
-  for (const auto& [port, own] : by_port) {
-    if (!any_passed || own.size() < 2 || count_failed(own) < own.size()) continue;
-    conclusions.push_back(fmt::format(
-        "{} fails on all {} of its paths while other NICs pass: suspect that NIC, its cable or its switch port.", port,
-        own.size()));
-  }
-}
-
 }  // namespace
 
 PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far, Pairing pairing, bool named) {
@@ -115,26 +82,6 @@ PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInf
     if (!probed && (!named || pairing == Pairing::AllPairs)) note_skipped(port, plan);
   }
   return plan;
-}
-
-std::vector<std::string> draw_conclusions(const std::vector<ProbedPath>& paths) {
-  PathList rails, across;
-  for (const ProbedPath& path : paths) {
-    if (path.status() != ProbeStatus::Unsupported) (path.same_rail ? rails : across).push_back(&path);
-  }
-  std::vector<std::string> conclusions;
-  const bool a_rail_passes = count_failed(rails) < rails.size();
-  if (across.empty()) {
-    if (a_rail_passes) name_failed_rails(rails, "; --all-pairs tells which end is at fault", conclusions);
-  } else if (count_failed(across) == across.size() && a_rail_passes && rails.size() > 1) {
-    conclusions.emplace_back(
-        "Every path across rails fails, while NICs on the same rail reach each other: the fabric blocks cross-rail "
-        "traffic. If that is by design, run NCCL with NCCL_CROSS_NIC=0.");
-    name_failed_rails(rails, "", conclusions);
-  } else {
-    name_failed_ports(paths, conclusions);
-  }
-  return conclusions;
 }
 
 }  // namespace rdmatop::probes

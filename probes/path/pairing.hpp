@@ -5,7 +5,7 @@
 
 #include "probes/path/ports.hpp"
 
-/// Which port is probed against which, and what the pattern of failures says.
+/// Which port is probed against which.
 namespace rdmatop::probes {
 
 enum class Pairing {
@@ -26,7 +26,5 @@ struct PathPlan {
 /// A rail is two ports of the same name; failing that, of the same IPv4 /24; failing that, the next two in order.
 /// A port that is down is taken for unused, unless its rail is up at the other end, nothing is up, or it was `named`.
 PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far, Pairing pairing, bool named);
-
-std::vector<std::string> draw_conclusions(const std::vector<ProbedPath>& paths);
 
 }  // namespace rdmatop::probes

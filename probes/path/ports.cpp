@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 #include "probes/path/gid_choice.hpp"
 #include "probes/verbs/creation.hpp"
 
@@ -48,12 +48,12 @@ Fault port_not_active(const ibv_port_attr& attributes) {
   const std::string_view meaning = link_up    ? "the link is up, but no subnet manager has configured it"
                                    : disabled ? "it is switched off, or has no link"
                                               : "it has no link: look at the cable and the switch port";
-  return {Cause::PortDown, "ibv_query_port", fmt::format("the port is {}: {}", name_of(state), meaning)};
+  return {ProbeFailure::PortDown, "ibv_query_port", fmt::format("the port is {}: {}", name_of(state), meaning)};
 }
 
 Checked<> describe_port(ibv_context* context, const GidRule& rule, PortInfo& info) {
   if (context->device->transport_type == IBV_TRANSPORT_IWARP) {
-    return Fault{Cause::NotSupported, "ibv_open_device",
+    return Fault{ProbeFailure::NotSupported, "ibv_open_device",
                  "this is an iWARP device, which connects only through rdma_cm; rping can test it"};
   }
   ibv_port_attr attributes{};

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/device_filter.hpp"
-#include "core/probe_report.hpp"
 #include "probes/fault.hpp"
 #include "probes/path/nccl_settings.hpp"
+#include "probes/probe_report.hpp"
 
 namespace rdmatop::probes {
 
@@ -27,7 +27,7 @@ struct PortInfo : ProbePort {
   bool grh_required = false;     ///< Even within an InfiniBand subnet, as on SR-IOV VFs.
   std::optional<Fault> problem;  ///< Why nothing can be sent through this port.
 
-  bool down() const { return problem && problem->cause == Cause::PortDown; }
+  bool down() const { return problem && problem->cause == ProbeFailure::PortDown; }
   static auto fields(auto& p) {
     return std::tie(p.device, p.port, p.link_layer, p.mtu, p.lid, p.gid, p.why, p.atomics, p.grh_required, p.problem);
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/result.hpp"
-#include "core/tcp.hpp"
+#include "os/tcp.hpp"
 
 namespace rdmatop::probes {
 

@@ -5,8 +5,8 @@
 
 #include "core/result.hpp"
 #include "core/time.hpp"
-#include "core/unique_fd.hpp"
-#include "probes/stop_flag.hpp"
+#include "os/stop_flag.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::probes {
 

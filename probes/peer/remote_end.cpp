@@ -42,7 +42,7 @@ Result<Reply> RemoteEnd::exchange(const Envelope& envelope) {
   if (!reply) return Error{"an answer made no sense"};
   // The stop flag that this speaks of is the other process's.
   const auto* fault = std::get_if<Fault>(&*reply);
-  if (fault != nullptr && fault->cause == Cause::Interrupted) return Error{"the other end was stopped"};
+  if (fault != nullptr && fault->cause == ProbeFailure::Interrupted) return Error{"the other end was stopped"};
   return *std::move(reply);
 }
 
@@ -51,7 +51,7 @@ Reply RemoteEnd::call(const Envelope& envelope) {
   Result<Reply> reply = exchange(envelope);
   if (reply) return *std::move(reply);
   if (reply.error().errno_value == EINTR) return lost_.emplace(interruption());
-  return lost_.emplace(Fault{Cause::PeerLost, "control connection",
+  return lost_.emplace(Fault{ProbeFailure::PeerLost, "control connection",
                              "the control connection to the listener failed: " + reply.error().message,
                              reply.error().errno_value});
 }

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 
-#include "core/files.hpp"
+#include "catalog/drivers.hpp"
 #include "core/pci_address.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 #include "probes/capacity/users.hpp"
 #include "probes/registers/register_tool.hpp"
 
@@ -49,7 +50,7 @@ Nic nic_without_device(const Snapshot& snapshot, const std::string& name, const 
                        const std::string& pci) {
   const auto any_connectx = [&](bool on_infiniband) {
     return std::any_of(snapshot.devices.begin(), snapshot.devices.end(), [&](const Device& device) {
-      return device.driver == "mlx5" && is_on_infiniband(device) == on_infiniband;
+      return traits_of(device.driver).connectx && is_on_infiniband(device) == on_infiniband;
     });
   };
   if (pci.empty() && any_connectx(true) && !any_connectx(false)) {
@@ -106,11 +107,11 @@ Nic nic_of(const Device& device) {
     return nic;
   };
   if (is_on_infiniband(device)) return without_register(AdaptiveRouting::SubnetManager, why_subnet_manager());
-  if (device.driver == "mlx4") {
+  if (traits_of(device.driver).mellanox && !traits_of(device.driver).connectx) {
     return without_register(AdaptiveRouting::Unsupported, {"a ConnectX-3 or older has no ROCE_ACCL register"});
   }
   const bool mellanox = device.pci && device.pci->vendor_id == kMellanoxVendor;
-  if (device.driver != "mlx5" && !(device.driver.empty() && (mellanox || device.stale))) {
+  if (!traits_of(device.driver).connectx && !(device.driver.empty() && (mellanox || device.stale))) {
     return without_register(
         AdaptiveRouting::Unsupported,
         {fmt::format("not a ConnectX (its driver is {})", device.driver.empty() ? "unknown" : device.driver),
@@ -161,7 +162,7 @@ Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string&
   for (const Device& device : snapshot.devices) {
     // Sub-functions are RDMA devices of their own on their parent's PCI function.
     const bool same_function = device.pci && device.pci->address == nic.identity.pci;
-    if (same_function || (nic.device_unknown && (device.driver == "mlx5" || device.stale)))
+    if (same_function || (nic.device_unknown && (traits_of(device.driver).connectx || device.stale)))
       TRY(require_idle_device(device, snapshot, sysfs_root));
   }
   return {};

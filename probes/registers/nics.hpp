@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/device_filter.hpp"
-#include "core/routing_report.hpp"
 #include "core/snapshot.hpp"
+#include "probes/registers/routing_report.hpp"
 
 /// From what a user calls a NIC to what the register tool calls it.
 namespace rdmatop::probes {

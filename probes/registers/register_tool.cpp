@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "core/accl_fields.hpp"
-#include "core/files.hpp"
+#include "catalog/accl_fields.hpp"
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::probes {
 namespace {

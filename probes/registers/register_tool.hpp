@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/routing_report.hpp"
+#include "probes/registers/routing_report.hpp"
 #include "probes/registers/tool_output.hpp"
 
 namespace rdmatop::probes {

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "core/accl_fields.hpp"
+#include "catalog/accl_fields.hpp"
 #include "core/text.hpp"
 
 namespace rdmatop::probes {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/routing_report.hpp"
 #include "probes/registers/nics.hpp"
 #include "probes/registers/register_tool.hpp"
+#include "probes/registers/routing_report.hpp"
 
 /// Reading and changing the ROCE_ACCL settings of NICs.
 namespace rdmatop::probes {

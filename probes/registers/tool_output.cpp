@@ -5,7 +5,7 @@
 #include <array>
 #include <cerrno>
 
-#include "core/accl_fields.hpp"
+#include "catalog/accl_fields.hpp"
 #include "core/text.hpp"
 
 namespace rdmatop::probes {

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "core/result.hpp"
-#include "core/routing_report.hpp"
-#include "probes/registers/subprocess.hpp"
+#include "os/subprocess.hpp"
+#include "probes/registers/routing_report.hpp"
 
 /// What mlxreg and mstreg print.
 namespace rdmatop::probes {

@@ -74,7 +74,7 @@ Checked<Owned<ibv_context>> open_context(const std::string& device) {
   Result<Owned<ibv_context>> context = open_device(device);
   if (context) return *std::move(context);
   Fault refusal = call_failed("ibv_open_device", context.error().errno_value);
-  refusal.cause = Cause::CallFailed;
+  refusal.cause = ProbeFailure::CallFailed;
   return blame_ceiling(refusal, {.device = device, .context = true});
 }
 
@@ -102,8 +102,8 @@ ibv_qp* try_create_qp(const QpRecipe& recipe) {
 Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value) {
   const std::string device = ibv_get_device_name(recipe.pd->context->device);
   const Fault refusal = call_failed("ibv_create_qp", errno_value);
-  if (refusal.cause == Cause::NotSupported) {
-    return refusal.because(Cause::NotSupported, "the device has no QPs of this type");
+  if (refusal.cause == ProbeFailure::NotSupported) {
+    return refusal.because(ProbeFailure::NotSupported, "the device has no QPs of this type");
   }
   Fault blamed = blame_ceiling(refusal, {.device = device, .pinned_bytes = most_pinned_by(recipe.sizes)});
   if (blamed.cause != refusal.cause) return blamed;
@@ -112,16 +112,17 @@ Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value) {
   for (const QpAttribute& attribute : kQpAttributes) least.sizes.*attribute.field = attribute.least;
   if (is_accepted(least)) {
     const std::vector<std::string> found = attributes_at_fault(recipe, least);
-    if (!found.empty()) return refusal.because(Cause::AttributeRefused, join(found, ", and "));
-    return refusal.because(Cause::DeviceLimit, "a second try worked, so the device is at the edge of what it can give");
+    if (!found.empty()) return refusal.because(ProbeFailure::AttributeRefused, join(found, ", and "));
+    return refusal.because(ProbeFailure::DeviceLimit,
+                           "a second try worked, so the device is at the edge of what it can give");
   }
   for (const ibv_qp_type other : {IBV_QPT_RC, IBV_QPT_UD}) {
     if (errno_value == EINVAL && other != recipe.type &&
         is_accepted({other, least.pd, least.cq, {}, {}, least.sizes})) {
-      return refusal.because(Cause::NotSupported, "the device gives QPs of other types, but none of this one");
+      return refusal.because(ProbeFailure::NotSupported, "the device gives QPs of other types, but none of this one");
     }
   }
-  return refusal.because(Cause::DeviceLimit,
+  return refusal.because(ProbeFailure::DeviceLimit,
                          errno_value == EAGAIN
                              ? "even the smallest QP is refused: the firmware is out of context memory, or a cgroup "
                                "above the ones visible here is full"

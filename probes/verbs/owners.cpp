@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::probes {
 namespace {

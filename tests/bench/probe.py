@@ -63,4 +63,4 @@ if __name__ == "__main__":
         measure()
     else:
         inside = ["env", f"PYTHONPATH={ROOT / 'tests'}", sys.executable, os.path.abspath(__file__)]
-        sys.exit(subprocess.run([str(ROOT / "tests/lab/vm"), *inside]).returncode)
+        sys.exit(subprocess.run([str(ROOT / "lab/vm"), *inside]).returncode)

@@ -59,4 +59,4 @@ if IN_VM:
     main()
 else:
     in_guest = ["env", f"PYTHONPATH={ROOT / 'tests'}", "/usr/bin/python3", __file__]
-    sys.exit(subprocess.call([ROOT / "tests/lab/vm", "-m", "6144", "-t", "1500", *in_guest]))
+    sys.exit(subprocess.call([ROOT / "lab/vm", "-m", "6144", "-t", "1500", *in_guest]))

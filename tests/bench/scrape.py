@@ -117,7 +117,7 @@ def main() -> None:
                 generated.add_mlx5(f"mlx5_{number}")
             compare(generated.root)
     if "--no-vm" not in sys.argv:
-        in_vm = (ROOT / "tests/lab/vm", "env", f"PYTHONPATH={ROOT}/tests", sys.executable, Path(__file__).resolve())
+        in_vm = (ROOT / "lab/vm", "env", f"PYTHONPATH={ROOT}/tests", sys.executable, Path(__file__).resolve())
         print(run(*in_vm, timeout=700).stdout, end="")
 
 

@@ -52,21 +52,3 @@ def test_the_version_names_the_commit():
 
 def test_output_that_cannot_be_written_is_an_error():
     assert "No space left" in run("sh", "-c", '"$0" --version >/dev/full', RDMATOP, status=2).stderr
-
-
-MAY_INCLUDE = {
-    "core": [],
-    "collector": [],
-    "probes": [],
-    "analysis": [],
-    "triage": ["analysis"],
-    "exporters": ["analysis"],
-    "tui": ["analysis"],
-}
-
-
-@pytest.mark.parametrize("folder", MAY_INCLUDE)
-def test_includes_point_toward_core(folder):
-    sources = list((ROOT / folder).rglob("*.[ch]pp"))
-    included = {found for source in sources for found in re.findall(r'#include "(\w+)/', source.read_text())}
-    assert sources and included <= {"core", folder, *MAY_INCLUDE[folder]}

@@ -1,8 +1,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "exporters/prometheus/http/listener.hpp"
-#include "exporters/prometheus/http/responder.hpp"
+#include "exporters/http/listener.hpp"
+#include "exporters/http/responder.hpp"
 
 using namespace rdmatop::exporters;
 

@@ -1,8 +1,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "exporters/triage_json.hpp"
-#include "exporters/triage_text.hpp"
+#include "report/triage_json.hpp"
+#include "report/triage_text.hpp"
 #include "tests/support/log_in_memory.hpp"
 #include "triage/scan.hpp"
 #include "triage/triage.hpp"
@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Result<Verdict> verdict = triage::judge(digest);
   if (!verdict) return 0;
   const std::string shown =
-      exporters::triage_text(*verdict, {}) + exporters::triage_markdown(*verdict) + exporters::triage_json(*verdict);
+      report::triage_text(*verdict, {}) + report::triage_markdown(*verdict) + report::triage_json(*verdict);
   if (shown.find_first_of("\x1b\r\a") != std::string::npos) std::abort();
   for (const std::string& command : verdict->next) {
     if (command.find_first_of("$`;\n") < command.find('#')) std::abort();

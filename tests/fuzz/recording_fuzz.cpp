@@ -4,8 +4,8 @@
 
 #include "analysis/analyzer.hpp"
 #include "collector/recording/reader.hpp"
-#include "exporters/snapshot_json.hpp"
-#include "exporters/snapshot_text.hpp"
+#include "report/snapshot_json.hpp"
+#include "report/snapshot_text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rdmatop;
@@ -17,8 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const auto snapshot = opened->recording->at(index);
     if (!snapshot) continue;
     const analysis::AssessmentPtr assessment = analyzer.update(*snapshot);
-    std::ignore = exporters::write_snapshot_json({*assessment, true}, discard);
-    std::ignore = exporters::write_snapshot_text({*assessment, true}, {}, discard);
+    std::ignore = report::write_snapshot_json({*assessment, true}, discard);
+    std::ignore = report::write_snapshot_text({*assessment, true}, {}, discard);
   }
   return 0;
 }

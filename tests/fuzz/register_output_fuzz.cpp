@@ -2,7 +2,7 @@
 #include <string>
 #include <tuple>
 
-#include "core/accl_fields.hpp"
+#include "catalog/accl_fields.hpp"
 #include "probes/registers/routing.hpp"
 #include "probes/registers/tool_output.hpp"
 

@@ -5,8 +5,8 @@
 #include "collector/host/kernel_log.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/pci_address.hpp"
-#include "core/procfs.hpp"
 #include "core/text.hpp"
+#include "os/procfs.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rdmatop;

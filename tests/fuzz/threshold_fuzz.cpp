@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <string>
 
-#include "analysis/thresholds.hpp"
+#include "catalog/thresholds.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace rdmatop::analysis;
+  using namespace rdmatop;
   Thresholds thresholds;
   const bool taken = static_cast<bool>(set_threshold(thresholds, std::string(data, data + size)));
   for (const ThresholdInfo& row : threshold_table()) {

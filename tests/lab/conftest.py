@@ -19,5 +19,5 @@ def devices():
     names = os.environ.get("RDMATOP_LAB_DEVICES", "").split()
     names = names or [link["ifname"] for link in rdma("link") if link["state"] == "ACTIVE"][:2]
     if not names:
-        pytest.fail("the lab tests need an active RDMA device; tests/lab/run boots a VM that has two")
+        pytest.fail("the lab tests need an active RDMA device; lab/run boots a VM that has two")
     return names[0], names[-1]

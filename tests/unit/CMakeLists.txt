@@ -3,7 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 # One program for each folder of the product: unit_core, unit_collector, ...
 add_custom_target(unit_tests)
-foreach(folder core collector probes analysis triage exporters tui cli)
+foreach(folder ${RDMATOP_FOLDERS})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()

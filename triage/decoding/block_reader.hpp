@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/verdict.hpp"
 #include "triage/decoding/log_files.hpp"
+#include "triage/verdict.hpp"
 
 namespace rdmatop::triage {
 

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <set>
 
-#include "core/files.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::triage {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/time.hpp"
-#include "triage/decoding/byte_stream.hpp"
+#include "os/byte_stream.hpp"
 
 namespace rdmatop::triage {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "triage/codes.hpp"
+#include "catalog/verbs_codes.hpp"
 
 namespace rdmatop::triage {
 namespace {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "catalog/drivers.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "triage/reasoning/wording.hpp"
@@ -202,8 +203,6 @@ std::vector<std::string> setting_notes(const Incident& incident) {
 }
 
 std::optional<std::string> qp_budget(const Digest& digest) {
-  // Where a ConnectX-6 that advertised 262,144 gave out.
-  constexpr std::uint64_t kLikelyCeiling = 130'763;
   const auto shape = job_shape(digest);
   if (!shape || shape->nodes < 2) return {};
   analysis::NcclSettings settings = nccl_settings(digest);
@@ -212,15 +211,15 @@ std::optional<std::string> qp_budget(const Digest& digest) {
   settings.patterns = {analysis::NcclPattern::AllToAll};
   const std::uint64_t all_to_all = analysis::nccl_qps(*shape, settings).per_nic;
   const std::string outcome =
-      all_to_all >= kLikelyCeiling
+      all_to_all >= kConnectXProvenQps
           ? "one all-to-all is past that"
           : fmt::format("that takes {} doing all-to-all",
-                        count_of(kLikelyCeiling / std::max<std::uint64_t>(all_to_all, 1) + 1, "communicator"));
+                        count_of(kConnectXProvenQps / std::max<std::uint64_t>(all_to_all, 1) + 1, "communicator"));
   return fmt::format(
       "At {} of {} and {}, each communicator needs about {} a NIC for rings and trees, and up to {} for all-to-all. "
       "Recent ConnectX NICs give out near {}, and {}; some other NICs hold only a few thousand.",
       count_of(shape->nodes, "host"), count_of(shape->procs, "rank"), count_of(shape->nics, "NIC"),
-      count_of(collectives, "QP"), format_count(all_to_all), format_count(131'072), outcome);
+      count_of(collectives, "QP"), format_count(all_to_all), format_count(kConnectXProvenQps), outcome);
 }
 
 }  // namespace rdmatop::triage

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "catalog/drivers.hpp"
+#include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "triage/codes.hpp"
 #include "triage/reasoning/job_context.hpp"
 #include "triage/reasoning/wording.hpp"
 
@@ -87,11 +88,9 @@ std::string vendor_error_text(const Verdict& verdict) {
   const std::uint32_t code = *verdict.vendor_error;
   const std::string number = fmt::format("Vendor error {} ({:#x})", code, code);
   // udev renames mlx5 devices after their bus address, but other vendors' drivers keep their own names.
-  constexpr std::string_view kOtherVendors[] = {"bnxt", "irdma", "ionic", "efa", "rdmap", "hns", "erdma",
-                                                "qedr", "rxe",   "siw",   "hfi", "cxgb",  "mana"};
   for (const std::string& device : verdict.devices) {
-    const auto is_its_driver = [&](std::string_view prefix) { return device.starts_with(prefix); };
-    if (std::any_of(std::begin(kOtherVendors), std::end(kOtherVendors), is_its_driver)) {
+    const std::string_view driver = driver_by(&DriverTraits::device_names, device);
+    if (!driver.empty() && !traits_of(driver).mellanox) {
       return fmt::format("{} is in the numbering of {}'s vendor, which is not known here.", number, device);
     }
   }

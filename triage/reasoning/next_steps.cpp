@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
-#include "triage/codes.hpp"
 #include "triage/reasoning/job_context.hpp"
 #include "triage/reasoning/wording.hpp"
 

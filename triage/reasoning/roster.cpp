@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "triage/shapes/origin.hpp"
 
 namespace rdmatop::triage {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/address_book.hpp"
 #include "triage/digest.hpp"
-#include "triage/reasoning/address_book.hpp"
 
 namespace rdmatop::triage {
 

@@ -4,21 +4,32 @@
 
 #include <algorithm>
 
+#include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "triage/codes.hpp"
-#include "triage/reasoning/charges.hpp"
-#include "triage/reasoning/failed_paths.hpp"
+#include "diagnosis/failed_paths.hpp"
+#include "diagnosis/scores.hpp"
 #include "triage/reasoning/job_context.hpp"
+#include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {
 namespace {
+
+using namespace diagnosis;
 
 /// What happens on more hosts than this at once is not the doing of any one of them.
 constexpr std::size_t kFewHosts = 3;
 constexpr Duration kClockSkew = 5s;
 
 std::string_view only_name(const NameSet& names) { return names.size() == 1 ? *names.begin() : std::string_view(); }
+
+FailedPaths paths_of(const Sightings& errors) {
+  std::vector<FailedPath> paths;
+  paths.reserve(errors.size());
+  for (const Sighting& each : errors)
+    paths.push_back({each.host, each.facts().device, each.peer.host, each.peer.device});
+  return FailedPaths(paths);
+}
 
 class Inquiry {
  public:
@@ -28,7 +39,7 @@ class Inquiry {
         onset_(onset.value_or(Onset{})),
         reporters_(hosts_of(incident.primary())),
         peers_(peers_of(incident.primary())),
-        paths_(incident.primary()) {}
+        paths_(paths_of(incident.primary())) {}
 
   Charges charges() const {
     Charges all = common_peer();
@@ -37,7 +48,7 @@ class Inquiry {
     }
     if (all.empty()) all = common_port();
     if (all.empty() && incident_.failure() == FailureClass::NotRdma && first_.facts().role != Role::Foreign) {
-      all = common_ends(FailedPaths(incident_.sightings({Role::PeerGone, Role::SocketError})), false);
+      all = common_ends(paths_of(incident_.sightings({Role::PeerGone, Role::SocketError})), false);
     }
     return all.empty() ? one_rail() : all;
   }
@@ -79,7 +90,7 @@ class Inquiry {
   Charges common_peer() const {
     if (!blames_peer()) return {};
     Charges found = common_ends(paths_, false);
-    if (found.empty()) found = common_ends(FailedPaths(first_wave()), true);
+    if (found.empty()) found = common_ends(paths_of(first_wave()), true);
     if (!found.empty() || !reporters_.empty() || peers_.size() != 1) return found;
     // With NCCL_DEBUG unset the lines name no host, but ranks may still be told apart.
     std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> witnesses;

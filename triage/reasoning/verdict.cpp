@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
-#include "triage/codes.hpp"
 #include "triage/reasoning/job_context.hpp"
 #include "triage/reasoning/narrative.hpp"
 #include "triage/reasoning/next_steps.hpp"

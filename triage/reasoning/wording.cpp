@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "triage/codes.hpp"
 
 namespace rdmatop::triage {
 
@@ -33,10 +33,6 @@ NameSet peers_of(const Sightings& sightings) {
 std::string name_or_count(const NameSet& names, std::string_view noun) {
   const std::size_t count = names.size() - names.count("");
   return count <= 2 ? join(sorted_names(names), " and ") : count_of(count, noun);
-}
-
-std::string host_and_device(std::string_view host, std::string_view device) {
-  return fmt::format("{}{}{}", host, host.empty() || device.empty() ? "" : " ", device);
 }
 
 std::string title_of(const Facts& facts) {

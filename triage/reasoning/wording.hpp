@@ -5,12 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnosis/failed_paths.hpp"
 #include "triage/reasoning/incident.hpp"
 
 /// The phrases that the parts of a verdict share.
 namespace rdmatop::triage {
 
-using NameSet = std::set<std::string_view>;
+using diagnosis::NameSet;
 
 /// In natural order, without the empty name.
 std::vector<std::string> sorted_names(const NameSet& names);
@@ -19,8 +20,6 @@ NameSet peers_of(const Sightings& sightings);
 
 /// "node01", "node01 and node02", "31 hosts"; empty for none.
 std::string name_or_count(const NameSet& names, std::string_view noun = "host");
-/// "node01 mlx5_3"
-std::string host_and_device(std::string_view host, std::string_view device);
 /// "retry exceeded", "port error", "GPU out of memory"
 std::string title_of(const Facts& facts);
 /// The same with its numbers: "retry exceeded (12, vendor 0x81)".

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "triage/codes.hpp"
+#include "catalog/verbs_codes.hpp"
 #include "triage/shapes/origin.hpp"
 
 namespace rdmatop::triage {

@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "core/address_book.hpp"
 #include "core/text.hpp"
 
 namespace rdmatop::triage {
@@ -120,12 +121,6 @@ std::size_t stuck_length(std::string_view before, std::string_view word) {
 }
 
 }  // namespace
-
-std::string_view short_host_name(std::string_view host) {
-  const std::size_t dot = host.find('.');
-  if (dot == std::string_view::npos || host.find_first_not_of("0123456789.") == std::string_view::npos) return host;
-  return host.substr(0, dot);
-}
 
 std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
   const Fields fields = cache.fields(kOwnPrefixTable, text, own_prefix_layout);

@@ -27,7 +27,4 @@ Wrapping read_wrapping(std::string_view head, LayoutCache& cache);
 /// For a line that is a JSON object, whose keys may come after the message.
 Wrapping read_json_wrapping(std::string_view line, LayoutCache& cache);
 
-/// Cut at the first dot, as NCCL does, unless it is an address.
-std::string_view short_host_name(std::string_view host);
-
 }  // namespace rdmatop::triage

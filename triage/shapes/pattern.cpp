@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
-#include "triage/codes.hpp"
 #include "triage/decoding/byte_lanes.hpp"
 
 namespace rdmatop::triage {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "core/verdict.hpp"
 #include "triage/shapes/log_time.hpp"
+#include "triage/verdict.hpp"
 
 namespace rdmatop::triage {
 

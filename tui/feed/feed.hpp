@@ -10,7 +10,7 @@
 
 #include "analysis/analyzer.hpp"
 #include "core/source.hpp"
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 #include "tui/frame.hpp"
 #include "tui/line.hpp"
 #include "tui/wishes.hpp"

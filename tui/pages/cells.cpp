@@ -37,7 +37,7 @@ constexpr std::array<SeverityLook, 3> kSeverityLooks{{
     {"✗", "CRITICAL", Tone::Critical},
 }};
 
-Tone tone_of(const analysis::Ceiling& ceiling, const analysis::Thresholds& thresholds) {
+Tone tone_of(const analysis::Ceiling& ceiling, const Thresholds& thresholds) {
   if (ceiling.share() >= thresholds.ceiling_critical) return Tone::Critical;
   return ceiling.share() >= thresholds.ceiling_warning ? Tone::Warning : Tone::Plain;
 }
@@ -74,7 +74,7 @@ Line estimated_if(bool estimated, Line value) {
   return value;
 }
 
-Line ceiling_cell(const analysis::Ceiling* ceiling, const analysis::Thresholds& thresholds) {
+Line ceiling_cell(const analysis::Ceiling* ceiling, const Thresholds& thresholds) {
   if (ceiling == nullptr) return unknown_cell();
   const double share = ceiling->share();
   if (share < 0.01) return text_cell(share > 0 ? "<1%" : "0%", Tone::Dim);
@@ -85,7 +85,7 @@ Line ceiling_cell(const analysis::Ceiling* ceiling, const analysis::Thresholds& 
   return text_cell(text, tone_of(*ceiling, thresholds));
 }
 
-Span describe(const analysis::Ceiling& ceiling, const analysis::Thresholds& thresholds) {
+Span describe(const analysis::Ceiling& ceiling, const Thresholds& thresholds) {
   const auto amount = ceiling.kind == analysis::CeilingKind::Memlock ? format_bytes : format_count;
   std::string text = fmt::format("{} of {} {}", amount(ceiling.used), amount(ceiling.limit),
                                  kCeilingWords[static_cast<std::size_t>(ceiling.kind)].counted);

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "analysis/assessment.hpp"
-#include "analysis/thresholds.hpp"
+#include "catalog/thresholds.hpp"
 #include "tui/line.hpp"
 
 /// How values look, wherever they stand.
@@ -30,9 +30,9 @@ Line growth_cell(std::optional<double> per_second);
 Line estimated_if(bool estimated, Line value);
 
 /// "87%", and which ceiling that is once it is near.
-Line ceiling_cell(const analysis::Ceiling* ceiling, const analysis::Thresholds& thresholds);
+Line ceiling_cell(const analysis::Ceiling* ceiling, const Thresholds& thresholds);
 /// "870 of 1,000 cgroup objects, full in 2 min"
-Span describe(const analysis::Ceiling& ceiling, const analysis::Thresholds& thresholds);
+Span describe(const analysis::Ceiling& ceiling, const Thresholds& thresholds);
 
 Span port_state(const Device& device, const Port& port);
 /// A sign that tells the severities apart without colour.

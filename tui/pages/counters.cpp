@@ -22,7 +22,7 @@ struct CounterRow : analysis::CounterTrend {
   std::optional<Signal> signal() const { return match.spec != nullptr ? match.spec->signal : std::nullopt; }
   std::string_view meaning() const { return match.spec != nullptr ? match.spec->meaning : ""; }
   bool moving() const { return trend.per_second > 0; }
-  bool counts_trouble() const { return signal() > Signal::RxPackets && signal() != Signal::FecCorrected; }
+  bool counts_trouble() const { return signal() && info_of(*signal()).is_fault(); }
   /// Trouble that is moving, anything else that is, what is stuck at its maximum, what has moved before, the rest.
   int rank() const { return moving() ? (counts_trouble() ? 0 : 1) : trend.saturated ? 2 : total() > 0 ? 3 : 4; }
   SignalUnit unit() const { return signal() ? info_of(*signal()).unit : SignalUnit::Events; }

@@ -1,3 +1,5 @@
+#include "catalog/findings.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -43,7 +43,7 @@ Span outcome_of(const ProbeResult& result) {
 
 template <Transport transport>
 Column<CheckRow> transport_column() {
-  constexpr auto kAt = static_cast<std::size_t>(transport);
+  static constexpr auto kAt = static_cast<std::size_t>(transport);
   return {{name_of(transport), Layout::Text, 9}, [](const CheckRow& row, const CellContext&) {
             return row.results[kAt] != nullptr ? Line{outcome_of(*row.results[kAt])} : Line();
           }};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/drivers.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "tui/pages/cells.hpp"
@@ -115,7 +116,7 @@ void add_routing(Settings& rows, const PortView& view) {
   const Device& device = view.device();
   if (!device.routing) {
     const char* why = view.port().link_layer == LinkLayer::InfiniBand ? "up to the subnet manager"
-                      : device.driver == "mlx5"                       ? "not read; --registers reads it"
+                      : traits_of(device.driver).connectx             ? "not read; --registers reads it"
                                                                       : "";
     rows.push_back({"Routing", "adaptive routing", {why, Tone::Dim}});
     return;
@@ -128,7 +129,7 @@ void add_routing(Settings& rows, const PortView& view) {
   for (const auto& [field, value] : routing.fields) rows.push_back({"Routing", field, {std::to_string(value)}});
 }
 
-void add_device(Settings& rows, const analysis::DeviceActivity& activity, const analysis::Thresholds& thresholds) {
+void add_device(Settings& rows, const analysis::DeviceActivity& activity, const Thresholds& thresholds) {
   const Device& device = *activity.device;
   for (const analysis::Ceiling& ceiling : activity.ceilings) {
     const std::string whose = ceiling.pid ? fmt::format("pid {}", *ceiling.pid) : "device";

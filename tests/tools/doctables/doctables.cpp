@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/thresholds.hpp"
-#include "core/counter_table.hpp"
+#include "catalog/counter_table.hpp"
+#include "catalog/findings.hpp"
+#include "catalog/thresholds.hpp"
 #include "core/finding.hpp"
 
 namespace {
@@ -48,8 +49,8 @@ void print_findings() {
 
 void print_thresholds() {
   fmt::print("| Name | Default | Meaning |\n|---|---|---|\n");
-  for (const analysis::ThresholdInfo& row : analysis::threshold_table()) {
-    fmt::print("| `{}` | {} | {} |\n", row.name, analysis::Thresholds{}.*row.value, row.meaning);
+  for (const ThresholdInfo& row : threshold_table()) {
+    fmt::print("| `{}` | {} | {} |\n", row.name, Thresholds{}.*row.value, row.meaning);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/diagnosis.hpp"
+#include "analysis/doctor_report.hpp"
 #include "tests/unit/analysis/scene.hpp"
 
 namespace rdmatop::analysis {

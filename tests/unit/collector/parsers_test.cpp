@@ -2,12 +2,13 @@
 #include <linux/dcbnl.h>
 #include <rapidcheck/gtest.h>
 
+#include "catalog/drivers.hpp"
 #include "collector/host/kernel_log.hpp"
 #include "collector/netdev/qos.hpp"
 #include "collector/netlink/protocol.hpp"
 #include "collector/netlink/replies.hpp"
 #include "collector/sysfs/values.hpp"
-#include "core/procfs.hpp"
+#include "os/procfs.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -8,7 +8,7 @@
 #include "collector/recording/history.hpp"
 #include "collector/recording/reader.hpp"
 #include "collector/recording/writer.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 namespace rdmatop::collector {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/analyzer.hpp"
 #include "core/probe_result.hpp"
 #include "core/text.hpp"
-#include "exporters/prometheus/http/listener.hpp"
+#include "exporters/http/listener.hpp"
 #include "exporters/prometheus/renderer.hpp"
 
 namespace rdmatop::exporters {

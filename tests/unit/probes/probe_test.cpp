@@ -37,7 +37,7 @@ TEST(GidChoice, FollowsNcclsFamilyRangeAndVersion) {
 }
 
 TEST(GidChoice, AnEmptyEntryIsUnusable) {
-  EXPECT_EQ(choose_gid(connectx_gids(), {.index = 4}).error().cause, Cause::GidUnusable);
+  EXPECT_EQ(choose_gid(connectx_gids(), {.index = 4}).error().cause, ProbeFailure::GidUnusable);
   EXPECT_THAT(choose_gid({}, {}).error().detail, HasSubstr("no GID at all"));
 }
 
@@ -82,7 +82,7 @@ RC_GTEST_PROP(Codec, AMessageSurvivesAndNoPartOfItIsAMessage,
   RC_ASSERT(got.lid == lid && got.other.senders == qpns && got.other.targets[0].address == address);
   RC_ASSERT(!decode_envelope(bytes.substr(0, *rc::gen::inRange<std::size_t>(0, bytes.size()))));
   RC_ASSERT(!decode_envelope(bytes + '\0'));
-  const Reply fault = Fault{Cause::NoRoute, device, "", -5};
+  const Reply fault = Fault{ProbeFailure::NoRoute, device, "", -5};
   RC_ASSERT(std::get<Fault>(*decode_reply(encode(fault))).step == device);
 }
 
@@ -114,36 +114,37 @@ TEST(ProbeLatency, IsHalfOfTheRoundTripByNearestRank) {
   EXPECT_EQ(one_way_latency({10ns}).p50, 5ns);
 }
 
-Cause loss_cause(std::uint32_t out, std::uint32_t back, std::optional<std::uint32_t> full) {
+ProbeFailure loss_cause(std::uint32_t out, std::uint32_t back, std::optional<std::uint32_t> full) {
   Survey survey{.small = {{32, out}, {32, back}}};
   if (full) survey.full = {{32, *full}, {32, 32}};
-  return explain_loss({Cause::RetryExceeded}, survey).cause;
+  return explain_loss({ProbeFailure::RetryExceeded}, survey).cause;
 }
 
 TEST(LossSurvey, TellsTheKindsOfLossApart) {
-  EXPECT_EQ(loss_cause(0, 0, {}), Cause::TotalLoss);
-  EXPECT_EQ(loss_cause(32, 0, {}), Cause::TotalLoss);
-  EXPECT_EQ(loss_cause(32, 31, 0), Cause::LargePacketLoss);
-  EXPECT_EQ(loss_cause(32, 32, 31), Cause::PartialLoss);
-  EXPECT_EQ(loss_cause(32, 32, 32), Cause::RetryExceeded);
+  EXPECT_EQ(loss_cause(0, 0, {}), ProbeFailure::TotalLoss);
+  EXPECT_EQ(loss_cause(32, 0, {}), ProbeFailure::TotalLoss);
+  EXPECT_EQ(loss_cause(32, 31, 0), ProbeFailure::LargePacketLoss);
+  EXPECT_EQ(loss_cause(32, 32, 31), ProbeFailure::PartialLoss);
+  EXPECT_EQ(loss_cause(32, 32, 32), ProbeFailure::RetryExceeded);
 }
 
 TEST(LossSurvey, HeavyRandomLossIsNoPattern) {
-  EXPECT_EQ(loss_cause(3, 0, {}), Cause::PartialLoss);
-  EXPECT_EQ(loss_cause(3, 4, 0), Cause::PartialLoss);
+  EXPECT_EQ(loss_cause(3, 0, {}), ProbeFailure::PartialLoss);
+  EXPECT_EQ(loss_cause(3, 4, 0), ProbeFailure::PartialLoss);
 }
 
 TEST(Advice, EveryFailureHasANextCommandAndNamesFromAPeerStayWords) {
   const ProbePort here{.host = "node1", .device = "x;y"};
-  for (const Cause cause : all_of_enum<Cause>()) {
-    EXPECT_EQ(next_commands(cause, here, {}).empty(), cause == Cause::NotSupported || cause == Cause::Interrupted);
+  for (const ProbeFailure cause : all_of_enum<ProbeFailure>()) {
+    EXPECT_EQ(next_commands(cause, here, {}).empty(),
+              cause == ProbeFailure::NotSupported || cause == ProbeFailure::Interrupted);
   }
-  EXPECT_EQ(next_commands(Cause::PortDown, here, {})[0], R"(ssh node1 'rdmatop doctor --device '\''x;y'\''')");
+  EXPECT_EQ(next_commands(ProbeFailure::PortDown, here, {})[0], R"(ssh node1 'rdmatop doctor --device '\''x;y'\''')");
 }
 
 PortInfo roce_port(const std::string& device, std::string_view address) {
   PortInfo port{{.device = device, .link_layer = LinkLayer::Ethernet}};
-  if (address.empty()) port.problem = Fault{Cause::PortDown};
+  if (address.empty()) port.problem = Fault{ProbeFailure::PortDown};
   if (!address.empty()) port.gid = gid_entry(3, address, GidType::RoceV2);
   return port;
 }

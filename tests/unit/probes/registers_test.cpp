@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "core/accl_fields.hpp"
+#include "catalog/accl_fields.hpp"
 #include "probes/registers/routing.hpp"
 
 namespace rdmatop::probes {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "core/counter_table.hpp"
+#include "catalog/counter_table.hpp"
+#include "catalog/explain.hpp"
 #include "core/text.hpp"
 #include "tests/unit/triage/judging.hpp"
-#include "triage/evidence/prometheus_client.hpp"
-#include "triage/explain.hpp"
+#include "triage/hosts_file.hpp"
 
 namespace rdmatop::triage {
 namespace {
@@ -225,17 +225,6 @@ TEST(Explain, KnowsCountersAndEveryFindingAndClass) {
     EXPECT_TRUE(contains(spec.name, "{}") || explain(spec.name)) << spec.name;
   for (const FindingId id : all_of_enum<FindingId>()) EXPECT_EQ(explain(name_of(id))->front().kind, "finding");
   for (const FailureClass failure : all_of_enum<FailureClass>()) EXPECT_TRUE(explain(name_of(failure)));
-}
-
-TEST(Prometheus, OutsideTextStaysAStringInAQuery) {
-  EXPECT_EQ(promql_string("a\"} or \\\n"), R"("a\x22} or \x5c\x0a")");
-}
-
-TEST(Prometheus, AnAnswerOfAnotherFormIsAnError) {
-  for (const char* body : {"", "<html>", "[]", R"({"status":"success","data":{"result":[{"metric":{"a":1}}]}})"}) {
-    EXPECT_FALSE(parse_query_answer(body)) << body;
-  }
-  EXPECT_THAT(parse_query_answer(R"({"status":"error","error":"too many"})").error().message, HasSubstr("too many"));
 }
 
 }  // namespace

@@ -1,0 +1,62 @@
+#include "analysis/doctor_report.hpp"
+
+#include <algorithm>
+
+namespace rdmatop::analysis {
+namespace {
+
+/// How long before the first sample a line of the kernel log is still of interest.
+constexpr Duration kKernelLogReach = 24h;
+
+std::vector<OldCount> old_counts(const Assessment& assessment) {
+  std::vector<OldCount> counts;
+  for (const DeviceActivity& activity : assessment.devices) {
+    const Device& device = *activity.device;
+    const auto add = [&](std::optional<int> port, const std::vector<CounterTrend>& counters) {
+      for (const auto& [counter, match, trend, ever_read] : counters) {
+        if (match.spec == nullptr || !match.spec->signal || trend.saturated) continue;
+        if (info_of(*match.spec->signal).kind != SignalKind::Serious) continue;
+        const std::uint64_t recent = trend.recent.value_or(0);
+        if (trend.total > recent) counts.push_back({device.name, port, counter->name, *trend.total - recent});
+      }
+    };
+    add(std::nullopt, activity.counters);
+    for (const PortActivity& port : activity.ports) add(port.port->number, port.counters);
+    if (const auto failures = device.firmware.create_qp_failures; failures > activity.create_qp_failures) {
+      counts.push_back({device.name, std::nullopt, "CREATE_QP/failed", *failures - activity.create_qp_failures});
+    }
+  }
+  return counts;
+}
+
+/// A link that comes up is news only after other trouble on its device; at boot every link does.
+std::vector<KernelEvent> worth_showing(const std::vector<KernelEvent>& events, WallTime from) {
+  std::vector<KernelEvent> shown;
+  for (const KernelEvent& event : events) {
+    const bool news =
+        event.kind != KernelEventKind::LinkUp || std::ranges::count(shown, event.device, &KernelEvent::device) > 0;
+    if (news && event.at >= from) shown.push_back(event);
+  }
+  return shown;
+}
+
+bool sets_exit_status(const Finding& finding, const std::vector<FindingId>& fail_on) {
+  if (fail_on.empty()) return finding.severity >= Severity::Warning;
+  // counter_saturated is never more than a note, so asking for it can only mean the note.
+  return std::ranges::count(fail_on, finding.id) > 0 &&
+         (finding.severity >= Severity::Warning || finding.id == FindingId::CounterSaturated);
+}
+
+}  // namespace
+
+Diagnosis diagnose(Review review, bool recorded, const std::vector<FindingId>& fail_on) {
+  Diagnosis diagnosis{.review = recorded ? std::move(review) : as_of_now(std::move(review)), .recorded = recorded};
+  Review& seen = diagnosis.review;
+  seen.kernel_events = worth_showing(seen.kernel_events, seen.from - kKernelLogReach);
+  if (!recorded) diagnosis.old_counts = old_counts(*seen.latest);
+  diagnosis.failed = std::ranges::any_of(
+      seen.episodes, [&](const Episode& episode) { return sets_exit_status(episode.finding, fail_on); });
+  return diagnosis;
+}
+
+}  // namespace rdmatop::analysis

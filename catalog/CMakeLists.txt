@@ -1,0 +1,1 @@
+rdmatop_library(catalog PUBLIC rdmatop_core)

@@ -1,0 +1,176 @@
+#include "catalog/metrics.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "core/text.hpp"
+
+namespace rdmatop {
+namespace {
+
+constexpr MetricType kGauge = MetricType::Gauge;
+constexpr MetricType kCounter = MetricType::Counter;
+constexpr MetricType kHistogram = MetricType::Histogram;
+
+const std::map<Metric, MetricSpec> kMetrics = {
+    {Metric::BuildInfo, {"rdma_exporter_build_info", kGauge, "version commit", "The version of rdmatop; always 1."}},
+    {Metric::HostInfo,
+     {"rdma_host_info", kGauge, "hostname kernel", "The host's own name, as job logs print it; always 1."}},
+    {Metric::SampleTime, {"rdma_sample_timestamp_seconds", kGauge, "", "When the sample on this page was taken."}},
+    {Metric::Devices, {"rdma_devices", kGauge, "", "RDMA devices seen, after --device and --exclude."}},
+    {Metric::Finding,
+     {"rdma_finding", kGauge, "id severity device port pid",
+      "1 while a finding holds; rdmatop doctor gives its evidence."}},
+    {Metric::Blindspot,
+     {"rdma_blindspot_info", kGauge, "kind", "Something that cannot be seen from where rdmatop runs; always 1."}},
+    {Metric::SourceSuccess,
+     {"rdma_source_success", kGauge, "source device", "1 if the latest read of a source worked, else 0."}},
+    {Metric::SourceDuration,
+     {"rdma_source_duration_seconds", kGauge, "source device", "How long the latest read of a source took."}},
+    {Metric::SourceLastSuccess,
+     {"rdma_source_last_success_timestamp_seconds", kGauge, "source device",
+      "When a source was last read without error."}},
+    {Metric::HistoryBytes, {"rdma_history_bytes", kGauge, "", "The size of the --history folder's recordings."}},
+    {Metric::DeviceInfo,
+     {"rdma_device_info", kGauge,
+      "device driver firmware board_id hca_type node_guid pci_address parent_pci_address function numa_node",
+      "What a device is and where it sits; always 1."}},
+    {Metric::DeviceStale,
+     {"rdma_device_stale", kGauge, "device", "1 while a read of the device hangs; what that read gives is left out."}},
+    {Metric::PortInfo,
+     {"rdma_port_info", kGauge, "device port link_layer netdev lid speed pfc_priorities",
+      "How a port is attached; always 1."}},
+    {Metric::PortAddress,
+     {"rdma_port_address_info", kGauge, "device port gid address",
+      "A GID of the port, and the same as an IP address; always 1."}},
+    {Metric::PortState,
+     {"rdma_port_state", kGauge, "device port",
+      "The logical state: 1 down, 2 init, 3 armed, 4 active, 5 active defer."}},
+    {Metric::PortPhysicalState,
+     {"rdma_port_physical_state", kGauge, "device port",
+      "The physical state: 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 test."}},
+    {Metric::PortRate,
+     {"rdma_port_rate_bytes_per_second", kGauge, "device port",
+      "What the port can carry each way; for a bond, over the members that are up."}},
+    {Metric::PortMtu, {"rdma_port_mtu_bytes", kGauge, "device port", "The active RDMA MTU."}},
+    {Metric::PortPause,
+     {metric_name(Signal::RxPauseTime), kCounter, "device port direction priority",
+      "Time paused by PFC or link-wide pause. rx: the network paused us; tx: we paused the network."}},
+    {Metric::PortRaw,
+     {"rdma_port_raw_total", kCounter, "device port group counter member",
+      "A counter under the driver's own name and in its own unit, carried on past a wrap."}},
+    {Metric::PortRawValue,
+     {"rdma_port_raw_value", kGauge, "device port group counter member",
+      "A level that the driver keeps among a port's counters."}},
+    {Metric::PortSaturated,
+     {"rdma_port_saturated", kGauge, "device port group counter member",
+      "1 for a counter that is stuck at its maximum and no longer counts."}},
+    {Metric::DeviceRaw,
+     {"rdma_device_raw_total", kCounter, "device counter",
+      "A counter of the whole device, under the driver's own name."}},
+    {Metric::DeviceRawValue,
+     {"rdma_device_raw_value", kGauge, "device counter",
+      "A level that the driver keeps among the whole device's counters."}},
+    {Metric::RawOmitted,
+     {"rdma_device_raw_omitted", kGauge, "device", "Raw counters left out to stay within --series-per-port."}},
+    {Metric::ResourceUsed,
+     {"rdma_resource_used", kGauge, "device resource", "Verbs objects that exist on the device."}},
+    {Metric::ResourceLimit,
+     {"rdma_resource_limit", kGauge, "device resource",
+      "The most that the device advertises, which can be more than it gives."}},
+    {Metric::ResourcePeak,
+     {"rdma_resource_recent_peak", kGauge, "device resource", "The highest use in any sample of the last minutes."}},
+    {Metric::CeilingUsed,
+     {"rdma_ceiling_used_ratio", kGauge, "device ceiling",
+      "How much of a ceiling on QP creation is used, for the nearest of each kind."}},
+    {Metric::CeilingTimeLeft,
+     {"rdma_ceiling_time_left_seconds", kGauge, "device ceiling",
+      "The time until a ceiling is reached, while use grows steadily."}},
+    {Metric::QpCreateErrors,
+     {metric_name(Signal::QpCreateErrors), kCounter, "device",
+      "QP creations that the driver or the firmware refused."}},
+    {Metric::FirmwarePages,
+     {"rdma_firmware_pages", kGauge, "device", "Pages of host memory that the firmware holds for its objects (ICM)."}},
+    {Metric::FirmwarePageErrors,
+     {"rdma_firmware_page_errors_total", kCounter, "device", "Pages that the firmware asked for and did not get."}},
+    {Metric::OwnerQps,
+     {"rdma_owner_qps", kGauge, "device kind pid command job_id",
+      "QPs of the largest owners; kind other sums the rest."}},
+    {Metric::OwnerMrBytes,
+     {"rdma_owner_mr_bytes", kGauge, "device kind pid command job_id", "Memory that the same owners have registered."}},
+    {Metric::OwnersExact,
+     {"rdma_owners_exact", kGauge, "device",
+      "1 if the QPs of owners and jobs were counted in a list, 0 if they are estimates."}},
+    {Metric::JobQps,
+     {"rdma_job_qps", kGauge, "device job_id",
+      "QPs of the largest Slurm jobs, pods and containers; job_id other sums the rest."}},
+    {Metric::Qps,
+     {"rdma_qps", kGauge, "device type state",
+      "QPs by type and state, as far as the --qp-budget sweep has seen them."}},
+    {Metric::SweepCoverage,
+     {"rdma_qp_sweep_coverage_ratio", kGauge, "device", "The share of the device's QPs that rdma_qps counts."}},
+    {Metric::SweepAge, {"rdma_qp_sweep_age_seconds", kGauge, "device", "The age of the oldest reading in rdma_qps."}},
+    {Metric::AdaptiveRouting,
+     {"rdma_adaptive_routing_info", kGauge, "device state", "Adaptive routing as --registers last read it; always 1."}},
+    {Metric::RegisterField, {"rdma_roce_accl_value", kGauge, "device field", "A field of the ROCE_ACCL register."}},
+    {Metric::ProbeSuccess,
+     {"rdma_probe_success", kGauge, "device port peer transport",
+      "1 if every check of the latest probe passed, 0 if one failed."}},
+    {Metric::ProbeFailure,
+     {"rdma_probe_failure_info", kGauge, "device port peer transport check cause",
+      "The first check that failed in the latest probe, and why; always 1."}},
+    {Metric::ProbeUnsupported,
+     {"rdma_probe_unsupported_info", kGauge, "device port peer transport",
+      "A transport that the path does not offer; always 1."}},
+    {Metric::ProbeRuns,
+     {"rdma_probe_runs_total", kCounter, "device port peer transport", "Probes that passed or failed."}},
+    {Metric::ProbeFailures,
+     {"rdma_probe_failures_total", kCounter, "device port peer transport", "Probes that failed."}},
+    {Metric::ProbeLatency,
+     {"rdma_probe_latency_seconds", kHistogram, "device port peer transport", "The latency of single probe messages."}},
+};
+
+std::map<Signal, MetricSpec> make_signal_metrics() {
+  std::map<Signal, MetricSpec> metrics;
+  for (const Signal signal : all_of_enum<Signal>()) {
+    const SignalInfo& info = info_of(signal);
+    if (info.unit == SignalUnit::Microseconds || signal == Signal::QpCreateErrors) continue;
+    metrics[signal] = {metric_name(signal), kCounter,
+                       info.unit == SignalUnit::Bytes ? "device port source" : "device port",
+                       std::string(info.meaning)};
+  }
+  return metrics;
+}
+
+const std::map<Signal, MetricSpec>& signal_metrics() {
+  static const std::map<Signal, MetricSpec> metrics = make_signal_metrics();
+  return metrics;
+}
+
+std::string table_row(const MetricSpec& spec) {
+  const std::vector<std::string_view> labels = words(spec.labels);
+  return fmt::format("| `{}` | {} | {} | {} |\n", spec.name, name_of(spec.type),
+                     join({labels.begin(), labels.end()}, ", "), spec.help);
+}
+
+}  // namespace
+
+const MetricSpec& spec_of(Metric metric) { return kMetrics.at(metric); }
+
+const MetricSpec* spec_of(Signal signal) {
+  const auto found = signal_metrics().find(signal);
+  return found == signal_metrics().end() ? nullptr : &found->second;
+}
+
+std::string describe_metrics() {
+  std::string table = "| Metric | Type | Labels | Meaning |\n|---|---|---|---|\n";
+  for (const auto& [metric, spec] : kMetrics) {
+    table += table_row(spec);
+    if (metric != Metric::PortMtu) continue;
+    for (const auto& [signal, signal_spec] : signal_metrics()) table += table_row(signal_spec);
+  }
+  return table;
+}
+
+}  // namespace rdmatop

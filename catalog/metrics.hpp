@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/signals.hpp"
+
+namespace rdmatop {
+
+enum class MetricType { Gauge, Counter, Histogram };
+constexpr auto enum_names(MetricType) { return names("gauge", "counter", "histogram"); }
+
+struct MetricSpec {
+  std::string name;
+  MetricType type = MetricType::Gauge;
+  std::string_view labels;  ///< Names, separated by spaces.
+  std::string help;
+};
+
+/// The metrics that do not come from the table of signals.
+enum class Metric {
+  BuildInfo,
+  HostInfo,
+  SampleTime,
+  Devices,
+  Finding,
+  Blindspot,
+  SourceSuccess,
+  SourceDuration,
+  SourceLastSuccess,
+  HistoryBytes,
+  DeviceInfo,
+  DeviceStale,
+  PortInfo,
+  PortAddress,
+  PortState,
+  PortPhysicalState,
+  PortRate,
+  PortMtu,
+  PortPause,
+  PortRaw,
+  PortRawValue,
+  PortSaturated,
+  DeviceRaw,
+  DeviceRawValue,
+  RawOmitted,
+  ResourceUsed,
+  ResourceLimit,
+  ResourcePeak,
+  CeilingUsed,
+  CeilingTimeLeft,
+  QpCreateErrors,
+  FirmwarePages,
+  FirmwarePageErrors,
+  OwnerQps,
+  OwnerMrBytes,
+  OwnersExact,
+  JobQps,
+  Qps,
+  SweepCoverage,
+  SweepAge,
+  AdaptiveRouting,
+  RegisterField,
+  ProbeSuccess,
+  ProbeFailure,
+  ProbeUnsupported,
+  ProbeRuns,
+  ProbeFailures,
+  ProbeLatency,
+};
+
+const MetricSpec& spec_of(Metric metric);
+/// A signal's port metric. Null for those that a Metric covers: the pause times and QP creation errors.
+const MetricSpec* spec_of(Signal signal);
+
+/// Every metric, as the Markdown table of docs/metrics.md.
+std::string describe_metrics();
+
+}  // namespace rdmatop

@@ -1,0 +1,1 @@
+rdmatop_library(diagnosis PUBLIC rdmatop_analysis)

@@ -1,0 +1,208 @@
+#include "diagnosis/host_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "catalog/signals.hpp"
+#include "catalog/verbs_codes.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop::diagnosis {
+namespace {
+
+constexpr std::size_t kMostHostsAsked = 6;
+constexpr Duration kWindowMargin = 2min;
+
+bool is_creation(FailureClass failure) {
+  return failure == FailureClass::QpCreateFailed || failure == FailureClass::CqCreateFailed ||
+         failure == FailureClass::MrRegisterFailed;
+}
+
+bool is_loss_of_path(FailureClass failure) {
+  return failure == FailureClass::RetryExceeded || failure == FailureClass::FlushOnly ||
+         failure == FailureClass::AsyncEvent || failure == FailureClass::QpModifyFailed ||
+         failure == FailureClass::NotRdma;
+}
+
+/// Timeouts and retries are left out: victims count them as well.
+bool can_cause(FindingId id, FailureClass failure) {
+  switch (id) {
+    case FindingId::LinkDown:
+    case FindingId::LinkFlap:
+    case FindingId::LinkErrors:
+    case FindingId::PfcStorm:
+    case FindingId::GidUnusable:
+    case FindingId::DeviceMissing: return is_loss_of_path(failure) || failure == FailureClass::NoRdmaDevice;
+    case FindingId::QpExhaustion:
+    case FindingId::CgroupLimit:
+    case FindingId::MemlockLimit:
+    case FindingId::MapCountLimit: return is_creation(failure);
+    case FindingId::MtuMismatch: return class_info(failure).involves_peer;
+    case FindingId::ReceiverNotReady: return failure == FailureClass::RnrRetryExceeded;
+    case FindingId::AcsEnabled:
+    case FindingId::GpudirectMissing:
+      return failure == FailureClass::LocalProtection || failure == FailureClass::RemoteOperation ||
+             failure == FailureClass::MrRegisterFailed;
+    default: return false;
+  }
+}
+
+struct Observation {
+  std::string device;
+  std::string text;
+  bool is_cause = false;
+};
+
+void observe_device(const std::string& name, const DeviceHistory& device, FailureClass failure,
+                    std::vector<Observation>& seen) {
+  const auto add = [&](const std::string& text, bool is_cause) {
+    seen.push_back({name, host_and_device(name, text), is_cause});
+  };
+  if (device.port_went_down) add("had a port go down", is_loss_of_path(failure));
+  for (const auto& [signal, increase] : device.increases) {
+    const bool is_cause =
+        signal == Signal::QpCreateErrors
+            ? is_creation(failure)
+            : (signal == Signal::LinkDowns || signal == Signal::PauseStorms) && is_loss_of_path(failure);
+    if (increase > 0) add(fmt::format("{} rose by {}", name_of(signal), format_count(increase)), is_cause);
+  }
+  for (const FindingId id : device.findings)
+    add(fmt::format("had the finding {}", name_of(id)), can_cause(id, failure));
+  if (is_creation(failure) && device.peak_qps) {
+    const std::uint64_t limit = device.qp_limit.value_or(0);
+    add(fmt::format("held up to {}{}", count_of(*device.peak_qps, "QP"),
+                    limit == 0 ? "" : " of " + format_count(limit)),
+        limit != 0 && *device.peak_qps >= limit - limit / 10);
+  }
+}
+
+/// Whether the readings that would show a cause were there to be seen.
+bool could_have_shown(const HostHistory& history, const Suspect& suspect, const JobFailure& job) {
+  if (suspect.grounds == Grounds::DiedFirst || job.failure == FailureClass::NotRdma) return false;
+  if (job.failed_at && history.last_seen < *job.failed_at - job.onset.value_or(Onset{}).at_least) return false;
+  return std::any_of(history.devices.begin(), history.devices.end(), [&](const auto& entry) {
+    const auto& [name, device] = entry;
+    if (!suspect.device.empty() && name != suspect.device) return false;
+    return is_creation(job.failure) ? device.peak_qps.has_value() : is_loss_of_path(job.failure) && device.link_watched;
+  });
+}
+
+struct Hearing {
+  Corroboration corroboration;
+  std::string device;  ///< The one that shows a cause.
+};
+
+Hearing hear(const HostHistory& history, const Suspect& suspect, bool accused, const JobFailure& job) {
+  std::vector<Observation> seen;
+  if (history.unreachable) {
+    seen.push_back({"", fmt::format("its exporter stopped answering after {}", format_clock(history.last_seen)),
+                    is_loss_of_path(job.failure)});
+  }
+  for (const auto& [name, device] : history.devices) observe_device(name, device, job.failure, seen);
+  for (Observation& each : seen)
+    each.is_cause &= suspect.device.empty() || each.device.empty() || each.device == suspect.device;
+  std::stable_partition(seen.begin(), seen.end(), [](const Observation& each) { return each.is_cause; });
+
+  constexpr std::size_t kMostObservations = 12;
+  Hearing hearing{{.host = suspect.host, .summary = "nothing there explains the failure"}};
+  for (const Observation& each : std::span(seen).first(std::min(seen.size(), kMostObservations))) {
+    hearing.corroboration.observations.push_back(each.text);
+  }
+  if (!seen.empty() && seen.front().is_cause) {
+    hearing.corroboration.bearing = Bearing::Confirms;
+    hearing.corroboration.summary = seen.front().text;
+    hearing.device = seen.front().device;
+  } else if (accused && could_have_shown(history, suspect, job)) {
+    hearing.corroboration.bearing = Bearing::Weakens;
+    hearing.corroboration.summary = is_creation(job.failure)
+                                        ? "no limit was near in any sample"
+                                        : "its link stayed up, and nothing there explains the failure";
+  }
+  return hearing;
+}
+
+/// The suspects; without any, the ends of the failed connections if they are few.
+std::vector<Suspect> hosts_to_ask(const JobFailure& job, const EvidenceSource& source,
+                                  const std::vector<Suspect>& suspects) {
+  std::vector<Suspect> asked;
+  std::copy_if(suspects.begin(), suspects.end(), std::back_inserter(asked),
+               [](const Suspect& s) { return !s.host.empty(); });
+  if (const auto sole = source.sole_host()) {
+    std::erase_if(asked, [&](const Suspect& each) { return each.host != *sole; });
+    return asked.empty() ? std::vector<Suspect>{{*sole}} : asked;
+  }
+  if (!asked.empty()) return asked;
+  for (const std::string_view host :
+       job.ends.size() > kMostHostsAsked ? NameSet{job.first.reporter, job.first.peer} : job.ends) {
+    if (!host.empty()) asked.push_back({std::string(host)});
+  }
+  std::ranges::sort(asked, natural_less, &Suspect::host);
+  return asked;
+}
+
+void rerank(std::vector<Suspect>& suspects, const std::vector<Corroboration>& checks) {
+  const auto standing = [&](const Suspect& suspect) {
+    int sum = 0;
+    for (const Corroboration& each : checks) {
+      if (each.host == suspect.host)
+        sum += each.bearing == Bearing::Confirms ? 2 : each.bearing == Bearing::Weakens ? -1 : 0;
+    }
+    return sum;
+  };
+  std::stable_sort(suspects.begin(), suspects.end(),
+                   [&](const Suspect& a, const Suspect& b) { return standing(a) > standing(b); });
+}
+
+}  // namespace
+
+std::optional<TimeWindow> window_of(const JobFailure& job) {
+  if (!job.failed_at) return {};
+  return TimeWindow{*job.failed_at - job.onset.value_or(Onset{}).at_most - kWindowMargin,
+                    *job.failed_at + kWindowMargin};
+}
+
+Corroboration unavailable(const EvidenceSource& source, const Error& why) {
+  return {.source = source.witness(),
+          .bearing = Bearing::Unavailable,
+          .summary = why.hint.empty() ? why.message : why.message + "; " + why.hint};
+}
+
+void check_hosts(const JobFailure& job, EvidenceSource& source, std::vector<Suspect>& suspects,
+                 std::vector<Corroboration>& checks) {
+  const std::vector<Suspect> asked = hosts_to_ask(job, source, suspects);
+  if (asked.empty()) checks.push_back(unavailable(source, {"the logs name no host to ask about"}));
+  std::vector<Suspect> revealed;
+  for (const Suspect& each : asked) {
+    const auto history = source.history_of(each.host, window_of(job));
+    if (!history) {
+      checks.push_back(unavailable(source, history.error()));
+      break;
+    }
+    const auto accused =
+        std::find_if(suspects.begin(), suspects.end(), [&](const Suspect& s) { return s.host == each.host; });
+    Hearing hearing =
+        *history
+            ? hear(**history, each, accused != suspects.end(), job)
+            : Hearing{
+                  {.host = each.host, .bearing = Bearing::Unavailable, .summary = "no samples of it from that time"}};
+    Corroboration& told = hearing.corroboration;
+    told.source = source.witness();
+    if (told.bearing == Bearing::Confirms && accused != suspects.end()) {
+      if (accused->device.empty() && is_plain_name(hearing.device)) accused->device = hearing.device;
+    } else if (told.bearing == Bearing::Confirms &&
+               (job.ends.contains(each.host) || job.job_hosts.contains(each.host))) {
+      revealed.push_back({each.host, is_plain_name(hearing.device) ? hearing.device : "", Grounds::Counters,
+                          "around the time of the failure, " + told.summary});
+    } else if (told.bearing == Bearing::Confirms) {
+      told.bearing = Bearing::Inconclusive;
+      told.summary = "the logs do not mention this host";
+    }
+    checks.push_back(std::move(told));
+  }
+  if (revealed.size() == 1 && suspects.empty()) suspects = revealed;
+  rerank(suspects, checks);
+}
+
+}  // namespace rdmatop::diagnosis

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/evidence.hpp"
+#include "core/source.hpp"
+
+namespace rdmatop::diagnosis {
+
+/// Gives the part of a recording that lies in a window; with no window, all of it.
+using OpenRecording = std::function<Result<std::shared_ptr<const Recording>>(const std::optional<TimeWindow>&)>;
+
+std::unique_ptr<EvidenceSource> recorded_evidence(OpenRecording open);
+
+}  // namespace rdmatop::diagnosis

@@ -1,9 +1,0 @@
-#include "exporters/json.hpp"
-
-namespace rdmatop::exporters {
-
-Json json_document() { return Json{{"schema", 1}}; }
-
-std::string json_line(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n'; }
-
-}  // namespace rdmatop::exporters

@@ -1,0 +1,1 @@
+rdmatop_library(os PUBLIC rdmatop_core PRIVATE PkgConfig::zstd ZLIB::ZLIB Threads::Threads)

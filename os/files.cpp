@@ -1,0 +1,98 @@
+#include "os/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <memory>
+
+#include "core/text.hpp"
+#include "os/unique_fd.hpp"
+
+namespace rdmatop {
+namespace {
+
+constexpr std::size_t kPageBytes = 4096;
+
+Result<UniqueFd> open_to_read(const std::string& path) {
+  UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!fd) return errno_error(path, errno);
+  return fd;
+}
+
+}  // namespace
+
+Result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
+  const UniqueFd fd = TRY(open_to_read(path));
+  std::string content;
+  std::array<char, 4 * kPageBytes> buffer;
+  while (true) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), buffer.size()));
+    if (count < 0) return errno_error(path, errno);
+    if (count == 0) return content;
+    content.append(buffer.data(), count);
+    if (content.size() > max_bytes) return errno_error(path, EFBIG);
+  }
+}
+
+Result<std::string> read_attribute(const std::string& path) {
+  const UniqueFd fd = TRY(open_to_read(path));
+  std::array<char, kPageBytes> buffer;
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), buffer.size()));
+  if (count < 0) return errno_error(path, errno);
+  return std::string(trim(without_bom({buffer.data(), static_cast<std::size_t>(count)})));
+}
+
+std::optional<std::uint64_t> read_number(const std::string& path) {
+  const auto text = read_attribute(path);
+  return text ? parse_unsigned(*text) : std::nullopt;
+}
+
+Result<std::vector<std::string>> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  if (!directory) return errno_error(path, errno);
+  std::vector<std::string> entries;
+  while (const dirent* entry = ::readdir(directory.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") entries.emplace_back(name);
+  }
+  std::sort(entries.begin(), entries.end(), natural_less);
+  return entries;
+}
+
+Result<std::string> read_link(const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());
+  if (length < 0) return errno_error(path, errno);
+  return std::string(target.data(), length);
+}
+
+Result<std::string> real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved;
+  if (::realpath(path.c_str(), resolved.data()) == nullptr) return errno_error(path, errno);
+  return std::string(resolved.data());
+}
+
+bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view parent_path(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? std::string_view() : path.substr(0, slash);
+}
+
+Status write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
+    if (count < 0) return errno_error("cannot write", errno);
+    bytes.remove_prefix(count);
+  }
+  return {};
+}
+
+}  // namespace rdmatop

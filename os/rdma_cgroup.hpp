@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/holder.hpp"
+#include "os/procfs.hpp"
+
+namespace rdmatop {
+
+struct RdmaCgroup {
+  std::string mount;                ///< What the limits' paths are below.
+  std::vector<CgroupLimit> limits;  ///< Innermost first.
+};
+
+/// The limits on a device in a cgroup and its ancestors. Unknown where that cgroup cannot be seen from here.
+std::optional<RdmaCgroup> read_rdma_cgroup(const CgroupMembership& cgroup, std::string_view device,
+                                           const std::string& sysfs_root = "/sys");
+
+}  // namespace rdmatop

@@ -1,0 +1,112 @@
+#include "report/doctor_json.hpp"
+
+#include "core/units.hpp"
+#include "report/ceiling_json.hpp"
+#include "report/json.hpp"
+
+namespace rdmatop::report {
+namespace {
+
+Json episode_json(const analysis::Episode& episode) {
+  const Finding& finding = episode.finding;
+  return {{"id", name_of(finding.id)},
+          {"severity", name_of(finding.severity)},
+          {"device", or_null(finding.device)},
+          {"port", or_null(finding.port)},
+          {"pid", or_null(finding.pid)},
+          {"fabric_fault", finding.fabric_fault},
+          {"summary", finding.summary},
+          {"evidence", finding.evidence},
+          {"next", finding.next},
+          {"first_seen", format_iso_time(finding.since)},
+          {"last_seen", format_iso_time(finding.last_seen)},
+          {"cleared", episode.cleared},
+          {"times_raised", episode.times_raised}};
+}
+
+Json holder_peak_json(const analysis::HolderPeak& peak) {
+  const Holder& holder = peak.holder;
+  return {{"device", peak.device},
+          {"kind", name_of(holder.kind)},
+          {"pid", or_null(holder.pid())},
+          {"command", or_null(holder.kind == HolderKind::Kernel ? holder.kernel_module : holder.process.command)},
+          {"job", holder.process.job ? Json(holder.process.job->label()) : Json()},
+          {"cgroup", or_null(holder.process.cgroup)},
+          {"peak_qps", holder.qps},
+          {"exact", holder.exact},
+          {"cqs", or_null(holder.cqs)},
+          {"mrs", or_null(holder.mrs)},
+          {"mr_bytes", or_null(holder.mr_bytes)},
+          {"ceilings", json_array(peak.ceilings, ceiling_json)},
+          {"peak_at", format_iso_time(peak.at)},
+          {"first_seen", format_iso_time(peak.first_seen)},
+          {"last_seen", format_iso_time(peak.last_seen)},
+          {"departed", peak.departed}};
+}
+
+Json examined_device_json(const analysis::DeviceActivity& activity, const analysis::Review& review) {
+  Json json{{"name", activity.device->name},
+            {"driver", or_null(activity.device->driver)},
+            {"stale", activity.device->stale},
+            {"peak_qps", nullptr},
+            {"ceilings", json_array(activity.ceilings, ceiling_json)}};
+  for (const analysis::DevicePeak& peak : review.devices) {
+    if (peak.device == activity.device->name) json["peak_qps"] = peak.qps;
+  }
+  return json;
+}
+
+Json signal_increase_json(const analysis::SignalIncrease& rise) {
+  return {{"device", rise.device},
+          {"port", rise.port},
+          {"signal", name_of(rise.signal)},
+          {"increase", rise.increase},
+          {"first_seen", format_iso_time(rise.first)},
+          {"last_seen", format_iso_time(rise.last)}};
+}
+
+Json logged_event_json(const KernelEvent& event) {
+  return {{"time", format_iso_time(event.at)},
+          {"kind", name_of(event.kind)},
+          {"device", or_null(event.device)},
+          {"text", event.text}};
+}
+
+}  // namespace
+
+std::string doctor_json(const analysis::Diagnosis& diagnosis) {
+  const analysis::Review& review = diagnosis.review;
+  const analysis::Assessment& latest = *review.latest;
+  Json json = json_document();
+  json["host"] = or_null(latest.snapshot->host.name);
+  json["from"] = format_iso_time(review.from);
+  json["to"] = format_iso_time(review.to);
+  json["samples"] = review.samples;
+  json["failed"] = diagnosis.failed;
+  json["findings"] = json_array(review.episodes, episode_json);
+  json["not_checked"] = json_array(latest.not_checked, [](const analysis::NotChecked& each) {
+    return Json{{"id", name_of(each.id)}, {"device", or_null(each.device)}, {"reason", each.reason}};
+  });
+  json["devices"] =
+      json_array(latest.devices, [&](const auto& activity) { return examined_device_json(activity, review); });
+  json["holders"] = json_array(review.holders, holder_peak_json);
+  json["increases"] = json_array(review.increases, signal_increase_json);
+  json["earlier_counts"] =
+      diagnosis.recorded ? Json() : json_array(diagnosis.old_counts, [](const analysis::OldCount& old) {
+        return Json{
+            {"device", old.device}, {"port", or_null(old.port)}, {"counter", old.counter}, {"count", old.count}};
+      });
+  const bool log_read = latest.snapshot->host.kernel_events || !review.kernel_events.empty();
+  json["kernel_events"] = log_read ? json_array(review.kernel_events, logged_event_json) : Json();
+  return json_line(json);
+}
+
+std::string thresholds_json(const Thresholds& thresholds) {
+  Json json = json_document();
+  json["thresholds"] = json_array(threshold_table(), [&](const ThresholdInfo& row) {
+    return Json{{"name", row.name}, {"value", thresholds.*row.value}, {"meaning", row.meaning}};
+  });
+  return json_line(json);
+}
+
+}  // namespace rdmatop::report

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/doctor_report.hpp"
+
+namespace rdmatop::report {
+
+std::string doctor_json(const analysis::Diagnosis& diagnosis);
+std::string thresholds_json(const Thresholds& thresholds);
+
+}  // namespace rdmatop::report

@@ -1,0 +1,194 @@
+#include "report/doctor_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/ceilings.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "report/text_table.hpp"
+
+namespace rdmatop::report {
+namespace {
+
+using analysis::Diagnosis;
+using analysis::Review;
+
+constexpr std::size_t kDoctorRows = 12;
+
+std::string doctor_section(const TextStyle& style, std::string_view title, const TextTable& table,
+                           std::size_t left_out = 0) {
+  if (table.empty()) return {};
+  const std::string more = left_out == 0 ? "" : fmt::format("  and {} more; --json lists them\n", left_out);
+  return fmt::format("\n{}\n{}{}", style.paint(title, Tone::Strong), table.render(style, "  "), more);
+}
+
+std::size_t beyond_rows(std::size_t rows) { return rows - std::min(rows, kDoctorRows); }
+
+std::string doctor_place(const std::string& device, std::optional<int> port) {
+  return port ? fmt::format("{}:{}", device, *port) : device;
+}
+
+std::string doctor_headline(const Diagnosis& diagnosis, const TextStyle& style) {
+  const Review& review = diagnosis.review;
+  const Snapshot& snapshot = *review.latest->snapshot;
+  const auto count = [&](Severity severity) {
+    return static_cast<std::uint64_t>(
+        std::ranges::count(review.episodes, severity, [](const auto& episode) { return episode.finding.severity; }));
+  };
+  std::vector<std::string> parts;
+  if (count(Severity::Critical) > 0) parts.push_back(count_of(count(Severity::Critical), "critical finding"));
+  if (count(Severity::Warning) > 0) parts.push_back(count_of(count(Severity::Warning), "warning"));
+  const Tone tone = parts.empty() ? Tone::Good : tone_of(review.episodes.front().finding.severity);
+  if (parts.empty()) parts.emplace_back("no fault found");
+  if (count(Severity::Info) > 0) parts.push_back(count_of(count(Severity::Info), "note"));
+  const std::string when = diagnosis.recorded
+                               ? fmt::format("recorded from {} to {}, {}", format_date_time(review.from),
+                                             format_date_time(review.to), count_of(review.samples, "sample"))
+                               : "watched for " + format_duration(review.to - review.from);
+  return fmt::format("{}: {} ({}, {})\n", printable(snapshot.host.name), style.paint(join(parts, ", "), tone),
+                     count_of(snapshot.devices.size(), "device"), when);
+}
+
+std::string episode_text(const analysis::Episode& episode, bool recorded, const TextStyle& style) {
+  constexpr auto kLabels = names("NOTE", "WARNING", "CRITICAL");
+  const Finding& finding = episode.finding;
+  std::string text = fmt::format(
+      "\n{}  {}", style.paint(kLabels[static_cast<std::size_t>(finding.severity)], tone_of(finding.severity)),
+      style.paint(name_of(finding.id), Tone::Strong));
+  if (recorded || episode.cleared) {
+    text += fmt::format("  {} to {}, {}{}", format_clock(finding.since), format_clock(finding.last_seen),
+                        episode.times_raised > 1 ? count_of(episode.times_raised, "time") + ", " : "",
+                        episode.cleared ? "cleared" : "not cleared");
+  }
+  text += "\n" + style.wrap("  ", finding.summary);
+  for (const std::string& line : finding.evidence) text += style.wrap("    - ", line);
+  return text + style.next_steps(finding.next);
+}
+
+std::string nearest_ceilings_text(const analysis::Assessment& assessment, const TextStyle& style) {
+  TextTable table({{}, {}, {}, {}});
+  for (const analysis::DeviceActivity& activity : assessment.devices) {
+    if (activity.ceilings.empty()) continue;
+    const analysis::Ceiling& nearest = activity.ceilings.front();
+    table.add({activity.device->name,
+               analysis::ceiling_name(nearest) + (nearest.pid ? fmt::format(", for pid {}", *nearest.pid) : ""),
+               analysis::ceiling_use(nearest),
+               nearest.time_left ? "full in " + format_duration(*nearest.time_left) : ""});
+  }
+  return doctor_section(style, "Nearest ceiling", table);
+}
+
+std::string holder_peaks_text(const Review& review, const TextStyle& style) {
+  std::string text;
+  std::size_t processes = 0;
+  for (const analysis::HolderPeak& peak : review.holders) {
+    const Holder& holder = peak.holder;
+    if (holder.kind == HolderKind::Kernel || ++processes > kDoctorRows) continue;
+    std::string line = holder.label();
+    if (holder.process.job) line += " of " + holder.process.job->label();
+    line += fmt::format(": {}{} on {} at {}", holder.exact ? "" : "about ", count_of(holder.qps, "QP"), peak.device,
+                        format_clock(peak.at));
+    if (holder.mrs > 0U && holder.mr_bytes) {
+      line += fmt::format(", with {} of {}", count_of(*holder.mrs, "MR"), format_bytes(*holder.mr_bytes));
+    }
+    text += style.wrap("  ", line + (peak.departed ? "; gone after " + format_clock(peak.last_seen) : "; still there"));
+    for (const analysis::Ceiling& ceiling : peak.ceilings) {
+      text +=
+          style.wrap("    - ", fmt::format("{}: {}", analysis::ceiling_name(ceiling), analysis::ceiling_use(ceiling)));
+    }
+  }
+  if (text.empty()) return {};
+  if (beyond_rows(processes) > 0) text += fmt::format("  and {} more; --json lists them\n", beyond_rows(processes));
+  return fmt::format("\n{}\n{}", style.paint("Holders at their peak", Tone::Strong), text);
+}
+
+std::string increases_text(const Review& review, const TextStyle& style) {
+  TextTable table({{}, {}, {.align = Align::Right}, {}});
+  std::size_t rows = 0;
+  for (const analysis::SignalIncrease& rise : review.increases) {
+    if (!info_of(rise.signal).is_fault() || ++rows > kDoctorRows) continue;
+    const bool timed = info_of(rise.signal).unit == SignalUnit::Microseconds;
+    table.add({doctor_place(rise.device, rise.port), name_of(rise.signal),
+               "+" + format_count(rise.increase) + (timed ? " us" : ""),
+               fmt::format("{} to {}", format_clock(rise.first), format_clock(rise.last))});
+  }
+  return doctor_section(style, "Counters that rose", table, beyond_rows(rows));
+}
+
+std::string old_counts_text(const Diagnosis& diagnosis, const TextStyle& style) {
+  TextTable table({{}, {}, {.align = Align::Right}});
+  std::size_t rows = 0;
+  for (const analysis::OldCount& old : diagnosis.old_counts) {
+    if (++rows <= kDoctorRows) table.add({doctor_place(old.device, old.port), old.counter, format_count(old.count)});
+  }
+  return doctor_section(style, "Earlier, at some time since the driver was loaded", table, beyond_rows(rows));
+}
+
+std::string kernel_log_text(const Review& review, const TextStyle& style) {
+  TextTable table({{}, {}, {}, {}});
+  const std::size_t older = beyond_rows(review.kernel_events.size());
+  for (std::size_t i = older; i < review.kernel_events.size(); ++i) {
+    const KernelEvent& event = review.kernel_events[i];
+    const std::string age = format_duration(std::max(Duration{}, review.to - event.at));
+    table.add({format_date_time(event.at), {age + " before", Tone::Dim}, event.device, event.text});
+  }
+  return doctor_section(style, "Kernel log", table, older);
+}
+
+/// One line for each reason and set of devices, so that eight like NICs take no more room than one.
+std::string not_checked_text(const analysis::Assessment& assessment, const TextStyle& style) {
+  std::map<std::pair<FindingId, std::string>, std::vector<std::string>> devices_by_rule;
+  for (const analysis::NotChecked& each : assessment.not_checked) {
+    devices_by_rule[{each.id, each.reason}].push_back(each.device);
+  }
+  std::map<std::string, std::vector<std::string>> rules_by_reason;
+  for (const auto& [rule, devices] : devices_by_rule) {
+    const bool everywhere = devices.size() == assessment.devices.size() || devices.front().empty();
+    const std::string where = everywhere ? "" : " on " + join(devices, ", ");
+    rules_by_reason[fmt::format("{}: {}", where, rule.second)].emplace_back(name_of(rule.first));
+  }
+  std::vector<std::string> lines;
+  lines.reserve(rules_by_reason.size() + 1);
+  for (const auto& [reason, rules] : rules_by_reason) lines.push_back(join(rules, ", ") + reason);
+  std::ranges::sort(lines);
+  if (!assessment.snapshot->host.kernel_events) lines.emplace_back("the kernel log: not read, which may take root");
+  if (lines.empty()) return {};
+  std::string text = fmt::format("\n{}\n", style.paint("Not checked", Tone::Strong));
+  for (const std::string& line : lines) text += style.wrap("  - ", line);
+  return text;
+}
+
+}  // namespace
+
+std::string doctor_text(const Diagnosis& diagnosis, const TextStyle& style) {
+  const Review& review = diagnosis.review;
+  std::string text = doctor_headline(diagnosis, style);
+  const Finding* before = nullptr;
+  for (const analysis::Episode& episode : review.episodes) {
+    const Finding& finding = episode.finding;
+    // The same note about eight NICs would bury the rest.
+    const bool repeats = before != nullptr && before->severity == Severity::Info && before->id == finding.id;
+    text += repeats ? style.wrap("  Also  ", finding.summary) : episode_text(episode, diagnosis.recorded, style);
+    before = &finding;
+  }
+  text += kernel_log_text(review, style);
+  if (diagnosis.recorded) {
+    text += holder_peaks_text(review, style) + increases_text(review, style);
+  } else {
+    text += old_counts_text(diagnosis, style) + nearest_ceilings_text(*review.latest, style);
+  }
+  return text + not_checked_text(*review.latest, style);
+}
+
+std::string thresholds_text(const Thresholds& thresholds, const TextStyle& style) {
+  TextTable table({{"NAME"}, {"VALUE", Align::Right}, {"MEANING"}});
+  for (const ThresholdInfo& row : threshold_table()) {
+    table.add({row.name, fmt::format("{}", thresholds.*row.value), row.meaning});
+  }
+  return table.render(style);
+}
+
+}  // namespace rdmatop::report

@@ -1,0 +1,117 @@
+#include "report/plan_text.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "report/text_table.hpp"
+
+namespace rdmatop::report {
+namespace {
+
+TextTable::Cell plan_fits_cell(const analysis::Fit& fit) {
+  if (!fit.fits) return TextTable::unknown();
+  return *fit.fits ? TextTable::Cell("yes", Tone::Good) : TextTable::Cell("no", Tone::Critical);
+}
+
+TextTable::Cell plan_max_nodes_cell(const analysis::Fit& fit) {
+  if (!fit.max_nodes) return TextTable::unknown();
+  return *fit.max_nodes == analysis::kMostPlanNodes ? "any" : format_count(*fit.max_nodes);
+}
+
+std::string plan_verdict(const analysis::Plan& plan, const TextStyle& style) {
+  const analysis::PlanRequest& request = plan.request;
+  const std::string need =
+      fmt::format("{} needs {} a NIC", plan.nccl ? "NCCL" : fmt::format("a full {} mesh", name_of(request.transport)),
+                  count_of(plan.qps_per_nic, "QP"));
+  std::string text;
+  if (request.limit) {
+    const analysis::QpLimit& limit = *request.limit;
+    text = fmt::format("{}  {}, of {} ({})\n",
+                       *plan.fit.fits ? style.paint("FITS", Tone::Good) : style.paint("DOES NOT FIT", Tone::Critical),
+                       need, format_count(limit.qps),
+                       limit.device.empty() ? "--max-qp" : "advertised by " + printable(limit.device));
+    text += *plan.fit.max_nodes == analysis::kMostPlanNodes
+                ? "  Any number of nodes fits.\n"
+                : fmt::format("  The largest cluster that fits has {}.\n", count_of(*plan.fit.max_nodes, "node"));
+  } else {
+    text = fmt::format("{}  {}; give --max-qp, as no local device states a limit\n",
+                       style.paint("NOT COMPARED", Tone::Strong), need);
+  }
+  text += style.wrap("  ", plan.recommendation);
+  for (const std::string& caution : plan.cautions) text += style.wrap("  Caution: ", caution);
+  return text;
+}
+
+std::string nccl_plan_text(const analysis::NcclPlan& nccl, const analysis::NcclSettings& settings,
+                           const TextStyle& style) {
+  std::vector<std::string> patterns;
+  patterns.reserve(settings.patterns.size());
+  for (const analysis::NcclPattern pattern : settings.patterns) patterns.emplace_back(name_of(pattern));
+  const bool all_to_all = settings.uses(analysis::NcclPattern::AllToAll);
+  std::vector<std::string> given{"q = " + count_of(settings.qps_per_connection, "QP") + " a connection"};
+  if (settings.uses(analysis::NcclPattern::Ring) || settings.uses(analysis::NcclPattern::Tree)) {
+    given.push_back("C = " + count_of(settings.channels, "channel"));
+  }
+  if (all_to_all) given.push_back("p = " + count_of(settings.channels_per_peer, "channel") + " a peer");
+  given.push_back(count_of(settings.communicators, "communicator"));
+  given.emplace_back(settings.flush_qp ? "a flush QP" : "no flush QP");
+  if (all_to_all) given.emplace_back(settings.pxn ? "PXN at its best" : "no PXN");
+
+  std::string text =
+      fmt::format("{} ({})\n", style.paint("NCCL " + join(patterns, " + "), Tone::Strong), analysis::kNcclBasis);
+  text += fmt::format("  {}\n  = {} a NIC{}, with {}\n", nccl.formula, count_of(nccl.qps.per_nic, "QP"),
+                      nccl.qps.most_per_nic > nccl.qps.per_nic
+                          ? fmt::format(" ({} at worst)", format_count(nccl.qps.most_per_nic))
+                          : "",
+                      count_of(nccl.qps.cqs_per_nic, "CQ"));
+  text += style.wrap("  ", join(given, ", "));
+  TextTable savings({{"CHANGE"}, {"SAVES", Align::Right}, {"LEAVES", Align::Right}, {"THE CATCH"}});
+  for (const analysis::NcclSaving& saving : nccl.savings) {
+    savings.add({saving.setting, format_count(saving.qps_saved), format_count(saving.qps_per_nic), saving.cost});
+  }
+  if (!savings.empty()) text += "\n" + savings.render(style, "  ");
+  return text + "\n" + style.wrap("  ", analysis::kNcclHasNoXrc);
+}
+
+std::string mesh_plan_text(const analysis::Plan& plan, const TextStyle& style) {
+  TextTable table({{""},
+                   {"FORMULA"},
+                   {"QPS/NODE", Align::Right},
+                   {"QPS/NIC", Align::Right},
+                   {"FITS"},
+                   {"MAX NODES", Align::Right},
+                   {"OFTEN QUOTED"}});
+  std::string abilities;
+  for (const analysis::MeshPlan& mesh : plan.meshes) {
+    const analysis::MeshTransportInfo& info = analysis::transport_info(mesh.transport);
+    const std::string quoted =
+        mesh.quoted_per_node ? fmt::format("{} = {}", mesh.quoted_formula, format_count(*mesh.quoted_per_node)) : "";
+    table.add({name_of(mesh.transport),
+               info.formula,
+               format_count(mesh.qps.per_node),
+               format_count(mesh.qps.per_nic),
+               plan_fits_cell(mesh.fit),
+               plan_max_nodes_cell(mesh.fit),
+               {quoted, Tone::Dim}});
+    abilities +=
+        style.wrap(fmt::format("  {:<5}", name_of(mesh.transport)), fmt::format("{} {}", info.can, info.cannot));
+  }
+  return fmt::format(
+      "{} (every process to every process on the other nodes)\n{}{}\n{}", style.paint("Full mesh", Tone::Strong),
+      table.render(style, "  "),
+      style.wrap("  ", "The quoted figures take in the node's own processes, and leave out XRC's TGT QPs."), abilities);
+}
+
+}  // namespace
+
+std::string plan_text(const analysis::Plan& plan, const TextStyle& style) {
+  const analysis::JobShape& shape = plan.request.shape;
+  std::string text = plan_verdict(plan, style);
+  text += fmt::format("\nN = {}, each with M = {} and K = {}\n\n", count_of(shape.nodes, "node"),
+                      count_of(shape.procs, "process", "processes"), count_of(shape.nics, "NIC"));
+  if (plan.nccl) text += nccl_plan_text(*plan.nccl, *plan.request.nccl, style) + "\n";
+  return text + mesh_plan_text(plan, style);
+}
+
+}  // namespace rdmatop::report

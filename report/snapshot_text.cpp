@@ -1,0 +1,256 @@
+#include "report/snapshot_text.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "catalog/drivers.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "report/text_table.hpp"
+
+namespace rdmatop::report {
+namespace {
+
+using analysis::Assessment;
+using analysis::DeviceActivity;
+using analysis::PortActivity;
+using Cell = TextTable::Cell;
+
+constexpr Align kNumber = Align::Right;
+
+Cell count_cell(std::optional<std::uint64_t> count) {
+  return count ? Cell(format_count(*count)) : TextTable::unknown();
+}
+
+Cell text_cell(const std::string& text) { return text.empty() ? TextTable::unknown() : Cell(text); }
+
+/// Bytes where the driver counts them, else packets.
+Cell traffic_cell(const PortActivity& port, Signal bytes, Signal packets) {
+  if (port[bytes].total && !port.bytes_from_netdev)
+    return (port[bytes].saturated ? ">" : "") + format_bytes(*port[bytes].total);
+  return port[packets].total ? Cell(format_si(static_cast<double>(*port[packets].total)) + " pkt")
+                             : TextTable::unknown();
+}
+
+/// The address that peers know the port by.
+std::string port_address(const Port& port) {
+  if (port.link_layer == LinkLayer::InfiniBand)
+    return port.lid.value_or(0) != 0 ? fmt::format("lid {}", *port.lid) : "";
+  std::string address;
+  for (const GidEntry& entry : port.gids.value_or(std::vector<GidEntry>())) {
+    if (entry.gid.is_ipv4()) return entry.gid.address();
+    if (address.empty() || !entry.gid.is_link_local()) address = entry.gid.address();
+  }
+  return address;
+}
+
+TextTable port_table(const Assessment& assessment) {
+  TextTable table({{"PORT"},
+                   {"DRIVER"},
+                   {"STATE"},
+                   {"LINK"},
+                   {"RATE", kNumber},
+                   {"MTU", kNumber},
+                   {"NETDEV"},
+                   {"ADDRESS"},
+                   {"SENT", kNumber},
+                   {"RECEIVED", kNumber}});
+  for (const DeviceActivity& activity : assessment.devices) {
+    const Device& device = *activity.device;
+    if (activity.ports.empty())
+      table.add({device.name, text_cell(device.driver), {device.stale ? "stale" : "no port", Tone::Warning}});
+    for (const PortActivity& ports : activity.ports) {
+      const Port& port = *ports.port;
+      const auto rate = port.capacity_bits_per_second();
+      const Tone tone = device.stale ? Tone::Warning : port.active() ? Tone::Good : Tone::Critical;
+      table.add({fmt::format("{}:{}", device.name, port.number),
+                 text_cell(device.driver),
+                 {std::string(name_of(port.state)) + (device.stale ? " (stale)" : ""), tone},
+                 name_of(port.link_layer),
+                 rate ? Cell(format_bit_rate(static_cast<double>(*rate))) : TextTable::unknown(),
+                 port.active_mtu ? Cell(std::to_string(*port.active_mtu)) : TextTable::unknown(),
+                 text_cell(port.netdev ? port.netdev->name : ""),
+                 text_cell(port_address(port)),
+                 traffic_cell(ports, Signal::TxBytes, Signal::TxPackets),
+                 traffic_cell(ports, Signal::RxBytes, Signal::RxPackets)});
+    }
+  }
+  return table;
+}
+
+std::string ceiling_text(const analysis::Ceiling& ceiling) {
+  using analysis::CeilingKind;
+  std::string share = format_percent(ceiling.share());
+  switch (ceiling.kind) {
+    case CeilingKind::Device: return share + " of max_qp";
+    case CeilingKind::CgroupObjects:
+      return fmt::format("{} of hca_object={} in cgroup {}", share, ceiling.limit, ceiling.cgroup);
+    case CeilingKind::CgroupHandles:
+      return fmt::format("{} of hca_handle={} in cgroup {}", share, ceiling.limit, ceiling.cgroup);
+    case CeilingKind::Memlock:
+      return fmt::format("{} of memlock {} in pid {}", share, format_bytes(ceiling.limit), ceiling.pid.value_or(0));
+    case CeilingKind::MapCount: return fmt::format("{} of vm.max_map_count in pid {}", share, ceiling.pid.value_or(0));
+  }
+  return share;
+}
+
+TextTable resource_table(const Assessment& assessment) {
+  TextTable table({{"DEVICE"},
+                   {"QPS", kNumber},
+                   {"MAX QP", kNumber},
+                   {"CQS", kNumber},
+                   {"MRS", kNumber},
+                   {"PDS", kNumber},
+                   {"SRQS", kNumber},
+                   {"CONTEXTS", kNumber},
+                   {"CM IDS", kNumber},
+                   {"NEAREST CEILING"}});
+  for (const DeviceActivity& activity : assessment.devices) {
+    const Resources& resources = activity.device->resources;
+    if (!resources[ResourceKind::Qp].used) continue;
+    std::vector<Cell> row{activity.device->name};
+    for (const ResourceKind kind : all_of_enum<ResourceKind>()) {
+      row.push_back(count_cell(resources[kind].used));
+      if (kind == ResourceKind::Qp) row.push_back(count_cell(resources[kind].limit));
+    }
+    row.push_back(activity.ceilings.empty() ? TextTable::unknown() : Cell(ceiling_text(activity.ceilings.front())));
+    table.add(std::move(row));
+  }
+  return table;
+}
+
+Cell qp_share_cell(std::uint64_t qps, bool exact) { return (exact ? "" : "~") + format_count(qps); }
+
+TextTable holder_table(const Snapshot& snapshot) {
+  TextTable table({{"DEVICE"},
+                   {"OWNER"},
+                   {"JOB"},
+                   {"QPS", kNumber},
+                   {"CQS", kNumber},
+                   {"MRS", kNumber},
+                   {"REGISTERED", kNumber},
+                   {"PDS", kNumber},
+                   {"SRQS", kNumber}});
+  for (const Device& device : snapshot.devices) {
+    for (const Holder& holder : device.holders) {
+      table.add({device.name,
+                 {holder.label(), holder.kind == HolderKind::Kernel ? Tone::Dim : Tone::Plain},
+                 text_cell(holder.process.job ? holder.process.job->label() : ""),
+                 qp_share_cell(holder.qps, holder.exact),
+                 count_cell(holder.cqs),
+                 count_cell(holder.mrs),
+                 holder.mr_bytes ? Cell(format_bytes(*holder.mr_bytes)) : TextTable::unknown(),
+                 count_cell(holder.pds),
+                 count_cell(holder.srqs)});
+    }
+  }
+  return table;
+}
+
+/// One line for each port with a counter of trouble that is not zero.
+std::string trouble_counters(const Assessment& assessment, const TextStyle& style) {
+  std::string text;
+  for (const DeviceActivity& device : assessment.devices) {
+    for (const PortActivity& port : device.ports) {
+      std::vector<std::string> moved;
+      for (const analysis::CounterTrend& counter : port.counters) {
+        const CounterSpec* spec = counter.match.spec;
+        if (spec == nullptr || !spec->signal || info_of(*spec->signal).kind == SignalKind::Traffic ||
+            counter.counter->value.value_or(0) == 0)
+          continue;
+        moved.push_back(fmt::format("{}={}{}", counter.counter->name, format_count(*counter.counter->value),
+                                    counter.trend.saturated ? "(saturated)" : ""));
+      }
+      if (!moved.empty())
+        text += style.wrap(fmt::format("  {}:{}  ", device.device->name, port.port->number), join(moved, " "));
+    }
+  }
+  if (text.empty()) return text;
+  return '\n' + style.paint("Error and congestion counts since the driver loaded", Tone::Strong) +
+         " ('rdmatop doctor' tells what moves now)\n" + text;
+}
+
+std::string notes(const Snapshot& snapshot, const TextStyle& style) {
+  std::string text;
+  bool estimates = false;
+  for (const Device& device : snapshot.devices) {
+    for (const Holder& holder : device.holders) estimates = estimates || !holder.exact;
+    if (device.management_only)
+      text += style.wrap("Note: ", device.name + " manages NVSwitches; its counters are not read.");
+  }
+  if (estimates)
+    text += style.wrap("Note: ", "~ is an estimate from the PDs; 'rdmatop snapshot --qps' counts exactly.");
+  for (const ReaderStatus& reader : snapshot.readers) {
+    if (!reader.ok)
+      text += style.wrap("Not read: ", fmt::format("{} {}: {}.", reader.device, reader.reader, reader.error));
+  }
+  for (const Blindspot& spot : snapshot.host.blindspots)
+    text += style.wrap("Not seen: ", fmt::format("{}; {}.", spot.what, spot.hint));
+  return text.empty() ? text : '\n' + text;
+}
+
+std::string qp_heading(const Device& device, const TextStyle& style) {
+  const std::string title = '\n' + style.paint("QPs of " + device.name, Tone::Strong);
+  if (!device.qp_table) return title + ": not known\n";
+  std::vector<std::string> counts;
+  for (const QpCount& count : device.qp_table->counts) {
+    counts.push_back(fmt::format("{} {} in {}", format_count(count.count), name_of(count.type), name_of(count.state)));
+  }
+  const std::string part =
+      device.qp_table->complete ? "" : fmt::format(" ({} of them)", format_percent(device.qp_table->coverage));
+  return fmt::format("{}{}: {}\n", title, part, counts.empty() ? "none" : join(counts, ", "));
+}
+
+/// In columns of fixed width, so that it can be written as it is made.
+Status write_qps(const Device& device, const TextStyle& style, const ReportSink& sink) {
+  static constexpr std::string_view kRow = "{:>8}  {:>4}  {:<10}  {:<5}  {:>10}  {:>8}  {:>8}  {}";
+  std::string text = qp_heading(device, style);
+  if (!device.qp_table || device.qp_table->qps.empty()) return sink(text);
+  std::map<int, std::string> labels;
+  for (const Holder& holder : device.holders) labels.emplace(holder.process.pid, holder.label());
+  const auto number = [](const auto& value) { return value ? std::to_string(*value) : "-"; };
+  const auto owner = [&](std::optional<int> pid, const std::string& module) {
+    if (!pid) return module.empty() ? "unknown owner" : fmt::format("kernel ({})", printable(module));
+    return labels.try_emplace(*pid, fmt::format("pid {}", *pid)).first->second;
+  };
+  text += style.paint(fmt::format(kRow, "QPN", "PORT", "TYPE", "STATE", "REMOTE QPN", "SEND PSN", "RECV PSN", "OWNER"),
+                      Tone::Strong) +
+          '\n';
+  for (const Qp& qp : device.qp_table->qps) {
+    const std::string row = fmt::format(
+        kRow, qp.qpn, number(qp.port), qp.subtype.empty() ? name_of(qp.type) : qp.subtype, name_of(qp.state),
+        number(qp.remote_qpn), number(qp.send_psn), number(qp.receive_psn), owner(qp.pid, qp.kernel_module));
+    text +=
+        style.paint(row, qp.state == QpState::Error || qp.state == QpState::Sqe ? Tone::Critical : Tone::Plain) + '\n';
+    if (text.size() < kReportPieceBytes) continue;
+    TRY(sink(text));
+    text.clear();
+  }
+  TextTable srqs({{"SRQ", kNumber}, {"TYPE"}, {"QPS", kNumber}, {"OWNER"}});
+  for (const Srq& srq : device.srqs)
+    srqs.add({std::to_string(srq.id), srq.type, format_count(srq.attached_qps), owner(srq.pid, srq.kernel_module)});
+  if (!srqs.empty()) text += '\n' + srqs.render(style, "     ");
+  if (traits_of(device.driver).connectx)
+    text += style.wrap("Note: ", "the kernel does not list DEVX QPs (UCX makes them), DC targets or XRC domains.");
+  return sink(text);
+}
+
+}  // namespace
+
+Status write_snapshot_text(const SnapshotReport& report, const TextStyle& style, const ReportSink& sink) {
+  const Snapshot& snapshot = *report.assessment.snapshot;
+  std::string text = report.replayed ? style.paint("REPLAY", Tone::Warning) + " of " : "";
+  text += fmt::format("{}  {}  Linux {}\n", style.paint(snapshot.host.name, Tone::Strong),
+                      format_date_time(snapshot.wall_time), printable(snapshot.host.kernel_release));
+  for (const TextTable& table :
+       {port_table(report.assessment), resource_table(report.assessment), holder_table(snapshot)}) {
+    if (!table.empty()) text += '\n' + table.render(style);
+  }
+  TRY(sink(text + trouble_counters(report.assessment, style) + notes(snapshot, style)));
+  if (!report.list_qps) return {};
+  for (const Device& device : snapshot.devices) TRY(write_qps(device, style, sink));
+  return {};
+}
+
+}  // namespace rdmatop::report

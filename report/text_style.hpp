@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/finding.hpp"
+
+namespace rdmatop::report {
+
+/// Colours by meaning.
+enum class Tone { Plain, Strong, Dim, Good, Warning, Critical };
+
+Tone tone_of(Severity severity);
+
+/// How a text report is laid out. The default suits a pipe.
+struct TextStyle {
+  bool colour = false;
+  std::size_t width = 100;  ///< Prose is wrapped to this; commands and tables never are.
+
+  /// `text` made printable, and coloured.
+  std::string paint(std::string_view text, Tone tone) const;
+  /// Printable lines of prose, the first after `lead` and the others indented to match. Ends with a newline.
+  std::string wrap(std::string_view lead, std::string_view text) const;
+  /// "  Next  first command", the others below it; nothing for none.
+  std::string next_steps(const std::vector<std::string>& commands) const;
+};
+
+/// The columns that printable text takes up, one for each character.
+std::size_t text_width(std::string_view text);
+
+}  // namespace rdmatop::report

@@ -1,0 +1,100 @@
+#include "report/triage_json.hpp"
+
+#include "core/result.hpp"
+#include "core/units.hpp"
+#include "report/json.hpp"
+
+namespace rdmatop::report {
+namespace {
+
+Json moment_json(const std::optional<WallTime>& time) { return time ? Json(format_iso_time(*time)) : Json(); }
+
+Json suspect_json(const Suspect& suspect) {
+  return {{"host", or_null(suspect.host)},
+          {"device", or_null(suspect.device)},
+          {"why", suspect.why},
+          {"grounds", name_of(suspect.grounds)},
+          {"lid", or_null(suspect.lid)}};
+}
+
+Json timeline_entry_json(const TimelineEntry& entry) {
+  return {{"time", moment_json(entry.at)}, {"who", or_null(entry.who)}, {"what", entry.what},
+          {"lines", entry.lines},          {"file", entry.first.file},  {"line", entry.first.line}};
+}
+
+Json corroboration_json(const Corroboration& each) {
+  return {{"source", name_of(each.source)},
+          {"host", or_null(each.host)},
+          {"bearing", name_of(each.bearing)},
+          {"summary", each.summary},
+          {"observations", each.observations}};
+}
+
+Json log_input_json(const LogInput& input) {
+  return {{"path", input.path},
+          {"state", name_of(input.state)},
+          {"problem", or_null(input.problem)},
+          {"bytes", input.bytes},
+          {"lines", input.lines}};
+}
+
+Json first_error_json(const Verdict& verdict) {
+  if (!verdict.first_error) return {};
+  return {{"file", verdict.first_error->file},
+          {"line", verdict.first_error->line},
+          {"time", moment_json(verdict.failed_at)},
+          {"text", or_null(verdict.first_error_text)}};
+}
+
+Json onset_json(const std::optional<Onset>& onset) {
+  if (!onset) return {};
+  return {{"min_seconds_before", to_seconds(onset->at_least)},
+          {"max_seconds_before", to_seconds(onset->at_most)},
+          {"basis", onset->basis}};
+}
+
+}  // namespace
+
+std::string triage_json(const Verdict& verdict) {
+  Json folded = Json::object();
+  for (const FoldedLines& each : verdict.folded) folded[each.id] = each.count;
+  Json document = json_document();
+  document["verdict"] = {
+      {"class", name_of(verdict.failure)},
+      {"severity", name_of(verdict.severity)},
+      {"job_failed", verdict.job_failed},
+      {"summary", verdict.summary},
+      {"status", or_null(verdict.status)},
+      {"vendor_err", or_null(verdict.vendor_error)},
+      {"errno", verdict.errno_value ? Json(errno_name(*verdict.errno_value)) : Json()},
+      {"hosts", verdict.hosts},
+      {"peers", verdict.peers},
+      {"devices", verdict.devices},
+      {"suspects", json_array(verdict.suspects, suspect_json)},
+      {"first_error", first_error_json(verdict)},
+      {"phase", name_of(verdict.phase)},
+      {"onset", onset_json(verdict.onset)},
+      {"timeline", json_array(verdict.timeline, timeline_entry_json)},
+      {"folded", folded},
+      {"explanation", verdict.explanation},
+      {"notes", verdict.notes},
+      {"evidence", json_array(verdict.evidence, corroboration_json)},
+      {"next", verdict.next},
+  };
+  document["inputs"] = json_array(verdict.inputs, log_input_json);
+  return json_line(document);
+}
+
+std::string explain_json(const std::vector<Explanation>& explanations) {
+  Json document = json_document();
+  document["explanations"] = json_array(explanations, [](const Explanation& each) -> Json {
+    return {{"kind", each.kind},
+            {"name", each.name},
+            {"title", each.title},
+            {"meaning", each.meaning},
+            {"advice", or_null(each.advice)}};
+  });
+  return json_line(document);
+}
+
+}  // namespace rdmatop::report

@@ -1,0 +1,166 @@
+#include "report/triage_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "report/text_table.hpp"
+
+namespace rdmatop::report {
+namespace {
+
+std::string verdict_label(const Verdict& verdict) {
+  if (verdict.failure == FailureClass::NotRdma) return verdict.job_failed ? "NO RDMA ERROR" : "NO FAILURE";
+  return verdict.severity == Severity::Critical ? "CRITICAL" : "WARNING";
+}
+
+std::string folded_text(const Verdict& verdict) {
+  std::vector<std::string> texts;
+  texts.reserve(verdict.folded.size());
+  for (const FoldedLines& each : verdict.folded) texts.push_back(each.text);
+  return join(texts, ", ");
+}
+
+std::vector<std::string> suspect_lines(const Verdict& verdict) {
+  std::vector<std::string> lines;
+  for (const Suspect& each : verdict.suspects) {
+    const std::string name =
+        each.grounds == Grounds::Rail ? "rail " + each.device : std::string(trim(each.host + " " + each.device));
+    lines.push_back(name.empty() ? each.why : fmt::format("{}: {}", name, each.why));
+  }
+  return lines;
+}
+
+std::vector<std::string> corroboration_lines(const Verdict& verdict) {
+  std::vector<std::string> lines;
+  for (const Corroboration& each : verdict.evidence) {
+    std::vector<std::string> told{each.summary};
+    std::copy_if(each.observations.begin(), each.observations.end(), std::back_inserter(told),
+                 [&](const std::string& observation) { return observation != each.summary; });
+    const std::string_view verb = each.bearing == Bearing::Confirms  ? " confirms the case against "
+                                  : each.bearing == Bearing::Weakens ? " weakens the case against "
+                                  : each.host.empty()                ? " is unavailable"
+                                                                     : " on ";
+    lines.push_back(fmt::format("{}{}{}: {}", each.source == Witness::Prometheus ? "Prometheus" : "The recording", verb,
+                                each.host, join(told, "; ")));
+  }
+  return lines;
+}
+
+std::string inputs_text(const Verdict& verdict) {
+  std::uint64_t bytes = 0;
+  std::uint64_t lines = 0;
+  for (const LogInput& input : verdict.inputs) {
+    bytes += input.bytes;
+    lines += input.lines;
+  }
+  return fmt::format("{}, {}, {}", count_of(verdict.inputs.size(), "file"), count_of(lines, "line"),
+                     format_bytes(bytes));
+}
+
+std::string timeline_table(const Verdict& verdict, const TextStyle& style) {
+  const bool timed =
+      std::any_of(verdict.timeline.begin(), verdict.timeline.end(), [](const auto& entry) { return entry.at; });
+  TextTable table(std::vector<TextTable::Column>(timed ? 4 : 3));
+  for (const TimelineEntry& entry : verdict.timeline) {
+    std::vector<TextTable::Cell> row{entry.who.empty() ? TextTable::Cell("unnamed host", Tone::Dim) : entry.who,
+                                     entry.what,
+                                     {cited(entry.first), Tone::Dim}};
+    if (timed) row.insert(row.begin(), entry.at ? format_clock(*entry.at) : TextTable::unknown());
+    table.add(std::move(row));
+  }
+  return table.empty() ? "" : table.render(style, "  ");
+}
+
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  const std::string safe = printable(text);
+  for (std::size_t i = 0; i < safe.size(); ++i) {
+    // Within a word an underscore is no emphasis, and mlx5\_3 would be hard to search for.
+    const auto in_word = [&](std::size_t at) {
+      return at < safe.size() && std::isalnum(static_cast<unsigned char>(safe[at])) != 0;
+    };
+    const bool special =
+        safe[i] == '_' ? !(in_word(i - 1) && in_word(i + 1)) : contains("\\`*[]<>|~&@#!", safe.substr(i, 1));
+    if (special) escaped += '\\';
+    escaped += safe[i];
+  }
+  return escaped;
+}
+
+std::string markdown_list(std::string_view title, const std::vector<std::string>& items) {
+  std::string text = items.empty() ? "" : fmt::format("\n### {}\n\n", title);
+  for (const std::string& item : items) text += fmt::format("- {}\n", markdown_text(item));
+  return text;
+}
+
+std::string markdown_code(std::string_view title, std::string_view language, const std::vector<std::string>& lines) {
+  std::string body;
+  for (const std::string& line : lines) body += printable(line) + '\n';
+  std::string fence = "```";
+  while (contains(body, fence)) fence += '`';
+  return fmt::format("\n### {}\n\n{}{}\n{}{}\n", title, fence, language, body, fence);
+}
+
+}  // namespace
+
+std::string triage_text(const Verdict& verdict, const TextStyle& style) {
+  const std::string label = verdict_label(verdict);
+  std::string text =
+      style.paint(label, tone_of(verdict.severity)) + style.wrap(label + "  ", verdict.summary).substr(label.size());
+  text += timeline_table(verdict, style);
+  if (!verdict.folded.empty()) text += style.wrap("  folded: ", folded_text(verdict));
+  text += '\n';
+  const auto section = [&](std::string_view title, const std::vector<std::string>& paragraphs) {
+    for (const std::string& paragraph : paragraphs) {
+      const std::string_view shown = std::exchange(title, "");
+      const std::string lines = style.wrap(fmt::format("  {:<10}", shown), paragraph);
+      text += "  " + style.paint(shown, Tone::Strong) + lines.substr(2 + shown.size());
+    }
+  };
+  section(verdict.suspects.size() > 1 ? "Suspects" : "Suspect", suspect_lines(verdict));
+  section("Evidence", corroboration_lines(verdict));
+  if (!verdict.first_error_text.empty()) section("First", {verdict.first_error_text});
+  section("Meaning", verdict.explanation);
+  section("Notes", verdict.notes);
+  section("Read", {inputs_text(verdict)});
+  return text + '\n' + style.next_steps(verdict.next);
+}
+
+std::string triage_markdown(const Verdict& verdict) {
+  std::string text = fmt::format("## {}: {}\n\nClass `{}`, from {}.\n", verdict_label(verdict),
+                                 markdown_text(verdict.summary), name_of(verdict.failure), inputs_text(verdict));
+  text += markdown_list("Suspects", suspect_lines(verdict));
+  if (!verdict.timeline.empty())
+    text += "\n### Timeline\n\n| Time | Host | What | Lines | First at |\n|---|---|---|--:|---|\n";
+  for (const TimelineEntry& entry : verdict.timeline) {
+    text += fmt::format("| {} | {} | {} | {} | {} |\n", entry.at ? format_date_time(*entry.at) : "",
+                        markdown_text(entry.who), markdown_text(entry.what), format_count(entry.lines),
+                        markdown_text(cited(entry.first)));
+  }
+  if (!verdict.folded.empty()) text += fmt::format("\nFolded: {}.\n", folded_text(verdict));
+  if (!verdict.first_error_text.empty()) text += markdown_code("First error", "text", {verdict.first_error_text});
+  text += markdown_list("Evidence", corroboration_lines(verdict));
+  text += markdown_list("Meaning", verdict.explanation);
+  text += markdown_list("Notes", verdict.notes);
+  return text + markdown_code("Next", "sh", verdict.next);
+}
+
+std::string explain_text(const std::vector<Explanation>& explanations, const TextStyle& style) {
+  std::string text;
+  for (const Explanation& each : explanations) {
+    std::string kind = each.kind;
+    std::replace(kind.begin(), kind.end(), '_', ' ');
+    text += fmt::format("{}{}: {}\n", text.empty() ? "" : "\n", style.paint(kind + " " + each.name, Tone::Strong),
+                        each.title);
+    text += style.wrap("  ", each.meaning);
+    if (!each.advice.empty()) text += style.wrap("  Next  ", each.advice);
+  }
+  return text;
+}
+
+}  // namespace rdmatop::report
