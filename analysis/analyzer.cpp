@@ -11,14 +11,14 @@
 namespace rdmatop::analysis {
 namespace {
 
-constexpr std::size_t kMostVanished = 64;
+constexpr std::size_t kMaxVanished = 64;
 
 /// A link that is back, a device that is back and a process that has gone are plain facts, which do not flicker.
-bool may_linger(const Finding& finding, const Snapshot& snapshot) {
+bool may_be_held(const Finding& finding, const Snapshot& snapshot) {
   if (finding.id == FindingId::LinkDown || finding.id == FindingId::DeviceMissing) return false;
   if (finding.device.empty()) return true;
   const Device* device = snapshot.find_device(finding.device);
-  return device != nullptr && (!finding.pid || std::ranges::count(device->holders, finding.pid, &Holder::pid) > 0);
+  return device != nullptr && (!finding.pid || std::ranges::count(device->owners, finding.pid, &Owner::pid) > 0);
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ void Analyzer::State::note_vanished(Assessment& assessment, std::list<KnownDevic
   const MonoTime now = assessment.snapshot->taken_at;
   absent.remove_if(
       [&](const KnownDevice& old) { return to_seconds(now - old.seen_at) > options.thresholds.missing_seconds; });
-  absent.resize(std::min(absent.size(), kMostVanished));
+  absent.resize(std::min(absent.size(), kMaxVanished));
   for (KnownDevice& old : absent) {
     // One failed listing is not a lost device.
     if (++old.samples_missed < 2) continue;
@@ -113,7 +113,7 @@ void Analyzer::State::carry_findings(Assessment& assessment) {
   }
   for (RaisedFinding& old : before) {
     const bool fresh = to_seconds(snapshot.taken_at - old.at) < options.thresholds.hold_seconds;
-    if (!options.hysteresis || !fresh || !may_linger(old.finding, snapshot)) continue;
+    if (!options.hysteresis || !fresh || !may_be_held(old.finding, snapshot)) continue;
     assessment.findings.push_back(old.finding);
     assessment.findings.back().evidence.push_back("not seen since " + format_clock(old.finding.last_seen));
     raised.push_back(std::move(old));

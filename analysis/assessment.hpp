@@ -53,7 +53,7 @@ struct BoundActivity {
 struct LinkHistory {
   std::uint64_t downs = 0;           ///< In the rules' window, by whichever of its counters and states saw most.
   std::uint64_t ups = 0;             ///< Likewise.
-  std::uint64_t downs_of_late = 0;   ///< In the longer window of Thresholds::flap_seconds.
+  std::uint64_t recent_downs = 0;    ///< In the longer window of Thresholds::flap_seconds.
   std::optional<Duration> down_for;  ///< Where it was seen to go down, and still is.
   std::optional<std::uint64_t> best_rate_bits_per_second;
 };
@@ -73,35 +73,35 @@ struct PortActivity {
   const Trend& operator[](Signal signal) const { return signals[static_cast<std::size_t>(signal)]; }
 };
 
-enum class CeilingKind { Device, CgroupObjects, CgroupHandles, Memlock, MapCount };
-constexpr auto enum_names(CeilingKind) {
+enum class LimitKind { Device, CgroupObjects, CgroupHandles, Memlock, MapCount };
+constexpr auto enum_names(LimitKind) {
   return names("device", "cgroup_objects", "cgroup_handles", "memlock", "map_count");
 }
 
 /// Something that will stop QP creation, in its own unit: QPs, verbs objects, contexts, bytes or mappings.
-struct Ceiling {
-  CeilingKind kind = CeilingKind::Device;
+struct Limit {
+  LimitKind kind = LimitKind::Device;
   std::uint64_t used = 0;
-  std::uint64_t limit = 0;
-  std::optional<int> pid;  ///< The process that it binds; for a cgroup, its largest holder.
+  std::uint64_t max = 0;
+  std::optional<int> pid;  ///< The process that it binds; for a cgroup, its largest owner.
   std::string cgroup;
   std::optional<Duration> time_left;  ///< Only while use is growing steadily.
 
-  double share() const { return limit == 0 ? 1 : static_cast<double>(used) / static_cast<double>(limit); }
+  double share() const { return max == 0 ? 1 : static_cast<double>(used) / static_cast<double>(max); }
 };
 
-struct HolderActivity {
-  const Holder* holder = nullptr;
-  std::optional<double> qps_per_second;  ///< Recent growth; 0 for a steady holder.
+struct OwnerActivity {
+  const Owner* owner = nullptr;
+  std::optional<double> qps_per_second;  ///< Recent growth; 0 for a steady owner.
   std::uint64_t peak_qps = 0;
 };
 
 struct DeviceActivity {
   const Device* device = nullptr;
-  std::vector<PortActivity> ports;      ///< In the order of Device::ports.
-  std::vector<CounterTrend> counters;   ///< In the order of Device::counters.
-  std::vector<HolderActivity> holders;  ///< In the order of Device::holders.
-  std::vector<Ceiling> ceilings;        ///< The nearest first.
+  std::vector<PortActivity> ports;     ///< In the order of Device::ports.
+  std::vector<CounterTrend> counters;  ///< In the order of Device::counters.
+  std::vector<OwnerActivity> owners;   ///< In the order of Device::owners.
+  std::vector<Limit> limits;           ///< The nearest first.
   std::optional<double> qps_per_second;
   /// The highest use of each ResourceKind in the last minutes, since a spike falls between scrapes.
   std::array<std::optional<std::uint64_t>, kEnumNames<ResourceKind>.size()> recent_peak;

@@ -9,7 +9,7 @@ namespace {
 constexpr double kPlausibleStep = 1 << 26;
 constexpr double kPlausibleSpeedUp = 4;
 /// Counters that drop out of a list are remembered, as a failed read can drop them for one sample.
-constexpr std::size_t kMostAbsentTracks = 256;
+constexpr std::size_t kMaxAbsentTracks = 256;
 
 std::optional<std::uint64_t> scaled(std::optional<std::uint64_t> raw, unsigned scale) {
   std::uint64_t product = 0;
@@ -83,7 +83,7 @@ void CounterTracker::align(const Device& device, const std::vector<Counter>& cou
       std::iter_swap(place, found);
     }
   }
-  tracks_.resize(std::min(tracks_.size(), counters.size() + kMostAbsentTracks));
+  tracks_.resize(std::min(tracks_.size(), counters.size() + kMaxAbsentTracks));
 }
 
 std::vector<CounterTrend> CounterTracker::update(const Device& device, const std::vector<Counter>& counters,

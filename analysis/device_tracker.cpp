@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/ceilings.hpp"
+#include "analysis/limits.hpp"
 #include "catalog/drivers.hpp"
 
 namespace rdmatop::analysis {
@@ -13,61 +13,61 @@ namespace {
 constexpr double kLongestForecastSeconds = 10 * 365 * 86400.0;
 
 /// Mappings are dear to count, and so are counted seldom. QPs made since then have added a known number.
-void add_mappings(DeviceActivity& activity, const Holder& holder, std::uint64_t new_qps) {
-  for (Ceiling& ceiling : activity.ceilings) {
-    if (ceiling.kind != CeilingKind::MapCount || !binds(ceiling, holder) || ceiling.used >= ceiling.limit) continue;
-    ceiling.used = std::min(ceiling.limit, ceiling.used + new_qps * traits_of(activity.device->driver).mappings_per_qp);
+void add_mappings(DeviceActivity& activity, const Owner& owner, std::uint64_t new_qps) {
+  for (Limit& limit : activity.limits) {
+    if (limit.kind != LimitKind::MapCount || !binds(limit, owner) || limit.used >= limit.max) continue;
+    limit.used = std::min(limit.max, limit.used + new_qps * traits_of(activity.device->driver).mappings_per_qp);
   }
 }
 
 }  // namespace
 
-void DeviceTracker::follow_holders(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options) {
-  decltype(holders_) present;
-  activity.holders.reserve(activity.device->holders.size());
-  for (const Holder& holder : activity.device->holders) {
-    const HolderKey key{holder.kind, holder.process.pid, holder.process.start_ticks, holder.kernel_module};
-    HolderTrack& track = carry_over(holders_, present, key);
-    track.growth.add(at, holder.qps, options.window);
-    track.peak_qps = std::max(track.peak_qps, holder.qps);
-    if (std::exchange(track.mappings, holder.process.mappings) != holder.process.mappings)
-      track.qps_at_mappings = holder.qps;
-    if (holder.qps > track.qps_at_mappings) add_mappings(activity, holder, holder.qps - track.qps_at_mappings);
-    activity.holders.push_back({.holder = &holder, .peak_qps = track.peak_qps});
+void DeviceTracker::follow_owners(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options) {
+  decltype(owners_) present;
+  activity.owners.reserve(activity.device->owners.size());
+  for (const Owner& owner : activity.device->owners) {
+    const OwnerKey key{owner.kind, owner.process.pid, owner.process.start_ticks, owner.kernel_module};
+    OwnerTrack& track = carry_over(owners_, present, key);
+    track.growth.add(at, owner.qps, options.window);
+    track.peak_qps = std::max(track.peak_qps, owner.qps);
+    if (std::exchange(track.mappings, owner.process.mappings) != owner.process.mappings)
+      track.qps_at_mappings = owner.qps;
+    if (owner.qps > track.qps_at_mappings) add_mappings(activity, owner, owner.qps - track.qps_at_mappings);
+    activity.owners.push_back({.owner = &owner, .peak_qps = track.peak_qps});
     if (activity.device->stale) continue;
-    activity.holders.back().qps_per_second = track.growth.per_second(options.window, options.thresholds.growth_qps);
+    activity.owners.back().qps_per_second = track.growth.per_second(options.window, options.thresholds.growth_qps);
   }
-  holders_ = std::move(present);
+  owners_ = std::move(present);
 }
 
-void DeviceTracker::follow_ceilings(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options) {
-  decltype(ceilings_) present;
-  for (Ceiling& ceiling : activity.ceilings) {
-    const CeilingKey key{ceiling.kind, ceiling.cgroup.empty() ? ceiling.pid.value_or(0) : 0, ceiling.cgroup};
-    Growth& growth = carry_over(ceilings_, present, key);
-    growth.add(at, ceiling.used, options.window);
+void DeviceTracker::follow_limits(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options) {
+  decltype(limits_) present;
+  for (Limit& limit : activity.limits) {
+    const LimitKey key{limit.kind, limit.cgroup.empty() ? limit.pid.value_or(0) : 0, limit.cgroup};
+    Growth& growth = carry_over(limits_, present, key);
+    growth.add(at, limit.used, options.window);
     const double rate = growth.per_second(options.window, options.thresholds.growth_qps).value_or(0);
-    if (rate <= 0 || ceiling.used >= ceiling.limit || activity.device->stale) continue;
-    const auto room = static_cast<double>(ceiling.limit - ceiling.used);
-    ceiling.time_left = from_seconds(std::min(room / rate, kLongestForecastSeconds));
+    if (rate <= 0 || limit.used >= limit.max || activity.device->stale) continue;
+    const auto room = static_cast<double>(limit.max - limit.used);
+    limit.time_left = from_seconds(std::min(room / rate, kLongestForecastSeconds));
   }
-  ceilings_ = std::move(present);
-  std::ranges::stable_sort(activity.ceilings, std::greater{}, &Ceiling::share);
+  limits_ = std::move(present);
+  std::ranges::stable_sort(activity.limits, std::greater{}, &Limit::share);
 }
 
 DeviceActivity DeviceTracker::update(const Snapshot& snapshot, const Device& device, const AnalyzerOptions& options) {
   const MonoTime now = snapshot.taken_at;
   DeviceActivity activity{.device = &device,
                           .counters = counters_.update(device, device.counters, now, options.window),
-                          .ceilings = ceilings_of(snapshot.host, device, options.max_qp)};
+                          .limits = limits_of(snapshot.host, device, options.max_qp)};
   activity.ports.reserve(device.ports.size());
   for (const Port& port : device.ports) {
     activity.ports.push_back(ports_[port.number].update(device, port, now, options));
   }
 
   const MonoTime counted_at = device.resources.read_at == MonoTime{} ? now : device.resources.read_at;
-  follow_holders(activity, counted_at, options);
-  follow_ceilings(activity, counted_at, options);
+  follow_owners(activity, counted_at, options);
+  follow_limits(activity, counted_at, options);
   for (std::size_t kind = 0; kind < peaks_.size(); ++kind) {
     if (const auto used = device.resources.by_kind[kind].used)
       activity.recent_peak[kind] = peaks_[kind].add(now, *used);

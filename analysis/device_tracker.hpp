@@ -7,28 +7,28 @@
 
 namespace rdmatop::analysis {
 
-/// Follows one device: its ports, its holders and the ceilings above them. It forgets whatever has gone.
+/// Follows one device: its ports, its owners and the limits above them. It forgets whatever has gone.
 class DeviceTracker {
  public:
   DeviceActivity update(const Snapshot& snapshot, const Device& device, const AnalyzerOptions& options);
 
  private:
-  struct HolderTrack {
+  struct OwnerTrack {
     Growth growth;
     std::uint64_t peak_qps = 0;
     std::optional<std::uint64_t> mappings;  ///< The latest count, and the QPs held when it was made.
     std::uint64_t qps_at_mappings = 0;
   };
-  using HolderKey = std::tuple<HolderKind, int, std::uint64_t, std::string>;
-  using CeilingKey = std::tuple<CeilingKind, int, std::string>;
+  using OwnerKey = std::tuple<OwnerKind, int, std::uint64_t, std::string>;
+  using LimitKey = std::tuple<LimitKind, int, std::string>;
 
-  void follow_holders(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
-  void follow_ceilings(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
+  void follow_owners(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
+  void follow_limits(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
 
   std::map<int, PortTracker> ports_;
   CounterTracker counters_;
-  std::map<HolderKey, HolderTrack> holders_;
-  std::map<CeilingKey, Growth> ceilings_;
+  std::map<OwnerKey, OwnerTrack> owners_;
+  std::map<LimitKey, Growth> limits_;
   Growth qps_;
   std::array<RecentPeak, kEnumNames<ResourceKind>.size()> peaks_;
   Series create_qp_failures_, page_allocation_failures_;

@@ -49,14 +49,14 @@ bool sets_exit_status(const Finding& finding, const std::vector<FindingId>& fail
 
 }  // namespace
 
-Diagnosis diagnose(Review review, bool recorded, const std::vector<FindingId>& fail_on) {
-  Diagnosis diagnosis{.review = recorded ? std::move(review) : as_of_now(std::move(review)), .recorded = recorded};
-  Review& seen = diagnosis.review;
+DoctorReport make_doctor_report(Review review, bool recorded, const std::vector<FindingId>& fail_on) {
+  DoctorReport doctor{.review = recorded ? std::move(review) : as_of_now(std::move(review)), .recorded = recorded};
+  Review& seen = doctor.review;
   seen.kernel_events = worth_showing(seen.kernel_events, seen.from - kKernelLogReach);
-  if (!recorded) diagnosis.old_counts = old_counts(*seen.latest);
-  diagnosis.failed = std::ranges::any_of(
+  if (!recorded) doctor.old_counts = old_counts(*seen.latest);
+  doctor.failed = std::ranges::any_of(
       seen.episodes, [&](const Episode& episode) { return sets_exit_status(episode.finding, fail_on); });
-  return diagnosis;
+  return doctor;
 }
 
 }  // namespace rdmatop::analysis

@@ -13,7 +13,7 @@ struct OldCount {
 };
 
 /// What `rdmatop doctor` reports.
-struct Diagnosis {
+struct DoctorReport {
   Review review;
   bool recorded = false;  ///< From a recording, not from watching.
   std::vector<OldCount> old_counts;
@@ -21,6 +21,6 @@ struct Diagnosis {
 };
 
 /// `fail_on` picks the findings that count; empty for all. `review` needs a sample.
-Diagnosis diagnose(Review review, bool recorded, const std::vector<FindingId>& fail_on);
+DoctorReport make_doctor_report(Review review, bool recorded, const std::vector<FindingId>& fail_on);
 
 }  // namespace rdmatop::analysis

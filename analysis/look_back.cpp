@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/ceilings.hpp"
+#include "analysis/limits.hpp"
 #include "analysis/rules/rules.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -23,7 +23,7 @@ auto values_of(const Map& map) {
   return values;
 }
 
-bool is_ceiling(FindingId id) {
+bool is_limit(FindingId id) {
   return id == FindingId::QpExhaustion || id == FindingId::CgroupLimit || id == FindingId::MemlockLimit ||
          id == FindingId::MapCountLimit;
 }
@@ -31,11 +31,11 @@ bool is_ceiling(FindingId id) {
 /// With hindsight, growth that stopped by itself while the process lived on was a job starting up.
 bool was_start_up(const Finding& growth, const Assessment& now) {
   const Device* device = now.snapshot->find_device(growth.device);
-  if (device == nullptr || device->stale || std::ranges::count(device->holders, growth.pid, &Holder::pid) == 0) {
+  if (device == nullptr || device->stale || std::ranges::count(device->owners, growth.pid, &Owner::pid) == 0) {
     return false;
   }
   return std::ranges::none_of(now.findings, [&](const Finding& other) {
-    return is_ceiling(other.id) && (other.device == growth.device || other.pid == growth.pid);
+    return is_limit(other.id) && (other.device == growth.device || other.pid == growth.pid);
   });
 }
 
@@ -66,25 +66,25 @@ void LookBack::add_findings(const Assessment& assessment) {
   }
 }
 
-void LookBack::add_holders(const DeviceActivity& activity, WallTime now) {
+void LookBack::add_owners(const DeviceActivity& activity, WallTime now) {
   const Device& device = *activity.device;
-  for (const Holder& holder : device.holders) {
-    const HolderKey key{device.name, holder.kind, holder.process.pid, holder.process.start_ticks, holder.kernel_module};
-    const auto [entry, is_new] = holders_.try_emplace(key);
-    HolderPeak& peak = entry->second;
+  for (const Owner& owner : device.owners) {
+    const OwnerKey key{device.name, owner.kind, owner.process.pid, owner.process.start_ticks, owner.kernel_module};
+    const auto [entry, is_new] = owners_.try_emplace(key);
+    OwnerPeak& peak = entry->second;
     peak.last_seen = now;
     if (is_new) peak.first_seen = now;
-    const auto size = [](const Holder& h) { return std::tuple(h.qps, h.process.pinned_bytes, h.process.mappings); };
-    if (!is_new && size(holder) <= size(peak.holder)) continue;
-    peak = {device.name, holder, activity.ceilings, now, peak.first_seen, now};
-    std::erase_if(peak.ceilings, [&](const Ceiling& ceiling) { return !binds(ceiling, holder); });
+    const auto size = [](const Owner& h) { return std::tuple(h.qps, h.process.pinned_bytes, h.process.mappings); };
+    if (!is_new && size(owner) <= size(peak.owner)) continue;
+    peak = {device.name, owner, activity.limits, now, peak.first_seen, now};
+    std::erase_if(peak.limits, [&](const Limit& limit) { return !binds(limit, owner); });
   }
   const Resource& qps = device.resources[ResourceKind::Qp];
   if (!qps.used) return;
   const auto [entry, is_new] = devices_.try_emplace(device.name);
   if (is_new || *qps.used > entry->second.qps) entry->second = {device.name, *qps.used, std::nullopt, now};
-  const auto ceiling = std::ranges::find(activity.ceilings, CeilingKind::Device, &Ceiling::kind);
-  if (ceiling != activity.ceilings.end()) entry->second.limit = ceiling->limit;
+  const auto limit = std::ranges::find(activity.limits, LimitKind::Device, &Limit::kind);
+  if (limit != activity.limits.end()) entry->second.limit = limit->max;
 }
 
 void LookBack::add_increases(const DeviceActivity& activity, WallTime now) {
@@ -113,14 +113,14 @@ void LookBack::add_kernel_events(const Host& host) {
   if (known.size() > kKernelEventsKept) known.erase(known.begin(), known.end() - kKernelEventsKept);
 }
 
-void LookBack::forget_small_holders() {
-  std::vector<std::pair<std::uint64_t, HolderKey>> departed;
-  for (const auto& [key, peak] : holders_) {
-    if (peak.last_seen != review_.to) departed.emplace_back(peak.holder.qps, key);
+void LookBack::forget_small_owners() {
+  std::vector<std::pair<std::uint64_t, OwnerKey>> departed;
+  for (const auto& [key, peak] : owners_) {
+    if (peak.last_seen != review_.to) departed.emplace_back(peak.owner.qps, key);
   }
   if (departed.size() < 2 * kDepartedKept) return;
   std::ranges::sort(departed, std::greater{});
-  for (std::size_t i = kDepartedKept; i < departed.size(); ++i) holders_.erase(departed[i].second);
+  for (std::size_t i = kDepartedKept; i < departed.size(); ++i) owners_.erase(departed[i].second);
 }
 
 void LookBack::add(const AssessmentPtr& assessment) {
@@ -130,20 +130,20 @@ void LookBack::add(const AssessmentPtr& assessment) {
   review_.latest = assessment;
   add_findings(*assessment);
   for (const DeviceActivity& activity : assessment->devices) {
-    add_holders(activity, now);
+    add_owners(activity, now);
     add_increases(activity, now);
   }
   add_kernel_events(assessment->snapshot->host);
-  if (holders_.size() >= 2 * kDepartedKept && review_.samples % 16 == 0) forget_small_holders();
+  if (owners_.size() >= 2 * kDepartedKept && review_.samples % 16 == 0) forget_small_owners();
 }
 
 Review LookBack::review() const {
   Review review = review_;
   review.episodes = values_of(episodes_);
   std::ranges::stable_sort(review.episodes, comes_before, &Episode::finding);
-  review.holders = values_of(holders_);
-  for (HolderPeak& peak : review.holders) peak.departed = peak.last_seen != review.to;
-  std::ranges::stable_sort(review.holders, std::greater{}, [](const HolderPeak& peak) { return peak.holder.qps; });
+  review.owners = values_of(owners_);
+  for (OwnerPeak& peak : review.owners) peak.departed = peak.last_seen != review.to;
+  std::ranges::stable_sort(review.owners, std::greater{}, [](const OwnerPeak& peak) { return peak.owner.qps; });
   review.devices = values_of(devices_);
   std::ranges::stable_sort(review.devices, natural_less, &DevicePeak::device);
   review.increases = values_of(increases_);
@@ -154,7 +154,7 @@ Review LookBack::review() const {
 Review as_of_now(Review review) {
   const std::vector<Finding>& findings = review.latest->findings;
   std::erase_if(review.episodes,
-                [](const Episode& episode) { return episode.cleared && !is_ceiling(episode.finding.id); });
+                [](const Episode& episode) { return episode.cleared && !is_limit(episode.finding.id); });
   for (Episode& episode : review.episodes) {
     const auto now = std::ranges::find_if(findings, [&](const Finding& f) { return same_subject(f, episode.finding); });
     if (now != findings.end()) episode.finding = *now;

@@ -17,10 +17,10 @@ struct Episode {
 };
 
 /// What one process, or kernel module, held on one device when it held most.
-struct HolderPeak {
+struct OwnerPeak {
   std::string device;
-  Holder holder;
-  std::vector<Ceiling> ceilings;  ///< Those above it then, the nearest first.
+  Owner owner;
+  std::vector<Limit> limits;  ///< Those above it then, the nearest first.
   WallTime at, first_seen, last_seen;
   bool departed = false;
 };
@@ -46,14 +46,14 @@ struct Review {
   std::size_t samples = 0;
   AssessmentPtr latest;                    ///< Null with no sample.
   std::vector<Episode> episodes;           ///< The worst first.
-  std::vector<HolderPeak> holders;         ///< Most QPs first.
+  std::vector<OwnerPeak> owners;           ///< Most QPs first.
   std::vector<DevicePeak> devices;         ///< In natural order.
   std::vector<SignalIncrease> increases;   ///< Only signals that rose; by device, port and signal.
   std::vector<KernelEvent> kernel_events;  ///< Oldest first; they may be from before `from`.
   std::vector<std::string> warnings;       ///< About samples that could not be read.
 };
 
-/// Folds Assessments, given in order, into a Review. Of departed holders it keeps the largest thousand or so.
+/// Folds Assessments, given in order, into a Review. Of departed owners it keeps the largest thousand or so.
 class LookBack {
  public:
   void add(const AssessmentPtr& assessment);
@@ -61,22 +61,22 @@ class LookBack {
 
  private:
   using Subject = std::tuple<FindingId, std::string, std::optional<int>, std::optional<int>>;
-  using HolderKey = std::tuple<std::string, HolderKind, int, std::uint64_t, std::string>;
+  using OwnerKey = std::tuple<std::string, OwnerKind, int, std::uint64_t, std::string>;
 
   void add_findings(const Assessment& assessment);
-  void add_holders(const DeviceActivity& activity, WallTime now);
+  void add_owners(const DeviceActivity& activity, WallTime now);
   void add_increases(const DeviceActivity& activity, WallTime now);
   void add_kernel_events(const Host& host);
-  void forget_small_holders();
+  void forget_small_owners();
 
   Review review_;
   std::map<Subject, Episode> episodes_;
-  std::map<HolderKey, HolderPeak> holders_;
+  std::map<OwnerKey, OwnerPeak> owners_;
   std::map<std::string, DevicePeak> devices_;
   std::map<std::tuple<std::string, int, Signal>, SignalIncrease> increases_;
 };
 
-/// For a watch of one window, whose last sample judges on the most evidence: that sample's findings, and the ceilings
+/// For a watch of one window, whose last sample judges on the most evidence: that sample's findings, and the limits
 /// that a process reached before it went. Needs a sample.
 Review as_of_now(Review review);
 

@@ -9,18 +9,18 @@ namespace rdmatop::analysis {
 
 void PortTracker::count_changes(const PortActivity& activity, MonoTime now) {
   const Port& port = *activity.port;
-  tallies_[CounterDowns].count += activity[Signal::LinkDowns].step;
+  changes_[CounterDowns].count += activity[Signal::LinkDowns].step;
   if (port.state != PortState::Unknown) {
     if (was_active_ && *was_active_ != port.active()) {
-      ++tallies_[port.active() ? StateUps : StateDowns].count;
+      ++changes_[port.active() ? StateUps : StateDowns].count;
       went_down_at_ = port.active() ? std::nullopt : std::optional(now);
     }
     was_active_ = port.active();
   }
   if (!port.netdev) return;
   const bool same_netdev = std::exchange(netdev_, port.netdev->name) == port.netdev->name;
-  const auto follow = [&](Witness witness, std::optional<std::uint64_t>& last, std::optional<std::uint64_t> count) {
-    if (same_netdev && last && count > last) tallies_[witness].count += *count - *last;
+  const auto follow = [&](ChangeSource source, std::optional<std::uint64_t>& last, std::optional<std::uint64_t> count) {
+    if (same_netdev && last && count > last) changes_[source].count += *count - *last;
     last = count;
   };
   follow(CarrierDowns, carrier_downs_, port.netdev->carrier_down_count);
@@ -38,14 +38,14 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
   }
 
   LinkHistory& link = activity.link;
-  for (std::size_t witness = 0; witness < kWitnesses; ++witness) {
-    LinkTally& tally = tallies_[witness];
-    tally.in_window.add(now, tally.count, options.window);
-    std::uint64_t& changes = witness < StateUps ? link.downs : link.ups;
-    changes = std::max(changes, tally.in_window.rise().value_or(0));
-    if (witness >= StateUps) continue;
-    tally.of_late.add(now, tally.count, from_seconds(options.thresholds.flap_seconds));
-    link.downs_of_late = std::max(link.downs_of_late, tally.of_late.rise().value_or(0));
+  for (std::size_t source = 0; source < kChangeSources; ++source) {
+    ChangeCount& counted = changes_[source];
+    counted.in_window.add(now, counted.count, options.window);
+    std::uint64_t& changes = source < StateUps ? link.downs : link.ups;
+    changes = std::max(changes, counted.in_window.rise().value_or(0));
+    if (source >= StateUps) continue;
+    counted.in_flap_window.add(now, counted.count, from_seconds(options.thresholds.flap_seconds));
+    link.recent_downs = std::max(link.recent_downs, counted.in_flap_window.rise().value_or(0));
   }
   if (went_down_at_) link.down_for = now - *went_down_at_;
   if (port.active()) best_rate_ = std::max(best_rate_, port.rate_bits_per_second);

@@ -21,17 +21,17 @@ class PortTracker {
 
  private:
   /// The ways to learn that a link changed. Each misses some changes, and they notice at different times.
-  enum Witness : std::size_t { StateDowns, CarrierDowns, CounterDowns, StateUps, CarrierUps, kWitnesses };
-  struct LinkTally {
+  enum ChangeSource : std::size_t { StateDowns, CarrierDowns, CounterDowns, StateUps, CarrierUps, kChangeSources };
+  struct ChangeCount {
     std::uint64_t count = 0;
-    Series in_window, of_late;
+    Series in_window, in_flap_window;
   };
 
   void count_changes(const PortActivity& activity, MonoTime now);
 
   CounterTracker counters_;
   std::map<std::pair<std::uint32_t, std::optional<int>>, CounterTracker> bound_;
-  std::array<LinkTally, kWitnesses> tallies_;
+  std::array<ChangeCount, kChangeSources> changes_;
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;
   std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;

@@ -11,7 +11,7 @@ constexpr Duration kSlowWindow = 15min, kSlowLeastSpan = 5min, kPeakWindow = 6mi
 /// A stretch with less than this much of the mean rate is a pause.
 constexpr double kFairShare = 0.25;
 /// Growth that has lasted for less of the window than this may be a start-up.
-constexpr double kLeastShareOfWindow = 0.55;
+constexpr double kMinShareOfWindow = 0.55;
 
 }  // namespace
 
@@ -58,7 +58,7 @@ void Growth::add(MonoTime at, std::uint64_t value, Duration window) {
 std::optional<double> Growth::per_second(Duration window, double least_gain) const {
   if (!fast_.rise()) return std::nullopt;
   const auto gained = [&](const Series& series) { return static_cast<double>(*series.rise()) >= least_gain; };
-  if (fast_.span() >= window * kLeastShareOfWindow && gained(fast_)) {
+  if (fast_.span() >= window * kMinShareOfWindow && gained(fast_)) {
     if (const auto rate = fast_.steady_rate(kFastParts)) return rate;
   }
   return slow_.span() >= kSlowLeastSpan && gained(slow_) ? slow_.steady_rate(kSlowParts).value_or(0) : 0;

@@ -5,7 +5,7 @@
 
 namespace rdmatop::cli {
 
-/// --max-qp alone, for a command that shows ceilings and raises no findings.
+/// --max-qp alone, for a command that shows limits and raises no findings.
 void add_max_qp_option(Command& command, analysis::AnalyzerOptions& options);
 
 /// --threshold, --max-qp and --expect-devices, for every command that raises findings.

@@ -28,25 +28,25 @@ Option& Command::arguments(const std::string& value_name, std::vector<std::strin
 }
 
 Option common_option(Common which, CommonOptions& target) {
-  Command holder;
+  Command scratch;
   switch (which) {
-    case Common::Json: holder.flag("--json", target.json, "Print one JSON object"); break;
+    case Common::Json: scratch.flag("--json", target.json, "Print one JSON object"); break;
     case Common::Device:
-      holder.option("--device", "GLOB", target.filter.include, "Only these devices; repeat it or use commas");
+      scratch.option("--device", "GLOB", target.filter.include, "Only these devices; repeat it or use commas");
       break;
-    case Common::Exclude: holder.option("--exclude", "GLOB", target.filter.exclude, "Never read these devices"); break;
+    case Common::Exclude: scratch.option("--exclude", "GLOB", target.filter.exclude, "Never read these devices"); break;
     case Common::Interval:
-      holder.add({"--interval", "SECONDS", "Time between samples",
-                  [&target](std::string_view text) { return parse_interval(text, target.interval); }});
+      scratch.add({"--interval", "SECONDS", "Time between samples",
+                   [&target](std::string_view text) { return parse_interval(text, target.interval); }});
       break;
     case Common::Replay:
-      holder.option("--replay", "PATH", target.replay, "Read a recording or a history folder, not this host");
+      scratch.option("--replay", "PATH", target.replay, "Read a recording or a history folder, not this host");
       break;
     case Common::SysfsRoot:
-      holder.option("--sysfs-root", "DIR", target.sysfs_root, "The folder that holds class/infiniband (default /sys)");
+      scratch.option("--sysfs-root", "DIR", target.sysfs_root, "The folder that holds class/infiniband (default /sys)");
       break;
   }
-  return holder.options.front();
+  return scratch.options.front();
 }
 
 }  // namespace rdmatop::cli

@@ -18,9 +18,9 @@ int run(int argc, char** argv) {
   try {
     const Result<cli::Outcome> outcome = cli::run_command_line(cli::root_command(), argc, argv);
     if (outcome) return static_cast<int>(*outcome);
-    if (outcome.error().errno_value != EPIPE) cli::report(outcome.error());
+    if (outcome.error().errno_value != EPIPE) cli::print_error(outcome.error());
   } catch (const std::exception& exception) {
-    cli::report(Error{exception.what()}.within("internal error"));
+    cli::print_error(Error{exception.what()}.within("internal error"));
   }
   return kCouldNot;
 }

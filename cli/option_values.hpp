@@ -34,8 +34,8 @@ Result<std::size_t> parse_choice(std::string_view text, const std::vector<std::s
 /// Must not be negative.
 template <std::integral T>
 Status parse_value(std::string_view text, T& value) {
-  constexpr auto kMost = std::min<std::uint64_t>(std::numeric_limits<T>::max(), INT64_MAX);
-  value = static_cast<T>(TRY(parse_integer(text, 0, kMost)));
+  constexpr auto kMax = std::min<std::uint64_t>(std::numeric_limits<T>::max(), INT64_MAX);
+  value = static_cast<T>(TRY(parse_integer(text, 0, kMax)));
   return {};
 }
 

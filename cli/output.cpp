@@ -32,7 +32,7 @@ Status print(std::string_view text) {
 
 void note(std::string_view text) { print_to_stderr(fmt::format("rdmatop: {}\n", printable(text))); }
 
-void report(const Error& error) {
+void print_error(const Error& error) {
   note(error.message);
   if (!error.hint.empty()) print_to_stderr(fmt::format("  hint: {}\n", printable(error.hint)));
 }

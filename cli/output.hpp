@@ -12,7 +12,7 @@ Status print(std::string_view text);
 /// "rdmatop: TEXT" on stderr, made printable.
 void note(std::string_view text);
 /// The message and its hint, on stderr.
-void report(const Error& error);
+void print_error(const Error& error);
 /// Rewrites one status line on stderr, where that is a terminal. Empty text clears it.
 void show_progress(std::string_view text);
 /// Colour and width for stdout: colour on a terminal, unless NO_COLOR is set.

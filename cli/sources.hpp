@@ -11,7 +11,7 @@
 namespace rdmatop::cli {
 
 /// The largest --qp-budget.
-inline constexpr unsigned kMostQpBudget = 1'000'000;
+inline constexpr unsigned kMaxQpBudget = 1'000'000;
 
 /// The jobs that every live Source has: the devices' limits, through verbs.
 collector::SamplerJobs basic_jobs(const CommonOptions& common);

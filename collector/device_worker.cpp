@@ -14,9 +14,9 @@ namespace rdmatop::collector {
 namespace {
 
 // One counter takes a fraction of a millisecond; ethtool waits on a shared lock; opening a device can take seconds.
-constexpr Duration kPortPatience = 1500ms;
-constexpr Duration kNetdevPatience = 3s;
-constexpr Duration kResourcePatience = 10s;
+constexpr Duration kPortTimeout = 1500ms;
+constexpr Duration kNetdevTimeout = 3s;
+constexpr Duration kResourceTimeout = 10s;
 
 void add_netdev(const NetdevReading& reading, const std::string& driver, Port& port) {
   if (!port.netdev || port.netdev->name != reading.netdev.name) return;
@@ -28,7 +28,7 @@ void add_netdev(const NetdevReading& reading, const std::string& driver, Port& p
 
 void add_resources(const ResourceReading& reading, Device& device) {
   device.resources = reading.resources;
-  device.holders = reading.holders;
+  device.owners = reading.owners;
   device.qp_table = reading.qp_table;
   device.watched_qps = reading.watched_qps;
   device.srqs = reading.srqs;
@@ -56,9 +56,9 @@ DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jo
                            std::shared_ptr<ProcessCache> processes)
     : location_(location),
       readers_(std::make_shared<Readers>(location, jobs, std::move(processes))),
-      ports_("ports", location.name, kPortPatience),
-      netdev_("netdev", location.name, kNetdevPatience),
-      resources_("resources", location.name, kResourcePatience) {}
+      ports_("ports", location.name, kPortTimeout),
+      netdev_("netdev", location.name, kNetdevTimeout),
+      resources_("resources", location.name, kResourceTimeout) {}
 
 void DeviceWorker::start_ports(const Demand& demand) {
   ports_started_ = ports_.start([readers = readers_, demand, root = location_.sysfs_root](Heartbeat& progress) {
@@ -111,7 +111,7 @@ void DeviceWorker::wait_for_ports(MonoTime deadline) {
 
 void DeviceWorker::wait_for_the_rest(MonoTime deadline) {
   // A device whose ports hang will probably not open either.
-  if (ports_.stuck()) deadline = std::min(deadline, mono_now() + kPortPatience);
+  if (ports_.stuck()) deadline = std::min(deadline, mono_now() + kPortTimeout);
   if (std::exchange(netdev_started_, false)) netdev_.wait(deadline);
   if (std::exchange(resources_started_, false)) resources_.wait(deadline);
 }
@@ -143,9 +143,9 @@ DeviceBlindness DeviceWorker::blindness() const {
 }
 
 void DeviceWorker::append_status(std::vector<ReaderStatus>& statuses) const {
-  for (const Worker* lane : {&ports_, &netdev_, &resources_}) {
-    ReaderStatus status = lane->status();
-    if (lane->used() || !status.ok) statuses.push_back(std::move(status));
+  for (const Worker* worker : {&ports_, &netdev_, &resources_}) {
+    ReaderStatus status = worker->status();
+    if (worker->used() || !status.ok) statuses.push_back(std::move(status));
   }
 }
 

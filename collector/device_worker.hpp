@@ -11,7 +11,7 @@
 
 namespace rdmatop::collector {
 
-/// One device's readers, each on a lane of its own, and the Device that their latest readings add up to.
+/// One device's readers, each on a worker of its own, and the Device that their latest readings add up to.
 /// Used by the sampler's thread alone.
 class DeviceWorker {
  public:

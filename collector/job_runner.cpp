@@ -6,8 +6,8 @@
 namespace rdmatop::collector {
 namespace {
 
-constexpr Duration kRoutingPatience = 30s;
-constexpr Duration kProbePatience = 10min;
+constexpr Duration kRoutingTimeout = 30s;
+constexpr Duration kProbeTimeout = 10min;
 
 }  // namespace
 
@@ -19,8 +19,8 @@ struct JobRunner::Results {
 JobRunner::JobRunner(SamplerJobs jobs)
     : jobs_(std::move(jobs)),
       results_(std::make_shared<Results>()),
-      routing_("registers", "", kRoutingPatience),
-      probing_("probes", "", kProbePatience) {}
+      routing_("registers", "", kRoutingTimeout),
+      probing_("probes", "", kProbeTimeout) {}
 
 void JobRunner::start_due(const std::vector<Device>& devices) {
   if (jobs_.probe_period && !probing_.busy() && probe_cadence_.due(*jobs_.probe_period)) std::ignore = start_probe({});

@@ -10,7 +10,7 @@
 namespace rdmatop::collector {
 namespace {
 
-constexpr std::size_t kMostSnapshotsQueued = 16;
+constexpr std::size_t kMaxSnapshotsQueued = 16;
 /// Scrolling changes the QPs asked for with every key.
 constexpr Duration kShortestPauseBetweenQpReads = 100ms;
 
@@ -52,7 +52,7 @@ void sample(Exchange& exchange, Ticker& ticker) {
     last_published = mono_now();
     if (first && last_published - now > demand.interval / 2) last_tick = last_published;
     exchange.ticking = false;
-    if (exchange.queue.size() == kMostSnapshotsQueued) exchange.queue.pop_front();
+    if (exchange.queue.size() == kMaxSnapshotsQueued) exchange.queue.pop_front();
     exchange.queue.push_back(std::move(snapshot));
     exchange.wake_consumers.notify_all();
   }

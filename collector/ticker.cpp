@@ -7,12 +7,12 @@
 namespace rdmatop::collector {
 namespace {
 
-constexpr Duration kHostPatience = 5s;
+constexpr Duration kHostTimeout = 5s;
 
 }  // namespace
 
-struct Ticker::HostLane {
-  explicit HostLane(const SamplerOptions& options) : reader(options.sysfs_root, options.filter) {}
+struct Ticker::HostWorker {
+  explicit HostWorker(const SamplerOptions& options) : reader(options.sysfs_root, options.filter) {}
   HostReader reader;
   Latest<HostReading> latest;
 };
@@ -21,8 +21,8 @@ Ticker::Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs)
     : sysfs_root_(options.sysfs_root),
       device_jobs_(options.jobs),
       jobs_(std::move(jobs)),
-      host_(std::make_shared<HostLane>(options)),
-      host_lane_("host", "", kHostPatience) {}
+      host_(std::make_shared<HostWorker>(options)),
+      host_worker_("host", "", kHostTimeout) {}
 
 SnapshotPtr Ticker::tick(const Demand& demand) {
   const MonoTime started = mono_now();
@@ -40,12 +40,12 @@ SnapshotPtr Ticker::refresh_qps(const Demand& demand) {
 }
 
 void Ticker::read_host(const Demand& demand, MonoTime deadline) {
-  const bool started = host_lane_.start([host = host_, demand](Heartbeat&) {
+  const bool started = host_worker_.start([host = host_, demand](Heartbeat&) {
     Status status = host->reader.read(demand);
     host->latest.publish(host->reader.reading());
     return status;
   });
-  if (started) host_lane_.wait(deadline);
+  if (started) host_worker_.wait(deadline);
   host_reading_ = host_->latest.get();
   if (host_reading_) follow(host_reading_->discovery.devices);
 }
@@ -77,7 +77,7 @@ SnapshotPtr Ticker::read_resources(const Demand& demand, MonoTime deadline) {
 
 Snapshot Ticker::gather() const {
   Snapshot snapshot{mono_now(), wall_now()};
-  snapshot.readers.push_back(host_lane_.status());
+  snapshot.readers.push_back(host_worker_.status());
   if (!host_reading_) {
     snapshot.host.absence = {"the RDMA devices cannot be listed: " + snapshot.readers.back().error,
                              "look for a hung driver in dmesg"};

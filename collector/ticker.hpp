@@ -9,8 +9,8 @@
 
 namespace rdmatop::collector {
 
-/// Takes Snapshots, one tick at a time, by starting every lane and gathering what they have by the deadline.
-/// The first tick has no deadline: it waits for every lane that shows life.
+/// Takes Snapshots, one tick at a time, by starting every worker and gathering what they have by the deadline.
+/// The first tick has no deadline: it waits for every worker that shows life.
 class Ticker {
  public:
   Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs);
@@ -20,7 +20,7 @@ class Ticker {
   SnapshotPtr refresh_qps(const Demand& demand);
 
  private:
-  struct HostLane;
+  struct HostWorker;
 
   void read_host(const Demand& demand, MonoTime deadline);
   void follow(const std::vector<DeviceLocation>& locations);
@@ -31,8 +31,8 @@ class Ticker {
   SamplerJobs device_jobs_;
   std::shared_ptr<JobRunner> jobs_;
   std::shared_ptr<ProcessCache> processes_ = std::make_shared<ProcessCache>();
-  std::shared_ptr<HostLane> host_;
-  Worker host_lane_;
+  std::shared_ptr<HostWorker> host_;
+  Worker host_worker_;
   std::shared_ptr<const HostReading> host_reading_;
   std::vector<std::unique_ptr<DeviceWorker>> workers_;
   bool first_ = true;

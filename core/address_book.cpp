@@ -47,8 +47,8 @@ void AddressBook::add(std::string_view address, std::string_view host, std::stri
   if (address.empty() || !is_plain_name(host) || (!device.empty() && !is_plain_name(device))) return;
   const Entry given{{std::string(short_host_name(host)), std::string(device)}, origin};
   Entry& entry = entries_.try_emplace(canonical_address(address), given).first->second;
-  if (entry.endpoint.host == given.endpoint.host) {
-    if (entry.endpoint.device.empty()) entry.endpoint.device = device;
+  if (entry.owner.host == given.owner.host) {
+    if (entry.owner.device.empty()) entry.owner.device = device;
     entry.origin = std::max(entry.origin, origin);
   } else if (origin > entry.origin) {
     entry = given;
@@ -57,11 +57,11 @@ void AddressBook::add(std::string_view address, std::string_view host, std::stri
   }
 }
 
-const Endpoint* AddressBook::find(std::string_view address) const {
+const AddressOwner* AddressBook::find(std::string_view address) const {
   if (address.empty()) return nullptr;
   auto found = entries_.find(address);
   if (found == entries_.end()) found = entries_.find(canonical_address(address));
-  return found == entries_.end() || found->second.ambiguous ? nullptr : &found->second.endpoint;
+  return found == entries_.end() || found->second.ambiguous ? nullptr : &found->second.owner;
 }
 
 }  // namespace rdmatop

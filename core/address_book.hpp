@@ -19,7 +19,7 @@ std::string host_and_device(std::string_view host, std::string_view device);
 /// How a LID is filed in the AddressBook.
 std::string lid_address(std::uint64_t lid);
 
-struct Endpoint {
+struct AddressOwner {
   std::string host;
   std::string device;  ///< May be empty.
 };
@@ -33,11 +33,11 @@ class AddressBook {
 
   /// Passes over a host or device that is no plain name.
   void add(std::string_view address, std::string_view host, std::string_view device, Origin origin);
-  const Endpoint* find(std::string_view address) const;
+  const AddressOwner* find(std::string_view address) const;
 
  private:
   struct Entry {
-    Endpoint endpoint;
+    AddressOwner owner;
     Origin origin;
     bool ambiguous = false;
   };

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/holder.hpp"
+#include "core/owner.hpp"
 #include "core/port.hpp"
 #include "core/qp.hpp"
 #include "core/routing.hpp"
@@ -68,7 +68,7 @@ struct Device {
   std::vector<Port> ports;
   std::vector<Counter> counters;  ///< Those of the whole device.
   Resources resources;
-  std::vector<Holder> holders;  ///< Most QPs first.
+  std::vector<Owner> owners;  ///< Most QPs first.
   FirmwareHealth firmware;
   std::optional<RoutingState> routing;  ///< Only where register reads were asked for.
 

@@ -34,14 +34,14 @@ struct HostHistory {
   bool unreachable = false;  ///< It was asked after `last_seen`, and did not answer.
 };
 
-enum class Witness { Prometheus, Recording };
-constexpr auto enum_names(Witness) { return names("prometheus", "recording"); }
+enum class EvidenceKind { Prometheus, Recording };
+constexpr auto enum_names(EvidenceKind) { return names("prometheus", "recording"); }
 
 /// Something that knows what the hosts' NICs were doing.
 class EvidenceSource {
  public:
   virtual ~EvidenceSource() = default;
-  virtual Witness witness() const = 0;
+  virtual EvidenceKind kind() const = 0;
   /// Adds the owners of `wanted`, and perhaps of other addresses. With no window, as they are lately.
   virtual Status add_addresses(const std::vector<std::string>& wanted, const std::optional<TimeWindow>& window,
                                AddressBook& book) = 0;

@@ -31,7 +31,7 @@ struct Demand {
   Duration interval = 1s;
   /// Read the slow-moving counters for every Snapshot, not on their slower cycle.
   bool every_counter = false;
-  /// Mapping counts and NCCL settings of the holders. Reading them briefly takes each process's memory lock.
+  /// Mapping counts and NCCL settings of the owners. Reading them briefly takes each process's memory lock.
   bool process_limits = false;
   /// The kernel log, ACS and GPUDirect.
   bool host_checks = false;

@@ -5,8 +5,8 @@
 namespace rdmatop::diagnosis {
 
 std::size_t FailedPaths::End::others() const {
-  const auto only_accused = [this](std::string_view host) { return !accusers.contains(host); };
-  return accusers.size() + static_cast<std::size_t>(std::count_if(accused.begin(), accused.end(), only_accused));
+  const auto only_peer = [this](std::string_view host) { return !reporters.contains(host); };
+  return reporters.size() + static_cast<std::size_t>(std::count_if(peers.begin(), peers.end(), only_peer));
 }
 
 FailedPaths::FailedPaths(const std::vector<FailedPath>& errors) {
@@ -17,8 +17,8 @@ FailedPaths::FailedPaths(const std::vector<FailedPath>& errors) {
     if (each.reporter.empty() || each.peer.empty() || each.reporter == each.peer) continue;
     End& near = ends_[each.reporter];
     End& far = ends_[each.peer];
-    if (near.accused.insert(each.peer).second && !near.accusers.contains(each.peer)) ++count_;
-    far.accusers.insert(each.reporter);
+    if (near.peers.insert(each.peer).second && !near.reporters.contains(each.peer)) ++count_;
+    far.reporters.insert(each.reporter);
     note(near.devices, each.device);
     note(far.devices, each.peer_device);
     note(far.far_devices, each.device);
@@ -31,7 +31,7 @@ const FailedPaths::End* FailedPaths::end_of(std::string_view host) const {
 }
 
 std::vector<std::string_view> FailedPaths::common_ends() const {
-  constexpr std::size_t kMostCommonEnds = 3;
+  constexpr std::size_t kMaxCommonEnds = 3;
   constexpr std::size_t kPathsBeyondChance = 5;
   std::vector<std::pair<std::size_t, std::string_view>> ranked;
   ranked.reserve(ends_.size());
@@ -39,7 +39,7 @@ std::vector<std::string_view> FailedPaths::common_ends() const {
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
 
   std::vector<std::string_view> leaders;
-  for (std::size_t i = 0; i < kMostCommonEnds && i + 1 < ranked.size(); ++i) {
+  for (std::size_t i = 0; i < kMaxCommonEnds && i + 1 < ranked.size(); ++i) {
     leaders.push_back(ranked[i].second);
     if (ranked[i].first >= kPathsBeyondChance && ranked[i].first > 2 * ranked[i + 1].first + 1) return leaders;
   }

@@ -14,13 +14,13 @@ struct FailedPath {
   std::string_view reporter, device, peer, peer_device;
 };
 
-/// Who failed to reach whom. Hosts are counted, not lines: one noisy rank is one witness.
+/// Who failed to reach whom. Hosts are counted, not lines: one noisy rank is one kind.
 class FailedPaths {
  public:
   struct End {
-    NameSet accusers;  ///< The hosts that name this one as their peer.
-    NameSet accused;   ///< The peers that this one names.
-    NameSet devices;   ///< Its NICs on those paths, where they are known.
+    NameSet reporters;  ///< The hosts that name this one as their peer.
+    NameSet peers;      ///< The peers that this one names.
+    NameSet devices;    ///< Its NICs on those paths, where they are known.
     NameSet far_devices;
 
     std::size_t others() const;

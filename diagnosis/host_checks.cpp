@@ -12,7 +12,7 @@
 namespace rdmatop::diagnosis {
 namespace {
 
-constexpr std::size_t kMostHostsAsked = 6;
+constexpr std::size_t kMaxHostsAsked = 6;
 constexpr Duration kWindowMargin = 2min;
 
 bool is_creation(FailureClass failure) {
@@ -80,7 +80,7 @@ void observe_device(const std::string& name, const DeviceHistory& device, Failur
 
 /// Whether the readings that would show a cause were there to be seen.
 bool could_have_shown(const HostHistory& history, const Suspect& suspect, const JobFailure& job) {
-  if (suspect.grounds == Grounds::DiedFirst || job.failure == FailureClass::NotRdma) return false;
+  if (suspect.reason == SuspectReason::DiedFirst || job.failure == FailureClass::NotRdma) return false;
   if (job.failed_at && history.last_seen < *job.failed_at - job.onset.value_or(Onset{}).at_least) return false;
   return std::any_of(history.devices.begin(), history.devices.end(), [&](const auto& entry) {
     const auto& [name, device] = entry;
@@ -89,12 +89,12 @@ bool could_have_shown(const HostHistory& history, const Suspect& suspect, const 
   });
 }
 
-struct Hearing {
-  Corroboration corroboration;
+struct CheckedHost {
+  HostCheck check;
   std::string device;  ///< The one that shows a cause.
 };
 
-Hearing hear(const HostHistory& history, const Suspect& suspect, bool accused, const JobFailure& job) {
+CheckedHost check_host(const HostHistory& history, const Suspect& suspect, bool suspected, const JobFailure& job) {
   std::vector<Observation> seen;
   if (history.unreachable) {
     seen.push_back({"", fmt::format("its exporter stopped answering after {}", format_clock(history.last_seen)),
@@ -105,22 +105,21 @@ Hearing hear(const HostHistory& history, const Suspect& suspect, bool accused, c
     each.is_cause &= suspect.device.empty() || each.device.empty() || each.device == suspect.device;
   std::stable_partition(seen.begin(), seen.end(), [](const Observation& each) { return each.is_cause; });
 
-  constexpr std::size_t kMostObservations = 12;
-  Hearing hearing{{.host = suspect.host, .summary = "nothing there explains the failure"}};
-  for (const Observation& each : std::span(seen).first(std::min(seen.size(), kMostObservations))) {
-    hearing.corroboration.observations.push_back(each.text);
+  constexpr std::size_t kMaxObservations = 12;
+  CheckedHost checked{{.host = suspect.host, .summary = "nothing there explains the failure"}};
+  for (const Observation& each : std::span(seen).first(std::min(seen.size(), kMaxObservations))) {
+    checked.check.observations.push_back(each.text);
   }
   if (!seen.empty() && seen.front().is_cause) {
-    hearing.corroboration.bearing = Bearing::Confirms;
-    hearing.corroboration.summary = seen.front().text;
-    hearing.device = seen.front().device;
-  } else if (accused && could_have_shown(history, suspect, job)) {
-    hearing.corroboration.bearing = Bearing::Weakens;
-    hearing.corroboration.summary = is_creation(job.failure)
-                                        ? "no limit was near in any sample"
-                                        : "its link stayed up, and nothing there explains the failure";
+    checked.check.result = CheckResult::Confirms;
+    checked.check.summary = seen.front().text;
+    checked.device = seen.front().device;
+  } else if (suspected && could_have_shown(history, suspect, job)) {
+    checked.check.result = CheckResult::Weakens;
+    checked.check.summary = is_creation(job.failure) ? "no limit was near in any sample"
+                                                     : "its link stayed up, and nothing there explains the failure";
   }
-  return hearing;
+  return checked;
 }
 
 /// The suspects; without any, the ends of the failed connections if they are few.
@@ -135,24 +134,24 @@ std::vector<Suspect> hosts_to_ask(const JobFailure& job, const EvidenceSource& s
   }
   if (!asked.empty()) return asked;
   for (const std::string_view host :
-       job.ends.size() > kMostHostsAsked ? NameSet{job.first.reporter, job.first.peer} : job.ends) {
+       job.ends.size() > kMaxHostsAsked ? NameSet{job.first.reporter, job.first.peer} : job.ends) {
     if (!host.empty()) asked.push_back({std::string(host)});
   }
   std::ranges::sort(asked, natural_less, &Suspect::host);
   return asked;
 }
 
-void rerank(std::vector<Suspect>& suspects, const std::vector<Corroboration>& checks) {
-  const auto standing = [&](const Suspect& suspect) {
+void rerank(std::vector<Suspect>& suspects, const std::vector<HostCheck>& checks) {
+  const auto support = [&](const Suspect& suspect) {
     int sum = 0;
-    for (const Corroboration& each : checks) {
+    for (const HostCheck& each : checks) {
       if (each.host == suspect.host)
-        sum += each.bearing == Bearing::Confirms ? 2 : each.bearing == Bearing::Weakens ? -1 : 0;
+        sum += each.result == CheckResult::Confirms ? 2 : each.result == CheckResult::Weakens ? -1 : 0;
     }
     return sum;
   };
   std::stable_sort(suspects.begin(), suspects.end(),
-                   [&](const Suspect& a, const Suspect& b) { return standing(a) > standing(b); });
+                   [&](const Suspect& a, const Suspect& b) { return support(a) > support(b); });
 }
 
 }  // namespace
@@ -163,14 +162,14 @@ std::optional<TimeWindow> window_of(const JobFailure& job) {
                     *job.failed_at + kWindowMargin};
 }
 
-Corroboration unavailable(const EvidenceSource& source, const Error& why) {
-  return {.source = source.witness(),
-          .bearing = Bearing::Unavailable,
+HostCheck unavailable(const EvidenceSource& source, const Error& why) {
+  return {.source = source.kind(),
+          .result = CheckResult::Unavailable,
           .summary = why.hint.empty() ? why.message : why.message + "; " + why.hint};
 }
 
 void check_hosts(const JobFailure& job, EvidenceSource& source, std::vector<Suspect>& suspects,
-                 std::vector<Corroboration>& checks) {
+                 std::vector<HostCheck>& checks) {
   const std::vector<Suspect> asked = hosts_to_ask(job, source, suspects);
   if (asked.empty()) checks.push_back(unavailable(source, {"the logs name no host to ask about"}));
   std::vector<Suspect> revealed;
@@ -180,23 +179,22 @@ void check_hosts(const JobFailure& job, EvidenceSource& source, std::vector<Susp
       checks.push_back(unavailable(source, history.error()));
       break;
     }
-    const auto accused =
+    const auto suspected =
         std::find_if(suspects.begin(), suspects.end(), [&](const Suspect& s) { return s.host == each.host; });
-    Hearing hearing =
-        *history
-            ? hear(**history, each, accused != suspects.end(), job)
-            : Hearing{
-                  {.host = each.host, .bearing = Bearing::Unavailable, .summary = "no samples of it from that time"}};
-    Corroboration& told = hearing.corroboration;
-    told.source = source.witness();
-    if (told.bearing == Bearing::Confirms && accused != suspects.end()) {
-      if (accused->device.empty() && is_plain_name(hearing.device)) accused->device = hearing.device;
-    } else if (told.bearing == Bearing::Confirms &&
+    CheckedHost checked = *history ? check_host(**history, each, suspected != suspects.end(), job)
+                                   : CheckedHost{{.host = each.host,
+                                                  .result = CheckResult::Unavailable,
+                                                  .summary = "no samples of it from that time"}};
+    HostCheck& told = checked.check;
+    told.source = source.kind();
+    if (told.result == CheckResult::Confirms && suspected != suspects.end()) {
+      if (suspected->device.empty() && is_plain_name(checked.device)) suspected->device = checked.device;
+    } else if (told.result == CheckResult::Confirms &&
                (job.ends.contains(each.host) || job.job_hosts.contains(each.host))) {
-      revealed.push_back({each.host, is_plain_name(hearing.device) ? hearing.device : "", Grounds::Counters,
+      revealed.push_back({each.host, is_plain_name(checked.device) ? checked.device : "", SuspectReason::Counters,
                           "around the time of the failure, " + told.summary});
-    } else if (told.bearing == Bearing::Confirms) {
-      told.bearing = Bearing::Inconclusive;
+    } else if (told.result == CheckResult::Confirms) {
+      told.result = CheckResult::Inconclusive;
       told.summary = "the logs do not mention this host";
     }
     checks.push_back(std::move(told));

@@ -25,8 +25,8 @@ std::optional<TimeWindow> window_of(const JobFailure& job);
 /// Adds what `source` shows to `checks`, and reorders `suspects` by all of those. Where there is no suspect and the
 /// counters of just one host show a cause, that host becomes the suspect.
 void check_hosts(const JobFailure& job, EvidenceSource& source, std::vector<Suspect>& suspects,
-                 std::vector<Corroboration>& checks);
+                 std::vector<HostCheck>& checks);
 
-Corroboration unavailable(const EvidenceSource& source, const Error& why);
+HostCheck unavailable(const EvidenceSource& source, const Error& why);
 
 }  // namespace rdmatop::diagnosis

@@ -34,7 +34,7 @@ class RecordedEvidence final : public EvidenceSource {
  public:
   explicit RecordedEvidence(OpenRecording open) : open_(std::move(open)) {}
 
-  Witness witness() const override { return Witness::Recording; }
+  EvidenceKind kind() const override { return EvidenceKind::Recording; }
   std::optional<std::string> sole_host() const override { return host_; }
 
   Status add_addresses(const std::vector<std::string>& /*wanted*/, const std::optional<TimeWindow>& window,

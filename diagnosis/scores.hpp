@@ -9,17 +9,17 @@
 namespace rdmatop::diagnosis {
 
 /// One reason to suspect one host.
-struct Charge {
+struct Score {
   Suspect suspect;
   int weight = 0;
   bool device_is_guessed = false;
 };
 
-using Charges = std::vector<Charge>;
+using Scores = std::vector<Score>;
 
-Charge charge(std::string_view host, std::string_view device, Grounds grounds, std::string why, int weight);
-bool is_charged(const Charges& charges, std::string_view host);
+Score score(std::string_view host, std::string_view device, SuspectReason reason, std::string why, int weight);
+bool is_scored(const Scores& scores, std::string_view host);
 /// One Suspect for each host with all its reasons, by the sum of their weights.
-std::vector<Suspect> rank_suspects(Charges charges);
+std::vector<Suspect> rank_suspects(Scores scores);
 
 }  // namespace rdmatop::diagnosis

@@ -18,8 +18,8 @@ struct Citation {
 inline std::string cited(const Citation& citation) { return citation.file + ':' + std::to_string(citation.line); }
 
 /// The strongest reason against a suspect.
-enum class Grounds { DiedFirst, PortEvent, CommonPeer, Silent, OnlyReporter, Rail, Counters };
-constexpr auto enum_names(Grounds) {
+enum class SuspectReason { DiedFirst, PortEvent, CommonPeer, Silent, OnlyReporter, Rail, Counters };
+constexpr auto enum_names(SuspectReason) {
   return names("died_first", "port_event", "common_peer", "silent", "only_reporter", "rail", "counters");
 }
 
@@ -27,7 +27,7 @@ constexpr auto enum_names(Grounds) {
 struct Suspect {
   std::string host;  ///< An address where nothing gives its name.
   std::string device;
-  Grounds grounds = Grounds::CommonPeer;
+  SuspectReason reason = SuspectReason::CommonPeer;
   std::string why;
   std::optional<std::uint64_t> lid;
   std::optional<Citation> cause;  ///< The line of its own that came first, if there is one.
@@ -40,14 +40,14 @@ struct Onset {
   std::string basis;
 };
 
-enum class Bearing { Confirms, Weakens, Inconclusive, Unavailable };
-constexpr auto enum_names(Bearing) { return names("confirms", "weakens", "inconclusive", "unavailable"); }
+enum class CheckResult { Confirms, Weakens, Inconclusive, Unavailable };
+constexpr auto enum_names(CheckResult) { return names("confirms", "weakens", "inconclusive", "unavailable"); }
 
 /// What Prometheus or a recording shows of one host around the time of the failure.
-struct Corroboration {
-  Witness source = Witness::Prometheus;
+struct HostCheck {
+  EvidenceKind source = EvidenceKind::Prometheus;
   std::string host;
-  Bearing bearing = Bearing::Inconclusive;
+  CheckResult result = CheckResult::Inconclusive;
   std::string summary;
   std::vector<std::string> observations;
 };

@@ -15,7 +15,7 @@ constexpr std::chrono::seconds kConnectDeadline = 3s;
 constexpr std::chrono::seconds kAnswerDeadline = 10s;
 constexpr std::size_t kLargestAnswer = std::size_t{8} << 20;
 
-void add_sample(const nlohmann::json& sample, Series& series) {
+void add_sample(const nlohmann::json& sample, TimeSeries& series) {
   constexpr double kLatestSecond = 9e9;
   const double seconds = sample.at(0).get<double>();
   const auto value = parse_double(sample.at(1).get<std::string>());
@@ -37,7 +37,7 @@ Error transport_error(const std::string& origin, httplib::Error error) {
 
 }  // namespace
 
-std::string Series::label(std::string_view name) const {
+std::string TimeSeries::label(std::string_view name) const {
   const auto found = labels.find(name);
   return found == labels.end() ? "" : found->second;
 }
@@ -51,13 +51,13 @@ std::string promql_string(std::string_view text) {
   return quoted + '"';
 }
 
-Result<std::vector<Series>> parse_query_answer(std::string_view body) {
+Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body) {
   try {
     const nlohmann::json answer = nlohmann::json::parse(body);
     if (answer.at("status") != "success") return Error{"the query failed: " + answer.value("error", "").substr(0, 200)};
-    std::vector<Series> all;
+    std::vector<TimeSeries> all;
     for (const nlohmann::json& result : answer.at("data").at("result")) {
-      Series series;
+      TimeSeries series;
       for (const auto& label : result.at("metric").items())
         series.labels[label.key()] = label.value().get<std::string>();
       if (result.contains("value")) {
@@ -89,7 +89,7 @@ Result<PrometheusClient> PrometheusClient::at(std::string_view url) {
   return client;
 }
 
-Result<std::vector<Series>> PrometheusClient::query(const std::string& expression, WallTime time) const {
+Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expression, WallTime time) const {
   httplib::Client client(origin_);
   client.set_connection_timeout(kConnectDeadline);
   client.set_read_timeout(kAnswerDeadline);
@@ -106,7 +106,7 @@ Result<std::vector<Series>> PrometheusClient::query(const std::string& expressio
       });
   if (body.size() > kLargestAnswer) return Error{fmt::format("{} answered with more than 8 MiB", origin_)};
   if (!answer) return transport_error(origin_, answer.error());
-  Result<std::vector<Series>> series = parse_query_answer(body);
+  Result<std::vector<TimeSeries>> series = parse_query_answer(body);
   return series ? series : series.error().within(fmt::format("{} (HTTP {})", origin_, answer->status));
 }
 

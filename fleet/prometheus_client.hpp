@@ -10,7 +10,7 @@
 
 namespace rdmatop::fleet {
 
-struct Series {
+struct TimeSeries {
   std::map<std::string, std::string, std::less<>> labels;
   std::vector<std::pair<WallTime, double>> samples;  ///< At least one, the oldest first.
 
@@ -24,14 +24,14 @@ class PrometheusClient {
   /// "http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]"
   static Result<PrometheusClient> at(std::string_view url);
 
-  Result<std::vector<Series>> query(const std::string& expression, WallTime time) const;
+  Result<std::vector<TimeSeries>> query(const std::string& expression, WallTime time) const;
 
  private:
   std::string origin_, prefix_, user_, password_;
 };
 
 /// The body of an answer to a query.
-Result<std::vector<Series>> parse_query_answer(std::string_view body);
+Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body);
 /// A PromQL string that stands for `text`.
 std::string promql_string(std::string_view text);
 

@@ -16,7 +16,7 @@ constexpr std::size_t kAddressesPerQuery = 50;
 
 std::uint64_t whole(double value) { return static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e18)); }
 
-std::uint64_t increase_of(const Series& series) {
+std::uint64_t increase_of(const TimeSeries& series) {
   double sum = 0;
   for (std::size_t i = 1; i < series.samples.size(); ++i) {
     const double now = series.samples[i].second;
@@ -26,13 +26,13 @@ std::uint64_t increase_of(const Series& series) {
   return whole(sum);
 }
 
-std::uint64_t peak_of(const Series& series) {
+std::uint64_t peak_of(const TimeSeries& series) {
   double peak = 0;
   for (const auto& [time, value] : series.samples) peak = std::max(peak, value);
   return whole(peak);
 }
 
-void add_port_states(const Series& series, DeviceHistory& device) {
+void add_port_states(const TimeSeries& series, DeviceHistory& device) {
   constexpr double kActive = 4;
   device.link_watched = true;
   for (std::size_t i = 1; i < series.samples.size(); ++i) {
@@ -40,7 +40,7 @@ void add_port_states(const Series& series, DeviceHistory& device) {
   }
 }
 
-void add_series(const Series& series, DeviceHistory& device) {
+void add_series(const TimeSeries& series, DeviceHistory& device) {
   const std::string metric = series.label("__name__");
   if (metric == "rdma_port_state") {
     add_port_states(series, device);
@@ -61,13 +61,13 @@ class ScrapedEvidence final : public EvidenceSource {
  public:
   explicit ScrapedEvidence(PrometheusClient client) : client_(std::move(client)) {}
 
-  Witness witness() const override { return Witness::Prometheus; }
+  EvidenceKind kind() const override { return EvidenceKind::Prometheus; }
 
   Status add_addresses(const std::vector<std::string>& wanted, const std::optional<TimeWindow>& window,
                        AddressBook& book) override {
     // An hour back, since a dead host's series have ended.
     const WallTime end = window ? window->to : wall_now();
-    for (const Series& series :
+    for (const TimeSeries& series :
          TRY(client_.query("max by (instance, hostname) (last_over_time(rdma_host_info[1h]))", end))) {
       const std::string instance = series.label("instance");
       host_of_instance_[instance] = short_host_name(series.label("hostname"));
@@ -108,10 +108,10 @@ class ScrapedEvidence final : public EvidenceSource {
     };
     const std::string expression =
         selector("rdma_port_address_info", "address", addresses) + " or " + selector("rdma_port_info", "lid", lids);
-    for (const Series& series : TRY(client_.query(expression, end))) {
+    for (const TimeSeries& series : TRY(client_.query(expression, end))) {
       const auto owner = host_of_instance_.find(series.label("instance"));
       if (owner == host_of_instance_.end()) continue;
-      if (const Endpoint* named = book.find(series.label("address"))) node_of_pod_[named->host] = owner->second;
+      if (const AddressOwner* named = book.find(series.label("address"))) node_of_pod_[named->host] = owner->second;
       const auto lid = parse_unsigned(series.label("lid"));
       book.add(lid ? lid_address(*lid) : series.label("address"), owner->second, series.label("device"),
                AddressBook::Origin::Metrics);
@@ -127,7 +127,7 @@ class ScrapedEvidence final : public EvidenceSource {
                                                promql_string(instance), to_seconds(window.to - window.from));
     HostHistory history;
     std::optional<WallTime> failed_scrape;
-    for (const Series& series : TRY(client_.query(expression, window.to))) {
+    for (const TimeSeries& series : TRY(client_.query(expression, window.to))) {
       const auto& [time, value] = series.samples.back();
       if (series.label("__name__") != "up") {
         history.last_seen = std::max(history.last_seen, time);

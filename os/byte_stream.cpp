@@ -16,7 +16,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = 4096;
-constexpr int kMostLayers = 3;
+constexpr int kMaxLayers = 3;
 
 class FileBytes final : public ByteStream {
  public:
@@ -118,7 +118,7 @@ Result<ByteStreamPtr> open_bytes(const std::string& path) {
 DecodedText decode_text(ByteStreamPtr bytes) {
   auto stream = std::make_unique<HeadFirst>(std::move(bytes));
   for (int layers = 0; stream->head().starts_with("\x1f\x8b") || is_zstd(stream->head()); ++layers) {
-    if (layers == kMostLayers) return {.refusal = "it is compressed more than three times over"};
+    if (layers == kMaxLayers) return {.refusal = "it is compressed more than three times over"};
     const auto unpack = is_zstd(stream->head()) ? from_zstd : from_gzip;
     stream = std::make_unique<HeadFirst>(unpack(std::move(stream)));
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/holder.hpp"
+#include "core/owner.hpp"
 
 /// procfs and cgroup files, as values.
 namespace rdmatop {

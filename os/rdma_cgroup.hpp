@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/holder.hpp"
+#include "core/owner.hpp"
 #include "os/procfs.hpp"
 
 namespace rdmatop {

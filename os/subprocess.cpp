@@ -19,7 +19,7 @@
 namespace rdmatop {
 namespace {
 
-constexpr std::size_t kMostProgramOutput = std::size_t{1} << 20;
+constexpr std::size_t kMaxProgramOutput = std::size_t{1} << 20;
 constexpr Duration kTimeToObeySignal = 1s;
 constexpr int kExitPollMs = 10;
 
@@ -126,8 +126,8 @@ Result<ProgramOutput> run_program(const std::vector<std::string>& arguments, Dur
     }
     if (pipes[0].revents != 0) take_output(out.reader, output.out);
     if (pipes[1].revents != 0) take_output(err.reader, output.err);
-    if (output.out.size() + output.err.size() > kMostProgramOutput) {
-      return Error{fmt::format("{} printed more than {}", arguments[0], format_bytes(kMostProgramOutput)), "", EFBIG};
+    if (output.out.size() + output.err.size() > kMaxProgramOutput) {
+      return Error{fmt::format("{} printed more than {}", arguments[0], format_bytes(kMaxProgramOutput)), "", EFBIG};
     }
   }
   return Error{fmt::format("{} timed out after {}", arguments[0], format_duration(timeout)), "", ETIMEDOUT};

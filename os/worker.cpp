@@ -26,11 +26,11 @@ struct Worker::Shared {
 
   /// A thread that waits for a CPU, under load or a quota, is not waiting for its device. One can also spin for ever on
   /// a lock in the kernel, so the benefit of the doubt ends.
-  bool is_stuck(Duration patience) const {
-    constexpr int kPatienceWhileRunnable = 8;
+  bool is_stuck(Duration timeout) const {
+    constexpr int kTimeoutWhileRunnable = 8;
     const Duration silent = mono_now() - progress.last_beat();
-    if (!busy || silent < patience || stat_file.empty()) return false;
-    return silent >= kPatienceWhileRunnable * patience || !contains(read_attribute(stat_file).value_or(""), ") R ");
+    if (!busy || silent < timeout || stat_file.empty()) return false;
+    return silent >= kTimeoutWhileRunnable * timeout || !contains(read_attribute(stat_file).value_or(""), ") R ");
   }
 };
 
@@ -48,8 +48,8 @@ std::thread background_thread(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
-Worker::Worker(std::string reader, std::string device, Duration patience)
-    : shared_(std::make_shared<Shared>()), patience_(patience) {
+Worker::Worker(std::string reader, std::string device, Duration timeout)
+    : shared_(std::make_shared<Shared>()), timeout_(timeout) {
   shared_->status = {std::move(reader), std::move(device)};
 }
 
@@ -110,8 +110,8 @@ bool Worker::start(Job job) {
 
 void Worker::wait(MonoTime deadline) const {
   std::unique_lock lock(shared_->mutex);
-  while (shared_->busy && mono_now() < deadline && !shared_->is_stuck(patience_)) {
-    const MonoTime next_look = std::max(shared_->progress.last_beat() + patience_, mono_now() + patience_ / 4);
+  while (shared_->busy && mono_now() < deadline && !shared_->is_stuck(timeout_)) {
+    const MonoTime next_look = std::max(shared_->progress.last_beat() + timeout_, mono_now() + timeout_ / 4);
     shared_->changed.wait_until(lock, std::min(deadline, next_look));
   }
 }
@@ -123,13 +123,13 @@ bool Worker::busy() const {
 
 bool Worker::stuck() const {
   const std::lock_guard lock(shared_->mutex);
-  return shared_->is_stuck(patience_);
+  return shared_->is_stuck(timeout_);
 }
 
 ReaderStatus Worker::status() const {
   const std::lock_guard lock(shared_->mutex);
   ReaderStatus status = shared_->status;
-  if (shared_->is_stuck(patience_)) {
+  if (shared_->is_stuck(timeout_)) {
     status.ok = false;
     status.took = mono_now() - shared_->progress.last_beat();
     status.error = "a read has not returned for " + format_duration(status.took);

@@ -18,8 +18,8 @@ class Worker {
  public:
   using Job = std::function<Status(Heartbeat&)>;
 
-  /// `patience` is how long a job may go without a beat before it counts as stuck.
-  Worker(std::string reader, std::string device, Duration patience);
+  /// `timeout` is how long a job may go without a beat before it counts as stuck.
+  Worker(std::string reader, std::string device, Duration timeout);
   Worker(const Worker&) = delete;
   ~Worker();
 
@@ -37,11 +37,11 @@ class Worker {
   static void serve(const std::shared_ptr<Shared>& shared);
 
   std::shared_ptr<Shared> shared_;
-  Duration patience_;
+  Duration timeout_;
   std::thread thread_;
 };
 
-/// The latest value that a lane has published.
+/// The latest value that a worker has published.
 template <class T>
 class Latest {
  public:

@@ -46,9 +46,9 @@ inline constexpr int kEveryAccess = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_
 
 /// In the order of Transport.
 inline constexpr std::array<TransportSpec, 5> kTransports{{
-    {&kRcQp, &kRcQp, true, kEveryAccess, 1, kMostQps},
-    {&kUcQp, &kUcQp, false, IBV_ACCESS_REMOTE_WRITE, 1, kMostQps},
-    {&kUdQp, &kUdQp, false, 0, 4, kMostQps},
+    {&kRcQp, &kRcQp, true, kEveryAccess, 1, kMaxQps},
+    {&kUcQp, &kUcQp, false, IBV_ACCESS_REMOTE_WRITE, 1, kMaxQps},
+    {&kUdQp, &kUdQp, false, 0, 4, kMaxQps},
     {&kIniQp, &kTgtQp, true, kEveryAccess, 1, 1},
     {&kRcQp, &kRcQp, true, 0, 4, 4},
 }};

@@ -12,8 +12,8 @@ namespace {
 
 std::string owner_of_set(const Device& device, const BoundCounters& set) {
   if (!set.pid) return fmt::format("set {}", set.id);
-  for (const Holder& holder : device.holders) {
-    if (holder.pid() == set.pid) return holder.label();
+  for (const Owner& owner : device.owners) {
+    if (owner.pid() == set.pid) return owner.label();
   }
   return fmt::format("pid {}", *set.pid);
 }

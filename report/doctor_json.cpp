@@ -1,8 +1,8 @@
 #include "report/doctor_json.hpp"
 
 #include "core/units.hpp"
-#include "report/ceiling_json.hpp"
 #include "report/json.hpp"
+#include "report/limit_json.hpp"
 
 namespace rdmatop::report {
 namespace {
@@ -24,20 +24,20 @@ Json episode_json(const analysis::Episode& episode) {
           {"times_raised", episode.times_raised}};
 }
 
-Json holder_peak_json(const analysis::HolderPeak& peak) {
-  const Holder& holder = peak.holder;
+Json owner_peak_json(const analysis::OwnerPeak& peak) {
+  const Owner& owner = peak.owner;
   return {{"device", peak.device},
-          {"kind", name_of(holder.kind)},
-          {"pid", or_null(holder.pid())},
-          {"command", or_null(holder.kind == HolderKind::Kernel ? holder.kernel_module : holder.process.command)},
-          {"job", holder.process.job ? Json(holder.process.job->label()) : Json()},
-          {"cgroup", or_null(holder.process.cgroup)},
-          {"peak_qps", holder.qps},
-          {"exact", holder.exact},
-          {"cqs", or_null(holder.cqs)},
-          {"mrs", or_null(holder.mrs)},
-          {"mr_bytes", or_null(holder.mr_bytes)},
-          {"ceilings", json_array(peak.ceilings, ceiling_json)},
+          {"kind", name_of(owner.kind)},
+          {"pid", or_null(owner.pid())},
+          {"command", or_null(owner.kind == OwnerKind::Kernel ? owner.kernel_module : owner.process.command)},
+          {"job", owner.process.job ? Json(owner.process.job->label()) : Json()},
+          {"cgroup", or_null(owner.process.cgroup)},
+          {"peak_qps", owner.qps},
+          {"exact", owner.exact},
+          {"cqs", or_null(owner.cqs)},
+          {"mrs", or_null(owner.mrs)},
+          {"mr_bytes", or_null(owner.mr_bytes)},
+          {"ceilings", json_array(peak.limits, limit_json)},
           {"peak_at", format_iso_time(peak.at)},
           {"first_seen", format_iso_time(peak.first_seen)},
           {"last_seen", format_iso_time(peak.last_seen)},
@@ -49,7 +49,7 @@ Json examined_device_json(const analysis::DeviceActivity& activity, const analys
             {"driver", or_null(activity.device->driver)},
             {"stale", activity.device->stale},
             {"peak_qps", nullptr},
-            {"ceilings", json_array(activity.ceilings, ceiling_json)}};
+            {"ceilings", json_array(activity.limits, limit_json)}};
   for (const analysis::DevicePeak& peak : review.devices) {
     if (peak.device == activity.device->name) json["peak_qps"] = peak.qps;
   }
@@ -74,28 +74,26 @@ Json logged_event_json(const KernelEvent& event) {
 
 }  // namespace
 
-std::string doctor_json(const analysis::Diagnosis& diagnosis) {
-  const analysis::Review& review = diagnosis.review;
+std::string doctor_json(const analysis::DoctorReport& doctor) {
+  const analysis::Review& review = doctor.review;
   const analysis::Assessment& latest = *review.latest;
   Json json = json_document();
   json["host"] = or_null(latest.snapshot->host.name);
   json["from"] = format_iso_time(review.from);
   json["to"] = format_iso_time(review.to);
   json["samples"] = review.samples;
-  json["failed"] = diagnosis.failed;
+  json["failed"] = doctor.failed;
   json["findings"] = json_array(review.episodes, episode_json);
   json["not_checked"] = json_array(latest.not_checked, [](const analysis::NotChecked& each) {
     return Json{{"id", name_of(each.id)}, {"device", or_null(each.device)}, {"reason", each.reason}};
   });
   json["devices"] =
       json_array(latest.devices, [&](const auto& activity) { return examined_device_json(activity, review); });
-  json["holders"] = json_array(review.holders, holder_peak_json);
+  json["holders"] = json_array(review.owners, owner_peak_json);
   json["increases"] = json_array(review.increases, signal_increase_json);
-  json["earlier_counts"] =
-      diagnosis.recorded ? Json() : json_array(diagnosis.old_counts, [](const analysis::OldCount& old) {
-        return Json{
-            {"device", old.device}, {"port", or_null(old.port)}, {"counter", old.counter}, {"count", old.count}};
-      });
+  json["earlier_counts"] = doctor.recorded ? Json() : json_array(doctor.old_counts, [](const analysis::OldCount& old) {
+    return Json{{"device", old.device}, {"port", or_null(old.port)}, {"counter", old.counter}, {"count", old.count}};
+  });
   const bool log_read = latest.snapshot->host.kernel_events || !review.kernel_events.empty();
   json["kernel_events"] = log_read ? json_array(review.kernel_events, logged_event_json) : Json();
   return json_line(json);

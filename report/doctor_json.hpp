@@ -6,7 +6,7 @@
 
 namespace rdmatop::report {
 
-std::string doctor_json(const analysis::Diagnosis& diagnosis);
+std::string doctor_json(const analysis::DoctorReport& doctor);
 std::string thresholds_json(const Thresholds& thresholds);
 
 }  // namespace rdmatop::report

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/ceilings.hpp"
+#include "analysis/limits.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "report/text_table.hpp"
@@ -13,7 +13,7 @@
 namespace rdmatop::report {
 namespace {
 
-using analysis::Diagnosis;
+using analysis::DoctorReport;
 using analysis::Review;
 
 constexpr std::size_t kDoctorRows = 12;
@@ -31,8 +31,8 @@ std::string doctor_place(const std::string& device, std::optional<int> port) {
   return port ? fmt::format("{}:{}", device, *port) : device;
 }
 
-std::string doctor_headline(const Diagnosis& diagnosis, const TextStyle& style) {
-  const Review& review = diagnosis.review;
+std::string doctor_headline(const DoctorReport& doctor, const TextStyle& style) {
+  const Review& review = doctor.review;
   const Snapshot& snapshot = *review.latest->snapshot;
   const auto count = [&](Severity severity) {
     return static_cast<std::uint64_t>(
@@ -44,7 +44,7 @@ std::string doctor_headline(const Diagnosis& diagnosis, const TextStyle& style) 
   const Tone tone = parts.empty() ? Tone::Good : tone_of(review.episodes.front().finding.severity);
   if (parts.empty()) parts.emplace_back("no fault found");
   if (count(Severity::Info) > 0) parts.push_back(count_of(count(Severity::Info), "note"));
-  const std::string when = diagnosis.recorded
+  const std::string when = doctor.recorded
                                ? fmt::format("recorded from {} to {}, {}", format_date_time(review.from),
                                              format_date_time(review.to), count_of(review.samples, "sample"))
                                : "watched for " + format_duration(review.to - review.from);
@@ -68,36 +68,35 @@ std::string episode_text(const analysis::Episode& episode, bool recorded, const 
   return text + style.next_steps(finding.next);
 }
 
-std::string nearest_ceilings_text(const analysis::Assessment& assessment, const TextStyle& style) {
+std::string nearest_limits_text(const analysis::Assessment& assessment, const TextStyle& style) {
   TextTable table({{}, {}, {}, {}});
   for (const analysis::DeviceActivity& activity : assessment.devices) {
-    if (activity.ceilings.empty()) continue;
-    const analysis::Ceiling& nearest = activity.ceilings.front();
+    if (activity.limits.empty()) continue;
+    const analysis::Limit& nearest = activity.limits.front();
     table.add({activity.device->name,
-               analysis::ceiling_name(nearest) + (nearest.pid ? fmt::format(", for pid {}", *nearest.pid) : ""),
-               analysis::ceiling_use(nearest),
+               analysis::limit_name(nearest) + (nearest.pid ? fmt::format(", for pid {}", *nearest.pid) : ""),
+               analysis::limit_use(nearest),
                nearest.time_left ? "full in " + format_duration(*nearest.time_left) : ""});
   }
   return doctor_section(style, "Nearest ceiling", table);
 }
 
-std::string holder_peaks_text(const Review& review, const TextStyle& style) {
+std::string owner_peaks_text(const Review& review, const TextStyle& style) {
   std::string text;
   std::size_t processes = 0;
-  for (const analysis::HolderPeak& peak : review.holders) {
-    const Holder& holder = peak.holder;
-    if (holder.kind == HolderKind::Kernel || ++processes > kDoctorRows) continue;
-    std::string line = holder.label();
-    if (holder.process.job) line += " of " + holder.process.job->label();
-    line += fmt::format(": {}{} on {} at {}", holder.exact ? "" : "about ", count_of(holder.qps, "QP"), peak.device,
+  for (const analysis::OwnerPeak& peak : review.owners) {
+    const Owner& owner = peak.owner;
+    if (owner.kind == OwnerKind::Kernel || ++processes > kDoctorRows) continue;
+    std::string line = owner.label();
+    if (owner.process.job) line += " of " + owner.process.job->label();
+    line += fmt::format(": {}{} on {} at {}", owner.exact ? "" : "about ", count_of(owner.qps, "QP"), peak.device,
                         format_clock(peak.at));
-    if (holder.mrs > 0U && holder.mr_bytes) {
-      line += fmt::format(", with {} of {}", count_of(*holder.mrs, "MR"), format_bytes(*holder.mr_bytes));
+    if (owner.mrs > 0U && owner.mr_bytes) {
+      line += fmt::format(", with {} of {}", count_of(*owner.mrs, "MR"), format_bytes(*owner.mr_bytes));
     }
     text += style.wrap("  ", line + (peak.departed ? "; gone after " + format_clock(peak.last_seen) : "; still there"));
-    for (const analysis::Ceiling& ceiling : peak.ceilings) {
-      text +=
-          style.wrap("    - ", fmt::format("{}: {}", analysis::ceiling_name(ceiling), analysis::ceiling_use(ceiling)));
+    for (const analysis::Limit& limit : peak.limits) {
+      text += style.wrap("    - ", fmt::format("{}: {}", analysis::limit_name(limit), analysis::limit_use(limit)));
     }
   }
   if (text.empty()) return {};
@@ -118,10 +117,10 @@ std::string increases_text(const Review& review, const TextStyle& style) {
   return doctor_section(style, "Counters that rose", table, beyond_rows(rows));
 }
 
-std::string old_counts_text(const Diagnosis& diagnosis, const TextStyle& style) {
+std::string old_counts_text(const DoctorReport& doctor, const TextStyle& style) {
   TextTable table({{}, {}, {.align = Align::Right}});
   std::size_t rows = 0;
-  for (const analysis::OldCount& old : diagnosis.old_counts) {
+  for (const analysis::OldCount& old : doctor.old_counts) {
     if (++rows <= kDoctorRows) table.add({doctor_place(old.device, old.port), old.counter, format_count(old.count)});
   }
   return doctor_section(style, "Earlier, at some time since the driver was loaded", table, beyond_rows(rows));
@@ -163,22 +162,22 @@ std::string not_checked_text(const analysis::Assessment& assessment, const TextS
 
 }  // namespace
 
-std::string doctor_text(const Diagnosis& diagnosis, const TextStyle& style) {
-  const Review& review = diagnosis.review;
-  std::string text = doctor_headline(diagnosis, style);
+std::string doctor_text(const DoctorReport& doctor, const TextStyle& style) {
+  const Review& review = doctor.review;
+  std::string text = doctor_headline(doctor, style);
   const Finding* before = nullptr;
   for (const analysis::Episode& episode : review.episodes) {
     const Finding& finding = episode.finding;
     // The same note about eight NICs would bury the rest.
     const bool repeats = before != nullptr && before->severity == Severity::Info && before->id == finding.id;
-    text += repeats ? style.wrap("  Also  ", finding.summary) : episode_text(episode, diagnosis.recorded, style);
+    text += repeats ? style.wrap("  Also  ", finding.summary) : episode_text(episode, doctor.recorded, style);
     before = &finding;
   }
   text += kernel_log_text(review, style);
-  if (diagnosis.recorded) {
-    text += holder_peaks_text(review, style) + increases_text(review, style);
+  if (doctor.recorded) {
+    text += owner_peaks_text(review, style) + increases_text(review, style);
   } else {
-    text += old_counts_text(diagnosis, style) + nearest_ceilings_text(*review.latest, style);
+    text += old_counts_text(doctor, style) + nearest_limits_text(*review.latest, style);
   }
   return text + not_checked_text(*review.latest, style);
 }

@@ -7,7 +7,7 @@
 
 namespace rdmatop::report {
 
-std::string doctor_text(const analysis::Diagnosis& diagnosis, const TextStyle& style);
+std::string doctor_text(const analysis::DoctorReport& doctor, const TextStyle& style);
 /// Every threshold with its value and meaning.
 std::string thresholds_text(const Thresholds& thresholds, const TextStyle& style);
 

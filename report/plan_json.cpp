@@ -34,7 +34,7 @@ Json nccl_saving_json(const analysis::NcclSaving& saving) {
   return json;
 }
 
-Json nccl_plan_json(const analysis::NcclPlan& nccl, const analysis::NcclSettings& settings) {
+Json nccl_plan_json(const analysis::NcclPlan& nccl, const analysis::NcclJob& settings) {
   Json json;
   json["patterns"] = json_array(settings.patterns, [](analysis::NcclPattern pattern) { return name_of(pattern); });
   json["qps_per_nic"] = nccl.qps.per_nic;

@@ -16,7 +16,7 @@ TextTable::Cell plan_fits_cell(const analysis::Fit& fit) {
 
 TextTable::Cell plan_max_nodes_cell(const analysis::Fit& fit) {
   if (!fit.max_nodes) return TextTable::unknown();
-  return *fit.max_nodes == analysis::kMostPlanNodes ? "any" : format_count(*fit.max_nodes);
+  return *fit.max_nodes == analysis::kMaxPlanNodes ? "any" : format_count(*fit.max_nodes);
 }
 
 std::string plan_verdict(const analysis::Plan& plan, const TextStyle& style) {
@@ -31,7 +31,7 @@ std::string plan_verdict(const analysis::Plan& plan, const TextStyle& style) {
                        *plan.fit.fits ? style.paint("FITS", Tone::Good) : style.paint("DOES NOT FIT", Tone::Critical),
                        need, format_count(limit.qps),
                        limit.device.empty() ? "--max-qp" : "advertised by " + printable(limit.device));
-    text += *plan.fit.max_nodes == analysis::kMostPlanNodes
+    text += *plan.fit.max_nodes == analysis::kMaxPlanNodes
                 ? "  Any number of nodes fits.\n"
                 : fmt::format("  The largest cluster that fits has {}.\n", count_of(*plan.fit.max_nodes, "node"));
   } else {
@@ -43,8 +43,7 @@ std::string plan_verdict(const analysis::Plan& plan, const TextStyle& style) {
   return text;
 }
 
-std::string nccl_plan_text(const analysis::NcclPlan& nccl, const analysis::NcclSettings& settings,
-                           const TextStyle& style) {
+std::string nccl_plan_text(const analysis::NcclPlan& nccl, const analysis::NcclJob& settings, const TextStyle& style) {
   std::vector<std::string> patterns;
   patterns.reserve(settings.patterns.size());
   for (const analysis::NcclPattern pattern : settings.patterns) patterns.emplace_back(name_of(pattern));

@@ -11,7 +11,7 @@
 namespace rdmatop::report {
 namespace {
 
-constexpr std::size_t kMostFailedPathsNamed = 4;
+constexpr std::size_t kMaxFailedPathsNamed = 4;
 
 TextTable::Cell probe_status_cell(ProbeStatus status) {
   if (status == ProbeStatus::Fail) return {"FAIL", Tone::Critical};
@@ -158,9 +158,9 @@ std::string probe_failures(const ProbeReport& report, const TextStyle& style) {
   }
   std::string text;
   for (Group& group : groups) {
-    if (group.paths.size() > kMostFailedPathsNamed) {
-      group.paths[kMostFailedPathsNamed - 1] = fmt::format("{} more", group.paths.size() - kMostFailedPathsNamed + 1);
-      group.paths.resize(kMostFailedPathsNamed);
+    if (group.paths.size() > kMaxFailedPathsNamed) {
+      group.paths[kMaxFailedPathsNamed - 1] = fmt::format("{} more", group.paths.size() - kMaxFailedPathsNamed + 1);
+      group.paths.resize(kMaxFailedPathsNamed);
     }
     text += fmt::format("{}  {} on {} ({})\n", style.paint("FAIL", Tone::Critical),
                         style.paint(group.first->cause, Tone::Strong), printable(join(group.paths, ", ")),

@@ -4,8 +4,8 @@
 
 #include "catalog/drivers.hpp"
 #include "core/units.hpp"
-#include "report/ceiling_json.hpp"
 #include "report/json.hpp"
+#include "report/limit_json.hpp"
 
 namespace rdmatop::report {
 namespace {
@@ -13,7 +13,9 @@ namespace {
 using analysis::CounterTrend;
 
 /// A limit that is off is spelled out, since null means unknown.
-Json limit_json(std::optional<std::uint64_t> limit) { return limit == kUnlimited ? Json("unlimited") : or_null(limit); }
+Json maximum_json(std::optional<std::uint64_t> limit) {
+  return limit == kUnlimited ? Json("unlimited") : or_null(limit);
+}
 
 /// Each group of counters becomes an object of its own, keyed by raw name.
 void add_counters(const std::vector<CounterTrend>& counters, Json& owner) {
@@ -76,34 +78,34 @@ Json port_json(const analysis::PortActivity& activity) {
   return json;
 }
 
-Json holder_json(const Holder& holder) {
-  const Process& process = holder.process;
-  Json json{{"pid", or_null(holder.pid())},
+Json owner_json(const Owner& owner) {
+  const Process& process = owner.process;
+  Json json{{"pid", or_null(owner.pid())},
             {"command", or_null(process.command)},
-            {"qps", holder.qps},
-            {"exact", holder.exact},
-            {"cqs", or_null(holder.cqs)},
-            {"mrs", or_null(holder.mrs)},
-            {"mr_bytes", or_null(holder.mr_bytes)},
-            {"pds", or_null(holder.pds)},
-            {"srqs", or_null(holder.srqs)},
-            {"contexts", or_null(holder.contexts)},
-            {"cm_ids", or_null(holder.cm_ids)}};
-  if (holder.kind == HolderKind::Kernel) json["module"] = holder.kernel_module;
-  if (holder.kind == HolderKind::Unknown) json["candidates"] = holder.candidates;
-  if (holder.kind != HolderKind::Process) return json;
-  json["found_by"] = name_of(holder.attribution);
+            {"qps", owner.qps},
+            {"exact", owner.exact},
+            {"cqs", or_null(owner.cqs)},
+            {"mrs", or_null(owner.mrs)},
+            {"mr_bytes", or_null(owner.mr_bytes)},
+            {"pds", or_null(owner.pds)},
+            {"srqs", or_null(owner.srqs)},
+            {"contexts", or_null(owner.contexts)},
+            {"cm_ids", or_null(owner.cm_ids)}};
+  if (owner.kind == OwnerKind::Kernel) json["module"] = owner.kernel_module;
+  if (owner.kind == OwnerKind::Unknown) json["candidates"] = owner.candidates;
+  if (owner.kind != OwnerKind::Process) return json;
+  json["found_by"] = name_of(owner.attribution);
   json["uid"] = or_null(process.uid);
   json["cgroup"] = or_null(process.cgroup);
   json["job"] = process.job ? Json{{"kind", name_of(process.job->kind)}, {"id", process.job->id}} : Json();
   json["pinned_bytes"] = or_null(process.pinned_bytes);
-  json["memlock_limit_bytes"] = limit_json(process.memlock_limit_bytes);
-  json["cgroup_limits"] = json_array(holder.cgroup_limits, [](const CgroupLimit& limit) {
+  json["memlock_limit_bytes"] = maximum_json(process.memlock_limit_bytes);
+  json["cgroup_limits"] = json_array(owner.cgroup_limits, [](const CgroupLimit& limit) {
     return Json{{"cgroup", limit.path},
                 {"objects", limit.objects},
-                {"max_objects", limit_json(limit.max_objects)},
+                {"max_objects", maximum_json(limit.max_objects)},
                 {"handles", limit.handles},
-                {"max_handles", limit_json(limit.max_handles)}};
+                {"max_handles", maximum_json(limit.max_handles)}};
   });
   return json;
 }
@@ -147,11 +149,11 @@ Json device_json(const analysis::DeviceActivity& activity) {
     json["resources"][std::string(name_of(kind))] = {{"used", or_null(resource.used)},
                                                      {"limit", or_null(resource.limit)}};
   }
-  json["ceilings"] = json_array(activity.ceilings, ceiling_json);
+  json["ceilings"] = json_array(activity.limits, limit_json);
   if (device.resources[ResourceKind::Qp].used) {
     json["processes"] = json["kernel"] = Json::array();
-    for (const Holder& holder : device.holders)
-      json[holder.kind == HolderKind::Kernel ? "kernel" : "processes"].push_back(holder_json(holder));
+    for (const Owner& owner : device.owners)
+      json[owner.kind == OwnerKind::Kernel ? "kernel" : "processes"].push_back(owner_json(owner));
   }
   if (device.qp_table) add_qp_summary(device, json);
   return json;

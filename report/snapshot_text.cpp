@@ -79,18 +79,18 @@ TextTable port_table(const Assessment& assessment) {
   return table;
 }
 
-std::string ceiling_text(const analysis::Ceiling& ceiling) {
-  using analysis::CeilingKind;
-  std::string share = format_percent(ceiling.share());
-  switch (ceiling.kind) {
-    case CeilingKind::Device: return share + " of max_qp";
-    case CeilingKind::CgroupObjects:
-      return fmt::format("{} of hca_object={} in cgroup {}", share, ceiling.limit, ceiling.cgroup);
-    case CeilingKind::CgroupHandles:
-      return fmt::format("{} of hca_handle={} in cgroup {}", share, ceiling.limit, ceiling.cgroup);
-    case CeilingKind::Memlock:
-      return fmt::format("{} of memlock {} in pid {}", share, format_bytes(ceiling.limit), ceiling.pid.value_or(0));
-    case CeilingKind::MapCount: return fmt::format("{} of vm.max_map_count in pid {}", share, ceiling.pid.value_or(0));
+std::string limit_text(const analysis::Limit& limit) {
+  using analysis::LimitKind;
+  std::string share = format_percent(limit.share());
+  switch (limit.kind) {
+    case LimitKind::Device: return share + " of max_qp";
+    case LimitKind::CgroupObjects:
+      return fmt::format("{} of hca_object={} in cgroup {}", share, limit.max, limit.cgroup);
+    case LimitKind::CgroupHandles:
+      return fmt::format("{} of hca_handle={} in cgroup {}", share, limit.max, limit.cgroup);
+    case LimitKind::Memlock:
+      return fmt::format("{} of memlock {} in pid {}", share, format_bytes(limit.max), limit.pid.value_or(0));
+    case LimitKind::MapCount: return fmt::format("{} of vm.max_map_count in pid {}", share, limit.pid.value_or(0));
   }
   return share;
 }
@@ -114,7 +114,7 @@ TextTable resource_table(const Assessment& assessment) {
       row.push_back(count_cell(resources[kind].used));
       if (kind == ResourceKind::Qp) row.push_back(count_cell(resources[kind].limit));
     }
-    row.push_back(activity.ceilings.empty() ? TextTable::unknown() : Cell(ceiling_text(activity.ceilings.front())));
+    row.push_back(activity.limits.empty() ? TextTable::unknown() : Cell(limit_text(activity.limits.front())));
     table.add(std::move(row));
   }
   return table;
@@ -122,7 +122,7 @@ TextTable resource_table(const Assessment& assessment) {
 
 Cell qp_share_cell(std::uint64_t qps, bool exact) { return (exact ? "" : "~") + format_count(qps); }
 
-TextTable holder_table(const Snapshot& snapshot) {
+TextTable owner_table(const Snapshot& snapshot) {
   TextTable table({{"DEVICE"},
                    {"OWNER"},
                    {"JOB"},
@@ -133,16 +133,16 @@ TextTable holder_table(const Snapshot& snapshot) {
                    {"PDS", kNumber},
                    {"SRQS", kNumber}});
   for (const Device& device : snapshot.devices) {
-    for (const Holder& holder : device.holders) {
+    for (const Owner& owner : device.owners) {
       table.add({device.name,
-                 {holder.label(), holder.kind == HolderKind::Kernel ? Tone::Dim : Tone::Plain},
-                 text_cell(holder.process.job ? holder.process.job->label() : ""),
-                 qp_share_cell(holder.qps, holder.exact),
-                 count_cell(holder.cqs),
-                 count_cell(holder.mrs),
-                 holder.mr_bytes ? Cell(format_bytes(*holder.mr_bytes)) : TextTable::unknown(),
-                 count_cell(holder.pds),
-                 count_cell(holder.srqs)});
+                 {owner.label(), owner.kind == OwnerKind::Kernel ? Tone::Dim : Tone::Plain},
+                 text_cell(owner.process.job ? owner.process.job->label() : ""),
+                 qp_share_cell(owner.qps, owner.exact),
+                 count_cell(owner.cqs),
+                 count_cell(owner.mrs),
+                 owner.mr_bytes ? Cell(format_bytes(*owner.mr_bytes)) : TextTable::unknown(),
+                 count_cell(owner.pds),
+                 count_cell(owner.srqs)});
     }
   }
   return table;
@@ -175,7 +175,7 @@ std::string notes(const Snapshot& snapshot, const TextStyle& style) {
   std::string text;
   bool estimates = false;
   for (const Device& device : snapshot.devices) {
-    for (const Holder& holder : device.holders) estimates = estimates || !holder.exact;
+    for (const Owner& owner : device.owners) estimates = estimates || !owner.exact;
     if (device.management_only)
       text += style.wrap("Note: ", device.name + " manages NVSwitches; its counters are not read.");
   }
@@ -208,7 +208,7 @@ Status write_qps(const Device& device, const TextStyle& style, const ReportSink&
   std::string text = qp_heading(device, style);
   if (!device.qp_table || device.qp_table->qps.empty()) return sink(text);
   std::map<int, std::string> labels;
-  for (const Holder& holder : device.holders) labels.emplace(holder.process.pid, holder.label());
+  for (const Owner& owner : device.owners) labels.emplace(owner.process.pid, owner.label());
   const auto number = [](const auto& value) { return value ? std::to_string(*value) : "-"; };
   const auto owner = [&](std::optional<int> pid, const std::string& module) {
     if (!pid) return module.empty() ? "unknown owner" : fmt::format("kernel ({})", printable(module));
@@ -244,7 +244,7 @@ Status write_snapshot_text(const SnapshotReport& report, const TextStyle& style,
   text += fmt::format("{}  {}  Linux {}\n", style.paint(snapshot.host.name, Tone::Strong),
                       format_date_time(snapshot.wall_time), printable(snapshot.host.kernel_release));
   for (const TextTable& table :
-       {port_table(report.assessment), resource_table(report.assessment), holder_table(snapshot)}) {
+       {port_table(report.assessment), resource_table(report.assessment), owner_table(snapshot)}) {
     if (!table.empty()) text += '\n' + table.render(style);
   }
   TRY(sink(text + trouble_counters(report.assessment, style) + notes(snapshot, style)));

@@ -13,7 +13,7 @@ Json suspect_json(const Suspect& suspect) {
   return {{"host", or_null(suspect.host)},
           {"device", or_null(suspect.device)},
           {"why", suspect.why},
-          {"grounds", name_of(suspect.grounds)},
+          {"grounds", name_of(suspect.reason)},
           {"lid", or_null(suspect.lid)}};
 }
 
@@ -22,10 +22,10 @@ Json timeline_entry_json(const TimelineEntry& entry) {
           {"lines", entry.lines},          {"file", entry.first.file},  {"line", entry.first.line}};
 }
 
-Json corroboration_json(const Corroboration& each) {
+Json check_json(const HostCheck& each) {
   return {{"source", name_of(each.source)},
           {"host", or_null(each.host)},
-          {"bearing", name_of(each.bearing)},
+          {"bearing", name_of(each.result)},
           {"summary", each.summary},
           {"observations", each.observations}};
 }
@@ -78,7 +78,7 @@ std::string triage_json(const Verdict& verdict) {
       {"folded", folded},
       {"explanation", verdict.explanation},
       {"notes", verdict.notes},
-      {"evidence", json_array(verdict.evidence, corroboration_json)},
+      {"evidence", json_array(verdict.evidence, check_json)},
       {"next", verdict.next},
   };
   document["inputs"] = json_array(verdict.inputs, log_input_json);

@@ -29,24 +29,24 @@ std::vector<std::string> suspect_lines(const Verdict& verdict) {
   std::vector<std::string> lines;
   for (const Suspect& each : verdict.suspects) {
     const std::string name =
-        each.grounds == Grounds::Rail ? "rail " + each.device : std::string(trim(each.host + " " + each.device));
+        each.reason == SuspectReason::Rail ? "rail " + each.device : std::string(trim(each.host + " " + each.device));
     lines.push_back(name.empty() ? each.why : fmt::format("{}: {}", name, each.why));
   }
   return lines;
 }
 
-std::vector<std::string> corroboration_lines(const Verdict& verdict) {
+std::vector<std::string> check_lines(const Verdict& verdict) {
   std::vector<std::string> lines;
-  for (const Corroboration& each : verdict.evidence) {
+  for (const HostCheck& each : verdict.evidence) {
     std::vector<std::string> told{each.summary};
     std::copy_if(each.observations.begin(), each.observations.end(), std::back_inserter(told),
                  [&](const std::string& observation) { return observation != each.summary; });
-    const std::string_view verb = each.bearing == Bearing::Confirms  ? " confirms the case against "
-                                  : each.bearing == Bearing::Weakens ? " weakens the case against "
-                                  : each.host.empty()                ? " is unavailable"
-                                                                     : " on ";
-    lines.push_back(fmt::format("{}{}{}: {}", each.source == Witness::Prometheus ? "Prometheus" : "The recording", verb,
-                                each.host, join(told, "; ")));
+    const std::string_view verb = each.result == CheckResult::Confirms  ? " confirms the case against "
+                                  : each.result == CheckResult::Weakens ? " weakens the case against "
+                                  : each.host.empty()                   ? " is unavailable"
+                                                                        : " on ";
+    lines.push_back(fmt::format("{}{}{}: {}", each.source == EvidenceKind::Prometheus ? "Prometheus" : "The recording",
+                                verb, each.host, join(told, "; ")));
   }
   return lines;
 }
@@ -123,7 +123,7 @@ std::string triage_text(const Verdict& verdict, const TextStyle& style) {
     }
   };
   section(verdict.suspects.size() > 1 ? "Suspects" : "Suspect", suspect_lines(verdict));
-  section("Evidence", corroboration_lines(verdict));
+  section("Evidence", check_lines(verdict));
   if (!verdict.first_error_text.empty()) section("First", {verdict.first_error_text});
   section("Meaning", verdict.explanation);
   section("Notes", verdict.notes);
@@ -144,7 +144,7 @@ std::string triage_markdown(const Verdict& verdict) {
   }
   if (!verdict.folded.empty()) text += fmt::format("\nFolded: {}.\n", folded_text(verdict));
   if (!verdict.first_error_text.empty()) text += markdown_code("First error", "text", {verdict.first_error_text});
-  text += markdown_list("Evidence", corroboration_lines(verdict));
+  text += markdown_list("Evidence", check_lines(verdict));
   text += markdown_list("Meaning", verdict.explanation);
   text += markdown_list("Notes", verdict.notes);
   return text + markdown_code("Next", "sh", verdict.next);

@@ -9,8 +9,8 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 // A flood of one kind must leave room for the one line of another kind that explains it.
 constexpr std::size_t kDetailBudget = 28 * kMebibyte;
 constexpr std::size_t kOutlineBudget = 32 * kMebibyte;
-constexpr std::size_t kMostForOneRole = 20 * kMebibyte;
-constexpr std::size_t kLeastForOneRole = kMebibyte / 2;
+constexpr std::size_t kMaxForOneRole = 20 * kMebibyte;
+constexpr std::size_t kMinForOneRole = kMebibyte / 2;
 constexpr std::size_t kBookkeepingBytes = sizeof(Group) + 64;
 constexpr std::size_t kQuotedGroups = 64;
 
@@ -69,16 +69,15 @@ std::uint64_t Digest::key_of(const Record& record, std::uint32_t file) {
 }
 
 Group* Digest::find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget) {
-  static_assert((kOutlineBudget + kLeastForOneRole * static_cast<std::size_t>(Role::Count)) / kBookkeepingBytes * 3 /
-                    2 <=
+  static_assert((kOutlineBudget + kMinForOneRole * static_cast<std::size_t>(Role::Count)) / kBookkeepingBytes * 3 / 2 <=
                 kSlots);
   std::size_t slot = key % kSlots;
   while (slots_[slot].group != nullptr && slots_[slot].key != key) slot = (slot + 1) % kSlots;
   if (slots_[slot].group != nullptr) return slots_[slot].group;
 
   OfRole& role = roles_[static_cast<std::size_t>(facts.role)];
-  const bool fits = bytes_ < budget && role.bytes < kMostForOneRole + (budget - kDetailBudget);
-  if (!fits && role.bytes >= kLeastForOneRole) return nullptr;
+  const bool fits = bytes_ < budget && role.bytes < kMaxForOneRole + (budget - kDetailBudget);
+  if (!fits && role.bytes >= kMinForOneRole) return nullptr;
   Group& group = role.groups.emplace_back(Group{.facts = essentials_of(facts)});
   std::string& text = texts_.emplace_back();
   for (const auto field : kTextFields) text += group.facts.*field;

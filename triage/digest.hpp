@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "triage/shapes/record.hpp"
+#include "triage/messages/record.hpp"
 
 namespace rdmatop::triage {
 

@@ -11,19 +11,19 @@
 #include <thread>
 
 #include "triage/decoding/block_reader.hpp"
-#include "triage/shapes/block_parser.hpp"
+#include "triage/messages/block_parser.hpp"
 
 namespace rdmatop::triage {
 namespace {
 
-constexpr int kMostScanThreads = 4;
+constexpr int kMaxScanThreads = 4;
 constexpr std::size_t kLookAhead = 8;
 constexpr Duration kProgressPause = 200ms;
 
 unsigned usable_cores() {
   cpu_set_t cores;
   if (::sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-  return static_cast<unsigned>(std::clamp(CPU_COUNT(&cores), 1, kMostScanThreads));
+  return static_cast<unsigned>(std::clamp(CPU_COUNT(&cores), 1, kMaxScanThreads));
 }
 
 bool mentions_nccl(std::string_view text) {

@@ -11,12 +11,12 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kMostAddressesAsked = 500;
+constexpr std::size_t kMaxAddressesAsked = 500;
 
 /// The GIDs, LIDs and unnamed peers of the primary error; the most named first.
 std::vector<std::string> addresses_to_look_up(const Incident& incident) {
   std::map<std::string, std::size_t> mentions;
-  for (const Sighting& each : incident.primary()) {
+  for (const LogEvent& each : incident.primary()) {
     if (is_address(each.peer.host)) ++mentions[canonical_address(each.peer.host)];
     if (is_address(each.facts().remote_gid)) ++mentions[canonical_address(each.facts().remote_gid)];
     if (is_address(each.facts().local_gid)) ++mentions[canonical_address(each.facts().local_gid)];
@@ -30,7 +30,7 @@ std::vector<std::string> addresses_to_look_up(const Incident& incident) {
   for (const auto& [address, count] : mentions) addresses.push_back(address);
   std::stable_sort(addresses.begin(), addresses.end(),
                    [&](const auto& a, const auto& b) { return mentions[a] > mentions[b]; });
-  addresses.resize(std::min(addresses.size(), kMostAddressesAsked));
+  addresses.resize(std::min(addresses.size(), kMaxAddressesAsked));
   return addresses;
 }
 
@@ -40,7 +40,7 @@ diagnosis::JobFailure failure_of(const Incident& incident, const Verdict& verdic
                             .onset = verdict.onset,
                             .first = {.reporter = incident.first().host, .peer = incident.first().peer.host},
                             .ends = hosts_of(incident.primary()),
-                            .job_hosts = incident.roster().hosts()};
+                            .job_hosts = incident.host_map().hosts()};
   job.ends.merge(peers_of(incident.primary()));
   return job;
 }
@@ -53,12 +53,12 @@ Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
   const WallTime near = options.at.value_or(digest.last_modified.value_or(wall_now()) - 24h * 181);
   AddressBook addresses = options.addresses;
   std::vector<EvidenceSource*> answering;
-  std::vector<Corroboration> failures;
+  std::vector<HostCheck> failures;
   if (!options.sources.empty()) {
     // The logs alone say when to look, and whose names to ask for.
     const Incident draft(digest, addresses, near);
-    addresses = draft.roster().book();
-    const std::optional<TimeWindow> window = window_of(failure_of(draft, weigh_incident(draft, options.at)));
+    addresses = draft.host_map().book();
+    const std::optional<TimeWindow> window = window_of(failure_of(draft, find_verdict(draft, options.at)));
     const std::vector<std::string> wanted = addresses_to_look_up(draft);
     for (const auto& source : options.sources) {
       if (const Status added = source->add_addresses(wanted, window, addresses)) {
@@ -69,12 +69,12 @@ Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
     }
   }
   const Incident incident(digest, std::move(addresses), near);
-  Verdict verdict = weigh_incident(incident, options.at);
+  Verdict verdict = find_verdict(incident, options.at);
   verdict.evidence = std::move(failures);
   for (EvidenceSource* source : answering) {
     check_hosts(failure_of(incident, verdict), *source, verdict.suspects, verdict.evidence);
   }
-  word_verdict(incident, verdict);
+  describe_verdict(incident, verdict);
   return verdict;
 }
 

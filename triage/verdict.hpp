@@ -71,7 +71,7 @@ struct Verdict {
   std::vector<FoldedLines> folded;
   std::vector<std::string> explanation;  ///< What the codes mean, and where they point.
   std::vector<std::string> notes;        ///< Suspect settings, assumptions, and what could not be read.
-  std::vector<Corroboration> evidence;
+  std::vector<HostCheck> evidence;
   std::vector<std::string> next;  ///< As Finding::next.
   std::vector<LogInput> inputs;
 };

@@ -20,7 +20,7 @@ inline constexpr std::string_view kNcclHasNoXrc =
     "a transport.";
 
 /// The defaults are what NCCL picks at scale with GPUDirect, but for PXN, whose saving cannot be relied on.
-struct NcclSettings {
+struct NcclJob {
   std::vector<NcclPattern> patterns;     ///< Each communicator connects for all of these.
   std::uint64_t qps_per_connection = 1;  ///< NCCL_IB_QPS_PER_CONNECTION
   std::uint64_t channels = 16;           ///< "coll channels" in NCCL's log.
@@ -41,9 +41,9 @@ struct NcclQps {
   std::uint64_t cqs_per_nic = 0;
 };
 
-NcclQps nccl_qps(const JobShape& shape, const NcclSettings& settings);
+NcclQps nccl_qps(const JobShape& shape, const NcclJob& settings);
 /// How NcclQps::per_nic comes about, in the letters of docs/transports.md.
-std::string nccl_formula(const JobShape& shape, const NcclSettings& settings);
+std::string nccl_formula(const JobShape& shape, const NcclJob& settings);
 
 /// Only a certain saving is ever recommended.
 enum class SavingKind { Certain, BestCase, Risky };
@@ -59,8 +59,8 @@ struct NcclSaving {
 };
 
 /// The changes that save anything, the greatest saving first.
-std::vector<NcclSaving> nccl_savings(const JobShape& shape, const NcclSettings& settings);
+std::vector<NcclSaving> nccl_savings(const JobShape& shape, const NcclJob& settings);
 /// The settings with every certain one of nccl_savings() applied.
-NcclSettings with_certain_savings(NcclSettings settings);
+NcclJob with_certain_savings(NcclJob settings);
 
 }  // namespace rdmatop::analysis

@@ -18,7 +18,7 @@ Fit fit_of(const PlanRequest& request, const std::function<std::uint64_t(const J
     return qps < kUncountable && qps <= request.limit->qps;
   };
   std::uint64_t fitting = 0;
-  for (std::uint64_t too_many = kMostPlanNodes + 1; too_many - fitting > 1;) {
+  for (std::uint64_t too_many = kMaxPlanNodes + 1; too_many - fitting > 1;) {
     const std::uint64_t middle = fitting + (too_many - fitting) / 2;
     (fits(middle) ? fitting : too_many) = middle;
   }
@@ -40,7 +40,7 @@ MeshPlan plan_mesh(const PlanRequest& request, MeshTransport transport) {
   return mesh;
 }
 
-NcclPlan plan_nccl(const PlanRequest& request, const NcclSettings& settings) {
+NcclPlan plan_nccl(const PlanRequest& request, const NcclJob& settings) {
   return {.qps = nccl_qps(request.shape, settings),
           .formula = nccl_formula(request.shape, settings),
           .fit = fit_of(request, [&](const JobShape& tried) { return nccl_qps(tried, settings).per_nic; }),

@@ -13,7 +13,7 @@
 /// Whether a job's QPs fit its NICs, and what to change if not.
 namespace rdmatop::analysis {
 
-inline constexpr std::uint64_t kMostPlanNodes = 10'000'000;
+inline constexpr std::uint64_t kMaxPlanNodes = 10'000'000;
 
 /// The QPs that one NIC can hold.
 struct QpLimit {
@@ -27,13 +27,13 @@ std::optional<QpLimit> smallest_qp_limit(const Snapshot& snapshot);
 struct PlanRequest {
   JobShape shape;
   MeshTransport transport = MeshTransport::Rc;  ///< The one that is judged, unless the job uses NCCL.
-  std::optional<NcclSettings> nccl;
+  std::optional<NcclJob> nccl;
   std::optional<QpLimit> limit;
 };
 
 struct Fit {
   std::optional<bool> fits;  ///< Unknown without a limit.
-  /// The largest cluster of such nodes that fits. Unknown without a limit; kMostPlanNodes where any does.
+  /// The largest cluster of such nodes that fits. Unknown without a limit; kMaxPlanNodes where any does.
   std::optional<std::uint64_t> max_nodes;
 };
 

@@ -8,11 +8,11 @@
 namespace rdmatop::analysis {
 namespace {
 
-Tally ecn_marks(const PortActivity& port) { return tally(port, Side::Receiver, {Signal::EcnMarks}); }
-Tally cnps_sent(const PortActivity& port) { return tally(port, Side::Receiver, {Signal::CnpsSent}); }
+EventCount ecn_marks(const PortActivity& port) { return count_events(port, Side::Receiver, {Signal::EcnMarks}); }
+EventCount cnps_sent(const PortActivity& port) { return count_events(port, Side::Receiver, {Signal::CnpsSent}); }
 /// Slow restart makes CNPs of its own after a loss, which no switch asked for.
-Tally cnps_received(const PortActivity& port) {
-  return tally(port, Side::Sender, {Signal::CnpsReceived}, {Signal::SlowRestartCnps});
+EventCount cnps_received(const PortActivity& port) {
+  return count_events(port, Side::Sender, {Signal::CnpsReceived}, {Signal::SlowRestartCnps});
 }
 
 struct CongestionSign {
@@ -54,10 +54,10 @@ std::vector<std::string> pauses_between(const PortScope& at, double least, doubl
 std::optional<std::string> waiting_for_credit(const PortScope& at) {
   const Trend &wait = at.activity[Signal::TxWait], &sent = at.activity[Signal::TxBytes];
   const auto ticks = static_cast<double>(wait.recent.value_or(0));
-  if (ticks == 0 || ticks < at.limits.congestion_events || !sent.recent) return std::nullopt;
+  if (ticks == 0 || ticks < at.thresholds.congestion_events || !sent.recent) return std::nullopt;
   const double words =
       static_cast<double>(*sent.recent) / 4 * to_seconds(wait.recent_span) / to_seconds(sent.recent_span);
-  if (ticks < at.limits.wait_ratio * words) return std::nullopt;
+  if (ticks < at.thresholds.wait_ratio * words) return std::nullopt;
   return fmt::format("waits for credit from the switch before it can send: {} ticks for {} words", format_si(ticks),
                      format_si(words));
 }
@@ -78,19 +78,19 @@ Finding from_symptoms(const PortScope& at, Severity severity, const std::vector<
 
 }  // namespace
 
-Ruling congestion(const PortScope& at) {
+RuleResult congestion(const PortScope& at) {
   using enum Signal;
   const auto signals = {EcnMarks, CnpsSent, CnpsReceived, RxPauseTime, TxPauseTime, TxWait};
   if (auto why = lacking(at, signals, "ECN marks, pauses or waiting")) return *why;
   std::vector<std::string> symptoms, comparison;
   for (const CongestionSign& sign : kCongestionSigns) {
-    const auto found = excess(at, sign.measure, at.limits.congestion_events, at.limits.*sign.least_ratio);
+    const auto found = excess(at, sign.measure, at.thresholds.congestion_events, at.thresholds.*sign.least_ratio);
     if (!found) continue;
     if (symptoms.empty()) comparison = found->comparison();
     symptoms.push_back(
         fmt::format("{}: {}, {}", sign.what, count_of(found->events, sign.unit), found->frequency(sign.side)));
   }
-  append(symptoms, pauses_between(at, at.limits.pause_share, at.limits.storm_share));
+  append(symptoms, pauses_between(at, at.thresholds.pause_share, at.thresholds.storm_share));
   if (auto waiting = waiting_for_credit(at)) symptoms.push_back(*std::move(waiting));
   if (symptoms.empty()) return {};
   Finding finding = from_symptoms(at, Severity::Warning, symptoms, at.changes(signals));
@@ -99,12 +99,12 @@ Ruling congestion(const PortScope& at) {
   return finding;
 }
 
-Ruling pfc_storm(const PortScope& at) {
+RuleResult pfc_storm(const PortScope& at) {
   using enum Signal;
   if (at.port.link_layer != LinkLayer::Ethernet) return {};
   const auto signals = {RxPauseTime, TxPauseTime, PauseStorms};
   if (auto why = lacking(at, signals, "time paused")) return *why;
-  std::vector<std::string> symptoms = pauses_between(at, at.limits.storm_share, 2);
+  std::vector<std::string> symptoms = pauses_between(at, at.thresholds.storm_share, 2);
   if (at.count(PauseStorms) > 0) {
     symptoms.emplace_back("paused the network for so long that the NIC's watchdog acted: this host stopped receiving");
   }

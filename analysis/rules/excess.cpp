@@ -22,9 +22,9 @@ double mean_rate(const Trend& trend) {
 
 }  // namespace
 
-Tally tally(const PortActivity& port, Side side, std::initializer_list<Signal> signals,
-            std::initializer_list<Signal> explained_by) {
-  Tally result;
+EventCount count_events(const PortActivity& port, Side side, std::initializer_list<Signal> signals,
+                        std::initializer_list<Signal> explained_by) {
+  EventCount result;
   Duration span{};
   for (const Signal signal : signals) {
     result.events += port[signal].recent.value_or(0);
@@ -59,12 +59,12 @@ std::optional<Excess> excess(const PortScope& at, Measure measure, double least_
   const auto events = static_cast<double>(found.events);
   if (found.events == 0 || events < least_events) return std::nullopt;
   for (const PortRef& sibling : at.siblings()) {
-    const Tally other = measure(*sibling.activity);
+    const EventCount other = measure(*sibling.activity);
     if (other.packets < std::max(1.0, kBusyShare * found.packets)) continue;
     ++found.busy_siblings;
     if (other.ratio() >= kCleanShare * found.ratio()) ++found.affected_siblings;
   }
-  const double factor = std::max(1.0, at.limits.sibling_factor);
+  const double factor = std::max(1.0, at.thresholds.sibling_factor);
   const bool odd_one_out = found.busy_siblings >= 2 && found.affected_siblings == 0 && events >= least_events * factor;
   return found.ratio() >= least_ratio / (odd_one_out ? factor : 1) ? std::optional(found) : std::nullopt;
 }

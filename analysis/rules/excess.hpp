@@ -8,7 +8,7 @@
 namespace rdmatop::analysis {
 
 /// Events on one port, and the packets that went the same way in the same time.
-struct Tally {
+struct EventCount {
   std::uint64_t events = 0;
   double packets = 0;
 
@@ -17,10 +17,10 @@ struct Tally {
 };
 
 /// The increase of `signals` together, less that of `explained_by`, against the packets sent or received.
-Tally tally(const PortActivity& port, Side side, std::initializer_list<Signal> signals,
-            std::initializer_list<Signal> explained_by = {});
+EventCount count_events(const PortActivity& port, Side side, std::initializer_list<Signal> signals,
+                        std::initializer_list<Signal> explained_by = {});
 
-struct Excess : Tally {
+struct Excess : EventCount {
   std::size_t busy_siblings = 0;
   std::size_t affected_siblings = 0;
 
@@ -30,7 +30,7 @@ struct Excess : Tally {
   std::vector<std::string> comparison() const;
 };
 
-using Measure = Tally (*)(const PortActivity&);
+using Measure = EventCount (*)(const PortActivity&);
 
 /// Set when the port has at least `least_events` and `least_ratio`; a lower ratio will do where it is the odd one out.
 std::optional<Excess> excess(const PortScope& at, Measure measure, double least_events, double least_ratio);

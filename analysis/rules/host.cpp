@@ -26,7 +26,7 @@ std::optional<Severity> severity_of(BlindspotKind kind) {
   return std::nullopt;
 }
 
-std::optional<Finding> blind_host(const Host& host) {
+std::optional<Finding> blindspot_finding(const Host& host) {
   const auto severity = [](const Blindspot& spot) { return severity_of(spot.kind); };
   const auto worst = std::ranges::max_element(host.blindspots, {}, severity);
   if (worst == host.blindspots.end() || !severity(*worst)) return std::nullopt;
@@ -71,7 +71,7 @@ Finding vanished_device(const HostScope& at, const VanishedDevice& device) {
 
 }  // namespace
 
-Ruling acs_enabled(const DeviceScope& at) {
+RuleResult acs_enabled(const DeviceScope& at) {
   if (!at.device.pci) return {};
   const auto& bridges = at.device.pci->acs_bridges;
   if (!bridges) return Unchecked{"the bridges above it were not read, which takes root"};
@@ -88,7 +88,7 @@ Ruling acs_enabled(const DeviceScope& at) {
                "# on bare metal, turn ACS off in the BIOS"}};
 }
 
-Ruling gpudirect_missing(const HostScope& at) {
+RuleResult gpudirect_missing(const HostScope& at) {
   const Gpus& gpus = at.host.gpus;
   if (gpus.nvidia + gpus.amd == 0 || gpus.peer_memory || gpus.dma_buf.value_or(false)) return {};
   return Finding{.severity = gpus.dma_buf ? Severity::Warning : Severity::Info,
@@ -103,29 +103,29 @@ Ruling gpudirect_missing(const HostScope& at) {
                           "# with NCCL_DEBUG=INFO, a job's log says GDRDMA where it works"}};
 }
 
-Ruling device_missing(const HostScope& at) {
-  Ruling ruling;
-  for (const VanishedDevice& device : at.assessment.vanished) ruling.findings.push_back(vanished_device(at, device));
+RuleResult device_missing(const HostScope& at) {
+  RuleResult result;
+  for (const VanishedDevice& device : at.assessment.vanished) result.findings.push_back(vanished_device(at, device));
   const std::vector<Device>& devices = at.assessment.snapshot->devices;
-  if (devices.size() >= at.options.expected_devices.value_or(0)) return ruling;
+  if (devices.size() >= at.options.expected_devices.value_or(0)) return result;
 
   std::vector<std::string> present;
   present.reserve(devices.size());
   for (const Device& device : devices) present.push_back(printable(device.name));
-  ruling.findings.push_back(
+  result.findings.push_back(
       {.severity = Severity::Critical,
        .summary = fmt::format("found {} of the {} expected", devices.size(),
                               count_of(*at.options.expected_devices, "RDMA device")),
        .evidence = {at.host.absence ? printable(at.host.absence->reason) : "present: " + join(present, ", ")},
        .next = {"lspci | grep -iE 'infiniband|ethernet'  # is the card on the bus?", std::string(kReadKernelLog)}});
-  return ruling;
+  return result;
 }
 
-Ruling limited_visibility(const HostScope& at) {
-  Ruling ruling;
-  if (auto finding = blind_host(at.host)) ruling.findings.push_back(*std::move(finding));
+RuleResult limited_visibility(const HostScope& at) {
+  RuleResult result;
+  if (auto finding = blindspot_finding(at.host)) result.findings.push_back(*std::move(finding));
   for (const Device& device : at.assessment.snapshot->devices) {
-    if (device.stale) ruling.findings.push_back(stuck_device(at, device));
+    if (device.stale) result.findings.push_back(stuck_device(at, device));
   }
   std::vector<std::string> failures;
   for (const ReaderStatus& reader : at.assessment.snapshot->readers) {
@@ -133,8 +133,8 @@ Ruling limited_visibility(const HostScope& at) {
     failures.push_back(printable(fmt::format("reading {} {}failed: {}", reader.reader,
                                              reader.device.empty() ? "" : "of " + reader.device + " ", reader.error)));
   }
-  ruling.unchecked = join(failures, "; ");
-  return ruling;
+  result.unchecked = join(failures, "; ");
+  return result;
 }
 
 }  // namespace rdmatop::analysis

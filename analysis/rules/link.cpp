@@ -58,45 +58,46 @@ std::size_t counterparts_all_up(const PortScope& at) {
 
 bool is_flapping(const PortScope& at) {
   const LinkHistory& link = at.activity.link;
-  return link.downs_of_late >= 2 || (link.downs >= 1 && (link.ups >= 1 || at.port.active()));
+  return link.recent_downs >= 2 || (link.downs >= 1 && (link.ups >= 1 || at.port.active()));
 }
 
-struct Shortfall {
+struct Degradation {
   Severity severity = Severity::Warning;
   std::string what;
   std::string evidence;
 };
 
-std::optional<Shortfall> slow_port(const PortScope& at) {
+std::optional<Degradation> slow_port(const PortScope& at) {
   const std::uint64_t rate = at.port.rate_bits_per_second.value_or(0);
   if (rate == 0 || at.driver().software) return std::nullopt;
   const auto text = [](std::uint64_t bits) { return format_bit_rate(static_cast<double>(bits)); };
   const std::string evidence = fmt::format("rate {} {}", text(rate), printable(at.port.width_and_speed));
   if (const auto best = at.activity.link.best_rate_bits_per_second; best > rate) {
-    return Shortfall{.what = fmt::format("runs at {}, down from {}", text(rate), text(*best)), .evidence = evidence};
+    return Degradation{.what = fmt::format("runs at {}, down from {}", text(rate), text(*best)), .evidence = evidence};
   }
   std::vector<std::uint64_t> rates{rate};
-  for (const PortRef& twin : at.twins()) rates.push_back(twin.activity->port->rate_bits_per_second.value_or(rate));
+  for (const PortRef& other_port : at.same_model_ports())
+    rates.push_back(other_port.activity->port->rate_bits_per_second.value_or(rate));
   if (const std::uint64_t usual = usual_value(rates); usual > rate) {
-    return Shortfall{.what = fmt::format("runs at {} where like ports run at {}", text(rate), text(usual)),
-                     .evidence = evidence};
+    return Degradation{.what = fmt::format("runs at {} where like ports run at {}", text(rate), text(usual)),
+                       .evidence = evidence};
   }
   if (at.port.link_layer == LinkLayer::InfiniBand && at.port.width_and_speed.starts_with("1X")) {
-    return Shortfall{.what = "runs on a single lane", .evidence = evidence};
+    return Degradation{.what = "runs on a single lane", .evidence = evidence};
   }
   return std::nullopt;
 }
 
-std::optional<Shortfall> broken_bond(const PortScope& at) {
+std::optional<Degradation> broken_bond(const PortScope& at) {
   if (!at.port.netdev) return std::nullopt;
   std::vector<std::string> down;
   for (const BondMember& member : at.port.netdev->bond_members) {
     if (!member.up.value_or(true)) down.push_back(printable(member.name));
   }
   if (down.empty()) return std::nullopt;
-  return Shortfall{.what = fmt::format("has lost {} of the {} members of its bond", down.size(),
-                                       at.port.netdev->bond_members.size()),
-                   .evidence = "down: " + join(down, ", ")};
+  return Degradation{.what = fmt::format("has lost {} of the {} members of its bond", down.size(),
+                                         at.port.netdev->bond_members.size()),
+                     .evidence = "down: " + join(down, ", ")};
 }
 
 double pcie_bits_per_second(const PciFunction& pci) {
@@ -106,16 +107,16 @@ double pcie_bits_per_second(const PciFunction& pci) {
 }
 
 /// A card in a slot of an older generation is only noted while the slot carries all that the port can.
-std::optional<Shortfall> slow_pcie(const PortScope& at) {
+std::optional<Degradation> slow_pcie(const PortScope& at) {
   if (!at.device.pci || pcie_bits_per_second(*at.device.pci) == 0) return std::nullopt;
   const PciFunction& pci = *at.device.pci;
   if (pci.width >= pci.max_width && pci.gigatransfers >= pci.max_gigatransfers) return std::nullopt;
   const double carries = pcie_bits_per_second(pci);
   const auto needs = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
-  const bool odd = std::ranges::any_of(at.twins(), [&](const PortRef& twin) {
-    return twin.device->pci && pcie_bits_per_second(*twin.device->pci) > carries;
+  const bool odd = std::ranges::any_of(at.same_model_ports(), [&](const PortRef& other_port) {
+    return other_port.device->pci && pcie_bits_per_second(*other_port.device->pci) > carries;
   });
-  return Shortfall{
+  return Degradation{
       .severity = odd || carries < needs ? Severity::Warning : Severity::Info,
       .what = fmt::format("has a PCIe link of {:g} GT/s x{} where the card can do {:g} GT/s x{}", *pci.gigatransfers,
                           *pci.width, pci.max_gigatransfers.value_or(*pci.gigatransfers),
@@ -126,7 +127,7 @@ std::optional<Shortfall> slow_pcie(const PortScope& at) {
 
 }  // namespace
 
-Ruling link_down(const PortScope& at) {
+RuleResult link_down(const PortScope& at) {
   if (at.port.state == PortState::Unknown) return Unchecked{"the port's state cannot be read"};
   const LinkHistory& link = at.activity.link;
   if (at.port.active() || (link.ups > 0 && is_flapping(at) && link.down_for.value_or(0s) < kBounce)) return {};
@@ -138,7 +139,7 @@ Ruling link_down(const PortScope& at) {
     finding.severity = Severity::Critical;
     finding.summary = fmt::format("{} has lost its link, and can neither send nor receive", at.name());
     finding.evidence.push_back(*sign);
-  } else if (const std::size_t up = counterparts_all_up(at); static_cast<double>(up) >= at.limits.cabled_siblings) {
+  } else if (const std::size_t up = counterparts_all_up(at); static_cast<double>(up) >= at.thresholds.cabled_siblings) {
     finding.severity = Severity::Warning;
     finding.summary =
         fmt::format("{} has never come up, though the same port of {} has", at.name(), count_of(up, "like card"));
@@ -159,9 +160,9 @@ Ruling link_down(const PortScope& at) {
   return finding;
 }
 
-Ruling link_flap(const PortScope& at) {
+RuleResult link_flap(const PortScope& at) {
   if (!is_flapping(at)) return {};
-  const std::uint64_t downs = std::max(at.activity.link.downs, at.activity.link.downs_of_late);
+  const std::uint64_t downs = std::max(at.activity.link.downs, at.activity.link.recent_downs);
   Finding finding{.severity = downs >= 2 ? Severity::Critical : Severity::Warning,
                   .summary = fmt::format("{} is flapping: its link went down {}, and is {} now", at.name(),
                                          times(downs), at.port.active() ? "up" : "down"),
@@ -176,35 +177,36 @@ Ruling link_flap(const PortScope& at) {
   return finding;
 }
 
-Ruling link_errors(const PortScope& at) {
+RuleResult link_errors(const PortScope& at) {
   using enum Signal;
   const auto signals = {SymbolErrors, RxErrors, FecUncorrected, BadIcrc, LinkRecoveries, IntegrityErrors};
-  if (auto why = lacking(at, signals, "physical errors")) return at.port.active() ? Ruling(*why) : Ruling();
+  if (auto why = lacking(at, signals, "physical errors")) return at.port.active() ? RuleResult(*why) : RuleResult();
   // One damaged packet can show in all of these.
   const std::uint64_t local = std::max({at.count(SymbolErrors), at.count(RxErrors), at.count(FecUncorrected)});
   const std::uint64_t damaged = std::max(local, at.count(BadIcrc));
-  const std::uint64_t grave = at.count(LinkRecoveries) + at.count(IntegrityErrors);
-  if (grave == 0 && (damaged == 0 || static_cast<double>(damaged) < at.limits.link_error_events)) return {};
+  const std::uint64_t serious = at.count(LinkRecoveries) + at.count(IntegrityErrors);
+  if (serious == 0 && (damaged == 0 || static_cast<double>(damaged) < at.thresholds.link_error_events)) return {};
 
-  const std::string_view what = grave > 0   ? "has a link that retrains or passes its error limit"
+  const std::string_view what = serious > 0 ? "has a link that retrains or passes its error limit"
                                 : local > 0 ? "receives damaged data on its own link"
                                             : "receives packets that were damaged somewhere on their path";
-  Finding finding{.severity = Severity::Warning,
-                  .summary = fmt::format("{} {}: {}", at.name(), what, count_of(grave > 0 ? grave : damaged, "event")),
-                  .evidence = at.changes(signals),
-                  .next = inspect_link(at)};
-  finding.fabric_fault = grave == 0 && local == 0;
+  Finding finding{
+      .severity = Severity::Warning,
+      .summary = fmt::format("{} {}: {}", at.name(), what, count_of(serious > 0 ? serious : damaged, "event")),
+      .evidence = at.changes(signals),
+      .next = inspect_link(at)};
+  finding.fabric_fault = serious == 0 && local == 0;
   append(finding.evidence, at.changes({FecCorrected}));
   return finding;
 }
 
-Ruling link_degraded(const PortScope& at) {
-  Ruling ruling;
-  const auto report = [&](const std::optional<Shortfall>& shortfall, auto next) {
-    if (!shortfall) return;
-    ruling.findings.push_back({.severity = shortfall->severity,
-                               .summary = at.name() + " " + shortfall->what,
-                               .evidence = {shortfall->evidence},
+RuleResult link_degraded(const PortScope& at) {
+  RuleResult result;
+  const auto report = [&](const std::optional<Degradation>& degradation, auto next) {
+    if (!degradation) return;
+    result.findings.push_back({.severity = degradation->severity,
+                               .summary = at.name() + " " + degradation->what,
+                               .evidence = {degradation->evidence},
                                .next = next(at)});
   };
   report(slow_port(at), inspect_link);
@@ -213,11 +215,11 @@ Ruling link_degraded(const PortScope& at) {
     return std::vector{fmt::format("lspci -vv -s {} | grep Lnk  # then reseat the card, or move it to a better slot",
                                    shell_quote(on.device.pci->address))};
   });
-  if (ruling.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
-  return ruling;
+  if (result.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
+  return result;
 }
 
-Ruling counter_saturated(const PortScope& at) {
+RuleResult counter_saturated(const PortScope& at) {
   std::vector<std::string> stuck, evidence;
   for (const CounterTrend& each : at.activity.counters) {
     if (!each.trend.saturated) continue;

@@ -8,7 +8,7 @@ namespace {
 template <class Scope>
 struct Rule {
   FindingId id;
-  Ruling (*apply)(const Scope&);
+  RuleResult (*apply)(const Scope&);
 };
 
 constexpr auto kHostRules = std::to_array<Rule<HostScope>>({
@@ -81,16 +81,16 @@ template <class Scope, std::size_t N>
 void apply_each(const std::array<Rule<Scope>, N>& rules, const Scope& scope, const std::string& device,
                 std::optional<int> port, Assessment& into) {
   for (const Rule<Scope>& rule : rules) {
-    Ruling ruling = rule.apply(scope);
-    for (Finding& finding : ruling.findings) {
+    RuleResult result = rule.apply(scope);
+    for (Finding& finding : result.findings) {
       finding.id = rule.id;
       if (!device.empty()) finding.device = device;
       finding.port = port;
       add_finding(into.findings, std::move(finding));
     }
-    if (ruling.unchecked.empty()) continue;
+    if (result.unchecked.empty()) continue;
     if (!said_of_another_port(into.not_checked, rule.id, device)) {
-      into.not_checked.push_back({rule.id, device, std::move(ruling.unchecked)});
+      into.not_checked.push_back({rule.id, device, std::move(result.unchecked)});
     }
   }
 }

@@ -10,7 +10,7 @@
 namespace rdmatop::analysis {
 namespace {
 
-constexpr std::size_t kMostKernelLines = 4;
+constexpr std::size_t kMaxKernelLines = 4;
 
 bool is_bonded(const Port& port) { return port.netdev && !port.netdev->bond_members.empty(); }
 
@@ -47,7 +47,7 @@ std::vector<PortRef> PortScope::siblings() const {
   return found;
 }
 
-std::vector<PortRef> PortScope::twins() const {
+std::vector<PortRef> PortScope::same_model_ports() const {
   std::vector<PortRef> found = siblings();
   std::erase_if(found, [&](const PortRef& other) {
     return !same_model(device, *other.device) || is_bonded(port) != is_bonded(*other.activity->port);
@@ -94,9 +94,9 @@ bool is_roce(const Device& device, const Port& port) {
   return port.link_layer == LinkLayer::Ethernet && !device.iwarp && traits_of(device.driver).roce;
 }
 
-std::string holder_and_job(const Holder& holder) {
-  const auto& job = holder.process.job;
-  return job ? fmt::format("{} of {}", holder.label(), printable(job->label())) : holder.label();
+std::string owner_and_job(const Owner& owner) {
+  const auto& job = owner.process.job;
+  return job ? fmt::format("{} of {}", owner.label(), printable(job->label())) : owner.label();
 }
 
 std::vector<std::string> kernel_evidence(const Host& host, std::string_view device) {
@@ -104,7 +104,7 @@ std::vector<std::string> kernel_evidence(const Host& host, std::string_view devi
   if (!host.kernel_events) return lines;
   for (const KernelEvent& event : *host.kernel_events) {
     if (event.device != device) continue;
-    if (lines.size() == kMostKernelLines) lines.erase(lines.begin());
+    if (lines.size() == kMaxKernelLines) lines.erase(lines.begin());
     lines.push_back(fmt::format("kernel log, {}: {}", format_date_time(event.at), printable(event.text)));
   }
   return lines;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/analyzer.hpp"
-#include "analysis/ceilings.hpp"
+#include "analysis/limits.hpp"
 #include "catalog/drivers.hpp"
 
 /// What a rule is given, what it gives back, and the phrases that rules share.
@@ -15,7 +15,7 @@ struct HostScope {
   const Assessment& assessment;
   const Host& host;
   const AnalyzerOptions& options;
-  const Thresholds& limits;
+  const Thresholds& thresholds;
 };
 
 struct DeviceScope : HostScope {
@@ -43,7 +43,7 @@ struct PortScope : DeviceScope {
   /// The other active ports of this driver and link layer.
   std::vector<PortRef> siblings() const;
   /// Those of siblings() on the same model of card, used in the same way, which should be set up alike.
-  std::vector<PortRef> twins() const;
+  std::vector<PortRef> same_model_ports() const;
   /// "packet_seq_err +207 in 5 s" for each counter of these signals that rose.
   std::vector<std::string> changes(std::initializer_list<Signal> signals) const;
   /// The interface's name as a shell word.
@@ -55,10 +55,10 @@ struct Unchecked {
 };
 
 /// A rule's answer: nothing wrong, findings, or that it cannot tell. The id and the place are filled in for it.
-struct Ruling {
-  Ruling() = default;
-  Ruling(Finding finding) { findings.push_back(std::move(finding)); }
-  Ruling(Unchecked why) : unchecked(std::move(why.reason)) {}
+struct RuleResult {
+  RuleResult() = default;
+  RuleResult(Finding finding) { findings.push_back(std::move(finding)); }
+  RuleResult(Unchecked why) : unchecked(std::move(why.reason)) {}
 
   std::vector<Finding> findings;
   std::string unchecked;
@@ -71,7 +71,7 @@ std::string port_name(const Device& device, const Port& port);
 bool same_model(const Device& a, const Device& b);
 bool is_roce(const Device& device, const Port& port);
 /// "python3 (pid 4242) of slurm:4711"
-std::string holder_and_job(const Holder& holder);
+std::string owner_and_job(const Owner& owner);
 /// "once", "3 times"
 std::string times(std::uint64_t count);
 /// The last few lines of the kernel log about a device, with their times.

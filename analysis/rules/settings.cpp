@@ -25,9 +25,9 @@ std::string describe_mtu(const Device& device, const Port& port) {
   return text;
 }
 
-std::optional<std::uint64_t> nccl_number(const Holder& holder, const std::string& setting) {
-  const auto found = holder.process.nccl_settings.find(setting);
-  return found == holder.process.nccl_settings.end() ? std::nullopt : parse_unsigned(trim(found->second));
+std::optional<std::uint64_t> nccl_number(const Owner& owner, const std::string& setting) {
+  const auto found = owner.process.nccl_settings.find(setting);
+  return found == owner.process.nccl_settings.end() ? std::nullopt : parse_unsigned(trim(found->second));
 }
 
 bool is_routable(const GidEntry& entry) {
@@ -35,10 +35,10 @@ bool is_routable(const GidEntry& entry) {
 }
 
 std::vector<std::string> describe_gids(const std::vector<GidEntry>& gids) {
-  constexpr std::size_t kMostShown = 8;
+  constexpr std::size_t kMaxShown = 8;
   std::vector<std::string> lines;
   for (const GidEntry& entry : gids) {
-    if (lines.size() == kMostShown) break;
+    if (lines.size() == kMaxShown) break;
     lines.push_back(fmt::format("GID {} is {} ({})", entry.index, entry.gid.address(), name_of(entry.type)));
   }
   if (lines.empty()) lines.emplace_back("the GID table is empty");
@@ -46,28 +46,28 @@ std::vector<std::string> describe_gids(const std::vector<GidEntry>& gids) {
 }
 
 /// Where a job's packets land, and why.
-struct Landing {
+struct JobPriority {
   int priority = 0;
   bool chosen = false;  ///< Someone asked for this class. Otherwise it is the default, which the job may not be using.
   std::string why;
 };
 
-std::optional<Landing> landing_of(const Qos& qos, const Holder& holder) {
+std::optional<JobPriority> priority_of(const Qos& qos, const Owner& owner) {
   if (qos.dscp_priority.empty()) {
-    const auto level = nccl_number(holder, "NCCL_IB_SL");
+    const auto level = nccl_number(owner, "NCCL_IB_SL");
     if (!level) return std::nullopt;
-    return Landing{static_cast<int>(*level & 7), true,
-                   fmt::format("DSCP is not trusted, and NCCL_IB_SL is {}", *level)};
+    return JobPriority{static_cast<int>(*level & 7), true,
+                       fmt::format("DSCP is not trusted, and NCCL_IB_SL is {}", *level)};
   }
-  const auto asked = nccl_number(holder, "NCCL_IB_TC");
+  const auto asked = nccl_number(owner, "NCCL_IB_TC");
   const std::uint64_t traffic_class = qos.forced_traffic_class ? *qos.forced_traffic_class : asked.value_or(0);
   const std::size_t dscp = (traffic_class & 0xff) >> 2;
   if (dscp >= qos.dscp_priority.size()) return std::nullopt;
   const std::string_view source = qos.forced_traffic_class ? "forced by the driver"
                                   : asked                  ? "NCCL_IB_TC"
                                           : "the default: NCCL_IB_TC is in neither its environment nor nccl.conf";
-  return Landing{qos.dscp_priority[dscp] & 7, qos.forced_traffic_class || asked,
-                 fmt::format("traffic class {} ({}) is DSCP {}", traffic_class, source, dscp)};
+  return JobPriority{qos.dscp_priority[dscp] & 7, qos.forced_traffic_class || asked,
+                     fmt::format("traffic class {} ({}) is DSCP {}", traffic_class, source, dscp)};
 }
 
 std::string describe_mask(std::string_view what, std::optional<unsigned> mask) {
@@ -95,22 +95,23 @@ bool is_on_or_off(const Device& device) {
 
 }  // namespace
 
-Ruling mtu_mismatch(const PortScope& at) {
+RuleResult mtu_mismatch(const PortScope& at) {
   const auto own = rdma_mtu(at.device, at.port);
   if (!own) return Unchecked{"the MTU cannot be read"};
-  std::vector<PortRef> twins = at.twins();
+  std::vector<PortRef> same_model_ports = at.same_model_ports();
   // A port of another speed is on another network.
-  std::erase_if(twins, [&](const PortRef& twin) {
-    const Port& other = *twin.activity->port;
-    return !rdma_mtu(twin) || other.rate_bits_per_second != at.port.rate_bits_per_second;
+  std::erase_if(same_model_ports, [&](const PortRef& other_port) {
+    const Port& other = *other_port.activity->port;
+    return !rdma_mtu(other_port) || other.rate_bits_per_second != at.port.rate_bits_per_second;
   });
-  if (twins.empty()) return Unchecked{"no like port to compare with"};
+  if (same_model_ports.empty()) return Unchecked{"no like port to compare with"};
   std::vector<std::uint64_t> mtus{*own};
-  for (const PortRef& twin : twins) mtus.push_back(*rdma_mtu(twin));
+  for (const PortRef& other_port : same_model_ports) mtus.push_back(*rdma_mtu(other_port));
   const std::uint64_t usual = usual_value(mtus);
   if (usual == *own) return {};
 
-  const PortRef& model = *std::ranges::find(twins, usual, [](const PortRef& twin) { return *rdma_mtu(twin); });
+  const PortRef& model =
+      *std::ranges::find(same_model_ports, usual, [](const PortRef& other_port) { return *rdma_mtu(other_port); });
   const Port& model_port = *model.activity->port;
   return Finding{
       .severity = Severity::Warning,
@@ -124,11 +125,11 @@ Ruling mtu_mismatch(const PortScope& at) {
                    : fmt::format("ibv_devinfo -d {}  # then the switch port's MTU", shell_quote(at.device.name))}};
 }
 
-Ruling gid_unusable(const PortScope& at) {
+RuleResult gid_unusable(const PortScope& at) {
   if (!is_roce(at.device, at.port)) return {};
   if (!at.port.gids) return Unchecked{"the GID table cannot be read"};
   // The kernel empties the table when an interface goes down, and takes a moment to fill it again.
-  if (at.activity.link.ups + at.activity.link.downs_of_late > 0) return Unchecked{"its link has just come up"};
+  if (at.activity.link.ups + at.activity.link.recent_downs > 0) return Unchecked{"its link has just come up"};
   const std::vector<GidEntry>& gids = *at.port.gids;
   const auto routable = std::ranges::find_if(gids, is_routable);
   if (routable == gids.end()) {
@@ -136,69 +137,69 @@ Ruling gid_unusable(const PortScope& at) {
       return Unchecked{"its addresses may be in another network namespace"};
     }
     const bool spare = at.device.pci && at.device.pci->virtual_function &&
-                       std::ranges::count(at.device.holders, HolderKind::Process, &Holder::kind) == 0;
+                       std::ranges::count(at.device.owners, OwnerKind::Process, &Owner::kind) == 0;
     return Finding{
         .severity = spare ? Severity::Info : Severity::Warning,
         .summary = fmt::format("{} has no routable RoCE v2 GID, so peers cannot reach it by an IP address", at.name()),
         .evidence = describe_gids(gids),
         .next = {fmt::format("ip address show {}  # a GID is made for each address", at.netdev_word())}};
   }
-  Ruling ruling;
-  for (const Holder& holder : at.device.holders) {
-    const auto index = nccl_number(holder, "NCCL_IB_GID_INDEX");
+  RuleResult result;
+  for (const Owner& owner : at.device.owners) {
+    const auto index = nccl_number(owner, "NCCL_IB_GID_INDEX");
     const auto works = [&](const GidEntry& entry) { return std::cmp_equal(entry.index, *index) && is_routable(entry); };
     if (!index || std::ranges::any_of(gids, works)) continue;
-    ruling.findings.push_back(
+    result.findings.push_back(
         {.severity = Severity::Warning,
-         .pid = holder.pid(),
+         .pid = owner.pid(),
          .summary = fmt::format("{} has NCCL_IB_GID_INDEX={}, which on {} is no routable RoCE v2 GID",
-                                holder_and_job(holder), *index, at.name()),
+                                owner_and_job(owner), *index, at.name()),
          .evidence = describe_gids(gids),
          .next = {fmt::format("export NCCL_IB_GID_INDEX={}  # or unset it: NCCL 2.21.5 and later choose well",
                               routable->index)}});
   }
-  return ruling;
+  return result;
 }
 
-Ruling qos_mismatch(const PortScope& at) {
+RuleResult qos_mismatch(const PortScope& at) {
   if (!is_roce(at.device, at.port) || at.driver().software) return {};
   if (!at.port.netdev || (!at.port.netdev->qos.pfc_mask && !at.port.netdev->qos.ecn_sender_mask)) {
     return Unchecked{"the PFC and ECN settings cannot be read"};
   }
   const Qos& qos = at.port.netdev->qos;
-  Ruling ruling = Unchecked{"no job whose traffic class is known"};
-  const auto judge = [&](const Holder& holder, const std::string& who) {
-    const auto landing = landing_of(qos, holder);
-    if (!landing) return;
-    ruling.unchecked.clear();
-    const std::string missing = missing_protection(qos, landing->priority);
+  RuleResult result = Unchecked{"no job whose traffic class is known"};
+  const auto judge = [&](const Owner& owner, const std::string& who) {
+    const auto lands = priority_of(qos, owner);
+    if (!lands) return;
+    result.unchecked.clear();
+    const std::string missing = missing_protection(qos, lands->priority);
     if (missing.empty()) return;
-    ruling.findings.push_back(
-        {.severity = landing->chosen ? Severity::Warning : Severity::Info,
-         .pid = holder.pid(),
+    result.findings.push_back(
+        {.severity = lands->chosen ? Severity::Warning : Severity::Info,
+         .pid = owner.pid(),
          .summary = fmt::format("{} {} on priority {} of {}, which has {}", who,
-                                landing->chosen ? "sends" : "may be sending", landing->priority, at.name(), missing),
-         .evidence = {landing->why, describe_mask("PFC", qos.pfc_mask),
+                                lands->chosen ? "sends" : "may be sending", lands->priority, at.name(), missing),
+         .evidence = {lands->why, describe_mask("PFC", qos.pfc_mask),
                       describe_mask("ECN as sender", qos.ecn_sender_mask),
                       describe_mask("ECN as receiver", qos.ecn_receiver_mask)},
          .next = {fmt::format("dcb app show dev {} dscp-prio  # NCCL_IB_TC is 4 times a DSCP value", at.netdev_word()),
                   fmt::format("dcb pfc show dev {}", at.netdev_word())}});
   };
   if (qos.forced_traffic_class && !qos.dscp_priority.empty()) {
-    judge(Holder{.kind = HolderKind::Unknown}, "every job");
-    return ruling;
+    judge(Owner{.kind = OwnerKind::Unknown}, "every job");
+    return result;
   }
-  for (const Holder& holder : at.device.holders) {
-    if (holder.pid() && holder.qps > 0) judge(holder, holder_and_job(holder));
+  for (const Owner& owner : at.device.owners) {
+    if (owner.pid() && owner.qps > 0) judge(owner, owner_and_job(owner));
   }
-  return ruling;
+  return result;
 }
 
-Ruling ar_mismatch(const DeviceScope& at) {
+RuleResult ar_mismatch(const DeviceScope& at) {
   const auto roce = [&](const Port& port) { return is_roce(at.device, port); };
   if (!at.device.routing) {
     const bool applies = at.driver().connectx && std::ranges::any_of(at.device.ports, roce);
-    return applies ? Ruling(Unchecked{"the register has not been read (see --registers)"}) : Ruling();
+    return applies ? RuleResult(Unchecked{"the register has not been read (see --registers)"}) : RuleResult();
   }
   const AdaptiveRouting own = at.device.routing->adaptive_routing;
   if (own == AdaptiveRouting::Unknown)

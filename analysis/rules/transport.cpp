@@ -13,57 +13,58 @@ namespace {
 constexpr std::uint64_t kTimeoutsOfOneFailure = 16;
 /// Loss ends in a timeout when it takes the last packet in flight, and an RNR NAK spoils the packets behind it. Up to
 /// this many such echoes for each event are put down to the event.
-constexpr std::uint64_t kEchoesOfOneEvent = 4;
+constexpr std::uint64_t kFollowOnPerEvent = 4;
 /// This many times software_timeout_ratio is more than even a starved host's timer makes by itself.
 constexpr double kBeyondTimerNoise = 20;
 /// Over less time than this, the timer's noise can pass for a fault by chance.
-constexpr Duration kLeastSendingTime = 2s;
-constexpr Duration kLeastSilence = 900ms;
+constexpr Duration kMinSendingTime = 2s;
+constexpr Duration kMinSilence = 900ms;
 
 std::uint64_t recent(const PortActivity& port, Signal signal) { return port[signal].recent.value_or(0); }
 
-Tally naks_received(const PortActivity& port) {
-  return tally(port, Side::Sender, {Signal::SequenceNaks, Signal::ImpliedNaks});
+EventCount naks_received(const PortActivity& port) {
+  return count_events(port, Side::Sender, {Signal::SequenceNaks, Signal::ImpliedNaks});
 }
 
-Tally gaps_seen(const PortActivity& port) {
-  Tally gaps = tally(port, Side::Receiver, {Signal::OutOfSequence}, {Signal::NoReceiveBuffer});
-  if (gaps.events < kEchoesOfOneEvent * recent(port, Signal::NoReceiveBuffer)) gaps.events = 0;
+EventCount gaps_seen(const PortActivity& port) {
+  EventCount gaps = count_events(port, Side::Receiver, {Signal::OutOfSequence}, {Signal::NoReceiveBuffer});
+  if (gaps.events < kFollowOnPerEvent * recent(port, Signal::NoReceiveBuffer)) gaps.events = 0;
   return gaps;
 }
 
 /// For drivers that count no NAKs.
-Tally packets_resent(const PortActivity& port) {
+EventCount packets_resent(const PortActivity& port) {
   if (port[Signal::SequenceNaks].total || retransmits_are_exclusive(port)) return {};
-  return tally(port, Side::Sender, {Signal::Retransmits});
+  return count_events(port, Side::Sender, {Signal::Retransmits});
 }
 
 /// Drops are counted for the whole port, so those of a nearly idle one are other protocols' business.
-Tally drops(const PortActivity& port, Side side, Signal signal) {
+EventCount drops(const PortActivity& port, Side side, Signal signal) {
   constexpr double kFewestPackets = 1000;
-  const Tally dropped = tally(port, side, {signal});
-  return dropped.packets >= kFewestPackets ? dropped : Tally{};
+  const EventCount dropped = count_events(port, side, {signal});
+  return dropped.packets >= kFewestPackets ? dropped : EventCount{};
 }
-Tally drops_on_arrival(const PortActivity& port) { return drops(port, Side::Receiver, Signal::RxDiscards); }
-Tally drops_on_leaving(const PortActivity& port) { return drops(port, Side::Sender, Signal::TxDiscards); }
+EventCount drops_on_arrival(const PortActivity& port) { return drops(port, Side::Receiver, Signal::RxDiscards); }
+EventCount drops_on_leaving(const PortActivity& port) { return drops(port, Side::Sender, Signal::TxDiscards); }
 
 /// Without a counter of their own, timeouts are the retries that no NAK asked for.
-Tally timeouts(const PortActivity& port) {
-  if (retransmits_are_exclusive(port)) return tally(port, Side::Sender, {Signal::AckTimeouts, Signal::Retransmits});
+EventCount timeouts(const PortActivity& port) {
+  if (retransmits_are_exclusive(port))
+    return count_events(port, Side::Sender, {Signal::AckTimeouts, Signal::Retransmits});
   if (port[Signal::AckTimeouts].total || !port[Signal::SequenceNaks].total) {
-    return tally(port, Side::Sender, {Signal::AckTimeouts});
+    return count_events(port, Side::Sender, {Signal::AckTimeouts});
   }
-  return tally(port, Side::Sender, {Signal::Retransmits}, {Signal::SequenceNaks});
+  return count_events(port, Side::Sender, {Signal::Retransmits}, {Signal::SequenceNaks});
 }
 
-Tally duplicates_seen(const PortActivity& port) {
+EventCount duplicates_seen(const PortActivity& port) {
   // Going back after a gap sends a window of packets twice.
   if (recent(port, Signal::OutOfSequence) + recent(port, Signal::NoReceiveBuffer) > 0) return {};
-  return tally(port, Side::Receiver, {Signal::Duplicates});
+  return count_events(port, Side::Receiver, {Signal::Duplicates});
 }
 
-Tally rnr_received(const PortActivity& port) { return tally(port, Side::Sender, {Signal::RnrNaks}); }
-Tally rnr_sent(const PortActivity& port) { return tally(port, Side::Receiver, {Signal::NoReceiveBuffer}); }
+EventCount rnr_received(const PortActivity& port) { return count_events(port, Side::Sender, {Signal::RnrNaks}); }
+EventCount rnr_sent(const PortActivity& port) { return count_events(port, Side::Receiver, {Signal::NoReceiveBuffer}); }
 
 struct LossSign {
   Measure measure;
@@ -105,24 +106,24 @@ constexpr std::string_view kAskThePeer = "ssh PEER rdmatop doctor  # the other e
 bool link_dropped(const PortScope& at) { return at.activity.link.downs + at.activity.link.ups > 0; }
 
 /// Soft-RoCE's timer is not put back by progress, so it fires whenever it happens to find a packet in flight.
-bool is_timer_noise(const PortScope& at, const Tally& found) {
-  const double sending = to_seconds(std::max(at.activity[Signal::TxPackets].moving_span, kLeastSendingTime));
-  if (found.ratio() >= kBeyondTimerNoise * at.limits.software_timeout_ratio) return false;
-  return found.ratio() < at.limits.software_timeout_ratio ||
-         static_cast<double>(found.events) < at.limits.software_timeout_rate * sending;
+bool is_timer_noise(const PortScope& at, const EventCount& found) {
+  const double sending = to_seconds(std::max(at.activity[Signal::TxPackets].moving_span, kMinSendingTime));
+  if (found.ratio() >= kBeyondTimerNoise * at.thresholds.software_timeout_ratio) return false;
+  return found.ratio() < at.thresholds.software_timeout_ratio ||
+         static_cast<double>(found.events) < at.thresholds.software_timeout_rate * sending;
 }
 
 /// Still sending, and nothing has come in for the whole window, or for a second or more of it.
-bool hears_nothing(const PortActivity& port) {
+bool receives_nothing(const PortActivity& port) {
   const Trend &sent = port[Signal::TxPackets], &received = port[Signal::RxPackets];
   if (sent.recent.value_or(0) == 0) return false;
   return received.recent == 0U ||
-         (received.per_second == 0 && sent.per_second > 0 && sent.moving_span - received.moving_span >= kLeastSilence);
+         (received.per_second == 0 && sent.per_second > 0 && sent.moving_span - received.moving_span >= kMinSilence);
 }
 
-Ruling duplicates_at_receiver(const PortScope& at) {
+RuleResult duplicates_at_receiver(const PortScope& at) {
   if (at.driver().software) return {};
-  const auto found = excess(at, duplicates_seen, at.limits.loss_events, at.limits.resend_ratio);
+  const auto found = excess(at, duplicates_seen, at.thresholds.loss_events, at.thresholds.resend_ratio);
   if (!found) return {};
   return Finding{
       .severity = Severity::Warning,
@@ -135,7 +136,7 @@ Ruling duplicates_at_receiver(const PortScope& at) {
 
 }  // namespace
 
-Ruling packet_loss(const PortScope& at) {
+RuleResult packet_loss(const PortScope& at) {
   using enum Signal;
   const auto signals = {SequenceNaks, ImpliedNaks, OutOfSequence, Retransmits, RxDiscards, TxDiscards};
   if (auto why = lacking(at, signals, "sequence errors")) return *why;
@@ -143,9 +144,9 @@ Ruling packet_loss(const PortScope& at) {
   Finding finding{.severity = Severity::Warning};
   std::vector<std::string> notes;
   for (const LossSign& sign : kLossSigns) {
-    const auto found = excess(at, sign.measure, at.limits.loss_events, at.limits.*sign.least_ratio);
+    const auto found = excess(at, sign.measure, at.thresholds.loss_events, at.thresholds.*sign.least_ratio);
     if (!found) continue;
-    if (found->ratio() >= at.limits.loss_critical_ratio) finding.severity = Severity::Critical;
+    if (found->ratio() >= at.thresholds.loss_critical_ratio) finding.severity = Severity::Critical;
     const std::string text =
         fmt::format("{}: {}, {}", sign.what, count_of(found->events, sign.unit), found->frequency(sign.side));
     if (!finding.summary.empty()) {
@@ -167,29 +168,29 @@ Ruling packet_loss(const PortScope& at) {
   return finding;
 }
 
-Ruling ack_timeout(const PortScope& at) {
+RuleResult ack_timeout(const PortScope& at) {
   using enum Signal;
   const bool derivable = at.activity[SequenceNaks].total.has_value();
   if (auto why = lacking(at, {AckTimeouts, derivable ? Retransmits : AckTimeouts}, "timeouts")) return *why;
   if (link_dropped(at)) return {};
   // The traffic from before a black hole does not excuse it.
-  const bool silent = hears_nothing(at.activity);
+  const bool silent = receives_nothing(at.activity);
   const bool fell_silent = silent && at.count(RxPackets) > 0;
   // On mlx5 each real timeout stalls a QP for seconds, which no traffic on other QPs makes up for.
   const bool adaptive = at.driver().adaptive_retransmission;
-  const bool stalls = adaptive && static_cast<double>(at.count(AckTimeouts)) >= at.limits.stall_events;
+  const bool stalls = adaptive && static_cast<double>(at.count(AckTimeouts)) >= at.thresholds.stall_events;
   const auto found =
-      excess(at, timeouts, at.limits.timeout_events, fell_silent || stalls ? 0 : at.limits.timeout_ratio);
+      excess(at, timeouts, at.thresholds.timeout_events, fell_silent || stalls ? 0 : at.thresholds.timeout_ratio);
   if (!found) return duplicates_at_receiver(at);
   // The adaptive timer fires early by design.
   if (adaptive && !silent && at.count(AckTimeouts) == 0 && found->events < kTimeoutsOfOneFailure) return {};
   if (at.driver().software && !silent && is_timer_noise(at, *found)) return {};
 
   std::uint64_t explained = kTimeoutsOfOneFailure * at.count(RetriesExceeded);
-  if (excess(at, naks_received, at.limits.loss_events, at.limits.loss_ratio)) {
-    explained += kEchoesOfOneEvent * naks_received(at.activity).events;
+  if (excess(at, naks_received, at.thresholds.loss_events, at.thresholds.loss_ratio)) {
+    explained += kFollowOnPerEvent * naks_received(at.activity).events;
   }
-  if (excess(at, rnr_received, at.limits.rnr_events, at.limits.rnr_ratio)) explained += at.count(RnrNaks);
+  if (excess(at, rnr_received, at.thresholds.rnr_events, at.thresholds.rnr_ratio)) explained += at.count(RnrNaks);
   if (found->events <= explained) return {};
 
   const std::string_view what = silent ? "sends and gets nothing back: the peer is gone or the path drops everything"
@@ -206,7 +207,7 @@ Ruling ack_timeout(const PortScope& at) {
   return finding;
 }
 
-Ruling retry_exceeded(const PortScope& at) {
+RuleResult retry_exceeded(const PortScope& at) {
   if (auto why = lacking(at, {Signal::RetriesExceeded}, "exhausted retries")) return *why;
   const std::uint64_t failures = at.count(Signal::RetriesExceeded);
   if (failures == 0) return {};
@@ -221,11 +222,11 @@ Ruling retry_exceeded(const PortScope& at) {
       .next = {"rdmatop triage JOB_LOG  # names the peer", std::string(kAskThePeer)}};
 }
 
-Ruling receiver_not_ready(const PortScope& at) {
+RuleResult receiver_not_ready(const PortScope& at) {
   using enum Signal;
   if (auto why = lacking(at, {RnrNaks, NoReceiveBuffer, RnrRetriesExceeded}, "RNR NAKs")) return *why;
-  const auto here = excess(at, rnr_sent, at.limits.rnr_events, at.limits.rnr_ratio);
-  const auto there = excess(at, rnr_received, at.limits.rnr_events, at.limits.rnr_ratio);
+  const auto here = excess(at, rnr_sent, at.thresholds.rnr_events, at.thresholds.rnr_ratio);
+  const auto there = excess(at, rnr_received, at.thresholds.rnr_events, at.thresholds.rnr_ratio);
   const std::uint64_t failures = at.count(RnrRetriesExceeded);
   if (!here && !there && failures == 0) return {};
 

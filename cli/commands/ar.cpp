@@ -51,7 +51,7 @@ std::vector<Error> ar_read_failures(const std::vector<NicRouting>& nics) {
 Status require_all_read(const std::vector<NicRouting>& nics) {
   const std::vector<Error> failures = ar_read_failures(nics);
   if (failures.empty()) return {};
-  std::for_each(failures.begin(), failures.end() - 1, report);
+  std::for_each(failures.begin(), failures.end() - 1, print_error);
   return failures.back();
 }
 
@@ -71,7 +71,7 @@ Result<Outcome> run_ar_check(const CommonOptions& common, const ArCheckOptions& 
   };
   const Status read = require_all_read(nics);
   if (any_that(false)) {
-    if (!read) report(read.error());
+    if (!read) print_error(read.error());
     return Outcome::FaultFound;
   }
   if (!read) return read.error();

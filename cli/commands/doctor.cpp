@@ -113,9 +113,9 @@ Result<Outcome> run_doctor(const CommonOptions& common, const DoctorOptions& opt
   const bool recorded = common.replay || options.since || options.history;
   if (recorded) TRY(refuse_routing_options(options.routing));
   analysis::Review review = TRY(recorded ? read_past(common, options) : watch_host(common, options));
-  const analysis::Diagnosis diagnosis = analysis::diagnose(std::move(review), recorded, options.fail_on);
-  TRY(print(common.json ? report::doctor_json(diagnosis) : report::doctor_text(diagnosis, stdout_style())));
-  return diagnosis.failed ? Outcome::FaultFound : Outcome::Fine;
+  const analysis::DoctorReport doctor = analysis::make_doctor_report(std::move(review), recorded, options.fail_on);
+  TRY(print(common.json ? report::doctor_json(doctor) : report::doctor_text(doctor, stdout_style())));
+  return doctor.failed ? Outcome::FaultFound : Outcome::Fine;
 }
 
 }  // namespace
@@ -139,7 +139,7 @@ Command doctor_command() {
   command.option("--history", "DIR", options.history,
                  fmt::format("Where 'serve --history' records (default {})", kDoctorHistory));
   command.option("--fail-on", "IDS", options.fail_on, "Only these findings, separated by commas, set the exit status");
-  command.bounded("--qp-budget", options.qp_budget, 0, kMostQpBudget,
+  command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
                   "QPs to query a second on each device, to find those that failed (default 1000; 0 for none)");
   add_analysis_options(command, options.analysis);
   command.flag("--list-thresholds", options.list_thresholds, "Print the thresholds in force, and exit");

@@ -11,17 +11,17 @@
 namespace rdmatop::cli {
 namespace {
 
-constexpr std::int64_t kMostOnANode = 100'000;
-constexpr std::int64_t kMostCommunicators = 100'000;
+constexpr std::int64_t kMaxOnANode = 100'000;
+constexpr std::int64_t kMaxCommunicators = 100'000;
 // NCCL's own limits.
-constexpr std::int64_t kMostQpsPerConnection = 128;
-constexpr std::int64_t kMostChannels = 64;
+constexpr std::int64_t kMaxQpsPerConnection = 128;
+constexpr std::int64_t kMaxChannels = 64;
 
 struct PlanOptions {
   analysis::JobShape shape;
   std::optional<analysis::MeshTransport> transport;
   std::optional<std::uint64_t> max_qp;
-  analysis::NcclSettings nccl;
+  analysis::NcclJob nccl;
   bool no_flush = false;
   std::string nccl_option_given;
 };
@@ -57,15 +57,15 @@ Result<Outcome> run_plan(const CommonOptions& common, const PlanOptions& options
 }
 
 void add_nccl_options(Command& command, PlanOptions& options) {
-  analysis::NcclSettings& nccl = options.nccl;
+  analysis::NcclJob& nccl = options.nccl;
   command.option("--nccl", "ring|tree|alltoall", nccl.patterns, "Judge NCCL's connections; commas add patterns up");
   Command settings;
-  settings.bounded("--qps-per-connection", nccl.qps_per_connection, 1, kMostQpsPerConnection,
+  settings.bounded("--qps-per-connection", nccl.qps_per_connection, 1, kMaxQpsPerConnection,
                    "NCCL_IB_QPS_PER_CONNECTION (default 1)");
-  settings.bounded("--channels", nccl.channels, 1, kMostChannels, "'coll channels' in NCCL's log (default 16)");
-  settings.bounded("--channels-per-peer", nccl.channels_per_peer, 1, kMostChannels,
+  settings.bounded("--channels", nccl.channels, 1, kMaxChannels, "'coll channels' in NCCL's log (default 16)");
+  settings.bounded("--channels-per-peer", nccl.channels_per_peer, 1, kMaxChannels,
                    "'p2p channels per peer' in NCCL's log (default 1)");
-  settings.bounded("--communicators", nccl.communicators, 1, kMostCommunicators,
+  settings.bounded("--communicators", nccl.communicators, 1, kMaxCommunicators,
                    "Communicators (process groups) that span the nodes (default 1)");
   settings.flag("--pxn", nccl.pxn, "Count on PXN to share all-to-all connections in full");
   settings.flag("--no-flush", options.no_flush, "No flush QP: no GPUDirect, or NCCL_GDR_FLUSH_DISABLE=1");
@@ -88,9 +88,9 @@ Command plan_command() {
                       "  rdmatop plan --nodes 128 --procs 8 --nics 8 --nccl alltoall --max-qp 131072",
                   .common = {Common::Json, Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot}};
   auto& options = command.runs(run_plan);
-  command.bounded("--nodes", options.shape.nodes, 1, analysis::kMostPlanNodes, "Nodes in the job").required = true;
-  command.bounded("--procs", options.shape.procs, 1, kMostOnANode, "Processes (GPUs) on each node").required = true;
-  command.bounded("--nics", options.shape.nics, 1, kMostOnANode, "NICs on each node (default 1)");
+  command.bounded("--nodes", options.shape.nodes, 1, analysis::kMaxPlanNodes, "Nodes in the job").required = true;
+  command.bounded("--procs", options.shape.procs, 1, kMaxOnANode, "Processes (GPUs) on each node").required = true;
+  command.bounded("--nics", options.shape.nics, 1, kMaxOnANode, "NICs on each node (default 1)");
   command.bounded("--max-qp", options.max_qp, 1, INT64_MAX, "QPs that a NIC can hold (default: the local device's)");
   command.option("--transport", "rc|uc|ud|xrc", options.transport, "The full mesh to judge (default rc)");
   add_nccl_options(command, options);

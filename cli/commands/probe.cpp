@@ -113,9 +113,9 @@ Command probe_command() {
   c.flag("--stress", o.probe.stress, "Also provoke errors, test multicast, and load the link for a second");
   o.nccl.add_port_options(c);
   o.nccl.add_class_options(c);
-  c.bounded("--flows", o.probe.flows, 1, probes::kMostQps, "QPs with flow labels of their own (default 4 to a peer)");
-  c.bounded("--round-trips", o.probe.round_trips, 1, probes::kMostRoundTrips, "For the latency (default 200)");
-  add_queue_options(c, o.probe.sizes, probes::QueueSizes::kLeastDepth);
+  c.bounded("--flows", o.probe.flows, 1, probes::kMaxQps, "QPs with flow labels of their own (default 4 to a peer)");
+  c.bounded("--round-trips", o.probe.round_trips, 1, probes::kMaxRoundTrips, "For the latency (default 200)");
+  add_queue_options(c, o.probe.sizes, probes::QueueSizes::kMinDepth);
   c.option("--timeout", "SECONDS", o.probe.timeout, "How long a completion may take (default 5)");
   c.flag("--verbose", o.verbose, "List every check of every path");
   c.subcommands = {probe_listen_command(), probe_capacity_command(), xrc_receiver_command()};

@@ -75,7 +75,7 @@ Command record_command() {
   command.option("--duration", "DURATION", options.duration, "Stop after this long");
   command.bounded("--samples", options.samples, 1, INT64_MAX, "Stop after this many samples");
   command.flag("--qps", options.qps, "Record every QP: all at the start, then 1000 a second or --qp-budget");
-  command.bounded("--qp-budget", options.qp_budget, 0, kMostQpBudget,
+  command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
                   "Sweep the QPs at N queries a second on each device");
   add_routing_options(command, options.routing);
   return command;

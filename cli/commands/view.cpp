@@ -123,7 +123,7 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
   ViewArguments& arguments = command.runs(run_view);
   command.flag("--demo", arguments.demo, "Replay the built-in recording; needs no RDMA device");
   command.flag("--ascii", arguments.ascii, "Draw the view with ASCII alone");
-  command.bounded("--qp-budget", arguments.qp_budget, 0, kMostQpBudget,
+  command.bounded("--qp-budget", arguments.qp_budget, 0, kMaxQpBudget,
                   fmt::format("QPs read a second on each device while the QP screen is closed (default {})",
                               tui::kDefaultSlowSweep));
   command.option("--history-size", "SIZE", arguments.history_size,

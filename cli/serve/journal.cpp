@@ -44,7 +44,8 @@ void Journal::follow_source(const ReaderStatus& status, std::set<std::string>& f
 void Journal::update(const analysis::Assessment& assessment, const ReaderStatus& history) {
   const Snapshot& snapshot = *assessment.snapshot;
   const std::optional<Absence>& absence = snapshot.host.absence;
-  if (!std::exchange(without_devices_, absence.has_value()) && absence) report(Error{absence->reason, absence->hint});
+  if (!std::exchange(without_devices_, absence.has_value()) && absence)
+    print_error(Error{absence->reason, absence->hint});
 
   std::set<std::string> failing;
   for (const ReaderStatus& status : snapshot.readers) follow_source(status, failing);

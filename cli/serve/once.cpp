@@ -48,7 +48,7 @@ Result<analysis::AssessmentPtr> assess_recording(const CommonOptions& common, co
 Status serve_once(const CommonOptions& common, const ServeOptions& options) {
   const analysis::AssessmentPtr assessment =
       TRY(common.replay ? assess_recording(common, options) : assess_host(common, options));
-  if (const auto& absence = assessment->snapshot->host.absence) report(Error{absence->reason, absence->hint});
+  if (const auto& absence = assessment->snapshot->host.absence) print_error(Error{absence->reason, absence->hint});
   return print(exporters::MetricsRenderer(options.metrics).render(*assessment));
 }
 

@@ -20,7 +20,7 @@ void add_serve_options(Command& command, ServeOptions& options) {
   command.option("--history", "DIR", options.history, "Keep recent samples here, for doctor --since and --replay");
   command.option("--history-size", "SIZE", options.history_size,
                  "The most that --history takes on disk (default 256M)");
-  command.bounded("--qp-budget", options.qp_budget, 0, kMostQpBudget,
+  command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
                   "Count QPs by type and state, with at most N queries a second to each device (default 0: none)");
   command.flag("--probe", options.probe, "Probe each port in loopback on a schedule");
   command.option("--probe-period", "DURATION", options.probe_period, "Time between probes (default 1m)");

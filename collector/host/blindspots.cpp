@@ -17,9 +17,9 @@ bool any_in(const Range& range, Predicate predicate) {
   return std::any_of(range.begin(), range.end(), predicate);
 }
 
-bool holds_what_we_cannot_inspect(const Holder& holder) {
-  if (holder.kind == HolderKind::Kernel) return false;
-  return holder.kind == HolderKind::Unknown ? holder.contexts.value_or(0) > 0 : holder.process.uid != ::geteuid();
+bool holds_what_we_cannot_inspect(const Owner& owner) {
+  if (owner.kind == OwnerKind::Kernel) return false;
+  return owner.kind == OwnerKind::Unknown ? owner.contexts.value_or(0) > 0 : owner.process.uid != ::geteuid();
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ std::vector<Blindspot> find_blindspots(const std::string& sysfs_root, const Disc
                      "run in the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)"});
   }
   if (::geteuid() != 0 &&
-      any_in(devices, [](const Device& d) { return any_in(d.holders, holds_what_we_cannot_inspect); })) {
+      any_in(devices, [](const Device& d) { return any_in(d.owners, holds_what_we_cannot_inspect); })) {
     found.push_back({BlindspotKind::ProcessDetails,
                      "other users' mappings, settings and open devices may not be readable",
                      "run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"});
@@ -69,7 +69,7 @@ std::vector<Blindspot> find_blindspots(const std::string& sysfs_root, const Disc
   if (discovery.past_the_limit > 0) {
     found.push_back(
         {BlindspotKind::TooManyDevices,
-         fmt::format("the limit of {} devices leaves out {}", kMostDevices, format_count(discovery.past_the_limit)),
+         fmt::format("the limit of {} devices leaves out {}", kMaxDevices, format_count(discovery.past_the_limit)),
          "choose among them with --device or --exclude"});
   }
   return found;

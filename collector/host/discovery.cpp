@@ -92,7 +92,7 @@ Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFi
   for (auto& [name, location] : found) {
     if (!filter.admits(name)) {
       discovery.filtered_out.push_back(name);
-    } else if (discovery.devices.size() < kMostDevices) {
+    } else if (discovery.devices.size() < kMaxDevices) {
       discovery.devices.push_back(std::move(location));
     } else {
       ++discovery.past_the_limit;

@@ -11,7 +11,7 @@
 
 namespace rdmatop::collector {
 
-inline constexpr std::size_t kMostDevices = 512;
+inline constexpr std::size_t kMaxDevices = 512;
 
 struct Discovery {
   std::vector<DeviceLocation> devices;  ///< In natural order.

@@ -12,9 +12,9 @@
 namespace rdmatop::collector {
 namespace {
 
-constexpr std::size_t kMostEventsKept = 256;
-constexpr std::size_t kMostEventsShown = 64;
-constexpr int kMostRefusedCommands = 16;
+constexpr std::size_t kMaxEventsKept = 256;
+constexpr std::size_t kMaxEventsShown = 64;
+constexpr int kMaxRefusedCommands = 16;
 constexpr std::size_t kLongestEventText = 240;
 
 struct EventPhrase {
@@ -74,10 +74,10 @@ std::string_view device_named_in(std::string_view text, const std::map<std::stri
 void keep(KernelEvent event, std::deque<KernelEvent>& events) {
   const auto refused = [](const KernelEvent& e) { return e.kind == KernelEventKind::CommandFailed; };
   events.push_back(std::move(event));
-  if (std::count_if(events.begin(), events.end(), refused) > kMostRefusedCommands) {
+  if (std::count_if(events.begin(), events.end(), refused) > kMaxRefusedCommands) {
     events.erase(std::find_if(events.begin(), events.end(), refused));
   }
-  if (events.size() > kMostEventsKept) events.pop_front();
+  if (events.size() > kMaxEventsKept) events.pop_front();
 }
 
 }  // namespace
@@ -106,7 +106,7 @@ std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events
   std::vector<KernelEvent> found;
   if (events.empty()) return found;
   const auto aliases = devices_by_alias(devices);
-  for (auto event = events.rbegin(); event != events.rend() && found.size() < kMostEventsShown; ++event) {
+  for (auto event = events.rbegin(); event != events.rend() && found.size() < kMaxEventsShown; ++event) {
     const std::string_view device = device_named_in(event->text, aliases);
     if (!device.empty()) found.push_back({event->at, event->kind, std::string(device), event->text});
   }
@@ -115,12 +115,12 @@ std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events
 }
 
 std::optional<std::deque<KernelEvent>> KernelLog::read() {
-  constexpr int kMostRecordsAtOnce = 200'000;  // A flood must not hold us for ever.
+  constexpr int kMaxRecordsAtOnce = 200'000;  // A flood must not hold us for ever.
   if (!log_) log_ = UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!log_) return std::nullopt;
   const WallTime booted_at = wall_now() - mono_now().time_since_epoch();
   std::array<char, 8192> record;
-  for (int i = 0; i < kMostRecordsAtOnce; ++i) {
+  for (int i = 0; i < kMaxRecordsAtOnce; ++i) {
     const ssize_t length = ::read(log_.get(), record.data(), record.size());
     if (length < 0 && errno == EPIPE) continue;  // The ring overtook us.
     if (length <= 0) break;

@@ -18,7 +18,7 @@ namespace {
 
 /// The list changes at run time (a priority gains PFC, say), and the kernel fills in as many as it then has.
 constexpr std::size_t kSpareStatistics = 1024;
-constexpr std::size_t kMostStatistics = 65536;
+constexpr std::size_t kMaxStatistics = 65536;
 
 Status ethtool_call(const std::string& interface, void* command) {
   const UniqueFd fd(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
@@ -52,7 +52,7 @@ Result<std::vector<Counter>> read_ethtool_counters(const std::string& interface,
   ethtool_sset_info sets{.cmd = ETHTOOL_GSSET_INFO, .sset_mask = 1U << ETH_SS_STATS};
   const std::string counts = TRY(ethtool_list(interface, sets, sizeof(std::uint32_t)));
   const std::size_t expected = sets.sset_mask != 0 ? list_item<std::uint32_t>(counts, 0) : 0;
-  if (expected == 0 || expected > kMostStatistics) return std::vector<Counter>();
+  if (expected == 0 || expected > kMaxStatistics) return std::vector<Counter>();
 
   const std::size_t room = expected + kSpareStatistics;
   ethtool_gstrings strings{.cmd = ETHTOOL_GSTRINGS, .string_set = ETH_SS_STATS};

@@ -44,11 +44,11 @@ Result<Resources> RdmaNetlink::totals(std::uint32_t device) {
 
 Result<std::vector<TrackedObject>> RdmaNetlink::objects(std::uint32_t device, ResourceKind kind) {
   // An SRQ with more scattered QPs than fit a buffer makes the dump repeat itself for ever.
-  constexpr int kMostReads = 128;
+  constexpr int kMaxReads = 128;
   std::vector<TrackedObject> found;
   TRY(exchange(
       device_request(dump_of(kind).command, device, NLM_F_DUMP),
-      [&](std::string_view payload) { parse_objects(payload, kind, found); }, kMostReads));
+      [&](std::string_view payload) { parse_objects(payload, kind, found); }, kMaxReads));
   return found;
 }
 
@@ -60,12 +60,12 @@ Result<std::vector<Counter>> RdmaNetlink::hardware_counters(std::uint32_t device
 }
 
 Result<std::vector<BoundCounters>> RdmaNetlink::bound_counters(std::uint32_t device, int port) {
-  constexpr int kMostReads = 32;
+  constexpr int kMaxReads = 32;
   std::vector<BoundCounters> sets;
   TRY(exchange(
       port_request(RDMA_NLDEV_CMD_STAT_GET, device, port, NLM_F_DUMP)
           .u32(RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_QP),
-      [&](std::string_view payload) { parse_bound_counters(payload, mono_now(), sets); }, kMostReads));
+      [&](std::string_view payload) { parse_bound_counters(payload, mono_now(), sets); }, kMaxReads));
   return sets;
 }
 

@@ -115,15 +115,14 @@ void for_each_named_value(std::string_view payload, int table, int name_type, in
 }  // namespace
 
 std::optional<NetlinkDevice> parse_device(std::string_view payload) {
-  constexpr std::uint32_t kMostPorts = 255;
+  constexpr std::uint32_t kMaxPorts = 255;
   NetlinkDevice device;
   std::optional<std::uint32_t> index;
   for_each_attribute(payload, [&](const Attribute& a) {
     if (a.type == RDMA_NLDEV_ATTR_DEV_INDEX) index = a.u32();
     if (a.type == RDMA_NLDEV_ATTR_DEV_NAME) device.name = a.text();
     if (a.type == RDMA_NLDEV_ATTR_NODE_GUID) device.node_guid = a.u64();
-    if (a.type == RDMA_NLDEV_ATTR_PORT_INDEX)
-      device.ports = static_cast<int>(std::min(a.u32().value_or(0), kMostPorts));
+    if (a.type == RDMA_NLDEV_ATTR_PORT_INDEX) device.ports = static_cast<int>(std::min(a.u32().value_or(0), kMaxPorts));
   });
   if (!index || device.name.empty()) return std::nullopt;
   device.index = *index;

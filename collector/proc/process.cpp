@@ -41,10 +41,10 @@ Result<int> count_descriptors(const std::string& folder, const std::string& suff
 /// Even a regular file hangs on a dead network mount, where home folders often are. So a thread reads the files, and is
 /// left behind if it is late.
 std::vector<NcclSetting> with_conf_files_in_time(int pid, const std::vector<NcclSetting>& environment) {
-  constexpr std::chrono::milliseconds kPatience{250};
-  constexpr int kMostReaders = 16;
+  constexpr std::chrono::milliseconds kTimeout{250};
+  constexpr int kMaxReaders = 16;
   static std::atomic<int> readers{0};
-  if (readers >= kMostReaders) return environment;
+  if (readers >= kMaxReaders) return environment;
   std::packaged_task<std::vector<NcclSetting>()> task([pid, settings = environment]() mutable {
     ++readers;
     add_nccl_conf_files(pid, settings);
@@ -57,7 +57,7 @@ std::vector<NcclSetting> with_conf_files_in_time(int pid, const std::vector<Nccl
   } catch (const std::system_error&) {
     return environment;
   }
-  return answer.wait_for(kPatience) == std::future_status::ready ? answer.get() : environment;
+  return answer.wait_for(kTimeout) == std::future_status::ready ? answer.get() : environment;
 }
 
 }  // namespace
@@ -123,18 +123,18 @@ std::map<std::string, std::string> read_nccl_settings(int pid) {
   return kept;
 }
 
-DeviceFileHolders find_holders_of(const std::string& file, Heartbeat& progress) {
+DeviceFileOwners find_owners_of(const std::string& file, Heartbeat& progress) {
   if (!proc_is_ours() || file.empty()) return {};
   // Mounted with hidepid, /proc leaves others' processes out without a word; the first process shows whether it does.
-  DeviceFileHolders holders{.complete = in_initial_pid_namespace() && path_exists("/proc/1/stat")};
+  DeviceFileOwners owners{.complete = in_initial_pid_namespace() && path_exists("/proc/1/stat")};
   for (const std::string& entry : list_directory("/proc").value_or({})) {
     const auto pid = parse_unsigned(entry);
     if (!pid) continue;
     const auto count = count_descriptors("/proc/" + entry + "/fd", "/infiniband/" + file, progress);
-    if (count && *count > 0) holders.descriptors_by_pid[static_cast<int>(*pid)] = *count;
-    if (!count && count.error().errno_value != ENOENT && count.error().errno_value != ESRCH) holders.complete = false;
+    if (count && *count > 0) owners.descriptors_by_pid[static_cast<int>(*pid)] = *count;
+    if (!count && count.error().errno_value != ENOENT && count.error().errno_value != ESRCH) owners.complete = false;
   }
-  return holders;
+  return owners;
 }
 
 }  // namespace rdmatop::collector

@@ -57,7 +57,7 @@ void fields(auto& f, Process& p) {
   f("job", p.job); f("memlock_limit_bytes", p.memlock_limit_bytes); f("pinned_bytes", p.pinned_bytes);
   f("memlock_exempt", p.memlock_exempt); f("mappings", p.mappings); f("nccl_settings", p.nccl_settings);
 }
-void fields(auto& f, Holder& h) {
+void fields(auto& f, Owner& h) {
   f("kind", h.kind); f("process", h.process); f("attribution", h.attribution); f("kernel_module", h.kernel_module);
   f("candidates", h.candidates); f("qps", h.qps); f("exact", h.exact); f("cqs", h.cqs); f("mrs", h.mrs);
   f("mr_bytes", h.mr_bytes); f("pds", h.pds); f("srqs", h.srqs); f("contexts", h.contexts); f("cm_ids", h.cm_ids);
@@ -86,7 +86,7 @@ void fields(auto& f, Device& d) {
   f("name", d.name); f("driver", d.driver); f("index", d.index); f("node_guid", d.node_guid);
   f("firmware_version", d.firmware_version); f("board_id", d.board_id); f("hca_type", d.hca_type); f("iwarp", d.iwarp);
   f("management_only", d.management_only); f("pci", d.pci); f("stale", d.stale); f("read_at_ns", d.read_at);
-  f("ports", d.ports); f("counters", d.counters); f("resources", d.resources); f("holders", d.holders);
+  f("ports", d.ports); f("counters", d.counters); f("resources", d.resources); f("holders", d.owners);
   f("firmware", d.firmware); f("routing", d.routing); f("qp_table", d.qp_table); f("watched_qps", d.watched_qps);
   f("srqs", d.srqs);
 }

@@ -73,7 +73,7 @@ enum class FrameEnd { Whole, Torn, Damaged };
 
 /// Our own frames are held back until their checksum is seen; a larger one, of a recompressed file, is streamed.
 Result<FrameEnd> scan_frame(ZSTD_DCtx* context, ZSTD_inBuffer& input, std::string& text, LineSplitter& lines) {
-  constexpr std::size_t kMostHeldBack = std::size_t{16} << 20;
+  constexpr std::size_t kMaxHeldBack = std::size_t{16} << 20;
   const std::size_t start = input.pos;
   std::size_t filled = 0;
   bool streamed = false;
@@ -91,7 +91,7 @@ Result<FrameEnd> scan_frame(ZSTD_DCtx* context, ZSTD_inBuffer& input, std::strin
       return FrameEnd::Whole;
     }
     const bool torn = input.pos == input.size && output.pos < output.size;
-    if (torn || filled >= kMostHeldBack) {
+    if (torn || filled >= kMaxHeldBack) {
       TRY(lines.feed(content));
       filled = 0;
       streamed = true;

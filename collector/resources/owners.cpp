@@ -68,29 +68,29 @@ void OwnerResolver::eliminate(const std::set<std::uint32_t>& unclaimed, bool res
   if (unclaimed.empty()) return;
 
   // A context is one opening of the device file, so only descriptors beyond a process's known contexts count.
-  DeviceFileHolders holders = queries_.device_holders();
-  for (const auto& [context, claimed] : claims_) --holders.descriptors_by_pid[claimed.pid];
-  for (const auto& [pid, spare] : holders.descriptors_by_pid) {
+  DeviceFileOwners owners = queries_.device_owners();
+  for (const auto& [context, claimed] : claims_) --owners.descriptors_by_pid[claimed.pid];
+  for (const auto& [pid, spare] : owners.descriptors_by_pid) {
     if (spare > 0) candidates_.push_back(pid);
   }
-  if (!holders.complete || candidates_.size() != 1) return;
+  if (!owners.complete || candidates_.size() != 1) return;
   const int pid = candidates_.front();
-  if (std::cmp_less(holders.descriptors_by_pid[pid], unclaimed.size())) return;
+  if (std::cmp_less(owners.descriptors_by_pid[pid], unclaimed.size())) return;
   for (const std::uint32_t context : unclaimed)
     claims_[context] = {pid, queries_.start_ticks_of(pid), Attribution::Elimination};
   searched_.clear();
   candidates_.clear();
 }
 
-Owner OwnerResolver::owner_of_context(std::optional<std::uint32_t> context) const {
+OwnerId OwnerResolver::owner_of_context(std::optional<std::uint32_t> context) const {
   if (!context) return {};
   const auto found = claims_.find(*context);
-  return found == claims_.end() ? Owner{.candidates = candidates_} : Owner{HolderKind::Process, found->second.pid};
+  return found == claims_.end() ? OwnerId{.candidates = candidates_} : OwnerId{OwnerKind::Process, found->second.pid};
 }
 
-Owner OwnerResolver::owner_of(const TrackedObject& object) {
-  if (!object.kernel_module.empty()) return {.kind = HolderKind::Kernel, .kernel_module = object.kernel_module};
-  if (const auto pid = process_of(object.thread)) return {HolderKind::Process, *pid};
+OwnerId OwnerResolver::owner_of(const TrackedObject& object) {
+  if (!object.kernel_module.empty()) return {.kind = OwnerKind::Kernel, .kernel_module = object.kernel_module};
+  if (const auto pid = process_of(object.thread)) return {OwnerKind::Process, *pid};
   return owner_of_context(context_of(object.ctxn, object.pdn));
 }
 
@@ -98,13 +98,13 @@ void OwnerResolver::resolve(std::vector<Qp>& qps) {
   for (Qp& qp : qps) {
     qp.pid = process_of(qp.pid);
     if (qp.pid) continue;
-    if (const Owner owner = owner_of(qp); owner.kind == HolderKind::Process) qp.pid = owner.pid;
+    if (const OwnerId owner_id = owner_of(qp); owner_id.kind == OwnerKind::Process) qp.pid = owner_id.pid;
   }
 }
 
-Owner OwnerResolver::owner_of(const Qp& qp) const {
-  if (!qp.kernel_module.empty()) return {.kind = HolderKind::Kernel, .kernel_module = qp.kernel_module};
-  return qp.pid ? Owner{HolderKind::Process, *qp.pid} : owner_of_context(context_of({}, qp.pdn));
+OwnerId OwnerResolver::owner_of(const Qp& qp) const {
+  if (!qp.kernel_module.empty()) return {.kind = OwnerKind::Kernel, .kernel_module = qp.kernel_module};
+  return qp.pid ? OwnerId{OwnerKind::Process, *qp.pid} : owner_of_context(context_of({}, qp.pdn));
 }
 
 Attribution OwnerResolver::attribution_of(int pid) const {

@@ -11,20 +11,20 @@
 
 namespace rdmatop::collector {
 
-struct Owner {
-  HolderKind kind = HolderKind::Unknown;
+struct OwnerId {
+  OwnerKind kind = OwnerKind::Unknown;
   int pid = 0;
   std::string kernel_module;
   std::vector<int> candidates;
 
-  auto operator<=>(const Owner&) const = default;
+  auto operator<=>(const OwnerId&) const = default;
 };
 
 /// The questions that resolving asks of /proc.
 struct ProcessQueries {
   std::function<std::optional<int>(int thread)> process_of_thread;
   std::function<std::optional<std::uint64_t>(int pid)> start_ticks_of;
-  std::function<DeviceFileHolders()> device_holders;
+  std::function<DeviceFileOwners()> device_owners;
 };
 
 /// Finds the process behind each object of one device. The kernel names the creating thread, or nobody once that has
@@ -39,11 +39,11 @@ class OwnerResolver {
   /// that it has already failed on.
   void update(const Inventory& inventory, const std::vector<Qp>& new_qps, bool rescan);
 
-  Owner owner_of(const TrackedObject& object);
+  OwnerId owner_of(const TrackedObject& object);
   /// Turns each QP's creating thread into its owning process.
   void resolve(std::vector<Qp>& qps);
   /// For a QP that has been through resolve().
-  Owner owner_of(const Qp& qp) const;
+  OwnerId owner_of(const Qp& qp) const;
   /// The least direct way by which any of a process's contexts was found.
   Attribution attribution_of(int pid) const;
 
@@ -56,7 +56,7 @@ class OwnerResolver {
 
   std::optional<int> process_of(std::optional<int> thread);
   std::optional<std::uint32_t> context_of(std::optional<std::uint32_t> ctxn, std::optional<std::uint32_t> pdn) const;
-  Owner owner_of_context(std::optional<std::uint32_t> context) const;
+  OwnerId owner_of_context(std::optional<std::uint32_t> context) const;
   void claim(std::optional<std::uint32_t> context, std::optional<int> thread, Attribution attribution);
   void eliminate(const std::set<std::uint32_t>& unclaimed, bool rescan);
 

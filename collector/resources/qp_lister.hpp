@@ -19,7 +19,7 @@ class QpLister {
 
   /// Queries QPs until the budget is spent, the pass ends or `deadline` comes. They still name their creating threads.
   Result<std::vector<Qp>> advance(const Demand& demand, std::uint64_t total, MonoTime deadline, Heartbeat& progress);
-  /// Takes what advance() gave, with owners resolved, into the table. QPs whose PD is gone leave it at once, without
+  /// Takes what advance() gave, with resolver resolved, into the table. QPs whose PD is gone leave it at once, without
   /// waiting for the sweep to come round.
   void merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::Objects& pds);
 

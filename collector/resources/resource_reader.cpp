@@ -12,10 +12,10 @@ namespace rdmatop::collector {
 namespace {
 
 /// Every dump is quadratic, and NCCL has a CQ for each connection. Past this many, a kind is not listed.
-constexpr std::uint64_t kMostObjectsToList = 16'384;
+constexpr std::uint64_t kMaxObjectsToList = 16'384;
 /// The SRQ dump walks all QPs for each SRQ.
-constexpr std::uint64_t kMostSrqDumpSteps = 10'000'000;
-constexpr std::size_t kMostWatchedQps = 512;
+constexpr std::uint64_t kMaxSrqDumpSteps = 10'000'000;
+constexpr std::size_t kMaxWatchedQps = 512;
 
 /// "uverbs0"
 std::string device_file_of(const DeviceLocation& location) {
@@ -34,8 +34,8 @@ ResourceReader::ResourceReader(DeviceLocation location, VerbsQuery query_verbs, 
     : location_(std::move(location)),
       query_verbs_(std::move(query_verbs)),
       processes_(std::move(processes)),
-      owners_({process_of_thread, start_ticks_of,
-               [this] { return find_holders_of(device_file_of(location_), *progress_); }}),
+      resolver_({process_of_thread, start_ticks_of,
+                 [this] { return find_owners_of(device_file_of(location_), *progress_); }}),
       lister_(location_) {}
 
 void ResourceReader::query_limits(bool link_changed) {
@@ -65,8 +65,7 @@ void ResourceReader::list_objects(RdmaNetlink& netlink, bool refresh_all, Heartb
     const std::uint64_t count = totals[kind].used.value_or(kUnlimited);
     if (count == 0) return std::vector<TrackedObject>();
     const std::uint64_t qps = totals[ResourceKind::Qp].used.value_or(0);
-    if (count > kMostObjectsToList || (kind == ResourceKind::Srq && count * qps > kMostSrqDumpSteps))
-      return std::nullopt;
+    if (count > kMaxObjectsToList || (kind == ResourceKind::Srq && count * qps > kMaxSrqDumpSteps)) return std::nullopt;
     progress.beat();
     return netlink.objects(*location_.netlink_index, kind).optional();
   };
@@ -87,13 +86,13 @@ void ResourceReader::read_watched_qps(RdmaNetlink& netlink, const Demand& demand
   reading_.watched_qps.clear();
   std::map<int, std::vector<std::uint32_t>> numbers_by_port;
   for (const QpKey& key : demand.watched_qps) {
-    if (key.device != location_.name || numbers_by_port[key.port].size() >= kMostWatchedQps) continue;
+    if (key.device != location_.name || numbers_by_port[key.port].size() >= kMaxWatchedQps) continue;
     numbers_by_port[key.port].push_back(key.qpn <= 1 ? special_qp_number(key.port, key.qpn) : key.qpn);
   }
   for (const auto& [port, numbers] : numbers_by_port) {
     std::ignore = netlink.qps_by_number(*location_.netlink_index, port, numbers, reading_.watched_qps);
   }
-  owners_.resolve(reading_.watched_qps);
+  resolver_.resolve(reading_.watched_qps);
 }
 
 /// An older list still holds if the total agrees and no PD has fewer users than the list gives it.
@@ -108,18 +107,17 @@ bool ResourceReader::table_is_current(std::uint64_t total) const {
                      [&](const Qp& qp) { return !qp.pdn || !qp.kernel_module.empty() || room[*qp.pdn]-- > 0; });
 }
 
-void ResourceReader::describe_holders(const Demand& demand, Heartbeat& progress) {
+void ResourceReader::describe_owners(const Demand& demand, Heartbeat& progress) {
   reading_.cgroups_hidden = false;
-  for (Holder& holder : reading_.holders) {
-    if (holder.kind != HolderKind::Process) continue;
+  for (Owner& owner : reading_.owners) {
+    if (owner.kind != OwnerKind::Process) continue;
     progress.beat();
-    const ProcessReading process = processes_->get(holder.process.pid, demand, progress);
-    holder.process = process.process;
+    const ProcessReading process = processes_->get(owner.process.pid, demand, progress);
+    owner.process = process.process;
     const auto limits = read_cgroup_limits(location_, process);
-    holder.cgroup_limits = limits.value_or(std::vector<CgroupLimit>());
+    owner.cgroup_limits = limits.value_or(std::vector<CgroupLimit>());
     // A process that has just gone takes its cgroup with it.
-    if (!limits && !process.process.cgroup.empty() && start_ticks_of(holder.process.pid))
-      reading_.cgroups_hidden = true;
+    if (!limits && !process.process.cgroup.empty() && start_ticks_of(owner.process.pid)) reading_.cgroups_hidden = true;
   }
 }
 
@@ -128,10 +126,10 @@ void ResourceReader::describe_srqs() {
   reading_.srqs.clear();
   if (!reading_.qp_table) return;
   for (const TrackedObject& srq : Inventory::listed(inventory_.srqs)) {
-    const Owner owner = owners_.owner_of(srq);
+    const OwnerId owner_id = resolver_.owner_of(srq);
     reading_.srqs.push_back({srq.srqn.value_or(0),
                              std::string(srq.srq_type < kTypes.size() ? kTypes[srq.srq_type] : "UNKNOWN"), srq.pdn,
-                             owner.kind == HolderKind::Process ? std::optional(owner.pid) : std::nullopt,
+                             owner_id.kind == OwnerKind::Process ? std::optional(owner_id.pid) : std::nullopt,
                              srq.kernel_module, srq.attached_qps});
   }
 }
@@ -142,7 +140,7 @@ Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_c
   query_limits(link_changed);
   if (!location_.netlink_index) return {};
   progress.beat();
-  reading_.holders.clear();
+  reading_.owners.clear();
   RdmaNetlink netlink = TRY(RdmaNetlink::open());
   const std::uint64_t total = TRY(read_totals(netlink));
 
@@ -150,20 +148,20 @@ Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_c
   std::vector<Qp> new_qps = listed ? std::move(*listed) : std::vector<Qp>();
   const bool slow = slow_.due(slow_period(demand));
   list_objects(netlink, slow, progress);
-  owners_.update(inventory_, new_qps, slow);
-  owners_.resolve(new_qps);
+  resolver_.update(inventory_, new_qps, slow);
+  resolver_.resolve(new_qps);
   if (listed) lister_.merge(std::move(new_qps), total, inventory_.pds);
   reading_.qp_table = lister_.table();
   progress.beat();
 
   if (table_is_current(total)) {
-    reading_.holders = count_holders(inventory_, owners_, reading_.qp_table->qps);
+    reading_.owners = count_owners(inventory_, resolver_, reading_.qp_table->qps);
   } else {
     // A difference may only mean that QPs came or went meanwhile, which a second total shows.
     const std::uint64_t later = estimated_qps(inventory_) == total ? total : TRY(read_totals(netlink));
-    reading_.holders = estimate_holders(inventory_, owners_, {std::min(total, later), std::max(total, later)});
+    reading_.owners = estimate_owners(inventory_, resolver_, {std::min(total, later), std::max(total, later)});
   }
-  describe_holders(demand, progress);
+  describe_owners(demand, progress);
   describe_srqs();
   read_watched_qps(netlink, demand);
   return listed ? Status() : listed.error().within("cannot list QPs");

@@ -14,7 +14,7 @@ namespace rdmatop::collector {
 
 struct ResourceReading {
   Resources resources;
-  std::vector<Holder> holders;
+  std::vector<Owner> owners;
   std::shared_ptr<const QpTable> qp_table;
   std::vector<Qp> watched_qps;
   std::vector<Srq> srqs;
@@ -42,14 +42,14 @@ class ResourceReader {
   void list_objects(RdmaNetlink& netlink, bool refresh_all, Heartbeat& progress);
   void read_watched_qps(RdmaNetlink& netlink, const Demand& demand);
   bool table_is_current(std::uint64_t total) const;
-  void describe_holders(const Demand& demand, Heartbeat& progress);
+  void describe_owners(const Demand& demand, Heartbeat& progress);
   void describe_srqs();
 
   DeviceLocation location_;
   VerbsQuery query_verbs_;
   std::shared_ptr<ProcessCache> processes_;
   Heartbeat* progress_ = nullptr;  ///< Of the read under way.
-  OwnerResolver owners_;
+  OwnerResolver resolver_;
   QpLister lister_;
   Inventory inventory_;
   Resources listed_totals_;

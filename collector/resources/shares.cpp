@@ -7,17 +7,16 @@
 namespace rdmatop::collector {
 namespace {
 
-using HoldersByOwner = std::map<Owner, Holder>;
-using HolderCount = std::optional<std::uint64_t> Holder::*;
+using OwnersById = std::map<OwnerId, Owner>;
+using OwnerCount = std::optional<std::uint64_t> Owner::*;
 
 struct CountedKind {
   Inventory::Objects Inventory::* objects;
-  HolderCount count;
+  OwnerCount count;
 };
 constexpr CountedKind kCountedKinds[] = {
-    {&Inventory::contexts, &Holder::contexts}, {&Inventory::pds, &Holder::pds},
-    {&Inventory::cqs, &Holder::cqs},           {&Inventory::mrs, &Holder::mrs},
-    {&Inventory::srqs, &Holder::srqs},         {&Inventory::cm_ids, &Holder::cm_ids}};
+    {&Inventory::contexts, &Owner::contexts}, {&Inventory::pds, &Owner::pds},   {&Inventory::cqs, &Owner::cqs},
+    {&Inventory::mrs, &Owner::mrs},           {&Inventory::srqs, &Owner::srqs}, {&Inventory::cm_ids, &Owner::cm_ids}};
 
 template <class Visit>
 void for_each_pd_estimate(const Inventory& inventory, Visit visit) {
@@ -32,57 +31,57 @@ void for_each_pd_estimate(const Inventory& inventory, Visit visit) {
   }
 }
 
-std::uint64_t qps_of_all(const HoldersByOwner& holders) {
+std::uint64_t qps_of_all(const OwnersById& owners) {
   std::uint64_t sum = 0;
-  for (const auto& [owner, holder] : holders) sum += holder.qps;
+  for (const auto& [owner_id, owner] : owners) sum += owner.qps;
   return sum;
 }
 
 /// Address handles, memory windows and unlisted MRs use a PD too. A QP uses CQs twice, which bounds the estimate;
 /// what is still too much is taken off all in proportion.
-void fit_to_total(const Inventory& inventory, OwnerResolver& owners, std::uint64_t total, HoldersByOwner& holders) {
-  if (inventory.cqs && qps_of_all(holders) > total) {
-    std::map<Owner, std::uint64_t> cq_uses;
-    for (const TrackedObject& cq : *inventory.cqs) cq_uses[owners.owner_of(cq)] += cq.use_count;
-    for (auto& [owner, holder] : holders) holder.qps = std::min(holder.qps, (cq_uses[owner] + 1) / 2);
+void fit_to_total(const Inventory& inventory, OwnerResolver& resolver, std::uint64_t total, OwnersById& owners) {
+  if (inventory.cqs && qps_of_all(owners) > total) {
+    std::map<OwnerId, std::uint64_t> cq_uses;
+    for (const TrackedObject& cq : *inventory.cqs) cq_uses[resolver.owner_of(cq)] += cq.use_count;
+    for (auto& [owner_id, owner] : owners) owner.qps = std::min(owner.qps, (cq_uses[owner_id] + 1) / 2);
   }
-  const std::uint64_t sum = qps_of_all(holders);
+  const std::uint64_t sum = qps_of_all(owners);
   if (sum <= total) return;
   std::uint64_t claimed = 0;
   std::uint64_t given = 0;
-  for (auto& [owner, holder] : holders) {
+  for (auto& [owner_id, owner] : owners) {
     // Rounding the running sum makes the shares add up.
-    claimed += holder.qps;
-    holder.qps =
+    claimed += owner.qps;
+    owner.qps =
         std::llround(static_cast<double>(claimed) / static_cast<double>(sum) * static_cast<double>(total)) - given;
-    given += holder.qps;
+    given += owner.qps;
   }
 }
 
-std::vector<Holder> with_other_objects(const Inventory& inventory, OwnerResolver& owners, HoldersByOwner holders,
-                                       bool exact) {
+std::vector<Owner> with_other_objects(const Inventory& inventory, OwnerResolver& resolver, OwnersById owners,
+                                      bool exact) {
   for (const CountedKind& kind : kCountedKinds) {
     for (const TrackedObject& object : Inventory::listed(inventory.*kind.objects)) {
-      Holder& holder = holders[owners.owner_of(object)];
-      holder.*kind.count = (holder.*kind.count).value_or(0) + 1;
-      if (kind.count == &Holder::mrs) holder.mr_bytes = holder.mr_bytes.value_or(0) + object.bytes;
+      Owner& owner = owners[resolver.owner_of(object)];
+      owner.*kind.count = (owner.*kind.count).value_or(0) + 1;
+      if (kind.count == &Owner::mrs) owner.mr_bytes = owner.mr_bytes.value_or(0) + object.bytes;
     }
   }
-  std::vector<Holder> list;
-  for (auto& [owner, holder] : holders) {
+  std::vector<Owner> list;
+  for (auto& [owner_id, owner] : owners) {
     for (const CountedKind& kind : kCountedKinds) {
-      if (inventory.*kind.objects) holder.*kind.count = (holder.*kind.count).value_or(0);
+      if (inventory.*kind.objects) owner.*kind.count = (owner.*kind.count).value_or(0);
     }
-    if (inventory.mrs) holder.mr_bytes = holder.mr_bytes.value_or(0);
-    holder.kind = owner.kind;
-    holder.process.pid = owner.pid;
-    holder.kernel_module = owner.kernel_module;
-    holder.candidates = owner.candidates;
-    holder.attribution = owners.attribution_of(owner.pid);
-    holder.exact = exact;
-    list.push_back(std::move(holder));
+    if (inventory.mrs) owner.mr_bytes = owner.mr_bytes.value_or(0);
+    owner.kind = owner_id.kind;
+    owner.process.pid = owner_id.pid;
+    owner.kernel_module = owner_id.kernel_module;
+    owner.candidates = owner_id.candidates;
+    owner.attribution = resolver.attribution_of(owner_id.pid);
+    owner.exact = exact;
+    list.push_back(std::move(owner));
   }
-  std::stable_sort(list.begin(), list.end(), [](const Holder& a, const Holder& b) { return a.qps > b.qps; });
+  std::stable_sort(list.begin(), list.end(), [](const Owner& a, const Owner& b) { return a.qps > b.qps; });
   return list;
 }
 
@@ -94,27 +93,27 @@ std::uint64_t estimated_qps(const Inventory& inventory) {
   return sum;
 }
 
-std::vector<Holder> estimate_holders(const Inventory& inventory, OwnerResolver& owners, QpTotal total) {
-  HoldersByOwner holders;
+std::vector<Owner> estimate_owners(const Inventory& inventory, OwnerResolver& resolver, QpTotal total) {
+  OwnersById owners;
   for_each_pd_estimate(inventory,
-                       [&](const TrackedObject& pd, std::uint64_t qps) { holders[owners.owner_of(pd)].qps += qps; });
-  fit_to_total(inventory, owners, total.most, holders);
+                       [&](const TrackedObject& pd, std::uint64_t qps) { owners[resolver.owner_of(pd)].qps += qps; });
+  fit_to_total(inventory, resolver, total.most, owners);
   // XRC TGT QPs have no PD, so only a list can tell whose they are.
-  if (const std::uint64_t sum = qps_of_all(holders); sum < total.least) holders[Owner{}].qps += total.least - sum;
-  return with_other_objects(inventory, owners, std::move(holders), false);
+  if (const std::uint64_t sum = qps_of_all(owners); sum < total.least) owners[OwnerId{}].qps += total.least - sum;
+  return with_other_objects(inventory, resolver, std::move(owners), false);
 }
 
-std::vector<Holder> count_holders(const Inventory& inventory, OwnerResolver& owners, const std::vector<Qp>& qps) {
-  HoldersByOwner holders;
-  // Neighbours mostly have one owner, who is looked up once for the run.
+std::vector<Owner> count_owners(const Inventory& inventory, OwnerResolver& resolver, const std::vector<Qp>& qps) {
+  OwnersById owners;
+  // Neighbours mostly have one owner_id, who is looked up once for the run.
   for (auto run = qps.begin(); run != qps.end();) {
     const auto end = std::find_if(run, qps.end(), [&](const Qp& qp) {
       return qp.pid != run->pid || qp.pdn != run->pdn || qp.kernel_module != run->kernel_module;
     });
-    holders[owners.owner_of(*run)].qps += end - run;
+    owners[resolver.owner_of(*run)].qps += end - run;
     run = end;
   }
-  return with_other_objects(inventory, owners, std::move(holders), true);
+  return with_other_objects(inventory, resolver, std::move(owners), true);
 }
 
 }  // namespace rdmatop::collector

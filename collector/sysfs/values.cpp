@@ -78,11 +78,10 @@ std::optional<bool> acs_redirects(std::string_view config_space) {
   constexpr std::size_t kExtendedStart = 0x100;
   constexpr std::uint32_t kAcsCapability = 0x000d;
   constexpr std::uint32_t kRequestOrCompletionRedirect = 0x0c;
-  constexpr int kMostCapabilities = 512;  // A broken list can loop.
+  constexpr int kMaxCapabilities = 512;  // A broken list can loop.
   if (config_space.size() < kExtendedStart) return std::nullopt;
   std::size_t offset = kExtendedStart;
-  for (int seen = 0; seen < kMostCapabilities && offset >= kExtendedStart && offset + 8 <= config_space.size();
-       ++seen) {
+  for (int seen = 0; seen < kMaxCapabilities && offset >= kExtendedStart && offset + 8 <= config_space.size(); ++seen) {
     const std::uint32_t header = little_endian_dword(config_space, offset);
     if ((header & 0xffff) == kAcsCapability) {
       return (little_endian_dword(config_space, offset + 4) >> 16 & kRequestOrCompletionRedirect) != 0;

@@ -8,7 +8,7 @@
 namespace rdmatop::exporters {
 namespace {
 
-constexpr std::size_t kMostConnections = 128;
+constexpr std::size_t kMaxConnections = 128;
 /// Far below the above, so that a newcomer is polled many times before a crowd behind it can push it out.
 constexpr int kAcceptsPerRound = 4;
 constexpr int kDeadlineCheckMilliseconds = 1000;
@@ -52,7 +52,7 @@ void MetricsServer::accept_clients() {
       if (errno == EMFILE || errno == ENFILE) drop_longest_waiting();
       return;
     }
-    if (connections_.size() == kMostConnections) drop_longest_waiting();
+    if (connections_.size() == kMaxConnections) drop_longest_waiting();
     connections_.emplace_back(std::move(socket), tls_ ? &*tls_ : nullptr);
   }
 }

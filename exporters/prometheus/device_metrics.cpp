@@ -21,20 +21,20 @@ void add_resource_metrics(Families& page, const analysis::DeviceActivity& activi
   }
 }
 
-/// The fullest ceiling of a kind need not be the one that is reached first, so each figure is the worst of its kind.
-void add_ceiling_metrics(Families& page, const analysis::DeviceActivity& activity) {
-  for (const analysis::CeilingKind kind : all_of_enum<analysis::CeilingKind>()) {
+/// The fullest limit of a kind need not be the one that is reached first, so each figure is the worst of its kind.
+void add_limit_metrics(Families& page, const analysis::DeviceActivity& activity) {
+  for (const analysis::LimitKind kind : all_of_enum<analysis::LimitKind>()) {
     std::optional<double> share;
     std::optional<double> seconds_left;
-    for (const analysis::Ceiling& ceiling : activity.ceilings) {
-      if (ceiling.kind != kind) continue;
-      share = std::max(share.value_or(0), ceiling.share());
-      if (!ceiling.time_left) continue;
-      const double seconds = to_seconds(*ceiling.time_left);
+    for (const analysis::Limit& limit : activity.limits) {
+      if (limit.kind != kind) continue;
+      share = std::max(share.value_or(0), limit.share());
+      if (!limit.time_left) continue;
+      const double seconds = to_seconds(*limit.time_left);
       seconds_left = std::min(seconds_left.value_or(seconds), seconds);
     }
-    page.add(Metric::CeilingUsed, {activity.device->name, name_of(kind)}, share);
-    page.add(Metric::CeilingTimeLeft, {activity.device->name, name_of(kind)}, seconds_left);
+    page.add(Metric::LimitUsed, {activity.device->name, name_of(kind)}, share);
+    page.add(Metric::LimitTimeLeft, {activity.device->name, name_of(kind)}, seconds_left);
   }
 }
 
@@ -74,7 +74,7 @@ void add_device_identity(Families& page, const Device& device) {
 void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activity) {
   const Device& device = *activity.device;
   add_resource_metrics(page, activity);
-  add_ceiling_metrics(page, activity);
+  add_limit_metrics(page, activity);
   page.add(Metric::QpCreateErrors, {device.name}, refused_qp_creations(activity));
   page.add(Metric::FirmwarePages, {device.name}, device.firmware.pages);
   page.add(Metric::FirmwarePageErrors, {device.name}, device.firmware.page_allocation_failures);

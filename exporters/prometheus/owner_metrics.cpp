@@ -23,12 +23,12 @@ struct Holding {
   }
 };
 
-OwnerLabels labels_of(const Holder& holder) {
-  OwnerLabels labels{.kind = std::string(name_of(holder.kind)), .command = holder.kernel_module};
-  if (holder.kind != HolderKind::Process) return labels;
-  labels.pid = std::to_string(holder.process.pid);
-  labels.command = holder.process.command;
-  if (holder.process.job) labels.job_id = holder.process.job->label();
+OwnerLabels labels_of(const Owner& owner) {
+  OwnerLabels labels{.kind = std::string(name_of(owner.kind)), .command = owner.kernel_module};
+  if (owner.kind != OwnerKind::Process) return labels;
+  labels.pid = std::to_string(owner.process.pid);
+  labels.command = owner.process.command;
+  if (owner.process.job) labels.job_id = owner.process.job->label();
   return labels;
 }
 
@@ -49,16 +49,16 @@ std::vector<std::pair<Key, Holding>> largest_and_rest(const std::map<Key, Holdin
 }  // namespace
 
 void add_owner_metrics(Families& page, const Device& device, std::size_t top) {
-  if (device.holders.empty()) return;
+  if (device.owners.empty()) return;
   std::map<OwnerLabels, Holding> owners;
   std::map<std::string, Holding> jobs;
   bool exact = true;
-  for (const Holder& holder : device.holders) {
-    const OwnerLabels labels = labels_of(holder);
-    const Holding holding{holder.qps, holder.mr_bytes};
+  for (const Owner& owner : device.owners) {
+    const OwnerLabels labels = labels_of(owner);
+    const Holding holding{owner.qps, owner.mr_bytes};
     owners[labels].add(holding);
     if (!labels.job_id.empty()) jobs[labels.job_id].add(holding);
-    exact = exact && holder.exact;
+    exact = exact && owner.exact;
   }
   for (const auto& [owner, holding] : largest_and_rest(owners, top, {.kind = "other"})) {
     const LabelValues labels = {device.name, owner.kind, owner.pid, owner.command, owner.job_id};

@@ -8,7 +8,7 @@ namespace rdmatop::exporters {
 namespace {
 
 /// A node with a network for each pod can have hundreds.
-constexpr std::size_t kMostAddresses = 8;
+constexpr std::size_t kMaxAddresses = 8;
 
 std::string pfc_priorities_label(const Port& port) {
   const unsigned mask = port.netdev ? port.netdev->qos.pfc_mask.value_or(0) : 0;
@@ -26,7 +26,7 @@ std::vector<Gid> gids_to_export(const Port& port) {
   for (const GidEntry& entry : *port.gids) distinct.insert(entry.gid);
   std::vector<Gid> gids(distinct.begin(), distinct.end());
   std::stable_partition(gids.begin(), gids.end(), [](const Gid& gid) { return gid.is_ipv4(); });
-  gids.resize(std::min(gids.size(), kMostAddresses));
+  gids.resize(std::min(gids.size(), kMaxAddresses));
   return gids;
 }
 

@@ -27,7 +27,7 @@ void add_host_metrics(Families& page, const analysis::Assessment& assessment);
 void add_source_status(Families& page, const ReaderStatus& status);
 
 void add_device_identity(Families& page, const Device& device);
-/// Resources, ceilings and refusals.
+/// Resources, limits and refusals.
 void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activity);
 /// What --qp-budget and --registers add.
 void add_opt_in_device_metrics(Families& page, const Device& device, MonoTime now);

@@ -19,7 +19,7 @@ namespace rdmatop::probes {
 namespace {
 
 constexpr auto kSafePercentOfMaxQp = static_cast<std::uint64_t>(90 * kTrustedShareOfMaxQp);
-constexpr std::uint64_t kLeastFreeMemory = 256 << 20;
+constexpr std::uint64_t kMinFreeMemory = 256 << 20;
 constexpr Duration kLookPeriod = 50ms;
 constexpr std::uint64_t kQpsForHostFigure = 1000;
 
@@ -98,7 +98,7 @@ class CapacityTest {
         spec_of(options_.transport).sender->type, pd_.get(), cq_.get(), nullptr, nullptr, capabilities(options_.sizes)};
     const std::optional<std::uint64_t> resident = resident_memory();
     const std::optional<std::uint64_t> available = available_memory();
-    memory_floor_ = std::max(kLeastFreeMemory, available.value_or(0) / 4);
+    memory_floor_ = std::max(kMinFreeMemory, available.value_or(0) / 4);
     const std::optional<int> refusal = create_qps(recipe);
     report_.memory_bytes_per_qp = share_of(resident, resident_memory(), report_.created);
     if (report_.created >= kQpsForHostFigure) {

@@ -10,15 +10,15 @@
 namespace rdmatop::probes {
 namespace {
 
-constexpr std::size_t kMostHoldersListed = 5;
+constexpr std::size_t kMaxOwnersListed = 5;
 
 /// These make their few QPs when the device comes up. Any other module, a storage client above all, may need more.
 constexpr auto kHousekeepingModules = std::to_array<std::string_view>(
     {"ib_core", "ib_mad", "ib_cm", "ib_umad", "ib_ipoib", "mlx5_ib", "mlx4_ib", "rdma_rxe", "bnxt_re", "irdma"});
 
-bool is_housekeeping(const Holder& holder) {
-  return holder.kind == HolderKind::Kernel && std::find(kHousekeepingModules.begin(), kHousekeepingModules.end(),
-                                                        holder.kernel_module) != kHousekeepingModules.end();
+bool is_housekeeping(const Owner& owner) {
+  return owner.kind == OwnerKind::Kernel && std::find(kHousekeepingModules.begin(), kHousekeepingModules.end(),
+                                                      owner.kernel_module) != kHousekeepingModules.end();
 }
 
 Error cannot_see_users(const std::string& device, std::string_view why) {
@@ -42,13 +42,13 @@ Status require_unused(const Snapshot& snapshot, const std::string& device, int o
       return cannot_see_users(device, reader.error);
   }
   std::vector<std::string> users;
-  for (const Holder& holder : found->holders) {
-    if (holder.pid() != own_pid && !is_housekeeping(holder)) users.push_back(holder.label());
+  for (const Owner& owner : found->owners) {
+    if (owner.pid() != own_pid && !is_housekeeping(owner)) users.push_back(owner.label());
   }
   if (users.empty()) return {};
-  if (users.size() > kMostHoldersListed) {
-    users[kMostHoldersListed] = fmt::format("{} more", users.size() - kMostHoldersListed);
-    users.resize(kMostHoldersListed + 1);
+  if (users.size() > kMaxOwnersListed) {
+    users[kMaxOwnersListed] = fmt::format("{} more", users.size() - kMaxOwnersListed);
+    users.resize(kMaxOwnersListed + 1);
   }
   return Error{fmt::format("{} is in use by {}", device, join(users, ", "))};
 }

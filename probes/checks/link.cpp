@@ -78,8 +78,7 @@ Burst Link::new_burst(Operation operation, std::uint32_t size, std::uint32_t cou
 
 Checked<Tally> Link::transfer(const Transfer& wanted) {
   const Side receiver = opposite(wanted.sender);
-  const auto at_once =
-      std::min<std::uint32_t>(kMostMessagesAtOnce, kScratchBytes / slot_bytes(wanted.size, transport_));
+  const auto at_once = std::min<std::uint32_t>(kMaxMessagesAtOnce, kScratchBytes / slot_bytes(wanted.size, transport_));
   const std::uint32_t copies = wanted.spread == Spread::Multicast ? qps_ : 1;
   Tally tally;
   // In XRC every receiving process gets the lot.

@@ -13,9 +13,9 @@ constexpr std::uint32_t kSmallestMtu = 256;
 Checked<Tally> count_datagrams(const Path& path, std::uint32_t size, Side sender) {
   Link link(path, Transport::Ud);
   TRY(link.connect());
-  Checked<Tally> tally = link.transfer({Operation::Send, size, kMostMessagesAtOnce, sender});
+  Checked<Tally> tally = link.transfer({Operation::Send, size, kMaxMessagesAtOnce, sender});
   // Soft-RoCE fails or holds back a datagram that this host's own firewall drops.
-  if (!tally && may_be_loss(tally.error())) return Tally{.sent = kMostMessagesAtOnce};
+  if (!tally && may_be_loss(tally.error())) return Tally{.sent = kMaxMessagesAtOnce};
   return tally;
 }
 

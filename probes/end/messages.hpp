@@ -15,9 +15,9 @@ namespace rdmatop::probes {
 inline constexpr std::uint16_t kProtocolVersion = 1;
 
 inline constexpr std::uint32_t kScratchBytes = 256 << 10;
-inline constexpr std::uint32_t kMostQps = 16;
-inline constexpr std::uint32_t kMostMessagesAtOnce = 32;
-inline constexpr std::uint32_t kMostRoundTrips = 100'000;
+inline constexpr std::uint32_t kMaxQps = 16;
+inline constexpr std::uint32_t kMaxMessagesAtOnce = 32;
+inline constexpr std::uint32_t kMaxRoundTrips = 100'000;
 inline constexpr std::uint8_t kXrcReceivers = 2;
 inline constexpr Duration kLongestTimeout = 20s;
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::uint32_t kPsnMask = 0xffffff;
 constexpr std::uint32_t kModestInlineBytes = 32;
-constexpr int kCqEntries = 4 * kMostMessagesAtOnce;
+constexpr int kCqEntries = 4 * kMaxMessagesAtOnce;
 
 }  // namespace
 
@@ -68,7 +68,7 @@ Checked<> Rig::open_domain() {
 }
 
 Checked<> Rig::create_srq() {
-  ibv_srq_init_attr_ex attributes{.attr = {.max_wr = kMostMessagesAtOnce, .max_sge = 1},
+  ibv_srq_init_attr_ex attributes{.attr = {.max_wr = kMaxMessagesAtOnce, .max_sge = 1},
                                   .comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD,
                                   .srq_type = IBV_SRQT_BASIC,
                                   .pd = pd_.get()};

@@ -61,7 +61,7 @@ Checked<Duration> time_round_trip(Rig& rig, End& echoer, std::uint32_t serial, S
 }  // namespace
 
 Checked<> Echoer::start(std::uint32_t count) {
-  if (!rig_.can_send() || !rig_.can_receive() || count_ > 0 || count > 2 * kMostRoundTrips) {
+  if (!rig_.can_send() || !rig_.can_receive() || count_ > 0 || count > 2 * kMaxRoundTrips) {
     return bad_request("no such echo can be given here");
   }
   count_ = count;

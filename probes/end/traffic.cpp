@@ -74,7 +74,7 @@ Checked<> Traffic::validate(const Burst& burst) const {
   const bool datagrams = rig_.transport() == Transport::Ud;
   const bool sized = burst.size >= kSmallestMessage && burst.size % kSmallestMessage == 0 &&
                      (motion != Motion::Atomic || burst.size == sizeof(std::uint64_t));
-  const bool fits = burst.count <= kMostMessagesAtOnce && deliveries(burst) <= kMostMessagesAtOnce &&
+  const bool fits = burst.count <= kMaxMessagesAtOnce && deliveries(burst) <= kMaxMessagesAtOnce &&
                     deliveries(burst) * slot_bytes(burst.size, rig_.transport()) <= kScratchBytes;
   if (!sized || !fits) return bad_request("the burst does not fit the scratch buffer");
   if (datagrams ? motion != Motion::Send : burst.spread != Spread::Pairs) {

@@ -11,12 +11,12 @@ namespace {
 
 constexpr unsigned kGidBits = 128;
 constexpr unsigned kIpv4Bits = 32;
-constexpr std::size_t kMostGidsListed = 8;
+constexpr std::size_t kMaxGidsListed = 8;
 
 Fault no_usable_gid(const std::string& problem, const std::vector<GidEntry>& table) {
   std::vector<std::string> listed;
   for (const GidEntry& entry : table) {
-    if (listed.size() == kMostGidsListed) break;
+    if (listed.size() == kMaxGidsListed) break;
     listed.push_back(fmt::format("{} ({}, {})", entry.index, entry.gid.address(), name_of(entry.type)));
   }
   const std::string others = table.empty() ? "the port has no GID at all: its interface has no address, or is in "

@@ -19,8 +19,8 @@
 namespace rdmatop::probes {
 namespace {
 
-constexpr std::size_t kMostSessionsAtOnce = 4;
-constexpr std::size_t kMostStrangers = 128;
+constexpr std::size_t kMaxSessionsAtOnce = 4;
+constexpr std::size_t kMaxStrangers = 128;
 constexpr Duration kTimeToProveToken = 10s;
 constexpr Duration kTimeToWindUp = 10s;
 constexpr int kListenerTickMs = 100;
@@ -88,7 +88,7 @@ class Listener {
       return;
     }
     // The oldest makes way, so that silent connections cannot lock a real client out.
-    if (strangers_.size() == kMostStrangers) strangers_.pop_front();
+    if (strangers_.size() == kMaxStrangers) strangers_.pop_front();
     tell(*connection, *greeting);
     strangers_.push_back({std::move(*connection), *greeting, "", mono_now() + kTimeToProveToken});
   }
@@ -114,7 +114,7 @@ class Listener {
 
   Result<bool> judge(Stranger& stranger) {
     const bool known = hello_proves_token(options_.token, stranger.greeting, stranger.hello);
-    const bool room = *running_ < kMostSessionsAtOnce && admitted_ < options_.sessions;
+    const bool room = *running_ < kMaxSessionsAtOnce && admitted_ < options_.sessions;
     const Admission admission = !known ? Admission::WrongToken : room ? Admission::Admitted : Admission::Busy;
     tell(stranger.connection, make_verdict(admission, options_.token, stranger.greeting, stranger.hello));
     if (admission != Admission::Admitted) return Error{known ? "no session is free" : "its token is wrong"};

@@ -89,7 +89,7 @@ bool has_verbs_node(const std::string& device, const std::string& sysfs_root) {
 }
 
 Status require_idle_device(const Device& device, const Snapshot& snapshot, const std::string& sysfs_root) {
-  const bool no_resources = !device.resources[ResourceKind::Qp].used && device.holders.empty();
+  const bool no_resources = !device.resources[ResourceKind::Qp].used && device.owners.empty();
   if (no_resources && !has_verbs_node(device.name, sysfs_root)) return {};
   const Status unused = require_unused(snapshot, device.name, ::getpid());
   if (unused) return {};

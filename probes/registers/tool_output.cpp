@@ -11,7 +11,7 @@
 namespace rdmatop::probes {
 namespace {
 
-constexpr std::size_t kMostQuotedBytes = 200;
+constexpr std::size_t kMaxQuotedBytes = 200;
 
 struct KnownToolError {
   std::string_view said;  ///< In lower case.
@@ -57,7 +57,7 @@ std::string without_colour_codes(std::string_view text) {
 std::optional<std::string> tool_error_line(std::string_view text) {
   const std::string plain = without_colour_codes(text);
   for (const std::string_view line : split(plain, '\n')) {
-    if (trim(line).starts_with("-E-")) return std::string(trim(trim(line).substr(3)).substr(0, kMostQuotedBytes));
+    if (trim(line).starts_with("-E-")) return std::string(trim(trim(line).substr(3)).substr(0, kMaxQuotedBytes));
   }
   return std::nullopt;
 }
@@ -77,7 +77,7 @@ Result<RegisterRows> parse_register_table(std::string_view text) {
       const std::vector<std::string_view> cells = split(line, '|');
       const auto value = parse_unsigned(to_lower(trim(cells[1])));
       if (!value || *value > UINT32_MAX) {
-        return Error{fmt::format("its row '{}' holds no register value", line.substr(0, kMostQuotedBytes))};
+        return Error{fmt::format("its row '{}' holds no register value", line.substr(0, kMaxQuotedBytes))};
       }
       rows.emplace(to_lower(trim(cells[0])), *value);
     }
@@ -116,7 +116,7 @@ std::optional<Error> tool_failure(std::string_view tool, const ProgramOutput& ou
   const std::optional<std::string> said = tool_error_line(output.err + "\n" + output.out);
   if (!said) {
     if (output.status == 0) return std::nullopt;
-    const std::string_view first_line = split(trim(output.err), '\n').front().substr(0, kMostQuotedBytes);
+    const std::string_view first_line = split(trim(output.err), '\n').front().substr(0, kMaxQuotedBytes);
     return Error{fmt::format("{} exited with {}{}{}", tool, output.status, first_line.empty() ? "" : ": ", first_line)};
   }
   const std::string lower = to_lower(*said);

@@ -75,7 +75,7 @@ Checked<Owned<ibv_context>> open_context(const std::string& device) {
   if (context) return *std::move(context);
   Fault refusal = call_failed("ibv_open_device", context.error().errno_value);
   refusal.cause = ProbeFailure::CallFailed;
-  return blame_ceiling(refusal, {.device = device, .context = true});
+  return blame_limit(refusal, {.device = device, .context = true});
 }
 
 ibv_qp_cap capabilities(const QueueSizes& sizes) {
@@ -105,7 +105,7 @@ Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value) {
   if (refusal.cause == ProbeFailure::NotSupported) {
     return refusal.because(ProbeFailure::NotSupported, "the device has no QPs of this type");
   }
-  Fault blamed = blame_ceiling(refusal, {.device = device, .pinned_bytes = most_pinned_by(recipe.sizes)});
+  Fault blamed = blame_limit(refusal, {.device = device, .pinned_bytes = most_pinned_by(recipe.sizes)});
   if (blamed.cause != refusal.cause) return blamed;
 
   QpRecipe least = recipe;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "probes/ceilings.hpp"
+#include "probes/limits.hpp"
 #include "probes/queue_sizes.hpp"
 #include "probes/verbs/owners.hpp"
 
@@ -19,7 +19,7 @@ template <class T>
 Checked<Owned<T>> own(T* made, const char* step, const std::string& device, std::uint64_t pinned_bytes = 0) {
   const int error = errno;
   if (made != nullptr) return Owned<T>(made);
-  return blame_ceiling(call_failed(step, error), {.device = device, .pinned_bytes = pinned_bytes});
+  return blame_limit(call_failed(step, error), {.device = device, .pinned_bytes = pinned_bytes});
 }
 
 /// Everything that a QP is made from.
@@ -35,7 +35,7 @@ struct QpRecipe {
 ibv_qp_cap capabilities(const QueueSizes& sizes);
 /// Null, with errno set, on a refusal.
 ibv_qp* try_create_qp(const QpRecipe& recipe);
-/// Finds what refused a QP: a ceiling, one attribute (by lowering each in turn), its type, or the device.
+/// Finds what refused a QP: a limit, one attribute (by lowering each in turn), its type, or the device.
 Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value);
 
 }  // namespace rdmatop::probes

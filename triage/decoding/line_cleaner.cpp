@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "triage/decoding/byte_lanes.hpp"
+#include "triage/decoding/vec16.hpp"
 
 namespace rdmatop::triage {
 namespace {
@@ -55,8 +55,8 @@ void take_character(std::string_view& text, std::string& out) {
 /// How many leading bytes are surely as they should be. The last byte is never counted.
 std::size_t clean_length(std::string_view text) {
   std::size_t at = 0;
-  while (at + kLanes < text.size() && !any_lane(is_suspicious(load_lanes(&text[at]), load_lanes(&text[at + 1])))) {
-    at += kLanes;
+  while (at + kVecBytes < text.size() && !any_set(is_suspicious(load_vec(&text[at]), load_vec(&text[at + 1])))) {
+    at += kVecBytes;
   }
   while (at + 1 < text.size() && is_suspicious<signed char>(text[at], text[at + 1]) == 0) ++at;
   return at;

@@ -12,12 +12,12 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kMostLogFiles = 50'000;
+constexpr std::size_t kMaxLogFiles = 50'000;
 
 class LogWalk {
  public:
   Status visit(const std::string& path, bool named) {
-    if (files.size() > kMostLogFiles) return too_many();
+    if (files.size() > kMaxLogFiles) return too_many();
     struct stat status{};
     if (path == "-") {
       if (seen_.emplace(0, 0).second) files.push_back({"stdin", [] { return open_bytes("-"); }});
@@ -29,14 +29,14 @@ class LogWalk {
       const WallTime modified{std::chrono::seconds(status.st_mtime)};
       files.push_back({path, [path] { return open_bytes(path); }, modified, named});
     }
-    return files.size() > kMostLogFiles ? too_many() : Status();
+    return files.size() > kMaxLogFiles ? too_many() : Status();
   }
 
   std::vector<LogFile> files;
 
  private:
   static Error too_many() {
-    return {fmt::format("more than {} files", format_count(kMostLogFiles)), "name the folder of one job"};
+    return {fmt::format("more than {} files", format_count(kMaxLogFiles)), "name the folder of one job"};
   }
 
   Status visit_directory(const std::string& path) {

@@ -8,7 +8,7 @@
 namespace rdmatop::triage {
 namespace {
 
-bool earlier_in_logs(const Sighting& a, const Sighting& b) {
+bool earlier_in_logs(const LogEvent& a, const LogEvent& b) {
   return std::tie(a.group->place.file, a.group->place.line) < std::tie(b.group->place.file, b.group->place.line);
 }
 
@@ -27,14 +27,14 @@ bool is_same_kind(const Facts& a, const Facts& b) {
 }
 
 /// Timeouts are what any other failure looks like from the far end.
-bool is_timeout(const Sighting& sighting) { return sighting.facts().failure == FailureClass::RetryExceeded; }
+bool is_timeout(const LogEvent& log_event) { return log_event.facts().failure == FailureClass::RetryExceeded; }
 
 /// Where nothing orders two files, a timeout in one gives way to another kind of error in the other.
-Sighting pick_first(const Sightings& candidates) {
-  const Sighting& first = first_of(candidates);
+LogEvent pick_first(const LogEvents& candidates) {
+  const LogEvent& first = first_of(candidates);
   if (!is_timeout(first)) return first;
   std::set<std::uint32_t> files_seen;
-  for (const Sighting& each : candidates) {
+  for (const LogEvent& each : candidates) {
     const bool leads_its_file = files_seen.insert(each.group->place.file).second;
     if (leads_its_file && !is_timeout(each) && order_of(each, first) == Order::Unknown) return each;
   }
@@ -43,15 +43,15 @@ Sighting pick_first(const Sightings& candidates) {
 
 }  // namespace
 
-Order order_of(const Sighting& one, const Sighting& other) {
+Order order_of(const LogEvent& one, const LogEvent& other) {
   if (one.at && other.at && *one.at != *other.at) return *one.at < *other.at ? Order::Before : Order::After;
   if (one.group->place.file != other.group->place.file) return Order::Unknown;
   return one.group->place.line <= other.group->place.line ? Order::Before : Order::After;
 }
 
-const Sighting& first_of(const Sightings& sightings) {
-  const Sighting* first = &sightings.front();
-  for (const Sighting& each : sightings) {
+const LogEvent& first_of(const LogEvents& log_events) {
+  const LogEvent* first = &log_events.front();
+  for (const LogEvent& each : log_events) {
     const bool same_line = !earlier_in_logs(each, *first) && !earlier_in_logs(*first, each) && each.at == first->at;
     if (!same_line && order_of(each, *first) == Order::Before) first = &each;
   }
@@ -59,18 +59,18 @@ const Sighting& first_of(const Sightings& sightings) {
 }
 
 Incident::Incident(const Digest& digest, AddressBook book, WallTime near)
-    : digest_(digest), roster_(digest, std::move(book)), near_(year_reference(digest, near)), primary_(candidates()) {
+    : digest_(digest), host_map_(digest, std::move(book)), near_(year_reference(digest, near)), primary_(candidates()) {
   if (primary_.empty()) return;
   const Facts& kind = pick_first(primary_).facts();
-  std::erase_if(primary_, [&](const Sighting& each) { return !is_same_kind(each.facts(), kind); });
+  std::erase_if(primary_, [&](const LogEvent& each) { return !is_same_kind(each.facts(), kind); });
   first_ = first_of(primary_);
 }
 
-Sightings Incident::sightings(std::initializer_list<Role> roles) const {
-  Sightings all;
+LogEvents Incident::log_events(std::initializer_list<Role> roles) const {
+  LogEvents all;
   for (const Role role : roles) {
     for (const Group& group : digest_.groups(role)) {
-      all.push_back({&group, roster_.author_of(group), roster_.peer_of(group),
+      all.push_back({&group, host_map_.author_of(group), host_map_.peer_of(group),
                      group.time ? std::optional(group.time->resolve(near_)) : std::nullopt});
     }
   }
@@ -78,66 +78,66 @@ Sightings Incident::sightings(std::initializer_list<Role> roles) const {
   return all;
 }
 
-Citation Incident::cite(const Sighting& sighting) const {
-  return {digest_.inputs[sighting.group->place.file].path, sighting.group->place.line};
+Citation Incident::cite(const LogEvent& log_event) const {
+  return {digest_.inputs[log_event.group->place.file].path, log_event.group->place.line};
 }
 
 /// A completion or a failed call; failing that an event; failing that a flush; and only then what is not RDMA.
-Sightings Incident::candidates() const {
-  Sightings found = sightings({Role::Completion, Role::FailedCall});
-  if (found.empty()) found = sightings({Role::CqeDump});
+LogEvents Incident::candidates() const {
+  LogEvents found = log_events({Role::Completion, Role::FailedCall});
+  if (found.empty()) found = log_events({Role::CqeDump});
   if (found.empty()) found = events_that_count();
-  if (found.empty()) found = sightings({Role::Flush});
+  if (found.empty()) found = log_events({Role::Flush});
   return found.empty() ? other_failures() : found;
 }
 
 /// A kernel log goes back for months; what is far from the job's failure is not about it.
-Sightings Incident::recent_kernel_events() const {
-  Sightings events = sightings({Role::Kernel});
-  const Sightings failures = sightings({Role::Foreign, Role::SocketError, Role::PeerGone, Role::Watchdog, Role::Echo});
+LogEvents Incident::recent_kernel_events() const {
+  LogEvents events = log_events({Role::Kernel});
+  const LogEvents failures = log_events({Role::Foreign, Role::SocketError, Role::PeerGone, Role::Watchdog, Role::Echo});
   const std::optional<WallTime> failed_at = failures.empty() ? std::nullopt : first_of(failures).at;
-  std::erase_if(events, [&](const Sighting& each) {
+  std::erase_if(events, [&](const LogEvent& each) {
     return failed_at && each.at && std::chrono::abs(*each.at - *failed_at) > kLongestWatchdogWait;
   });
   return events;
 }
 
-Sightings Incident::events_that_count() const {
-  Sightings events = sightings({Role::Async});
+LogEvents Incident::events_that_count() const {
+  LogEvents events = log_events({Role::Async});
   // Unused ports are down in every kernel log, so it has the last word only where no process reports on the fabric.
   if (events.empty() && digest_.count(Role::Flush) == 0) events = recent_kernel_events();
-  const auto can_end_a_job = [](const Sighting& each) {
+  const auto can_end_a_job = [](const LogEvent& each) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
     return each.facts().role == Role::Async && (event == nullptr || event->effect >= EventEffect::Queue);
   };
   const bool other_cause = digest_.count(Role::Foreign) + digest_.count(Role::Disagreement) > 0;
-  return other_cause && std::none_of(events.begin(), events.end(), can_end_a_job) ? Sightings() : events;
+  return other_cause && std::none_of(events.begin(), events.end(), can_end_a_job) ? LogEvents() : events;
 }
 
-Sightings Incident::other_failures() const {
+LogEvents Incident::other_failures() const {
   // Containers often see devices that they may not open, beside those that they use.
-  const Sightings with_devices = sightings({Role::Devices});
+  const LogEvents with_devices = log_events({Role::Devices});
   std::set<std::string_view> equipped;
-  for (const Sighting& each : with_devices) equipped.insert(each.host);
-  Sightings missing = sightings({Role::OpenFailed, Role::NoDevice});
-  std::erase_if(missing, [&](const Sighting& each) { return equipped.contains(each.host); });
+  for (const LogEvent& each : with_devices) equipped.insert(each.host);
+  LogEvents missing = log_events({Role::OpenFailed, Role::NoDevice});
+  std::erase_if(missing, [&](const LogEvent& each) { return equipped.contains(each.host); });
   const auto uses_another_fabric = [](const Group& group) { return group.facts.value != "Socket"; };
   const std::deque<Group>& networks = digest_.groups(Role::Network);
   if (!networks.empty() && std::all_of(networks.begin(), networks.end(), uses_another_fabric)) missing.clear();
-  const auto failed_to_open = [](const Sighting& each) { return each.facts().role == Role::OpenFailed; };
+  const auto failed_to_open = [](const LogEvent& each) { return each.facts().role == Role::OpenFailed; };
   if (std::any_of(missing.begin(), missing.end(), failed_to_open)) return missing;
 
   // A closed socket may be printed before its cause, but what follows a watchdog timeout is only the teardown.
-  Sightings found = sightings({Role::Foreign, Role::Disagreement, Role::Killed});
-  Sightings timeouts = sightings({Role::Watchdog});
+  LogEvents found = log_events({Role::Foreign, Role::Disagreement, Role::Killed});
+  LogEvents timeouts = log_events({Role::Watchdog});
   if (!found.empty() && !timeouts.empty() && order_of(first_of(timeouts), first_of(found)) == Order::Before) {
     return timeouts;
   }
-  if (found.empty()) found = sightings({Role::SocketError});
-  if (found.empty()) found = sightings({Role::PeerGone, Role::Watchdog});
+  if (found.empty()) found = log_events({Role::SocketError});
+  if (found.empty()) found = log_events({Role::PeerGone, Role::Watchdog});
   if (found.empty() && digest_.count(Role::Echo) == 0) found = missing;
-  if (found.empty()) found = sightings({Role::Warning});
-  return found.empty() ? sightings({Role::Echo}) : found;
+  if (found.empty()) found = log_events({Role::Warning});
+  return found.empty() ? log_events({Role::Echo}) : found;
 }
 
 }  // namespace rdmatop::triage

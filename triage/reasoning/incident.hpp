@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "triage/digest.hpp"
-#include "triage/reasoning/roster.hpp"
+#include "triage/reasoning/host_map.hpp"
 
 namespace rdmatop::triage {
 
@@ -14,23 +14,23 @@ namespace rdmatop::triage {
 inline constexpr Duration kLongestWatchdogWait = 35min;
 
 /// A Group with its host, its peer and its time worked out.
-struct Sighting {
+struct LogEvent {
   const Group* group = nullptr;
   std::string_view host;
-  Party peer;
+  HostDevice peer;
   std::optional<WallTime> at;
 
   const Facts& facts() const { return group->facts; }
 };
 
-using Sightings = std::vector<Sighting>;
+using LogEvents = std::vector<LogEvent>;
 
 enum class Order { Before, After, Unknown };
 
 /// By the clock where both have one; else by their lines, if they are in one file.
-Order order_of(const Sighting& one, const Sighting& other);
+Order order_of(const LogEvent& one, const LogEvent& other);
 /// Of one or more.
-const Sighting& first_of(const Sightings& sightings);
+const LogEvent& first_of(const LogEvents& log_events);
 
 /// What the reasoning starts from: the logs' Digest, and the primary error picked from it.
 class Incident {
@@ -41,27 +41,27 @@ class Incident {
   Incident& operator=(const Incident&) = delete;
 
   const Digest& digest() const { return digest_; }
-  const Roster& roster() const { return roster_; }
-  Sightings sightings(std::initializer_list<Role> roles) const;
+  const HostMap& host_map() const { return host_map_; }
+  LogEvents log_events(std::initializer_list<Role> roles) const;
 
   /// The lines of the same kind as the first real error, in the order of the logs. None where nothing failed.
-  const Sightings& primary() const { return primary_; }
+  const LogEvents& primary() const { return primary_; }
   /// Only where there is a primary error.
-  const Sighting& first() const { return first_; }
+  const LogEvent& first() const { return first_; }
   FailureClass failure() const { return primary_.empty() ? FailureClass::NotRdma : first_.facts().failure; }
-  Citation cite(const Sighting& sighting) const;
+  Citation cite(const LogEvent& log_event) const;
 
  private:
-  Sightings candidates() const;
-  Sightings recent_kernel_events() const;
-  Sightings events_that_count() const;
-  Sightings other_failures() const;
+  LogEvents candidates() const;
+  LogEvents recent_kernel_events() const;
+  LogEvents events_that_count() const;
+  LogEvents other_failures() const;
 
   const Digest& digest_;
-  Roster roster_;
+  HostMap host_map_;
   WallTime near_;
-  Sightings primary_;
-  Sighting first_;
+  LogEvents primary_;
+  LogEvent first_;
 };
 
 }  // namespace rdmatop::triage

@@ -14,7 +14,7 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::uint64_t kMostRetries = 7;
+constexpr std::uint64_t kMaxRetries = 7;
 constexpr std::uint64_t kLongestTimeout = 31;
 
 std::optional<std::uint64_t> numeric_setting(const Digest& digest, std::string_view name) {
@@ -63,9 +63,9 @@ std::optional<std::string> gid_index_remark(const Incident& incident, std::strin
 }
 
 std::optional<std::string> socket_fallback_note(const Incident& incident) {
-  Sightings on_sockets = incident.sightings({Role::Network});
+  LogEvents on_sockets = incident.log_events({Role::Network});
   const std::size_t all = on_sockets.size();
-  std::erase_if(on_sockets, [](const Sighting& each) { return each.facts().value != "Socket"; });
+  std::erase_if(on_sockets, [](const LogEvent& each) { return each.facts().value != "Socket"; });
   if (on_sockets.empty()) return {};
   const std::string who = name_or_count(hosts_of(on_sockets));
   return fmt::format("NCCL fell back to TCP sockets{}{} ({}), {}.", who.empty() ? "" : " on ", who,
@@ -118,9 +118,9 @@ std::optional<analysis::JobShape> job_shape(const Digest& digest) {
   return shape;
 }
 
-analysis::NcclSettings nccl_settings(const Digest& digest) {
-  analysis::NcclSettings settings{.qps_per_connection = std::clamp<std::uint64_t>(
-                                      numeric_setting(digest, "NCCL_IB_QPS_PER_CONNECTION").value_or(1), 1, 128)};
+analysis::NcclJob nccl_settings(const Digest& digest) {
+  analysis::NcclJob settings{.qps_per_connection = std::clamp<std::uint64_t>(
+                                 numeric_setting(digest, "NCCL_IB_QPS_PER_CONNECTION").value_or(1), 1, 128)};
   if (!digest.groups(Role::Channels).empty()) {
     const Facts& printed = digest.groups(Role::Channels).front().facts;
     settings.channels = parse_unsigned(printed.name).value_or(settings.channels);
@@ -146,7 +146,7 @@ std::optional<Onset> find_onset(const Incident& incident) {
     basis = fmt::format("NCCL 2.{}'s default timeout of {}", *minor, longest);
   }
   const auto retries = static_cast<std::int64_t>(
-      std::clamp<std::uint64_t>(numeric_setting(digest, "NCCL_IB_RETRY_CNT").value_or(kMostRetries), 1, kMostRetries));
+      std::clamp<std::uint64_t>(numeric_setting(digest, "NCCL_IB_RETRY_CNT").value_or(kMaxRetries), 1, kMaxRetries));
   // mlx5 firmware raises the exponent to at least 16, and by default waits twice the nominal time.
   return Onset{ack_timeout(shortest) * retries, ack_timeout(std::max<std::uint64_t>(longest, 16)) * 2 * retries,
                fmt::format("{} and {}", basis, count_of(static_cast<std::uint64_t>(retries), "retry", "retries"))};
@@ -155,15 +155,15 @@ std::optional<Onset> find_onset(const Incident& incident) {
 JobPhase find_phase(const Incident& incident) {
   constexpr std::uint64_t kCollectivesOfAStart = 100;
   if (incident.primary().empty()) return JobPhase::Unknown;
-  const Sighting& first = incident.first();
-  const auto came_before = [&](const Sighting& each) { return order_of(each, first) != Order::After; };
+  const LogEvent& first = incident.first();
+  const auto came_before = [&](const LogEvent& each) { return order_of(each, first) != Order::After; };
   const auto is_late = [](const Group& g) { return parse_unsigned(g.facts.value).value_or(0) > kCollectivesOfAStart; };
-  const Sightings steps = incident.sightings({Role::Progress});
+  const LogEvents steps = incident.log_events({Role::Progress});
   const std::deque<Group>& timeouts = incident.digest().groups(Role::Watchdog);
   if (std::any_of(steps.begin(), steps.end(), came_before) || std::any_of(timeouts.begin(), timeouts.end(), is_late)) {
     return JobPhase::MidRun;
   }
-  const Sightings start = incident.sightings({Role::Address, Role::Devices, Role::Network});
+  const LogEvents start = incident.log_events({Role::Address, Role::Devices, Role::Network});
   if (start.empty()) return JobPhase::Unknown;
   if (const auto started = first_of(start).at; started && first.at) {
     const Duration running = *first.at - *started - find_onset(incident).value_or(Onset{}).at_most;
@@ -178,10 +178,10 @@ JobPhase find_phase(const Incident& incident) {
 std::vector<std::string> setting_notes(const Incident& incident) {
   constexpr std::string_view kMustAgree[] = {"NCCL_IB_TC", "NCCL_IB_SL", "NCCL_IB_QPS_PER_CONNECTION",
                                              "NCCL_IB_DISABLE"};
-  constexpr std::size_t kMostSettingNotes = 12;
+  constexpr std::size_t kMaxSettingNotes = 12;
   std::vector<std::string> notes;
-  for (const Sighting& each : incident.sightings({Role::Setting})) {
-    if (notes.size() >= kMostSettingNotes) break;
+  for (const LogEvent& each : incident.log_events({Role::Setting})) {
+    if (notes.size() >= kMaxSettingNotes) break;
     const Facts& facts = each.facts();
     const auto add = [&](std::string_view remark) {
       notes.push_back(fmt::format("{}={} {} ({}).", facts.name, facts.value, remark, cited(incident.cite(each))));
@@ -205,7 +205,7 @@ std::vector<std::string> setting_notes(const Incident& incident) {
 std::optional<std::string> qp_budget(const Digest& digest) {
   const auto shape = job_shape(digest);
   if (!shape || shape->nodes < 2) return {};
-  analysis::NcclSettings settings = nccl_settings(digest);
+  analysis::NcclJob settings = nccl_settings(digest);
   settings.patterns = {analysis::NcclPattern::Ring, analysis::NcclPattern::Tree};
   const std::uint64_t collectives = analysis::nccl_qps(*shape, settings).per_nic;
   settings.patterns = {analysis::NcclPattern::AllToAll};

@@ -17,7 +17,7 @@ std::optional<std::string_view> find_setting(const Digest& digest, std::string_v
 std::uint64_t nics_per_host(const Digest& digest);
 std::optional<analysis::JobShape> job_shape(const Digest& digest);
 /// The defaults, where the logs do not say otherwise.
-analysis::NcclSettings nccl_settings(const Digest& digest);
+analysis::NcclJob nccl_settings(const Digest& digest);
 
 /// For "retry exceeded" alone, and not where the job switched the timeout off.
 std::optional<Onset> find_onset(const Incident& incident);
@@ -25,7 +25,7 @@ JobPhase find_phase(const Incident& incident);
 
 /// Settings that are invalid or suspect, and a fall-back to sockets.
 std::vector<std::string> setting_notes(const Incident& incident);
-/// The QPs that the job would need, against likely ceilings.
+/// The QPs that the job would need, against likely limits.
 std::optional<std::string> qp_budget(const Digest& digest);
 
 }  // namespace rdmatop::triage

@@ -14,8 +14,8 @@
 namespace rdmatop::triage {
 namespace {
 
-std::string on_hosts(const Sightings& sightings) {
-  const std::string who = name_or_count(hosts_of(sightings));
+std::string on_hosts(const LogEvents& log_events) {
+  const std::string who = name_or_count(hosts_of(log_events));
   return who.empty() ? who : " on " + who;
 }
 
@@ -25,33 +25,33 @@ std::string suspect_name(const Suspect& suspect) {
 }
 
 /// "lost its link"
-std::string_view what_befell(const Incident& incident, const Suspect& suspect) {
-  EventEffect gravest = EventEffect::None;
-  for (const Sighting& each : incident.sightings({Role::Async, Role::Kernel})) {
+std::string_view event_text(const Incident& incident, const Suspect& suspect) {
+  EventEffect worst = EventEffect::None;
+  for (const LogEvent& each : incident.log_events({Role::Async, Role::Kernel})) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
     if (each.host == suspect.host && event != nullptr && event->effect != EventEffect::Queue) {
-      gravest = std::max(gravest, event->effect);
+      worst = std::max(worst, event->effect);
     }
   }
-  if (gravest == EventEffect::Adapter) return "had an adapter failure";
-  return gravest == EventEffect::Link ? "lost its link" : "had its addresses changed";
+  if (worst == EventEffect::Adapter) return "had an adapter failure";
+  return worst == EventEffect::Link ? "lost its link" : "had its addresses changed";
 }
 
-NameSet accusers_of(const Incident& incident, const Suspect& suspect) {
-  NameSet accusers;
-  for (const Sighting& each : incident.primary()) {
-    if (each.peer.host == suspect.host && !each.host.empty() && each.host != suspect.host) accusers.insert(each.host);
+NameSet reporters_of(const Incident& incident, const Suspect& suspect) {
+  NameSet reporters;
+  for (const LogEvent& each : incident.primary()) {
+    if (each.peer.host == suspect.host && !each.host.empty() && each.host != suspect.host) reporters.insert(each.host);
   }
-  return accusers;
+  return reporters;
 }
 
-std::string aftermath(const Incident& incident, const Suspect& suspect) {
-  Sightings others = incident.primary();
-  std::erase_if(others, [&](const Sighting& each) { return each.host == suspect.host; });
-  const NameSet accusers = accusers_of(incident, suspect);
-  if (incident.failure() == FailureClass::RetryExceeded && !accusers.empty()) {
+std::string what_followed(const Incident& incident, const Suspect& suspect) {
+  LogEvents others = incident.primary();
+  std::erase_if(others, [&](const LogEvent& each) { return each.host == suspect.host; });
+  const NameSet reporters = reporters_of(incident, suspect);
+  if (incident.failure() == FailureClass::RetryExceeded && !reporters.empty()) {
     return fmt::format("{} timed out sending to it",
-                       accusers.size() > 2 ? count_of(accusers.size(), "other host") : name_or_count(accusers));
+                       reporters.size() > 2 ? count_of(reporters.size(), "other host") : name_or_count(reporters));
   }
   return fmt::format("then came \"{}\"{}", title_of(incident.first().facts()), on_hosts(others));
 }
@@ -59,23 +59,24 @@ std::string aftermath(const Incident& incident, const Suspect& suspect) {
 std::string summary_with(const Incident& incident, const Suspect& suspect) {
   const std::string name = suspect_name(suspect);
   const std::string title = title_of(incident.first().facts());
-  switch (suspect.grounds) {
-    case Grounds::PortEvent:
+  switch (suspect.reason) {
+    case SuspectReason::PortEvent:
       if (incident.failure() == FailureClass::AsyncEvent)
-        return fmt::format("{} {}", name, what_befell(incident, suspect));
-      return fmt::format("{} {}, and {}", name, what_befell(incident, suspect), aftermath(incident, suspect));
-    case Grounds::DiedFirst:
-      return fmt::format("a process on {} failed first for another reason, and {}", name, aftermath(incident, suspect));
-    case Grounds::CommonPeer:
-      if (incident.failure() == FailureClass::RetryExceeded && !accusers_of(incident, suspect).empty()) {
-        return fmt::format("{} stopped answering, and {}", name, aftermath(incident, suspect));
+        return fmt::format("{} {}", name, event_text(incident, suspect));
+      return fmt::format("{} {}, and {}", name, event_text(incident, suspect), what_followed(incident, suspect));
+    case SuspectReason::DiedFirst:
+      return fmt::format("a process on {} failed first for another reason, and {}", name,
+                         what_followed(incident, suspect));
+    case SuspectReason::CommonPeer:
+      if (incident.failure() == FailureClass::RetryExceeded && !reporters_of(incident, suspect).empty()) {
+        return fmt::format("{} stopped answering, and {}", name, what_followed(incident, suspect));
       }
       return fmt::format("{}{}, with {} as the common end", title, on_hosts(incident.primary()), name);
-    case Grounds::Silent: return fmt::format("{} went silent, and {}", name, aftermath(incident, suspect));
-    case Grounds::Rail: return fmt::format("{}{}, all on the {} rail", title, on_hosts(incident.primary()), name);
-    case Grounds::Counters:
+    case SuspectReason::Silent: return fmt::format("{} went silent, and {}", name, what_followed(incident, suspect));
+    case SuspectReason::Rail: return fmt::format("{}{}, all on the {} rail", title, on_hosts(incident.primary()), name);
+    case SuspectReason::Counters:
       return fmt::format("{}{}; the counters point to {}", title, on_hosts(incident.primary()), name);
-    case Grounds::OnlyReporter: break;
+    case SuspectReason::OnlyReporter: break;
   }
   return {};
 }
@@ -228,7 +229,7 @@ std::vector<std::string> caveats(const Incident& incident, const Verdict& verdic
                                 zone_given ? "" : "; the logs give no zone, so set TZ if theirs was another",
                                 written && !written->has_year ? "; the year is a guess" : ""));
   }
-  for (const Sighting& each : incident.sightings({Role::Retry})) {
+  for (const LogEvent& each : incident.log_events({Role::Retry})) {
     if (each.facts().failure != FailureClass::QpModifyFailed || verdict.failure == FailureClass::QpModifyFailed)
       continue;
     notes.push_back(
@@ -240,7 +241,7 @@ std::vector<std::string> caveats(const Incident& incident, const Verdict& verdic
     notes.emplace_back("NCCL's port failover took over from a failed NIC, so the job may have survived the error.");
   }
   if (verdict.failure != FailureClass::NoRdmaDevice) {
-    if (const Sightings missing = incident.sightings({Role::OpenFailed, Role::NoDevice}); !missing.empty()) {
+    if (const LogEvents missing = incident.log_events({Role::OpenFailed, Role::NoDevice}); !missing.empty()) {
       notes.push_back(fmt::format("An RDMA device was missing or could not be opened{} ({}).", on_hosts(missing),
                                   cited(incident.cite(missing.front()))));
     }

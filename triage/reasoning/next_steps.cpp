@@ -26,7 +26,9 @@ std::string device_option(std::string_view device) {
   return is_plain_name(device) ? " --device " + shell_quote(device) : "";
 }
 
-std::string doctor_on(const Party& party) { return run_on(party.host, "rdmatop doctor" + device_option(party.device)); }
+std::string doctor_on(const HostDevice& party) {
+  return run_on(party.host, "rdmatop doctor" + device_option(party.device));
+}
 
 std::string rerun_with(std::string_view setting, std::string_view why) {
   return fmt::format("export {}  # then run again: {}", setting, why);
@@ -43,15 +45,15 @@ void add_suspect_steps(const Suspect& suspect, Steps& steps) {
     if (suspect.lid) steps.push_back(fmt::format("smpquery nodedesc {}  # whose LID it is", *suspect.lid));
     return;
   }
-  if (suspect.grounds == Grounds::DiedFirst && suspect.cause) {
+  if (suspect.reason == SuspectReason::DiedFirst && suspect.cause) {
     add_reading_step(*suspect.cause, steps);
   } else {
     steps.push_back(doctor_on({suspect.host, suspect.device}));
   }
-  if (suspect.grounds != Grounds::OnlyReporter) steps.push_back(run_on(suspect.host, kKernelLog));
+  if (suspect.reason != SuspectReason::OnlyReporter) steps.push_back(run_on(suspect.host, kKernelLog));
 }
 
-void add_path_test(const Party& near, const Party& far, Steps& steps) {
+void add_path_test(const HostDevice& near, const HostDevice& far, Steps& steps) {
   // The listener below takes IPv4 alone.
   if (!is_plain_name(near.host) || !is_plain_name(far.host) || near.host == far.host || contains(far.host, ":")) return;
   const std::string listen =
@@ -63,7 +65,7 @@ void add_path_test(const Party& near, const Party& far, Steps& steps) {
   steps.push_back(run_on(near.host, probe) + " --token-file - < probe.token");
 }
 
-std::string plan_command(const analysis::JobShape& shape, const analysis::NcclSettings& settings) {
+std::string plan_command(const analysis::JobShape& shape, const analysis::NcclJob& settings) {
   std::string command =
       fmt::format("rdmatop plan --nodes {} --procs {} --nics {} --nccl alltoall", shape.nodes, shape.procs, shape.nics);
   if (settings.qps_per_connection > 1) command += fmt::format(" --qps-per-connection {}", settings.qps_per_connection);
@@ -71,7 +73,7 @@ std::string plan_command(const analysis::JobShape& shape, const analysis::NcclSe
   return command;
 }
 
-void add_creation_steps(const Incident& incident, const Verdict& verdict, const Party& near, Steps& steps) {
+void add_creation_steps(const Incident& incident, const Verdict& verdict, const HostDevice& near, Steps& steps) {
   const int error = verdict.errno_value.value_or(ENOMEM);
   if (error == ENOMEM || error == EPERM) steps.emplace_back("ulimit -l  # inside the job; it should say unlimited");
   if (verdict.failure == FailureClass::MrRegisterFailed) {
@@ -90,7 +92,7 @@ void add_creation_steps(const Incident& incident, const Verdict& verdict, const 
   }
 }
 
-void add_class_steps(const Incident& incident, const Verdict& verdict, const Party& near, const Party& far,
+void add_class_steps(const Incident& incident, const Verdict& verdict, const HostDevice& near, const HostDevice& far,
                      Steps& steps) {
   switch (verdict.failure) {
     case FailureClass::RetryExceeded:
@@ -98,7 +100,7 @@ void add_class_steps(const Incident& incident, const Verdict& verdict, const Par
         steps.push_back(rerun_with("NCCL_NET_DISABLE_INTRA=1", "keeps traffic within a host off the NICs"));
       }
       if (verdict.suspects.empty() || verdict.phase == JobPhase::StartUp ||
-          verdict.suspects[0].grounds == Grounds::Rail) {
+          verdict.suspects[0].reason == SuspectReason::Rail) {
         add_path_test(near, far, steps);
       }
       break;
@@ -131,9 +133,9 @@ void add_class_steps(const Incident& incident, const Verdict& verdict, const Par
 }
 
 Steps steps_outside_rdma(const Incident& incident, const Verdict& verdict) {
-  const Sighting& first = incident.first();
+  const LogEvent& first = incident.first();
   const Facts& facts = first.facts();
-  if (!verdict.suspects.empty() && verdict.suspects[0].grounds != Grounds::OnlyReporter) {
+  if (!verdict.suspects.empty() && verdict.suspects[0].reason != SuspectReason::OnlyReporter) {
     Steps steps;
     add_suspect_steps(verdict.suspects[0], steps);
     return steps;
@@ -160,14 +162,15 @@ Steps steps_outside_rdma(const Incident& incident, const Verdict& verdict) {
 }
 
 Steps steps_for_rdma(const Incident& incident, const Verdict& verdict) {
-  const Sighting& first = incident.first();
-  const Party near{first.host, verdict.devices.size() == 1 ? verdict.devices[0] : first.facts().device};
-  const Party far = first.peer;
+  const LogEvent& first = incident.first();
+  const HostDevice near{first.host, verdict.devices.size() == 1 ? verdict.devices[0] : first.facts().device};
+  const HostDevice far = first.peer;
   Steps steps;
   std::vector<std::string> to_exclude;
   for (const Suspect& suspect : verdict.suspects) {
     add_suspect_steps(suspect, steps);
-    const bool host_at_fault = suspect.grounds != Grounds::OnlyReporter && suspect.grounds != Grounds::DiedFirst;
+    const bool host_at_fault =
+        suspect.reason != SuspectReason::OnlyReporter && suspect.reason != SuspectReason::DiedFirst;
     if (host_at_fault && is_plain_name(suspect.host) && !is_address(suspect.host)) to_exclude.push_back(suspect.host);
   }
   if (verdict.suspects.empty() || verdict.suspects[0].host.empty()) {

@@ -23,17 +23,17 @@ constexpr Duration kClockSkew = 5s;
 
 std::string_view only_name(const NameSet& names) { return names.size() == 1 ? *names.begin() : std::string_view(); }
 
-FailedPaths paths_of(const Sightings& errors) {
+FailedPaths paths_of(const LogEvents& errors) {
   std::vector<FailedPath> paths;
   paths.reserve(errors.size());
-  for (const Sighting& each : errors)
+  for (const LogEvent& each : errors)
     paths.push_back({each.host, each.facts().device, each.peer.host, each.peer.device});
   return FailedPaths(paths);
 }
 
-class Inquiry {
+class SuspectSearch {
  public:
-  Inquiry(const Incident& incident, const std::optional<Onset>& onset)
+  SuspectSearch(const Incident& incident, const std::optional<Onset>& onset)
       : incident_(incident),
         first_(incident.first()),
         onset_(onset.value_or(Onset{})),
@@ -41,14 +41,14 @@ class Inquiry {
         peers_(peers_of(incident.primary())),
         paths_(paths_of(incident.primary())) {}
 
-  Charges charges() const {
-    Charges all = common_peer();
-    for (const Charges& more : {port_event(all), died_first(all), silent_host(), only_reporter()}) {
+  Scores scores() const {
+    Scores all = common_peer();
+    for (const Scores& more : {port_event(all), died_first(all), silent_host(), only_reporter()}) {
       all.insert(all.end(), more.begin(), more.end());
     }
     if (all.empty()) all = common_port();
     if (all.empty() && incident_.failure() == FailureClass::NotRdma && first_.facts().role != Role::Foreign) {
-      all = common_ends(paths_of(incident_.sightings({Role::PeerGone, Role::SocketError})), false);
+      all = common_ends(paths_of(incident_.log_events({Role::PeerGone, Role::SocketError})), false);
     }
     return all.empty() ? one_rail() : all;
   }
@@ -60,49 +60,51 @@ class Inquiry {
   }
 
   /// The hosts that fail first exit, and then their own peers time out on them.
-  Sightings first_wave() const {
-    Sightings wave;
+  LogEvents first_wave() const {
+    LogEvents wave;
     if (!first_.at) return wave;
     const WallTime end = *first_.at + std::max<Duration>(2s, onset_.at_least * 3 / 4);
     std::copy_if(incident_.primary().begin(), incident_.primary().end(), std::back_inserter(wave),
-                 [&](const Sighting& each) { return each.at && *each.at <= end; });
+                 [&](const LogEvent& each) { return each.at && *each.at <= end; });
     return wave;
   }
 
-  Charges common_ends(const FailedPaths& paths, bool is_first_wave) const {
-    Charges found;
+  Scores common_ends(const FailedPaths& paths, bool is_first_wave) const {
+    Scores found;
     for (const std::string_view host : paths.common_ends()) {
       const FailedPaths::End& end = *paths.end_of(host);
       // In one host's log, every path ends at that host.
-      const bool others_were_heard = incident_.roster().hosts().size() > 2;
-      if (end.accusers.size() < 2 && (is_first_wave || !others_were_heard)) continue;
+      const bool others_were_heard = incident_.host_map().hosts().size() > 2;
+      if (end.reporters.size() < 2 && (is_first_wave || !others_were_heard)) continue;
       std::string why =
           fmt::format("it is one end of {} of the {} pairs of hosts that failed{}", format_count(end.others()),
                       format_count(paths.count()), is_first_wave ? " first" : "");
-      if (!end.accusers.empty()) why += fmt::format(", and the peer in the errors of {}", name_or_count(end.accusers));
-      const bool by_rail = end.devices.empty() && end.accusers.size() >= 2 && end.far_devices.size() == 1;
-      found.push_back(charge(host, only_name(by_rail ? end.far_devices : end.devices), Grounds::CommonPeer, why, 50));
+      if (!end.reporters.empty())
+        why += fmt::format(", and the peer in the errors of {}", name_or_count(end.reporters));
+      const bool by_rail = end.devices.empty() && end.reporters.size() >= 2 && end.far_devices.size() == 1;
+      found.push_back(
+          score(host, only_name(by_rail ? end.far_devices : end.devices), SuspectReason::CommonPeer, why, 50));
       found.back().device_is_guessed = by_rail;
     }
     return found;
   }
 
-  Charges common_peer() const {
+  Scores common_peer() const {
     if (!blames_peer()) return {};
-    Charges found = common_ends(paths_, false);
+    Scores found = common_ends(paths_, false);
     if (found.empty()) found = common_ends(paths_of(first_wave()), true);
     if (!found.empty() || !reporters_.empty() || peers_.size() != 1) return found;
     // With NCCL_DEBUG unset the lines name no host, but ranks may still be told apart.
-    std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> witnesses;
-    for (const Sighting& each : incident_.primary()) witnesses.emplace(each.group->place.file, each.facts().rank);
+    std::set<std::pair<std::uint32_t, std::optional<std::uint32_t>>> sources;
+    for (const LogEvent& each : incident_.primary()) sources.emplace(each.group->place.file, each.facts().rank);
     constexpr std::size_t kRanksOfOneHost = 8;
-    if (witnesses.size() <= kRanksOfOneHost) return {};
-    return {charge(only_name(peers_), "", Grounds::CommonPeer,
-                   fmt::format("it is the peer in the errors of {}", count_of(witnesses.size(), "rank")), 40)};
+    if (sources.size() <= kRanksOfOneHost) return {};
+    return {score(only_name(peers_), "", SuspectReason::CommonPeer,
+                  fmt::format("it is the peer in the errors of {}", count_of(sources.size(), "rank")), 40)};
   }
 
-  bool is_implicated(const Charges& common, std::string_view host) const {
-    return is_charged(common, host) || (paths_.count() <= kFewHosts && paths_.end_of(host) != nullptr);
+  bool is_implicated(const Scores& common, std::string_view host) const {
+    return is_scored(common, host) || (paths_.count() <= kFewHosts && paths_.end_of(host) != nullptr);
   }
 
   /// False only where every peer has a name, and this host is neither a peer nor a reporter.
@@ -112,12 +114,12 @@ class Inquiry {
   }
 
   /// Whether `cause` came early enough to explain the first error, and not so early that the job outlived it.
-  bool fits_in_time(const Sighting& cause, Duration reach) const {
+  bool fits_in_time(const LogEvent& cause, Duration reach) const {
     if (!cause.at || !first_.at) return order_of(cause, first_) != Order::After;
     return *cause.at <= *first_.at + kClockSkew && *cause.at >= *first_.at - onset_.at_most - reach;
   }
 
-  std::string lead_of(const Sighting& cause) const {
+  std::string lead_of(const LogEvent& cause) const {
     if (cause.group == first_.group) return "";
     if (cause.at && first_.at && *first_.at - *cause.at >= 1s) {
       return fmt::format(" {} before the first error", format_duration(*first_.at - *cause.at));
@@ -125,31 +127,31 @@ class Inquiry {
     return order_of(cause, first_) == Order::Before ? " before the first error" : "";
   }
 
-  /// One charge for each host of `causes`, unless those are too many. A host that is the common peer always counts.
-  Charges charge_causes(const Sightings& causes, const Charges& common, Grounds grounds, int weight) const {
+  /// One score for each host of `causes`, unless those are too many. A host that is the common peer always counts.
+  Scores score_causes(const LogEvents& causes, const Scores& common, SuspectReason reason, int weight) const {
     const bool few = hosts_of(causes).size() <= kFewHosts;
-    Charges found;
-    for (const Sighting& each : causes) {
-      if (is_charged(found, each.host) || !(few || is_charged(common, each.host))) continue;
-      const bool rival = !common.empty() && !is_charged(common, each.host);
-      found.push_back(charge(each.host, each.facts().device, grounds,
-                             fmt::format("it had \"{}\"{} ({})", title_with_codes(each.facts()), lead_of(each),
-                                         cited(incident_.cite(each))),
-                             rival ? weight / 3 : weight));
+    Scores found;
+    for (const LogEvent& each : causes) {
+      if (is_scored(found, each.host) || !(few || is_scored(common, each.host))) continue;
+      const bool rival = !common.empty() && !is_scored(common, each.host);
+      found.push_back(score(each.host, each.facts().device, reason,
+                            fmt::format("it had \"{}\"{} ({})", title_with_codes(each.facts()), lead_of(each),
+                                        cited(incident_.cite(each))),
+                            rival ? weight / 3 : weight));
       found.back().suspect.cause = incident_.cite(each);
     }
     return found;
   }
 
-  Charges port_event(const Charges& common) const {
+  Scores port_event(const Scores& common) const {
     if (incident_.failure() == FailureClass::NotRdma) return {};
     const bool events_are_primary = incident_.failure() == FailureClass::AsyncEvent;
-    Sightings events = incident_.sightings({Role::Async, Role::Kernel});
-    const auto effect_of = [](const Sighting& each) {
+    LogEvents events = incident_.log_events({Role::Async, Role::Kernel});
+    const auto effect_of = [](const LogEvent& each) {
       const EventInfo* event = find_event(each.facts().event.value_or(-1));
       return event != nullptr ? event->effect : EventEffect::None;
     };
-    std::erase_if(events, [&](const Sighting& each) {
+    std::erase_if(events, [&](const LogEvent& each) {
       const EventEffect effect = effect_of(each);
       if (each.host.empty() || (effect < EventEffect::Link && effect != EventEffect::Addressing)) return true;
       if (events_are_primary) return false;
@@ -157,31 +159,31 @@ class Inquiry {
       const bool excused = is_implicated(common, each.host) && !(each.at && first_.at);
       return !may_be_involved(each.host) || !(excused || fits_in_time(each, 2min));
     });
-    // The gravest first, and a process's line before the kernel's, since it names the RDMA device.
-    std::stable_sort(events.begin(), events.end(), [&](const Sighting& a, const Sighting& b) {
+    // The worst first, and a process's line before the kernel's, since it names the RDMA device.
+    std::stable_sort(events.begin(), events.end(), [&](const LogEvent& a, const LogEvent& b) {
       return std::pair(effect_of(a), !a.facts().device.empty()) > std::pair(effect_of(b), !b.facts().device.empty());
     });
     if (!events.empty() && effect_of(events.front()) >= EventEffect::Link) {
-      std::erase_if(events, [&](const Sighting& each) { return effect_of(each) < EventEffect::Link; });
+      std::erase_if(events, [&](const LogEvent& each) { return effect_of(each) < EventEffect::Link; });
     }
-    return charge_causes(events, common, Grounds::PortEvent, 60);
+    return score_causes(events, common, SuspectReason::PortEvent, 60);
   }
 
-  Charges died_first(const Charges& common) const {
+  Scores died_first(const Scores& common) const {
     const Role role = first_.facts().role;
     if (!blames_peer() && role != Role::Watchdog && role != Role::Echo) return {};
-    std::map<std::string_view, const Sighting*> first_error_of;
-    const Sightings symptoms = incident_.sightings({Role::Completion, Role::Flush, Role::Watchdog, Role::Async});
-    for (const Sighting& each : symptoms) {
-      const Sighting*& known = first_error_of[each.host];
+    std::map<std::string_view, const LogEvent*> first_error_of;
+    const LogEvents symptoms = incident_.log_events({Role::Completion, Role::Flush, Role::Watchdog, Role::Async});
+    for (const LogEvent& each : symptoms) {
+      const LogEvent*& known = first_error_of[each.host];
       if (known == nullptr || order_of(each, *known) == Order::Before) known = &each;
     }
-    Sightings deaths = incident_.sightings({Role::Foreign, Role::Killed});
-    for (const Sighting& each : incident_.sightings({Role::Exception})) {
+    LogEvents deaths = incident_.log_events({Role::Foreign, Role::Killed});
+    for (const LogEvent& each : incident_.log_events({Role::Exception})) {
       // Programs print tracebacks and carry on, so one counts only against the common peer.
-      if (is_charged(common, each.host) && fits_in_time(each, 2min)) deaths.push_back(each);
+      if (is_scored(common, each.host) && fits_in_time(each, 2min)) deaths.push_back(each);
     }
-    std::erase_if(deaths, [&](const Sighting& each) {
+    std::erase_if(deaths, [&](const LogEvent& each) {
       const auto own_error = first_error_of.find(each.host);
       const bool was_a_victim =
           own_error != first_error_of.end() && order_of(*own_error->second, each) == Order::Before;
@@ -190,81 +192,80 @@ class Inquiry {
       return !is_implicated(common, each.host) &&
              !(may_be_involved(each.host) && fits_in_time(each, kLongestWatchdogWait));
     });
-    return charge_causes(deaths, common, Grounds::DiedFirst, 70);
+    return score_causes(deaths, common, SuspectReason::DiedFirst, 70);
   }
 
   /// A host that was there at the start and has nothing to say of a failure that all the others saw.
-  Charges silent_host() const {
+  Scores silent_host() const {
     if (!blames_peer() && first_.facts().role != Role::Watchdog) return {};
-    NameSet silent = incident_.roster().hosts();
+    NameSet silent = incident_.host_map().hosts();
     const std::size_t all = silent.size();
     for (std::size_t role = 0; role <= static_cast<std::size_t>(Role::Echo); ++role) {
       for (const Group& group : incident_.digest().groups(static_cast<Role>(role))) {
-        silent.erase(incident_.roster().author_of(group));
+        silent.erase(incident_.host_map().author_of(group));
       }
     }
     if (silent.size() > kFewHosts || all - silent.size() < std::max<std::size_t>(3, 10 * (silent.size() - 1)))
       return {};
-    Charges found;
+    Scores found;
     for (const std::string_view host : silent) {
       if (!peers_.empty() && !peers_.contains(host)) continue;
-      found.push_back(
-          charge(host, "", Grounds::Silent,
-                 fmt::format("it logged no error while {} did", count_of(all - silent.size(), "other host")), 20));
+      found.push_back(score(host, "", SuspectReason::Silent,
+                            fmt::format("it logged no error while {} did", count_of(all - silent.size(), "other host")),
+                            20));
     }
     return found;
   }
 
-  Charges only_reporter() const {
+  Scores only_reporter() const {
     const Facts& facts = first_.facts();
     const bool is_local = facts.failure == FailureClass::NotRdma
                               ? facts.role == Role::Foreign || facts.role == Role::Killed
                               : !blames_peer() && facts.failure != FailureClass::AsyncEvent;
-    const std::size_t all = incident_.roster().hosts().size();
+    const std::size_t all = incident_.host_map().hosts().size();
     const bool stand_out = reporters_.size() == 1 || (reporters_.size() <= kFewHosts && reporters_.size() * 4 <= all);
     if (!is_local || !stand_out) return {};
-    Charges found;
+    Scores found;
     for (const std::string_view host : reporters_) {
       NameSet devices;
-      for (const Sighting& each : incident_.primary()) {
+      for (const LogEvent& each : incident_.primary()) {
         if (each.host == host && !each.facts().device.empty()) devices.insert(each.facts().device);
       }
-      found.push_back(charge(host, only_name(devices), Grounds::OnlyReporter,
-                             all > reporters_.size()
-                                 ? fmt::format("the error is local to it, and {} of the {} in the logs had none",
-                                               format_count(all - reporters_.size()), count_of(all, "host"))
-                                 : "the error is local to it, and no other host reports it",
-                             30));
+      found.push_back(score(host, only_name(devices), SuspectReason::OnlyReporter,
+                            all > reporters_.size()
+                                ? fmt::format("the error is local to it, and {} of the {} in the logs had none",
+                                              format_count(all - reporters_.size()), count_of(all, "host"))
+                                : "the error is local to it, and no other host reports it",
+                            30));
     }
     return found;
   }
 
   /// UCX names the peer by its LID or GID alone, on a line of its own.
-  Charges common_port() const {
-    const Sightings named = incident_.sightings({Role::RemotePort});
-    const auto address_in = [](const Sighting& each) {
+  Scores common_port() const {
+    const LogEvents named = incident_.log_events({Role::RemotePort});
+    const auto address_in = [](const LogEvent& each) {
       const auto lid = parse_unsigned(each.facts().value);
       return lid ? lid_address(*lid) : canonical_address(each.facts().remote_gid);
     };
     if (!blames_peer() || hosts_of(named).size() < 2) return {};
     const std::string address = address_in(named.front());
-    const auto is_another = [&](const Sighting& each) { return address_in(each) != address; };
+    const auto is_another = [&](const LogEvent& each) { return address_in(each) != address; };
     if (address == lid_address(0) || std::any_of(named.begin(), named.end(), is_another)) return {};
-    const Endpoint* known = incident_.roster().book().find(address);
-    const Endpoint owner = known != nullptr ? *known : Endpoint{is_address(address) ? address : ""};
-    Charge found =
-        charge(owner.host, owner.device, Grounds::CommonPeer,
-               fmt::format("{} is the peer in the errors of {}", address, name_or_count(hosts_of(named))), 50);
+    const AddressOwner* known = incident_.host_map().book().find(address);
+    const AddressOwner owner = known != nullptr ? *known : AddressOwner{is_address(address) ? address : ""};
+    Score found = score(owner.host, owner.device, SuspectReason::CommonPeer,
+                        fmt::format("{} is the peer in the errors of {}", address, name_or_count(hosts_of(named))), 50);
     found.suspect.lid = parse_unsigned(named.front().facts().value);
     return {found};
   }
 
-  Charges one_rail() const {
+  Scores one_rail() const {
     const bool by_events = incident_.failure() == FailureClass::AsyncEvent;
     if (!by_events && incident_.failure() != FailureClass::RetryExceeded) return {};
     std::map<std::string_view, NameSet> hosts_of_device;
     std::size_t nics = 0;
-    for (const Sighting& each : incident_.primary()) {
+    for (const LogEvent& each : incident_.primary()) {
       if (!each.host.empty() && !each.facts().device.empty())
         nics += hosts_of_device[each.facts().device].insert(each.host).second;
     }
@@ -273,17 +274,17 @@ class Inquiry {
       const std::uint64_t per_host = nics_per_host(incident_.digest());
       const bool has_other_rails = per_host > 1 || (per_host == 0 && !device.ends_with("_0"));
       if (has_other_rails && hosts.size() > kFewHosts && hosts.size() * 10 >= nics * 9) {
-        return {charge("", device, Grounds::Rail,
-                       fmt::format("{} failed on {} and no host stands out: look at that rail's switches",
-                                   count_of(hosts.size(), "host"), device),
-                       10)};
+        return {score("", device, SuspectReason::Rail,
+                      fmt::format("{} failed on {} and no host stands out: look at that rail's switches",
+                                  count_of(hosts.size(), "host"), device),
+                      10)};
       }
     }
     return {};
   }
 
   const Incident& incident_;
-  const Sighting& first_;
+  const LogEvent& first_;
   Onset onset_;
   NameSet reporters_, peers_;
   FailedPaths paths_;
@@ -293,7 +294,7 @@ class Inquiry {
 
 std::vector<Suspect> find_suspects(const Incident& incident, const std::optional<Onset>& onset) {
   if (incident.primary().empty()) return {};
-  return rank_suspects(Inquiry(incident, onset).charges());
+  return rank_suspects(SuspectSearch(incident, onset).scores());
 }
 
 }  // namespace rdmatop::triage

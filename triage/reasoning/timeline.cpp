@@ -11,25 +11,25 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kMostTimelineEntries = 8;
+constexpr std::size_t kMaxTimelineEntries = 8;
 
-struct Episode {
-  Sightings sightings;
+struct EventGroup {
+  LogEvents log_events;
   bool essential = false;
 };
 
-TimelineEntry entry_of(const Incident& incident, const Sightings& sightings) {
-  const Sighting& first = first_of(sightings);
-  TimelineEntry entry{first.at, name_or_count(hosts_of(sightings)), title_with_codes(first.facts()), 0,
+TimelineEntry entry_of(const Incident& incident, const LogEvents& log_events) {
+  const LogEvent& first = first_of(log_events);
+  TimelineEntry entry{first.at, name_or_count(hosts_of(log_events)), title_with_codes(first.facts()), 0,
                       incident.cite(first)};
   NameSet devices;
-  for (const Sighting& each : sightings) {
+  for (const LogEvent& each : log_events) {
     entry.lines += each.group->count;
     devices.insert(each.facts().device);
   }
   if (const std::string on = name_or_count(devices, "NIC name"); !on.empty() && devices.size() <= 2)
     entry.what += " on " + on;
-  if (const NameSet peers = peers_of(sightings); peers.size() > 2) {
+  if (const NameSet peers = peers_of(log_events); peers.size() > 2) {
     entry.what += ", " + count_of(peers.size(), "peer");
   } else if (!peers.empty()) {
     entry.what += fmt::format(", {} {}", peers.size() == 1 ? "peer" : "peers", name_or_count(peers));
@@ -46,41 +46,41 @@ std::vector<TimelineEntry> make_timeline(const Incident& incident, const std::ve
            std::any_of(suspects.begin(), suspects.end(), [&](const Suspect& s) { return s.host == host; });
   };
   // A suspect's lines stand apart from the same lines of the crowd.
-  std::map<std::pair<std::string, std::string_view>, Episode> episodes;
-  const auto add = [&](const Sighting& each, bool primary) {
-    Episode& episode = episodes[{title_of(each.facts()), is_suspect(each.host) ? each.host : ""}];
-    episode.sightings.push_back(each);
-    episode.essential |= primary || is_suspect(each.host);
+  std::map<std::pair<std::string, std::string_view>, EventGroup> groups;
+  const auto add = [&](const LogEvent& each, bool primary) {
+    EventGroup& group = groups[{title_of(each.facts()), is_suspect(each.host) ? each.host : ""}];
+    group.log_events.push_back(each);
+    group.essential |= primary || is_suspect(each.host);
   };
   std::set<const Group*> primary;
-  for (const Sighting& each : incident.primary()) {
+  for (const LogEvent& each : incident.primary()) {
     primary.insert(each.group);
     add(each, true);
   }
-  for (const Sighting& each : incident.sightings({Role::Completion, Role::FailedCall, Role::Async, Role::Kernel,
-                                                  Role::Foreign, Role::Killed, Role::Disagreement, Role::Exception})) {
+  for (const LogEvent& each : incident.log_events({Role::Completion, Role::FailedCall, Role::Async, Role::Kernel,
+                                                   Role::Foreign, Role::Killed, Role::Disagreement, Role::Exception})) {
     if (!primary.contains(each.group) && (each.facts().role != Role::Exception || is_suspect(each.host)))
       add(each, false);
   }
 
-  std::vector<const Episode*> chosen;
+  std::vector<const EventGroup*> chosen;
   for (const bool essential : {true, false}) {
-    for (const auto& [key, episode] : episodes) {
-      if (episode.essential == essential && chosen.size() < kMostTimelineEntries) chosen.push_back(&episode);
+    for (const auto& [key, group] : groups) {
+      if (group.essential == essential && chosen.size() < kMaxTimelineEntries) chosen.push_back(&group);
     }
   }
   // Lines are only partly ordered, so each is put before the first that it is known to precede.
-  std::vector<const Episode*> ordered;
-  for (const Episode* episode : chosen) {
-    const Sighting& first = first_of(episode->sightings);
-    const auto is_later = [&](const Episode* other) {
-      return order_of(first, first_of(other->sightings)) == Order::Before;
+  std::vector<const EventGroup*> ordered;
+  for (const EventGroup* group : chosen) {
+    const LogEvent& first = first_of(group->log_events);
+    const auto is_later = [&](const EventGroup* other) {
+      return order_of(first, first_of(other->log_events)) == Order::Before;
     };
-    ordered.insert(std::find_if(ordered.begin(), ordered.end(), is_later), episode);
+    ordered.insert(std::find_if(ordered.begin(), ordered.end(), is_later), group);
   }
   std::vector<TimelineEntry> timeline;
   timeline.reserve(ordered.size());
-  for (const Episode* episode : ordered) timeline.push_back(entry_of(incident, episode->sightings));
+  for (const EventGroup* group : ordered) timeline.push_back(entry_of(incident, group->log_events));
   return timeline;
 }
 
@@ -102,7 +102,7 @@ std::vector<FoldedLines> fold_lines(const Incident& incident) {
   std::vector<FoldedLines> folded;
   std::uint64_t primary_lines = 0;
   std::set<std::string_view> subjects;
-  for (const Sighting& each : incident.primary()) {
+  for (const LogEvent& each : incident.primary()) {
     primary_lines += each.group->count;
     subjects.insert(each.facts().subject);
   }

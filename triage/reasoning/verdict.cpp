@@ -17,12 +17,12 @@ namespace {
 /// The names that the lines give. A launcher's label may differ from the host's own name, so it only stands in.
 NameSet named_hosts(const Incident& incident) {
   NameSet hosts;
-  for (const Sighting& each : incident.primary()) hosts.insert(each.facts().host);
+  for (const LogEvent& each : incident.primary()) hosts.insert(each.facts().host);
   hosts.erase("");
-  for (const Sighting& each : incident.primary()) {
+  for (const LogEvent& each : incident.primary()) {
     if (each.facts().host.empty() && !each.facts().label.empty() && !is_task_number(each.facts().label) &&
         !is_address(each.host) &&
-        (!incident.first().facts().prefixed || incident.roster().hosts().contains(each.host))) {
+        (!incident.first().facts().prefixed || incident.host_map().hosts().contains(each.host))) {
       hosts.insert(each.host);
     }
   }
@@ -42,7 +42,7 @@ void fill_codes(const Incident& incident, Verdict& verdict) {
   verdict.status = first.status;
   verdict.vendor_error = first.vendor_error;
   verdict.errno_value = first.errno_value;
-  for (const Sighting& each : incident.primary()) {
+  for (const LogEvent& each : incident.primary()) {
     const Facts& facts = each.facts();
     if (!verdict.status) verdict.status = facts.status;
     if (!verdict.errno_value) verdict.errno_value = facts.errno_value;
@@ -61,7 +61,7 @@ void fill_codes(const Incident& incident, Verdict& verdict) {
 void fill_primary(const Incident& incident, Verdict& verdict) {
   NameSet peers;
   NameSet devices;
-  for (const Sighting& each : incident.primary()) {
+  for (const LogEvent& each : incident.primary()) {
     peers.insert(each.facts().peer);
     devices.insert({each.facts().device, each.facts().other_device});
   }
@@ -82,12 +82,12 @@ Severity severity_of(const Incident& incident) {
   if (incident.failure() == FailureClass::NotRdma || incident.failure() == FailureClass::NoRdmaDevice)
     return Severity::Warning;
   if (incident.failure() != FailureClass::AsyncEvent) return Severity::Critical;
-  const auto is_grave = [](const Sighting& each) {
+  const auto is_serious = [](const LogEvent& each) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
     return event != nullptr && event->effect >= EventEffect::Queue;
   };
-  return std::any_of(incident.primary().begin(), incident.primary().end(), is_grave) ? Severity::Critical
-                                                                                     : Severity::Warning;
+  return std::any_of(incident.primary().begin(), incident.primary().end(), is_serious) ? Severity::Critical
+                                                                                       : Severity::Warning;
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ Status require_relevant_lines(const Digest& digest) {
                "give the job's stdout and stderr; NCCL prints nothing unless NCCL_DEBUG is WARN or INFO"};
 }
 
-Verdict weigh_incident(const Incident& incident, std::optional<WallTime> at) {
+Verdict find_verdict(const Incident& incident, std::optional<WallTime> at) {
   Verdict verdict{.failure = incident.failure(),
                   .severity = severity_of(incident),
                   .job_failed = !incident.primary().empty(),
@@ -114,7 +114,7 @@ Verdict weigh_incident(const Incident& incident, std::optional<WallTime> at) {
   return verdict;
 }
 
-void word_verdict(const Incident& incident, Verdict& verdict) {
+void describe_verdict(const Incident& incident, Verdict& verdict) {
   verdict.timeline = make_timeline(incident, verdict.suspects);
   verdict.folded = fold_lines(incident);
   verdict.summary = summarise(incident, verdict);

@@ -9,8 +9,8 @@ namespace rdmatop::triage {
 Status require_relevant_lines(const Digest& digest);
 
 /// The facts and the suspects. `at` replaces the time that the logs give for the failure.
-Verdict weigh_incident(const Incident& incident, std::optional<WallTime> at);
+Verdict find_verdict(const Incident& incident, std::optional<WallTime> at);
 /// Adds the prose and the next steps, once other evidence has had its say on the suspects.
-void word_verdict(const Incident& incident, Verdict& verdict);
+void describe_verdict(const Incident& incident, Verdict& verdict);
 
 }  // namespace rdmatop::triage

@@ -16,16 +16,16 @@ std::vector<std::string> sorted_names(const NameSet& names) {
   return sorted;
 }
 
-NameSet hosts_of(const Sightings& sightings) {
+NameSet hosts_of(const LogEvents& log_events) {
   NameSet hosts;
-  for (const Sighting& each : sightings) hosts.insert(each.host);
+  for (const LogEvent& each : log_events) hosts.insert(each.host);
   hosts.erase("");
   return hosts;
 }
 
-NameSet peers_of(const Sightings& sightings) {
+NameSet peers_of(const LogEvents& log_events) {
   NameSet peers;
-  for (const Sighting& each : sightings) peers.insert(each.peer.host);
+  for (const LogEvent& each : log_events) peers.insert(each.peer.host);
   peers.erase("");
   return peers;
 }

@@ -15,8 +15,8 @@ using diagnosis::NameSet;
 
 /// In natural order, without the empty name.
 std::vector<std::string> sorted_names(const NameSet& names);
-NameSet hosts_of(const Sightings& sightings);
-NameSet peers_of(const Sightings& sightings);
+NameSet hosts_of(const LogEvents& log_events);
+NameSet peers_of(const LogEvents& log_events);
 
 /// "node01", "node01 and node02", "31 hosts"; empty for none.
 std::string name_or_count(const NameSet& names, std::string_view noun = "host");

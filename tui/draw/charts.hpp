@@ -16,8 +16,8 @@ std::string format_si_with(double value, std::string_view unit);
 /// The highest of the last `points`.
 std::optional<double> peak_of(const Series& series, Metric metric, std::size_t points);
 
-/// Traffic each way, retransmits and QPs, side by side. Needs kLeastGraphRows.
+/// Traffic each way, retransmits and QPs, side by side. Needs kMinGraphRows.
 void draw_graphs(Region region, const Series& series, bool bytes);
-inline constexpr int kLeastGraphRows = 4;
+inline constexpr int kMinGraphRows = 4;
 
 }  // namespace rdmatop::tui

@@ -150,10 +150,10 @@ void draw_table(Region region, const Scene& scene, const TableView& table, const
 
 void draw_table_and_details(Region region, const Scene& scene, const TableView& table, const Line& title,
                             std::string_view when_empty, int detail_rows) {
-  constexpr int kLeastPaneRows = 4;
+  constexpr int kMinPaneRows = 4;
   const Document details = table.listing.details(table.cursor->index, scene);
   const int rows = std::max(std::min(detail_rows, region.height() / 2), region.height() - table.rows_wanted() - 1);
-  if (!details.empty() && rows >= kLeastPaneRows) {
+  if (!details.empty() && rows >= kMinPaneRows) {
     Region pane = region.take_bottom(rows);
     draw_rule(pane, {});
     draw_document(pane.padded(), details, "press d for the rest");

@@ -141,9 +141,9 @@ void draw_sheet(Region region, Sheet& sheet) {
 
 void draw_window(Canvas& canvas, Model& model, const WindowFacts& facts) {
   Region region(canvas);
-  if (canvas.width() < kLeastWidth || canvas.height() < kLeastHeight) {
+  if (canvas.width() < kMinWidth || canvas.height() < kMinHeight) {
     const std::string message = fmt::format("Terminal too small: {}x{}. rdmatop needs {}x{}; q quits.", canvas.width(),
-                                            canvas.height(), kLeastWidth, kLeastHeight);
+                                            canvas.height(), kMinWidth, kMinHeight);
     draw_document(region, {{{}, {message}}}, "");
     return;
   }

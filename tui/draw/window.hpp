@@ -7,8 +7,8 @@
 
 namespace rdmatop::tui {
 
-inline constexpr int kLeastWidth = 60;
-inline constexpr int kLeastHeight = 14;
+inline constexpr int kMinWidth = 60;
+inline constexpr int kMinHeight = 14;
 
 struct WindowFacts {
   std::string recording_name;  ///< For the replay banner.

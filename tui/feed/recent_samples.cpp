@@ -20,7 +20,7 @@ std::uint64_t bytes_without_tables(const Snapshot& snapshot) {
   if (snapshot.host.kernel_events) bytes += bytes_in(*snapshot.host.kernel_events, kDetailBytes);
   for (const Device& device : snapshot.devices) {
     bytes += bytes_in(device.ports, kDetailBytes) + bytes_in(device.counters, kShortTextBytes) +
-             bytes_in(device.holders, kDetailBytes) + bytes_in(device.watched_qps) + bytes_in(device.srqs);
+             bytes_in(device.owners, kDetailBytes) + bytes_in(device.watched_qps) + bytes_in(device.srqs);
     for (const Port& port : device.ports) {
       bytes += bytes_in(port.counters, kShortTextBytes) + (port.gids ? bytes_in(*port.gids) : 0);
       for (const BoundCounters& bound : port.bound_counters) bytes += bytes_in(bound.counters, kShortTextBytes);

@@ -10,14 +10,14 @@
 namespace rdmatop::tui {
 namespace {
 
-constexpr double kNearCeiling = 0.5;
+constexpr double kNearLimit = 0.5;
 
-struct CeilingWords {
+struct LimitWords {
   std::string_view short_name, counted;
 };
 
-/// In the order of CeilingKind.
-constexpr std::array<CeilingWords, kEnumNames<analysis::CeilingKind>.size()> kCeilingWords{{
+/// In the order of LimitKind.
+constexpr std::array<LimitWords, kEnumNames<analysis::LimitKind>.size()> kLimitWords{{
     {"device", "device QPs"},
     {"cgroup", "cgroup objects"},
     {"cgroup", "cgroup handles"},
@@ -37,9 +37,9 @@ constexpr std::array<SeverityLook, 3> kSeverityLooks{{
     {"✗", "CRITICAL", Tone::Critical},
 }};
 
-Tone tone_of(const analysis::Ceiling& ceiling, const Thresholds& thresholds) {
-  if (ceiling.share() >= thresholds.ceiling_critical) return Tone::Critical;
-  return ceiling.share() >= thresholds.ceiling_warning ? Tone::Warning : Tone::Plain;
+Tone tone_of(const analysis::Limit& limit, const Thresholds& thresholds) {
+  if (limit.share() >= thresholds.ceiling_critical) return Tone::Critical;
+  return limit.share() >= thresholds.ceiling_warning ? Tone::Warning : Tone::Plain;
 }
 
 }  // namespace
@@ -74,23 +74,23 @@ Line estimated_if(bool estimated, Line value) {
   return value;
 }
 
-Line ceiling_cell(const analysis::Ceiling* ceiling, const Thresholds& thresholds) {
-  if (ceiling == nullptr) return unknown_cell();
-  const double share = ceiling->share();
+Line limit_cell(const analysis::Limit* limit, const Thresholds& thresholds) {
+  if (limit == nullptr) return unknown_cell();
+  const double share = limit->share();
   if (share < 0.01) return text_cell(share > 0 ? "<1%" : "0%", Tone::Dim);
   std::string text = fmt::format("{:.0f}%", std::floor(share * 100));
-  if (share >= kNearCeiling) {
-    text = fmt::format("{} {}", kCeilingWords[static_cast<std::size_t>(ceiling->kind)].short_name, text);
+  if (share >= kNearLimit) {
+    text = fmt::format("{} {}", kLimitWords[static_cast<std::size_t>(limit->kind)].short_name, text);
   }
-  return text_cell(text, tone_of(*ceiling, thresholds));
+  return text_cell(text, tone_of(*limit, thresholds));
 }
 
-Span describe(const analysis::Ceiling& ceiling, const Thresholds& thresholds) {
-  const auto amount = ceiling.kind == analysis::CeilingKind::Memlock ? format_bytes : format_count;
-  std::string text = fmt::format("{} of {} {}", amount(ceiling.used), amount(ceiling.limit),
-                                 kCeilingWords[static_cast<std::size_t>(ceiling.kind)].counted);
-  if (ceiling.time_left) text += ", full in " + format_duration(*ceiling.time_left);
-  return {text, tone_of(ceiling, thresholds)};
+Span describe(const analysis::Limit& limit, const Thresholds& thresholds) {
+  const auto amount = limit.kind == analysis::LimitKind::Memlock ? format_bytes : format_count;
+  std::string text = fmt::format("{} of {} {}", amount(limit.used), amount(limit.max),
+                                 kLimitWords[static_cast<std::size_t>(limit.kind)].counted);
+  if (limit.time_left) text += ", full in " + format_duration(*limit.time_left);
+  return {text, tone_of(limit, thresholds)};
 }
 
 Span port_state(const Device& device, const Port& port) {

@@ -29,10 +29,10 @@ Line growth_cell(std::optional<double> per_second);
 /// Puts kEstimated before a value.
 Line estimated_if(bool estimated, Line value);
 
-/// "87%", and which ceiling that is once it is near.
-Line ceiling_cell(const analysis::Ceiling* ceiling, const Thresholds& thresholds);
+/// "87%", and which limit that is once it is near.
+Line limit_cell(const analysis::Limit* limit, const Thresholds& thresholds);
 /// "870 of 1,000 cgroup objects, full in 2 min"
-Span describe(const analysis::Ceiling& ceiling, const Thresholds& thresholds);
+Span describe(const analysis::Limit& limit, const Thresholds& thresholds);
 
 Span port_state(const Device& device, const Port& port);
 /// A sign that tells the severities apart without colour.

@@ -108,7 +108,7 @@ void draw_counters(Region region, const Scene& scene, const TableView& table) {
   }
   if (region.height() >= 16) {
     draw_rule(region, {});
-    const int rows = std::clamp(region.height() * 3 / 10, kLeastGraphRows, 20);
+    const int rows = std::clamp(region.height() * 3 / 10, kMinGraphRows, 20);
     draw_graphs(region.take_top(rows).padded(), scene.frame.series_of(view->name()), scene.state.bytes);
   }
   if (region.width() >= kWidthForSettings) {

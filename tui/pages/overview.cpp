@@ -15,10 +15,10 @@ namespace rdmatop::tui {
 namespace {
 
 /// Sparklines share one scale, so that a slow rail stands out; below this, chatter would look like load.
-constexpr double kLeastSparklineBytes = 125'000;
+constexpr double kMinSparklineBytes = 125'000;
 /// With this many rows beside the ports, the parts are set apart by blank lines.
 constexpr int kRoomyRows = 16;
-constexpr int kMostGraphRows = 48;
+constexpr int kMaxGraphRows = 48;
 
 struct PortRow : PortView {
   const Series* series = nullptr;
@@ -33,8 +33,8 @@ struct PortRow : PortView {
     return now(metric) && capacity > 0 ? std::optional(*now(metric) * 8 / *capacity) : std::nullopt;
   }
   std::optional<std::uint64_t> qps() const { return device().resources[ResourceKind::Qp].used; }
-  const analysis::Ceiling* ceiling() const {
-    return device_activity->ceilings.empty() ? nullptr : &device_activity->ceilings.front();
+  const analysis::Limit* limit() const {
+    return device_activity->limits.empty() ? nullptr : &device_activity->limits.front();
   }
 };
 
@@ -43,8 +43,8 @@ std::optional<double> port_metric(const PortRow& row) {
   return row.now(metric);
 }
 
-std::optional<double> port_ceiling_share(const PortRow& row) {
-  return row.ceiling() != nullptr ? std::optional(row.ceiling()->share()) : std::nullopt;
+std::optional<double> port_limit_share(const PortRow& row) {
+  return row.limit() != nullptr ? std::optional(row.limit()->share()) : std::nullopt;
 }
 
 template <Metric data, Metric packets, Tone tone>
@@ -93,20 +93,20 @@ Table<PortRow> port_table() {
                      [](Row r, Context) { return count_cell(r.qps()); },
                      [](Row r) { return as_number(r.qps()); }});
   columns.push_back({{"limit", Layout::Number, 0, 0, "QPs"},
-                     [](Row r, Context c) { return ceiling_cell(r.ceiling(), c.scene.state.thresholds); },
-                     port_ceiling_share});
+                     [](Row r, Context c) { return limit_cell(r.limit(), c.scene.state.thresholds); },
+                     port_limit_share});
   columns.push_back({{"nearest limit", Layout::Text, 0, 7, "QPs"},
                      [](Row r, Context c) {
-                       return r.ceiling() != nullptr ? Line{describe(*r.ceiling(), c.scene.state.thresholds)} : Line();
+                       return r.limit() != nullptr ? Line{describe(*r.limit(), c.scene.state.thresholds)} : Line();
                      },
-                     port_ceiling_share});
+                     port_limit_share});
   return {std::move(columns), [](Row r) { return r.subject(); }};
 }
 
 ListingPtr list_ports(const Scene& scene) {
   static const Table<PortRow> table = port_table();
   constexpr std::size_t kScalePoints = 60;
-  double top = kLeastSparklineBytes;
+  double top = kMinSparklineBytes;
   for (const auto& [name, series] : scene.frame.ports) {
     top = std::max({top, peak_of(series, Metric::TxBytes, kScalePoints).value_or(0),
                     peak_of(series, Metric::RxBytes, kScalePoints).value_or(0)});
@@ -209,14 +209,14 @@ void draw_overview(Region region, const Scene& scene, const TableView& table) {
   draw_table(ports, scene, table, {{"Ports", Tone::Strong}}, absence ? absence->reason : "No device has a port.");
 
   const int spacing = region.height() - process_rows > 10 ? 1 : 0;
-  const bool graphs_fit = region.height() - process_rows > kLeastGraphRows;
+  const bool graphs_fit = region.height() - process_rows > kMinGraphRows;
   region.take_top(spacing - legend_rows);
   draw_aside(region.take_top(graphs_fit ? process_rows : region.height()), scene, *processes, "Processes",
              why_no_owner(scene.frame));
   if (!graphs_fit) return;
   region.take_top(spacing);
   draw_rule(region, {{"All ports", Tone::Strong}});
-  draw_graphs(region.take_top(kMostGraphRows).padded(), scene.frame.host, scene.state.bytes);
+  draw_graphs(region.take_top(kMaxGraphRows).padded(), scene.frame.host, scene.state.bytes);
 }
 
 }  // namespace

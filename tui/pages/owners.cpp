@@ -16,16 +16,16 @@ bool shows_resources(const Frame& frame) {
 
 }  // namespace
 
-Subject owner_of(const Holder& holder, bool by_job) {
-  if (by_job && holder.kind == HolderKind::Process && holder.process.job) return {.name = holder.process.job->label()};
-  return {.pid = holder.pid(), .name = holder.label()};
+Subject owner_of(const Owner& owner, bool by_job) {
+  if (by_job && owner.kind == OwnerKind::Process && owner.process.job) return {.name = owner.process.job->label()};
+  return {.pid = owner.pid(), .name = owner.label()};
 }
 
 OwnerIndex::OwnerIndex(const Device& device, const std::optional<Subject>& scope) : unscoped_(!scope) {
-  for (const Holder& holder : device.holders) {
-    const Entry entry{&holder, !scope || owner_of(holder, false) == scope || owner_of(holder, true) == scope};
-    if (holder.pid()) {
-      processes_[*holder.pid()] = entry;
+  for (const Owner& owner : device.owners) {
+    const Entry entry{&owner, !scope || owner_of(owner, false) == scope || owner_of(owner, true) == scope};
+    if (owner.pid()) {
+      processes_[*owner.pid()] = entry;
     } else {
       others_.push_back(entry);
     }
@@ -40,14 +40,14 @@ OwnerIndex::Entry OwnerIndex::find(std::optional<int> pid, const std::string& ke
   // An unknown owner has no module, as its QPs have none.
   Entry found{nullptr, unscoped_};
   for (const Entry& entry : others_) {
-    if (entry.holder->kernel_module == kernel_module && (found.holder == nullptr || entry.in_scope)) found = entry;
+    if (entry.owner->kernel_module == kernel_module && (found.owner == nullptr || entry.in_scope)) found = entry;
   }
   return found;
 }
 
-std::string owner_name(const Holder* holder, const std::string& kernel_module) {
+std::string owner_name(const Owner* owner, const std::string& kernel_module) {
   if (!kernel_module.empty()) return "[" + kernel_module + "]";
-  return holder != nullptr ? holder->process.command : "";
+  return owner != nullptr ? owner->process.command : "";
 }
 
 std::optional<double> leading_letters(std::string_view text) {

@@ -12,13 +12,13 @@
 namespace rdmatop::tui {
 
 /// The process or kernel module over all devices; or with `by_job` its job, where it has one. `name` is for people.
-Subject owner_of(const Holder& holder, bool by_job);
+Subject owner_of(const Owner& owner, bool by_job);
 
 /// The owners of one device's QPs and SRQs.
 class OwnerIndex {
  public:
   struct Entry {
-    const Holder* holder = nullptr;
+    const Owner* owner = nullptr;
     bool in_scope = true;
   };
 
@@ -32,7 +32,7 @@ class OwnerIndex {
 };
 
 /// The command, "[ib_core]" for the kernel, or empty where unknown.
-std::string owner_name(const Holder* holder, const std::string& kernel_module);
+std::string owner_name(const Owner* owner, const std::string& kernel_module);
 /// A number that sorts as the start of `text` does, which is far quicker than comparing names.
 std::optional<double> leading_letters(std::string_view text);
 /// Says so on the top row of `region`, which is cut off, while the QP screen is narrowed.

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/ceilings.hpp"
+#include "analysis/limits.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "tui/pages/cells.hpp"
@@ -17,7 +17,7 @@ namespace {
 /// What one process holds on one device.
 struct Stake {
   const analysis::DeviceActivity* device;
-  const analysis::HolderActivity* activity;
+  const analysis::OwnerActivity* activity;
 };
 
 /// A process, a kernel module or a job, over all devices.
@@ -29,15 +29,15 @@ struct OwnerRow {
   std::uint64_t qps = 0, peak_qps = 0;
   bool exact = true;
   std::optional<double> growth;
-  const analysis::Ceiling* ceiling = nullptr;
+  const analysis::Limit* limit = nullptr;
 
-  const Holder& first() const { return *stakes.front().activity->holder; }
+  const Owner& first() const { return *stakes.front().activity->owner; }
   /// Unknown if any part is.
-  std::optional<std::uint64_t> sum(std::optional<std::uint64_t> Holder::* field) const {
+  std::optional<std::uint64_t> sum(std::optional<std::uint64_t> Owner::* field) const {
     std::uint64_t total = 0;
     for (const Stake& stake : stakes) {
-      if (!(stake.activity->holder->*field)) return std::nullopt;
-      total += *(stake.activity->holder->*field);
+      if (!(stake.activity->owner->*field)) return std::nullopt;
+      total += *(stake.activity->owner->*field);
     }
     return total;
   }
@@ -45,17 +45,17 @@ struct OwnerRow {
 };
 
 void OwnerRow::add(const Stake& stake) {
-  const Holder& holder = *stake.activity->holder;
+  const Owner& owner = *stake.activity->owner;
   stakes.push_back(stake);
-  if (holder.pid()) pids.insert(*holder.pid());
+  if (owner.pid()) pids.insert(*owner.pid());
   if (devices.empty() || devices.back() != stake.device->device->name) devices.push_back(stake.device->device->name);
-  qps += holder.qps;
+  qps += owner.qps;
   peak_qps += stake.activity->peak_qps;
-  exact = exact && holder.exact;
+  exact = exact && owner.exact;
   if (stake.activity->qps_per_second) growth = growth.value_or(0) + *stake.activity->qps_per_second;
-  for (const analysis::Ceiling& candidate : stake.device->ceilings) {
-    if (analysis::binds(candidate, holder) && (ceiling == nullptr || candidate.share() > ceiling->share()))
-      ceiling = &candidate;
+  for (const analysis::Limit& candidate : stake.device->limits) {
+    if (analysis::binds(candidate, owner) && (limit == nullptr || candidate.share() > limit->share()))
+      limit = &candidate;
   }
 }
 
@@ -63,14 +63,14 @@ std::vector<OwnerRow> owner_rows(const Frame& frame, bool by_job) {
   std::vector<OwnerRow> rows;
   std::map<std::string, std::size_t> row_of;
   for (const analysis::DeviceActivity& device : frame.assessment->devices) {
-    for (const analysis::HolderActivity& activity : device.holders) {
-      const Subject subject = owner_of(*activity.holder, by_job);
+    for (const analysis::OwnerActivity& activity : device.owners) {
+      const Subject subject = owner_of(*activity.owner, by_job);
       const auto [entry, is_new] = row_of.emplace(subject.name, rows.size());
       if (is_new) rows.push_back({subject});
       rows[entry->second].add({&device, &activity});
     }
   }
-  const auto weight = [](const OwnerRow& row) { return std::pair(row.first().kind != HolderKind::Kernel, row.qps); };
+  const auto weight = [](const OwnerRow& row) { return std::pair(row.first().kind != OwnerKind::Kernel, row.qps); };
   std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return weight(a) > weight(b); });
   return rows;
 }
@@ -79,14 +79,14 @@ Document owner_details(const OwnerRow& row, const Scene& scene) {
   Document text{{{}, {row.subject.name, Tone::Strong}}};
   std::vector<std::string> held;
   for (const Stake& stake : row.stakes) {
-    const Holder& holder = *stake.activity->holder;
-    held.push_back(fmt::format("{}{} on {}{}", holder.exact ? "" : kEstimated, count_of(holder.qps, "QP"),
-                               stake.device->device->name, row.pids.size() > 1 ? " by " + holder.label() : ""));
+    const Owner& owner = *stake.activity->owner;
+    held.push_back(fmt::format("{}{} on {}{}", owner.exact ? "" : kEstimated, count_of(owner.qps, "QP"),
+                               stake.device->device->name, row.pids.size() > 1 ? " by " + owner.label() : ""));
   }
   append_list(text, "Holds", {join(held, ", ")});
   if (!row.exact) append_list(text, "", {"~ is an estimate, made without listing the QPs"}, Tone::Dim);
-  if (row.ceiling != nullptr) {
-    const Span limit = describe(*row.ceiling, scene.state.thresholds);
+  if (row.limit != nullptr) {
+    const Span limit = describe(*row.limit, scene.state.thresholds);
     append_list(text, "Limit", {limit.text}, limit.tone);
   }
   if (row.pids.size() != 1) return text;
@@ -104,20 +104,20 @@ Document owner_details(const OwnerRow& row, const Scene& scene) {
   return text;
 }
 
-template <std::optional<std::uint64_t> Holder::* field>
+template <std::optional<std::uint64_t> Owner::* field>
 Column<OwnerRow> held_column(std::string_view title, int spare) {
   return {{title, Layout::Number, 0, spare},
           [](const OwnerRow& row, const CellContext&) {
-            return field == &Holder::mr_bytes ? bytes_cell(row.sum(field)) : count_cell(row.sum(field));
+            return field == &Owner::mr_bytes ? bytes_cell(row.sum(field)) : count_cell(row.sum(field));
           },
           [](const OwnerRow& row) { return as_number(row.sum(field)); }};
 }
 
 Line command_cell(const OwnerRow& row, const CellContext& /*context*/) {
-  const Holder& holder = row.first();
-  const std::string name = owner_name(&holder, holder.kernel_module);
-  if (name.empty()) return text_cell(holder.pid() ? "-" : holder.label(), Tone::Dim);
-  return text_cell(name, holder.pid() ? Tone::Strong : Tone::Dim);
+  const Owner& owner = row.first();
+  const std::string name = owner_name(&owner, owner.kernel_module);
+  if (name.empty()) return text_cell(owner.pid() ? "-" : owner.label(), Tone::Dim);
+  return text_cell(name, owner.pid() ? Tone::Strong : Tone::Dim);
 }
 
 Line job_cell(const OwnerRow& row, const CellContext& /*context*/) {
@@ -142,12 +142,12 @@ Table<OwnerRow> owner_table(std::vector<Column<OwnerRow>> columns) {
        [](Row r, Context) { return count_cell(r.peak_qps); },
        [](Row r) { return as_number(r.peak_qps); }},
       {{"LIMIT", Layout::Number, 0, 1},
-       [](Row r, Context c) { return ceiling_cell(r.ceiling, c.scene.state.thresholds); },
-       [](Row r) { return r.ceiling != nullptr ? std::optional(r.ceiling->share()) : std::nullopt; }},
-      held_column<&Holder::cqs>("CQs", 5),
-      held_column<&Holder::srqs>("SRQs", 6),
-      held_column<&Holder::mrs>("MRs", 5),
-      held_column<&Holder::mr_bytes>("MR SIZE", 3),
+       [](Row r, Context c) { return limit_cell(r.limit, c.scene.state.thresholds); },
+       [](Row r) { return r.limit != nullptr ? std::optional(r.limit->share()) : std::nullopt; }},
+      held_column<&Owner::cqs>("CQs", 5),
+      held_column<&Owner::srqs>("SRQs", 6),
+      held_column<&Owner::mrs>("MRs", 5),
+      held_column<&Owner::mr_bytes>("MR SIZE", 3),
   };
   columns.insert(columns.end(), holdings.begin(), holdings.end());
   return {std::move(columns), [](Row r) { return r.subject; }, owner_details};

@@ -17,7 +17,7 @@ constexpr std::uint32_t kPsnMask = 0xffffff;
 struct QpRow {
   const Device* device;
   const Qp* qp;
-  const Holder* holder;
+  const Owner* owner;
   const Qp* earlier;     ///< The reading before, if any.
   double seconds_apart;  ///< 0 where that is not known.
   bool fresh;            ///< Read for this very sample.
@@ -66,7 +66,7 @@ void append_qp_search_text(const QpRow& row, std::string& text) {
   };
   text.append(row.device->name).append(" ").append(type_name(*row.qp)).append(" ").append(name_of(row.qp->state));
   text.append(" ").append(row.qp->kernel_module);
-  if (row.holder != nullptr) text.append(row.holder->process.command);
+  if (row.owner != nullptr) text.append(row.owner->process.command);
   add_number(row.qp->qpn);
   add_number(row.qp->remote_qpn);
   add_number(row.qp->pid);
@@ -84,7 +84,7 @@ Document qp_details(const QpRow& row, const Scene& /*scene*/) {
       {{}, {fmt::format("{} QP {} ({:#x}) on {}", type_name(qp), qp.qpn, qp.qpn, row.device->name), Tone::Strong}}};
   append_list(text, "State", {fmt::format("{}: {}", name_of(qp.state), kStates[static_cast<std::size_t>(qp.state)])},
               row.tone());
-  if (row.holder != nullptr) append_list(text, "Owner", {row.holder->label()});
+  if (row.owner != nullptr) append_list(text, "Owner", {row.owner->label()});
   if (qp.remote_qpn > 0U) append_list(text, "Peer", {fmt::format("QP {0} ({0:#x})", *qp.remote_qpn)});
   if (qp.type == QpType::XrcIni) append_list(text, "XRC", {"The sending end. The kernel does not tell its peer."});
   if (qp.type == QpType::XrcTgt) {
@@ -122,9 +122,9 @@ Table<QpRow> qp_columns() {
        [](Row r) { return as_number(r.qp->pid); }},
       {{"OWNER", Layout::Text, 10, 1},
        [](Row r, Context) {
-         return text_cell(owner_name(r.holder, r.qp->kernel_module), r.qp->pid ? Tone::Plain : Tone::Dim);
+         return text_cell(owner_name(r.owner, r.qp->kernel_module), r.qp->pid ? Tone::Plain : Tone::Dim);
        },
-       [](Row r) { return leading_letters(owner_name(r.holder, r.qp->kernel_module)); }},
+       [](Row r) { return leading_letters(owner_name(r.owner, r.qp->kernel_module)); }},
   };
   add_psn_columns<&Qp::send_psn>(columns, "Send");
   add_psn_columns<&Qp::receive_psn>(columns, "Receive");
@@ -177,11 +177,11 @@ void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const Scene& sc
     const Qp* fresh = watched.find(listed);
     const Qp* before = fresh != nullptr ? watched_before.find(listed) : nullptr;
     if (before != nullptr && earlier.watched_ago > 0s) {
-      rows.push_back({&device, fresh, owner.holder, before, to_seconds(earlier.watched_ago), true});
+      rows.push_back({&device, fresh, owner.owner, before, to_seconds(earlier.watched_ago), true});
     } else if (fresh != nullptr) {
-      rows.push_back({&device, fresh, owner.holder, nullptr, 0, true});
+      rows.push_back({&device, fresh, owner.owner, nullptr, 0, true});
     } else {
-      rows.push_back({&device, &listed, owner.holder, listed_before.find(listed), tables_apart, false});
+      rows.push_back({&device, &listed, owner.owner, listed_before.find(listed), tables_apart, false});
     }
   }
 }

@@ -131,9 +131,9 @@ void add_routing(Settings& rows, const PortView& view) {
 
 void add_device(Settings& rows, const analysis::DeviceActivity& activity, const Thresholds& thresholds) {
   const Device& device = *activity.device;
-  for (const analysis::Ceiling& ceiling : activity.ceilings) {
-    const std::string whose = ceiling.pid ? fmt::format("pid {}", *ceiling.pid) : "device";
-    rows.push_back({"Limit", ceiling.cgroup.empty() ? whose : ceiling.cgroup, describe(ceiling, thresholds)});
+  for (const analysis::Limit& limit : activity.limits) {
+    const std::string whose = limit.pid ? fmt::format("pid {}", *limit.pid) : "device";
+    rows.push_back({"Limit", limit.cgroup.empty() ? whose : limit.cgroup, describe(limit, thresholds)});
   }
   for (const ResourceKind kind : all_of_enum<ResourceKind>()) {
     const Resource& resource = device.resources[kind];

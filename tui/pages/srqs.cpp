@@ -8,7 +8,7 @@ namespace {
 struct SrqRow {
   const Device* device;
   const Srq* srq;
-  const Holder* holder;
+  const Owner* owner;
 };
 
 ListingPtr list_srqs(const Scene& scene) {
@@ -28,7 +28,7 @@ ListingPtr list_srqs(const Scene& scene) {
           {{"PID", Layout::Number, 5},
            [](Row r, Context) { return id_cell(r.srq->pid); },
            [](Row r) { return as_number(r.srq->pid); }},
-          {{"OWNER"}, [](Row r, Context) { return text_cell(owner_name(r.holder, r.srq->kernel_module)); }},
+          {{"OWNER"}, [](Row r, Context) { return text_cell(owner_name(r.owner, r.srq->kernel_module)); }},
       },
       [](Row r) { return Subject{.device = r.device->name, .number = r.srq->id}; }};
   std::vector<SrqRow> rows;
@@ -36,7 +36,7 @@ ListingPtr list_srqs(const Scene& scene) {
     const OwnerIndex owners(device, scene.state.owner);
     for (const Srq& srq : device.srqs) {
       const OwnerIndex::Entry owner = owners.find(srq.pid, srq.kernel_module);
-      if (owner.in_scope) rows.push_back({&device, &srq, owner.holder});
+      if (owner.in_scope) rows.push_back({&device, &srq, owner.owner});
     }
   }
   return make_listing(table, std::move(rows));

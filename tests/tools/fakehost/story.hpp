@@ -44,7 +44,7 @@ inline std::shared_ptr<const QpTable> qp_table(const Shape& shape, int second) {
   return table;
 }
 
-inline Holder process_holder(int pid, const std::string& command, std::uint64_t qps, std::optional<Job> job) {
+inline Owner process_owner(int pid, const std::string& command, std::uint64_t qps, std::optional<Job> job) {
   return {.process = {.pid = pid, .start_ticks = 1, .command = command, .job = std::move(job)},
           .qps = qps,
           .exact = true,
@@ -91,10 +91,10 @@ inline Snapshot snapshot_at(const Shape& shape, int second, std::shared_ptr<cons
     snapshot.devices.push_back(std::move(device));
   }
   Device& first = snapshot.devices.front();
-  first.holders = {process_holder(kTrainerPid, "python3", shape.qps - 4, job),
-                   {.kind = HolderKind::Kernel, .kernel_module = "ib_uverbs", .qps = 2, .exact = true},
-                   process_holder(kLoaderPid, "loader", 1, job),
-                   process_holder(kHostilePid, kHostileName, 1, std::nullopt)};
+  first.owners = {process_owner(kTrainerPid, "python3", shape.qps - 4, job),
+                  {.kind = OwnerKind::Kernel, .kernel_module = "ib_uverbs", .qps = 2, .exact = true},
+                  process_owner(kLoaderPid, "loader", 1, job),
+                  process_owner(kHostilePid, kHostileName, 1, std::nullopt)};
   first.qp_table = table ? std::move(table) : qp_table(shape, second);
   first.srqs = {{.id = 7, .type = "XRC", .pid = kLoaderPid}};
   return snapshot;

@@ -42,7 +42,7 @@ TEST(Growth, ASlowLeakShowsOverMinutes) {
   EXPECT_THAT(after_holding(scene, std::vector(300, counts.back())), IsEmpty());
 }
 
-TEST(Growth, TimeLeftIsToTheCeilingThatComesFirst) {
+TEST(Growth, TimeLeftIsToTheLimitThatComesFirst) {
   Scene scene({.window = 5s, .hysteresis = false});
   scene.add_device("rxe");
   for (std::uint64_t qps = 100; qps <= 200; qps += 20) {
@@ -51,7 +51,7 @@ TEST(Growth, TimeLeftIsToTheCeilingThatComesFirst) {
   }
   EXPECT_THAT(scene.findings(), ElementsAre("critical qp_growth rxe_0"));
   EXPECT_THAT(scene.worst().summary, HasSubstr("hca_object of cgroup /job"));
-  EXPECT_EQ(scene.last->devices[0].ceilings.front().time_left, 40s);
+  EXPECT_EQ(scene.last->devices[0].limits.front().time_left, 40s);
 }
 
 TEST(Growth, MappingsAreCarriedForwardBetweenTheirRareCounts) {
@@ -73,7 +73,7 @@ TEST(Growth, ProcessesThatPileUpGrowTheTotal) {
   EXPECT_EQ(scene.worst().pid, std::nullopt);
 }
 
-TEST(Ceilings, TheDevicesLimitCanBeOverriddenAndIsDoubtedOnMlx5) {
+TEST(Limits, TheDevicesLimitCanBeOverriddenAndIsDoubtedOnMlx5) {
   Scene overridden({.hysteresis = false, .max_qp = 1000});
   overridden.add_device("rxe");
   EXPECT_THAT(after_holding(overridden, {799}), IsEmpty());
@@ -85,7 +85,7 @@ TEST(Ceilings, TheDevicesLimitCanBeOverriddenAndIsDoubtedOnMlx5) {
   EXPECT_THAT(after_holding(boastful, {120'000}), ElementsAre("warning qp_exhaustion mlx5_0"));
 }
 
-TEST(Ceilings, OnlyAFreshFirmwareRefusalForLackOfRoomIsExhaustion) {
+TEST(Limits, OnlyAFreshFirmwareRefusalForLackOfRoomIsExhaustion) {
   Scene scene;
   FirmwareHealth& firmware = scene.add_device("mlx5").firmware;
   firmware = {.create_qp_failures = 5, .last_create_qp_status = 0x8};
@@ -96,7 +96,7 @@ TEST(Ceilings, OnlyAFreshFirmwareRefusalForLackOfRoomIsExhaustion) {
   EXPECT_THAT(after_holding(scene, {10}), ElementsAre("critical qp_exhaustion mlx5_0"));
 }
 
-TEST(Ceilings, AnAncestorCgroupIsReportedOnceUnderItsLargestHolder) {
+TEST(Limits, AnAncestorCgroupIsReportedOnceUnderItsLargestOwner) {
   Scene scene;
   scene.add_device("rxe");
   const CgroupLimit parent{.path = "/slurm", .objects = 500, .max_objects = 500};
@@ -108,19 +108,19 @@ TEST(Ceilings, AnAncestorCgroupIsReportedOnceUnderItsLargestHolder) {
   EXPECT_THAT(scene.worst().next[0], HasSubstr("/sys/fs/cgroup/slurm/rdma.max"));
 }
 
-TEST(Ceilings, MemlockCountsWhenTheNextRegionWouldNotFitAndNotForTheExempt) {
+TEST(Limits, MemlockCountsWhenTheNextRegionWouldNotFitAndNotForTheExempt) {
   Scene scene;
   scene.add_device("rxe");
   scene.add_device("rxe");
-  Holder& holder = scene.hold(7, 1);
-  holder.process.memlock_limit_bytes = 4 << 20;
-  holder.process.pinned_bytes = (3 << 20) + 12288;
+  Owner& owner = scene.hold(7, 1);
+  owner.process.memlock_limit_bytes = 4 << 20;
+  owner.process.pinned_bytes = (3 << 20) + 12288;
   EXPECT_THAT(after_holding(scene, {1}), IsEmpty());
-  holder.mrs = 3;
-  holder.mr_bytes = 3 << 20;
-  scene.now.devices[1].holders = {holder};
+  owner.mrs = 3;
+  owner.mr_bytes = 3 << 20;
+  scene.now.devices[1].owners = {owner};
   EXPECT_THAT(after_holding(scene, {1}), ElementsAre("warning memlock_limit rxe_0"));
-  holder.process.memlock_exempt = scene.now.devices[1].holders[0].process.memlock_exempt = true;
+  owner.process.memlock_exempt = scene.now.devices[1].owners[0].process.memlock_exempt = true;
   EXPECT_THAT(after_holding(scene, {1}), IsEmpty());
 }
 
@@ -219,20 +219,20 @@ TEST_F(LookingBack, ADepartedProcessLeavesItsPeakItsLimitsAndItsFinding) {
   scene.hold(7, 0).process.job = Job{JobKind::Slurm, "4711"};
   after_holding(scene, {10, 990, 400});
   scene.hold(7, 0);
-  scene.now.devices[0].holders.clear();
+  scene.now.devices[0].owners.clear();
   scene.sample();
 
   const Review review = past.review();
-  const HolderPeak& peak = review.holders.at(0);
+  const OwnerPeak& peak = review.owners.at(0);
   EXPECT_TRUE(peak.departed);
-  EXPECT_EQ(peak.holder.qps, 990U);
-  EXPECT_EQ(peak.holder.process.job->id, "4711");
-  EXPECT_EQ(peak.ceilings.at(0).limit, 1000U);
+  EXPECT_EQ(peak.owner.qps, 990U);
+  EXPECT_EQ(peak.owner.process.job->id, "4711");
+  EXPECT_EQ(peak.limits.at(0).max, 1000U);
   EXPECT_EQ(peak.at, review.from + 1s);
   EXPECT_EQ(review.episodes.at(0).finding.id, FindingId::QpExhaustion);
   EXPECT_TRUE(review.episodes.at(0).cleared);
-  EXPECT_TRUE(diagnose(review, false, {}).failed);
-  EXPECT_FALSE(diagnose(review, true, {FindingId::LinkDown}).failed);
+  EXPECT_TRUE(make_doctor_report(review, false, {}).failed);
+  EXPECT_FALSE(make_doctor_report(review, true, {FindingId::LinkDown}).failed);
 }
 
 TEST_F(LookingBack, AFaultThatCameTwiceIsOneEpisodeWithItsTimesAndItsCount) {
@@ -262,10 +262,10 @@ TEST_F(LookingBack, TheKernelLogIsShownWithoutOldLinesAndTheLinkUpOfBoot) {
                                   {now - 20min, KernelEventKind::LinkDown, "rxe_0", "down"},
                                   {now - 19min, KernelEventKind::LinkUp, "rxe_0", "up"}};
   scene.sample();
-  const Diagnosis diagnosis = diagnose(past.review(), false, {});
-  EXPECT_THAT(diagnosis.review.kernel_events,
+  const DoctorReport doctor = make_doctor_report(past.review(), false, {});
+  EXPECT_THAT(doctor.review.kernel_events,
               ElementsAre(testing::Field(&KernelEvent::text, "down"), testing::Field(&KernelEvent::text, "up")));
-  EXPECT_FALSE(diagnosis.failed);
+  EXPECT_FALSE(doctor.failed);
 }
 
 TEST_F(LookingBack, ALineOfTheKernelLogIsKeptOnce) {

@@ -49,7 +49,7 @@ TEST(Plan, TheLargestClusterFitsAndOneMoreNodeDoesNot) {
   EXPECT_TRUE(rc::check([] {
     const auto up_to = [](std::uint64_t most) { return *rc::gen::inRange<std::uint64_t>(1, most + 1); };
     PlanRequest request{.shape = {2, up_to(16), up_to(8)}, .limit = QpLimit{up_to(300'000)}};
-    if (*rc::gen::arbitrary<bool>()) request.nccl = NcclSettings{{NcclPattern::AllToAll}, up_to(4)};
+    if (*rc::gen::arbitrary<bool>()) request.nccl = NcclJob{{NcclPattern::AllToAll}, up_to(4)};
     request.shape.nodes = *make_plan(request)->fit.max_nodes;
     RC_ASSERT(*make_plan(request)->fit.fits);
     ++request.shape.nodes;
@@ -109,7 +109,7 @@ TEST(NcclPlan, RingsAndTreesDoNotGrowWithTheCluster) {
 }
 
 TEST(NcclPlan, PxnSharesAllToAllConnectionsAtBest) {
-  NcclSettings settings{{NcclPattern::AllToAll}};
+  NcclJob settings{{NcclPattern::AllToAll}};
   EXPECT_EQ(nccl_qps(kPlannedCluster, settings).per_nic, 3048U);
   EXPECT_EQ(nccl_qps(kPlannedCluster, settings).cqs_per_nic, 2032U);
   settings.pxn = true;
@@ -120,7 +120,7 @@ TEST(NcclPlan, PxnSharesAllToAllConnectionsAtBest) {
 
 TEST(NcclPlan, DoesNotRestARecommendationOnPxnOrOnDroppingTheFlush) {
   const auto advice = [](std::uint64_t limit) {
-    const NcclSettings settings{.patterns = {NcclPattern::AllToAll}, .qps_per_connection = 4, .communicators = 2};
+    const NcclJob settings{.patterns = {NcclPattern::AllToAll}, .qps_per_connection = 4, .communicators = 2};
     return make_plan({.shape = kPlannedCluster, .nccl = settings, .limit = QpLimit{limit}})->recommendation;
   };
   EXPECT_THAT(advice(6096), HasSubstr("One change is enough: NCCL_IB_QPS_PER_CONNECTION=1"));
@@ -130,7 +130,7 @@ TEST(NcclPlan, DoesNotRestARecommendationOnPxnOrOnDroppingTheFlush) {
 }
 
 TEST(NcclPlan, RanksOnlyTheSettingsThatSaveSomething) {
-  const NcclSettings settings{.patterns = {NcclPattern::AllToAll}, .qps_per_connection = 4, .channels_per_peer = 2};
+  const NcclJob settings{.patterns = {NcclPattern::AllToAll}, .qps_per_connection = 4, .channels_per_peer = 2};
   const auto is = [](const char* setting) { return Field(&NcclSaving::setting, setting); };
   const std::vector<NcclSaving> savings = nccl_savings(kPlannedCluster, settings);
   EXPECT_THAT(savings, ElementsAre(is("NCCL_PXN_DISABLE=0"), is("NCCL_IB_QPS_PER_CONNECTION=1"),

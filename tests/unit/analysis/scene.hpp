@@ -47,11 +47,11 @@ struct Scene {
   }
 
   /// Sets what a process holds on the first device.
-  Holder& hold(int pid, std::uint64_t qps) {
+  Owner& hold(int pid, std::uint64_t qps) {
     Device& device = now.devices.front();
-    auto found = std::ranges::find(device.holders, std::optional(pid), &Holder::pid);
-    if (found == device.holders.end())
-      found = device.holders.insert(found, {.process = {.pid = pid, .command = "train"}});
+    auto found = std::ranges::find(device.owners, std::optional(pid), &Owner::pid);
+    if (found == device.owners.end())
+      found = device.owners.insert(found, {.process = {.pid = pid, .command = "train"}});
     *device.resources[ResourceKind::Qp].used += qps - found->qps;
     found->qps = qps;
     return *found;

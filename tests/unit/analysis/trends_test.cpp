@@ -195,7 +195,7 @@ TEST(Trends, ASpikeStaysAsThePeakForFiveMinutes) {
   scene.hold(7, 10);
   EXPECT_EQ(scene.sample(299s).devices[0].recent_peak[0], 900U);
   EXPECT_EQ(scene.sample(62s).devices[0].recent_peak[0], 10U);
-  EXPECT_EQ(scene.last->devices[0].holders[0].peak_qps, 900U);
+  EXPECT_EQ(scene.last->devices[0].owners[0].peak_qps, 900U);
 }
 
 }  // namespace

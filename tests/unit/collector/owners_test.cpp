@@ -12,65 +12,65 @@ namespace {
 /// A host on which thread N belongs to process N / 10 * 10.
 struct FakeProc {
   std::map<int, std::uint64_t> start_ticks{{100, 1}, {200, 1}};
-  DeviceFileHolders holders{.complete = true};
+  DeviceFileOwners owners{.complete = true};
   int scans = 0;
-  OwnerResolver owners{
+  OwnerResolver resolver{
       {[](int thread) { return std::optional(thread / 10 * 10); },
        [this](int pid) { return start_ticks.contains(pid) ? std::optional(start_ticks[pid]) : std::nullopt; },
        [this] {
          ++scans;
-         return holders;
+         return owners;
        }}};
 
   /// The owner of a QP without a thread, on the PD of context 1.
-  Owner orphan_owner(std::optional<int> context_thread, std::optional<int> pd_thread = {}) {
-    owners.update({.contexts = {{{.ctxn = 1, .thread = context_thread}, {.ctxn = 2, .thread = 200}}},
-                   .pds = {{{.ctxn = 1, .pdn = 5, .thread = pd_thread}}}},
-                  {}, false);
+  OwnerId orphan_owner(std::optional<int> context_thread, std::optional<int> pd_thread = {}) {
+    resolver.update({.contexts = {{{.ctxn = 1, .thread = context_thread}, {.ctxn = 2, .thread = 200}}},
+                     .pds = {{{.ctxn = 1, .pdn = 5, .thread = pd_thread}}}},
+                    {}, false);
     std::vector<Qp> qps{{.pdn = 5}};
-    owners.resolve(qps);
-    return owners.owner_of(qps[0]);
+    resolver.resolve(qps);
+    return resolver.owner_of(qps[0]);
   }
 };
 
-const Owner kFirstProcess{HolderKind::Process, 100};
+const OwnerId kFirstProcess{OwnerKind::Process, 100};
 
 TEST(Owners, AreProcessesNotThreads) { EXPECT_EQ(FakeProc().orphan_owner(103), kFirstProcess); }
 
 TEST(Owners, AreFoundThroughAnyLivingThreadOfTheContext) {
   FakeProc proc;
   EXPECT_EQ(proc.orphan_owner({}, 104), kFirstProcess);
-  EXPECT_EQ(proc.owners.attribution_of(100), Attribution::Context);
+  EXPECT_EQ(proc.resolver.attribution_of(100), Attribution::Context);
 }
 
 TEST(Owners, AreRememberedButNotForALaterProcessWithTheSamePid) {
   FakeProc proc;
   proc.orphan_owner(103);
   EXPECT_EQ(proc.orphan_owner({}), kFirstProcess);
-  EXPECT_EQ(proc.owners.attribution_of(100), Attribution::Remembered);
+  EXPECT_EQ(proc.resolver.attribution_of(100), Attribution::Remembered);
   proc.start_ticks[100] = 2;
-  EXPECT_EQ(proc.orphan_owner({}).kind, HolderKind::Unknown);
+  EXPECT_EQ(proc.orphan_owner({}).kind, OwnerKind::Unknown);
 }
 
-TEST(Owners, AreFoundByEliminatingHoldersWhoseContextsAreKnown) {
+TEST(Owners, AreFoundByEliminatingOwnersWhoseContextsAreKnown) {
   FakeProc proc;
-  proc.holders.descriptors_by_pid = {{100, 1}, {200, 1}};
+  proc.owners.descriptors_by_pid = {{100, 1}, {200, 1}};
   EXPECT_EQ(proc.orphan_owner({}), kFirstProcess);
-  EXPECT_EQ(proc.owners.attribution_of(100), Attribution::Elimination);
+  EXPECT_EQ(proc.resolver.attribution_of(100), Attribution::Elimination);
 }
 
 TEST(Owners, AreOnlyCandidatesWhereTwoCouldBeAndAreNotSearchedForAgain) {
   FakeProc proc;
-  proc.holders.descriptors_by_pid = {{100, 1}, {200, 2}};
+  proc.owners.descriptors_by_pid = {{100, 1}, {200, 2}};
   proc.orphan_owner({});
-  EXPECT_EQ(proc.orphan_owner({}), (Owner{.candidates = {100, 200}}));
+  EXPECT_EQ(proc.orphan_owner({}), (OwnerId{.candidates = {100, 200}}));
   EXPECT_EQ(proc.scans, 1);
 }
 
 TEST(Owners, AreOnlyCandidatesWhereSomeProcessesAreHidden) {
   FakeProc proc;
-  proc.holders = {{{100, 1}}, false};
-  EXPECT_EQ(proc.orphan_owner({}), (Owner{.candidates = {100}}));
+  proc.owners = {{{100, 1}}, false};
+  EXPECT_EQ(proc.orphan_owner({}), (OwnerId{.candidates = {100}}));
 }
 
 Inventory two_processes(std::uint64_t first_uses, std::uint64_t second_uses) {
@@ -80,10 +80,9 @@ Inventory two_processes(std::uint64_t first_uses, std::uint64_t second_uses) {
 
 std::map<int, std::uint64_t> shares(const Inventory& inventory, QpTotal total) {
   FakeProc proc;
-  proc.owners.update(inventory, {}, false);
+  proc.resolver.update(inventory, {}, false);
   std::map<int, std::uint64_t> qps_by_pid;
-  for (const Holder& holder : estimate_holders(inventory, proc.owners, total))
-    qps_by_pid[holder.process.pid] = holder.qps;
+  for (const Owner& owner : estimate_owners(inventory, proc.resolver, total)) qps_by_pid[owner.process.pid] = owner.qps;
   return qps_by_pid;
 }
 

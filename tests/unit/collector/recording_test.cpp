@@ -25,7 +25,7 @@ Snapshot sample_at(int second, std::shared_ptr<const QpTable> qps = nullptr) {
   device.ports.push_back(
       {.gids = std::vector<GidEntry>(),
        .counters = {{.name = "a", .value = kUnlimited - second}, {.name = "b", .problem = ReadProblem::Refused}}});
-  device.holders.push_back({.process = {.pid = 7, .command = "\"wall_time_ns\":1,\n\"qp_list\":"}});
+  device.owners.push_back({.process = {.pid = 7, .command = "\"wall_time_ns\":1,\n\"qp_list\":"}});
   return {.taken_at = MonoTime(second * 1s), .wall_time = WallTime(second * 1s), .devices = {device}};
 }
 

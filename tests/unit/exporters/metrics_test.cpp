@@ -25,9 +25,9 @@ class Metrics : public testing::Test {
   Device& device() { return snapshot.devices.front(); }
 
   void add_process(int pid, std::uint64_t qps, std::string job = {}, std::string command = "train") {
-    Holder holder{.process = {.pid = pid, .command = std::move(command)}, .qps = qps, .mr_bytes = 10};
-    if (!job.empty()) holder.process.job = Job{JobKind::Slurm, std::move(job)};
-    device().holders.push_back(holder);
+    Owner owner{.process = {.pid = pid, .command = std::move(command)}, .qps = qps, .mr_bytes = 10};
+    if (!job.empty()) owner.process.job = Job{JobKind::Slurm, std::move(job)};
+    device().owners.push_back(owner);
   }
 
   void finish_probes(std::vector<ProbeResult> results) {
@@ -72,7 +72,7 @@ TEST_F(Metrics, OwnersAndJobsBeyondTheTopAreSummed) {
 }
 
 TEST_F(Metrics, UnknownOwnersShareOneSeriesAndAPartlyUnknownSumIsAbsent) {
-  device().holders = {{.kind = HolderKind::Unknown, .qps = 3, .mr_bytes = 5}, {.kind = HolderKind::Unknown, .qps = 4}};
+  device().owners = {{.kind = OwnerKind::Unknown, .qps = 3, .mr_bytes = 5}, {.kind = OwnerKind::Unknown, .qps = 4}};
   const std::string page = render();
   EXPECT_THAT(lines_of(page, "rdma_owner_qps"), testing::ElementsAre(R"({device="d",kind="unknown"} 7)"));
   EXPECT_THAT(page, Not(HasSubstr("rdma_owner_mr_bytes")));
@@ -82,7 +82,7 @@ TEST_F(Metrics, NoProcessNameAddsALineOrAControlCharacter) {
   add_process(1, 1);
   const std::size_t lines = split(render(), '\n').size();
   EXPECT_TRUE(rc::check([&](const std::string& name) {
-    device().holders.front().process.command = name;
+    device().owners.front().process.command = name;
     const std::string page = render();
     RC_ASSERT(split(page, '\n').size() == lines);
     for (const std::string& line : lines_of(page, "rdma_owner_qps")) RC_ASSERT(printable(line) == line);
@@ -135,7 +135,7 @@ TEST_F(Metrics, RawCountersThatGaveWayToOwnersDoNotFlickerBack) {
   const std::string busy = render();
   EXPECT_EQ(lines_of(busy, "rdma_").size(), 150U);
   EXPECT_LT(lines_of(busy, "rdma_port_raw_total").size(), idle);
-  device().holders.clear();
+  device().owners.clear();
   EXPECT_EQ(lines_of(render(), "rdma_port_raw_total"), lines_of(busy, "rdma_port_raw_total"));
 }
 

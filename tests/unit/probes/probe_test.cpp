@@ -179,9 +179,9 @@ TEST(CapacityUsers, KernelHousekeepingIsNoUserButAStorageClientIs) {
   Device& device = snapshot.devices.emplace_back(Device{.name = "mlx5_0"});
   EXPECT_THAT(require_unused(snapshot, "mlx5_0", 7).error().message, HasSubstr("cannot see"));
   device.resources[ResourceKind::Qp].used = 3;
-  device.holders = {{.kind = HolderKind::Kernel, .kernel_module = "ib_core"}, {.process = {.pid = 7}}};
+  device.owners = {{.kind = OwnerKind::Kernel, .kernel_module = "ib_core"}, {.process = {.pid = 7}}};
   EXPECT_TRUE(require_unused(snapshot, "mlx5_0", 7));
-  device.holders.push_back({.kind = HolderKind::Kernel, .kernel_module = "nvme_rdma"});
+  device.owners.push_back({.kind = OwnerKind::Kernel, .kernel_module = "nvme_rdma"});
   EXPECT_EQ(require_unused(snapshot, "mlx5_0", 7).error().message, "mlx5_0 is in use by kernel (nvme_rdma)");
 }
 

@@ -86,17 +86,17 @@ TEST(RegisterWrite, UsesTheLengthThatTheToolReadWith) {
 }
 
 TEST(RegisterNics, StorageClientsAndUnknownOwnersAnywhereOnTheFunctionCountAsJobs) {
-  const auto idle_with = [](const Holder& holder) {
+  const auto idle_with = [](const Owner& owner) {
     const Device parent{.name = "mlx5_0", .driver = "mlx5", .pci = PciFunction{"0000:1a:00.0"}};
     Snapshot snapshot{.devices = {parent, parent}};
     snapshot.devices[1].name = "sub_function";
-    snapshot.devices[1].holders = {holder};
-    snapshot.devices[1].resources[ResourceKind::Qp].used = holder.qps;
+    snapshot.devices[1].owners = {owner};
+    snapshot.devices[1].resources[ResourceKind::Qp].used = owner.qps;
     return static_cast<bool>(require_idle(nic_of(parent), snapshot, "/nonexistent"));
   };
-  EXPECT_TRUE(idle_with({.kind = HolderKind::Kernel, .kernel_module = "ib_core", .qps = 1}));
-  EXPECT_FALSE(idle_with({.kind = HolderKind::Kernel, .kernel_module = "nvme_rdma", .qps = 8}));
-  EXPECT_FALSE(idle_with({.kind = HolderKind::Unknown, .qps = 8}));
+  EXPECT_TRUE(idle_with({.kind = OwnerKind::Kernel, .kernel_module = "ib_core", .qps = 1}));
+  EXPECT_FALSE(idle_with({.kind = OwnerKind::Kernel, .kernel_module = "nvme_rdma", .qps = 8}));
+  EXPECT_FALSE(idle_with({.kind = OwnerKind::Unknown, .qps = 8}));
   EXPECT_FALSE(idle_with({.process = {.pid = ::getpid() + 1, .command = "python3"}}));
 }
 

@@ -20,7 +20,7 @@ std::vector<std::string> suspects_in(const Verdict& verdict) {
   std::vector<std::string> told;
   told.reserve(verdict.suspects.size());
   for (const Suspect& each : verdict.suspects)
-    told.push_back(fmt::format("{}/{} {}", each.host, each.device, name_of(each.grounds)));
+    told.push_back(fmt::format("{}/{} {}", each.host, each.device, name_of(each.reason)));
   return told;
 }
 

@@ -21,8 +21,8 @@ TEST(Drawing, ClipsWithAnEllipsisAndSpellsOutControlCharacters) {
   EXPECT_EQ(text_of(canvas), "a\\x1b[2…\n  fitsok\n");
 }
 
-TEST(Drawing, ACeilingIsColouredByTheThresholdsInForce) {
-  const analysis::Ceiling half{.used = 50, .limit = 100};
+TEST(Drawing, ALimitIsColouredByTheThresholdsInForce) {
+  const analysis::Limit half{.used = 50, .max = 100};
   EXPECT_EQ(describe(half, {}).tone, Tone::Plain);
   EXPECT_EQ(describe(half, {.ceiling_warning = 0.4}).tone, Tone::Warning);
   EXPECT_EQ(describe(half, {.ceiling_warning = 0.4, .ceiling_critical = 0.5}).tone, Tone::Critical);
@@ -49,7 +49,7 @@ TEST(Keys, NoSequenceAtAnySizeBreaksTheViewOrDrawsAGlyphWithoutAnAsciiStandIn) {
   EXPECT_TRUE(rc::check([&] {
     const story::Shape shape{.devices = *rc::gen::inRange(1, 5), .failed_qp = true};
     Snapshot first = story::snapshot_at(shape, story::kLossFrom);
-    first.devices[0].holders.pop_back();
+    first.devices[0].owners.pop_back();
     Stage stage(first);
     for (const Key pressed : *rc::gen::resize(25, rc::gen::container<std::vector<Key>>(rc::gen::elementOf(keys)))) {
       press(stage.model, pressed);
@@ -80,7 +80,7 @@ TEST(Overview, AStaleDeviceAndAnEstimatedCountLookIt) {
   Stage stage;
   Snapshot next = story::snapshot_at({}, 2);
   next.devices[1].stale = true;
-  next.devices[0].holders[0].exact = false;
+  next.devices[0].owners[0].exact = false;
   stage.show(next);
   EXPECT_THAT(stage.screen(), ContainsRegex("mlx5_1:1 .*STALE +400G +- +- "));
   EXPECT_THAT(stage.screen(), ContainsRegex("python3 [^\n]* ~16 "));

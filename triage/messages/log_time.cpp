@@ -1,11 +1,11 @@
-#include "triage/shapes/log_time.hpp"
+#include "triage/messages/log_time.hpp"
 
 #include <fmt/core.h>
 
 #include <charconv>
 #include <ctime>
 
-#include "triage/shapes/pattern.hpp"
+#include "triage/messages/pattern.hpp"
 
 namespace rdmatop::triage {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "triage/shapes/log_time.hpp"
+#include "triage/messages/log_time.hpp"
 #include "triage/verdict.hpp"
 
 namespace rdmatop::triage {

@@ -6,7 +6,7 @@
 #include "tests/unit/triage/judging.hpp"
 #include "triage/decoding/block_reader.hpp"
 #include "triage/decoding/line_cleaner.hpp"
-#include "triage/shapes/shape_index.hpp"
+#include "triage/messages/message_index.hpp"
 
 namespace rdmatop::triage {
 namespace {
@@ -32,7 +32,7 @@ void expect_warning_facts(const Samples& samples) {
 }
 
 TEST(ShapeTable, EveryPatternCompilesAndEveryKeywordIsLongEnoughToBeFound) {
-  for (const Shape& shape : shape_table()) {
+  for (const MessagePattern& shape : message_table()) {
     EXPECT_EQ(Pattern(shape.after).error(), "") << shape.keywords;
     EXPECT_EQ(Pattern(shape.before).error(), "") << shape.keywords;
     for (const std::string_view keyword : split(shape.keywords, '|')) {

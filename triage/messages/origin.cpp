@@ -1,4 +1,4 @@
-#include "triage/shapes/origin.hpp"
+#include "triage/messages/origin.hpp"
 
 #include <initializer_list>
 #include <vector>

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "triage/shapes/pattern.hpp"
-#include "triage/shapes/shape_table.hpp"
+#include "triage/messages/message_table.hpp"
+#include "triage/messages/pattern.hpp"
 
 namespace rdmatop::triage {
 
@@ -11,6 +11,6 @@ namespace rdmatop::triage {
 enum class LogLevel { Unknown, Problem, Chatter };
 
 /// The Facts in a message's fields. Nothing where they turn out not to make such a message.
-std::optional<Facts> facts_of(const Shape& shape, const Fields& before, const Fields& after, LogLevel level);
+std::optional<Facts> facts_of(const MessagePattern& shape, const Fields& before, const Fields& after, LogLevel level);
 
 }  // namespace rdmatop::triage

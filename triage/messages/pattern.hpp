@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/named_enum.hpp"
-#include "triage/shapes/log_time.hpp"
+#include "triage/messages/log_time.hpp"
 
 namespace re2 {
 class RE2;

@@ -1,11 +1,11 @@
-#include "triage/shapes/block_parser.hpp"
+#include "triage/messages/block_parser.hpp"
 
 #include <algorithm>
 #include <cstring>
 
 #include "core/text.hpp"
-#include "triage/decoding/byte_lanes.hpp"
 #include "triage/decoding/line_cleaner.hpp"
+#include "triage/decoding/vec16.hpp"
 
 namespace rdmatop::triage {
 namespace {
@@ -75,7 +75,7 @@ std::size_t BlockParser::cut_point(std::string_view text) {
     return record_start(text, tail + mark.at, cache);
   }
   // Go back until no keyword is near enough for its message to cross the cut.
-  const KeywordFinder& finder = ShapeIndex::instance().finder();
+  const KeywordFinder& finder = MessageIndex::instance().finder();
   std::size_t cut = text.size() - std::min(text.size() / 2, kReachBefore + kHeadLength);
   while (cut > tail + kReachAfter) {
     const auto hit = finder.find(text.substr(0, cut + kReachBefore), cut - kReachAfter);
@@ -199,7 +199,7 @@ std::size_t BlockParser::parse_message(const Site& site, std::string_view follow
   const Fields after = shapes_.match_after(site.hit.keyword, text_after(site, following), cache_);
   if (after.layout.row < 0) return 0;
   const auto row = static_cast<std::size_t>(after.layout.row);
-  const Shape& shape = shape_table()[row];
+  const MessagePattern& shape = message_table()[row];
   const std::size_t keyword_end = site.hit.at + shapes_.keyword(site.hit.keyword).size();
 
   const std::size_t lead_start =

@@ -1,25 +1,26 @@
-#include "triage/shapes/shape_index.hpp"
+#include "triage/messages/message_index.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "triage/shapes/origin.hpp"
+#include "triage/messages/origin.hpp"
 
 namespace rdmatop::triage {
 
-const ShapeIndex& ShapeIndex::instance() {
-  static const ShapeIndex index;
+const MessageIndex& MessageIndex::instance() {
+  static const MessageIndex index;
   return index;
 }
 
-ShapeIndex::ShapeIndex() : keywords_(collect_keywords()), finder_(keyword_texts()), compiled_(shape_table().size()) {}
+MessageIndex::MessageIndex()
+    : keywords_(collect_keywords()), finder_(keyword_texts()), compiled_(message_table().size()) {}
 
-std::vector<ShapeIndex::Keyword> ShapeIndex::collect_keywords() {
+std::vector<MessageIndex::Keyword> MessageIndex::collect_keywords() {
   std::vector<Keyword> keywords;
-  for (std::size_t row = 0; row < shape_table().size(); ++row) {
-    for (const std::string_view text : split(shape_table()[row].keywords, '|')) {
+  for (std::size_t row = 0; row < message_table().size(); ++row) {
+    for (const std::string_view text : split(message_table()[row].keywords, '|')) {
       const auto known =
           std::find_if(keywords.begin(), keywords.end(), [&](const Keyword& k) { return k.text == text; });
       (known != keywords.end() ? *known : keywords.emplace_back(Keyword{text})).rows.push_back(row);
@@ -28,27 +29,27 @@ std::vector<ShapeIndex::Keyword> ShapeIndex::collect_keywords() {
   return keywords;
 }
 
-std::vector<std::string_view> ShapeIndex::keyword_texts() const {
+std::vector<std::string_view> MessageIndex::keyword_texts() const {
   std::vector<std::string_view> texts;
   texts.reserve(keywords_.size());
   for (const Keyword& each : keywords_) texts.push_back(each.text);
   return texts;
 }
 
-const ShapeIndex::Compiled& ShapeIndex::compiled(std::size_t row) const {
+const MessageIndex::Compiled& MessageIndex::compiled(std::size_t row) const {
   Compiled& patterns = compiled_[row];
   std::call_once(patterns.once, [&] {
-    const Shape& shape = shape_table()[row];
+    const MessagePattern& shape = message_table()[row];
     patterns.after.emplace(shape.after);
     if (!shape.before.empty()) patterns.before.emplace(fmt::format(".*?({})$", shape.before));
   });
   return patterns;
 }
 
-Fields ShapeIndex::match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const {
+Fields MessageIndex::match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const {
   const std::vector<std::size_t>& rows = keywords_[keyword].rows;
   if (first_shape(keyword).after.empty()) return {text, {.row = static_cast<std::int16_t>(rows.front())}};
-  return cache.fields(kOriginTables + shape_table().size() + keyword, text, [&](std::string_view masked) {
+  return cache.fields(kOriginTables + message_table().size() + keyword, text, [&](std::string_view masked) {
     Layout layout;
     const auto row = std::find_if(rows.begin(), rows.end(),
                                   [&](std::size_t each) { return compiled(each).after->match(masked, layout); });
@@ -57,8 +58,8 @@ Fields ShapeIndex::match_after(std::size_t keyword, std::string_view text, Layou
   });
 }
 
-Fields ShapeIndex::match_before(std::size_t row, std::string_view text, LayoutCache& cache) const {
-  if (shape_table()[row].before.empty()) return {};
+Fields MessageIndex::match_before(std::size_t row, std::string_view text, LayoutCache& cache) const {
+  if (message_table()[row].before.empty()) return {};
   return cache.fields(kOriginTables + row, text, [&](std::string_view masked) {
     Layout layout;
     if (compiled(row).before->match(masked, layout)) layout.row = static_cast<std::int16_t>(row);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "triage/shapes/pattern.hpp"
+#include "triage/messages/pattern.hpp"
 
 /// Who printed a message, and when: from the library's own prefix, and from what launchers put before that.
 namespace rdmatop::triage {

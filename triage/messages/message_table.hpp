@@ -3,12 +3,12 @@
 #include <span>
 #include <string_view>
 
-#include "triage/shapes/record.hpp"
+#include "triage/messages/record.hpp"
 
 namespace rdmatop::triage {
 
 /// One kind of message. A shape is tried wherever its keyword stands, whatever printed it and in whichever version.
-struct Shape {
+struct MessagePattern {
   std::string_view keywords;  ///< Literal text of nine bytes or more; "|" parts alternatives.
   Role role;
   std::string_view subject;                      ///< A few words for what it tells.
@@ -19,6 +19,6 @@ struct Shape {
 };
 
 /// Of the shapes with one keyword, the first that matches is taken.
-std::span<const Shape> shape_table();
+std::span<const MessagePattern> message_table();
 
 }  // namespace rdmatop::triage

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "triage/shapes/message_facts.hpp"
-#include "triage/shapes/origin.hpp"
-#include "triage/shapes/shape_index.hpp"
+#include "triage/messages/message_facts.hpp"
+#include "triage/messages/message_index.hpp"
+#include "triage/messages/origin.hpp"
 
 namespace rdmatop::triage {
 
@@ -53,7 +53,7 @@ class BlockParser {
   void add_origin(const Site& site, std::size_t prefix_end, Record& record);
   void look_for_progress(std::string_view text);
 
-  const ShapeIndex& shapes_ = ShapeIndex::instance();
+  const MessageIndex& shapes_ = MessageIndex::instance();
   LayoutCache cache_;
   ParsedBlock parsed_;
   std::deque<std::string> cleaned_;

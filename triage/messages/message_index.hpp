@@ -7,21 +7,23 @@
 #include <string_view>
 #include <vector>
 
-#include "triage/shapes/keyword_finder.hpp"
-#include "triage/shapes/pattern.hpp"
-#include "triage/shapes/shape_table.hpp"
+#include "triage/messages/keyword_finder.hpp"
+#include "triage/messages/message_table.hpp"
+#include "triage/messages/pattern.hpp"
 
 namespace rdmatop::triage {
 
 /// The table of shapes by keyword. A pattern is compiled when its keyword is first met. Safe to share among threads.
-class ShapeIndex {
+class MessageIndex {
  public:
-  static const ShapeIndex& instance();
+  static const MessageIndex& instance();
 
   const KeywordFinder& finder() const { return finder_; }
   std::string_view keyword(std::size_t index) const { return keywords_[index].text; }
   /// The first shape that has the keyword.
-  const Shape& first_shape(std::size_t keyword) const { return shape_table()[keywords_[keyword].rows.front()]; }
+  const MessagePattern& first_shape(std::size_t keyword) const {
+    return message_table()[keywords_[keyword].rows.front()];
+  }
 
   /// Of the text after a keyword. Layout::row is the shape's row.
   Fields match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const;
@@ -37,7 +39,7 @@ class ShapeIndex {
     std::optional<Pattern> after, before;
   };
 
-  ShapeIndex();
+  MessageIndex();
   static std::vector<Keyword> collect_keywords();
   std::vector<std::string_view> keyword_texts() const;
   const Compiled& compiled(std::size_t row) const;

@@ -1,4 +1,4 @@
-#include "core/holder.hpp"
+#include "core/owner.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 
 namespace rdmatop {
 
-std::string Holder::label() const {
-  if (kind == HolderKind::Kernel) return fmt::format("kernel ({})", printable(kernel_module));
-  if (kind == HolderKind::Process) {
+std::string Owner::label() const {
+  if (kind == OwnerKind::Kernel) return fmt::format("kernel ({})", printable(kernel_module));
+  if (kind == OwnerKind::Process) {
     if (process.command.empty()) return fmt::format("pid {}", process.pid);
     return fmt::format("{} (pid {})", printable(process.command), process.pid);
   }

@@ -1,4 +1,4 @@
-#include "triage/reasoning/roster.hpp"
+#include "triage/reasoning/host_map.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace rdmatop::triage {
 
-Roster::Roster(const Digest& digest, AddressBook book) : book_(std::move(book)), host_of_file_(digest.inputs.size()) {
+HostMap::HostMap(const Digest& digest, AddressBook book) : book_(std::move(book)), host_of_file_(digest.inputs.size()) {
   std::vector<bool> shared_file(digest.inputs.size());
   for (std::size_t role = 0; role < static_cast<std::size_t>(Role::Count); ++role) {
     for (const Group& group : digest.groups(static_cast<Role>(role))) {
@@ -29,7 +29,7 @@ Roster::Roster(const Digest& digest, AddressBook book) : book_(std::move(book)),
   }
 }
 
-void Roster::learn(const Group& group) {
+void HostMap::learn(const Group& group) {
   const Facts& facts = group.facts;
   constexpr auto kLogs = AddressBook::Origin::Logs;
   hosts_.insert(facts.host);
@@ -39,7 +39,7 @@ void Roster::learn(const Group& group) {
 }
 
 /// Each communicator numbers its ranks anew. Launchers count as the largest does.
-void Roster::learn_ranks(const Digest& digest) {
+void HostMap::learn_ranks(const Digest& digest) {
   const auto size_of = [](const Group& group) { return parse_unsigned(group.facts.value).value_or(0); };
   std::uint64_t largest = 0;
   for (const Group& group : digest.groups(Role::Rank)) largest = std::max(largest, size_of(group));
@@ -52,7 +52,7 @@ void Roster::learn_ranks(const Digest& digest) {
 }
 
 /// "node417.dmesg", "logs/node417/kern.log", "dmesg-node417.txt"
-std::string_view Roster::host_in_path(std::string_view path) const {
+std::string_view HostMap::host_in_path(std::string_view path) const {
   constexpr std::string_view kSeparators = "/._-";
   std::string_view best;
   for (std::size_t start = 0; start < path.size(); ++start) {
@@ -66,33 +66,33 @@ std::string_view Roster::host_in_path(std::string_view path) const {
   return best;
 }
 
-std::string_view Roster::name_of_host(std::string_view name_or_address) const {
-  if (const Endpoint* known = book_.find(name_or_address)) return known->host;
+std::string_view HostMap::name_of_host(std::string_view name_or_address) const {
+  if (const AddressOwner* known = book_.find(name_or_address)) return known->host;
   if (is_address(name_or_address)) return name_or_address;
   const std::string_view name = short_host_name(name_or_address);
-  if (const Endpoint* known = book_.find(name)) return known->host;
+  if (const AddressOwner* known = book_.find(name)) return known->host;
   // Sites name a host's other interfaces after it: node417-ib.
   const auto stem = hosts_.find(name.substr(0, name.rfind("-ib")));
   return stem != hosts_.end() && !hosts_.contains(name) ? *stem : name;
 }
 
-std::string_view Roster::author_of(const Group& group) const {
+std::string_view HostMap::author_of(const Group& group) const {
   const Facts& facts = group.facts;
   if (!facts.host.empty()) return facts.host;
   if (!facts.label.empty() && (!is_task_number(facts.label) || book_.find(facts.label) != nullptr)) {
     return name_of_host(facts.label);
   }
-  if (const Endpoint* known = book_.find(facts.local_gid)) return known->host;
+  if (const AddressOwner* known = book_.find(facts.local_gid)) return known->host;
   if (facts.rank) {
     if (const auto known = host_of_rank_.find(*facts.rank); known != host_of_rank_.end()) return known->second;
   }
   return host_of_file_[group.place.file];
 }
 
-Party Roster::peer_of(const Group& group) const {
+HostDevice HostMap::peer_of(const Group& group) const {
   const Facts& facts = group.facts;
-  Party peer{facts.peer.empty() ? facts.peer : name_of_host(facts.peer), facts.peer_device};
-  if (const Endpoint* known = book_.find(facts.remote_gid)) {
+  HostDevice peer{facts.peer.empty() ? facts.peer : name_of_host(facts.peer), facts.peer_device};
+  if (const AddressOwner* known = book_.find(facts.remote_gid)) {
     if (peer.host.empty() || is_address(peer.host)) peer.host = known->host;
     if (peer.host == known->host && peer.device.empty()) peer.device = known->device;
   }

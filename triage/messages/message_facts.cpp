@@ -1,9 +1,9 @@
-#include "triage/shapes/message_facts.hpp"
+#include "triage/messages/message_facts.hpp"
 
 #include <charconv>
 
 #include "catalog/verbs_codes.hpp"
-#include "triage/shapes/origin.hpp"
+#include "triage/messages/origin.hpp"
 
 namespace rdmatop::triage {
 namespace {
@@ -79,7 +79,7 @@ void settle_event(const MessageFields& fields, Facts& facts) {
 
 }  // namespace
 
-std::optional<Facts> facts_of(const Shape& shape, const Fields& before, const Fields& after, LogLevel level) {
+std::optional<Facts> facts_of(const MessagePattern& shape, const Fields& before, const Fields& after, LogLevel level) {
   const MessageFields fields(before, after);
   Facts facts{.role = shape.role,
               .failure = shape.failure,

@@ -16,6 +16,6 @@ struct Wanted {
 
 /// Names the limit on this process that refused a call: permissions, the rdma cgroup, memlock or vm.max_map_count.
 /// Gives `refusal` back where none did. Ask before anything is freed, as use is compared with each limit.
-Fault blame_ceiling(const Fault& refusal, const Wanted& wanted);
+Fault blame_limit(const Fault& refusal, const Wanted& wanted);
 
 }  // namespace rdmatop::probes

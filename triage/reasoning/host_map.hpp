@@ -11,21 +11,21 @@
 
 namespace rdmatop::triage {
 
-/// A host and perhaps its NIC. The text is borrowed from the Digest or the Roster.
-struct Party {
+/// A host and perhaps its NIC. The text is borrowed from the Digest or the HostMap.
+struct HostDevice {
   std::string_view host;  ///< An address where nothing gives its name; empty where there is neither.
   std::string_view device;
 };
 
 /// The hosts of a job, and which of them each line came from or speaks of.
-class Roster {
+class HostMap {
  public:
   /// Adds what the logs tell to `book`.
-  Roster(const Digest& digest, AddressBook book);
+  HostMap(const Digest& digest, AddressBook book);
 
   /// From the line's own prefix, a launcher's label, the rank, or else the file's name or sole author.
   std::string_view author_of(const Group& group) const;
-  Party peer_of(const Group& group) const;
+  HostDevice peer_of(const Group& group) const;
   std::string_view name_of_host(std::string_view name_or_address) const;
 
   const std::set<std::string_view>& hosts() const { return hosts_; }

@@ -50,16 +50,16 @@ struct Process {
   std::map<std::string, std::string> nccl_settings;
 };
 
-enum class HolderKind { Process, Kernel, Unknown };
-constexpr auto enum_names(HolderKind) { return names("process", "kernel", "unknown"); }
+enum class OwnerKind { Process, Kernel, Unknown };
+constexpr auto enum_names(OwnerKind) { return names("process", "kernel", "unknown"); }
 
 /// How a process was found to be the owner, from the most direct way to the least.
 enum class Attribution { Thread, Context, Remembered, Elimination };
 constexpr auto enum_names(Attribution) { return names("thread", "context", "remembered", "elimination"); }
 
 /// What one process, or one kernel module, holds on one device.
-struct Holder {
-  HolderKind kind = HolderKind::Process;
+struct Owner {
+  OwnerKind kind = OwnerKind::Process;
   Process process;  ///< For a Process.
   Attribution attribution = Attribution::Thread;
   std::string kernel_module;    ///< For Kernel.
@@ -74,7 +74,7 @@ struct Holder {
   /// The limits on this device in the process's cgroup and its ancestors, innermost first.
   std::vector<CgroupLimit> cgroup_limits;
 
-  std::optional<int> pid() const { return kind == HolderKind::Process ? std::optional(process.pid) : std::nullopt; }
+  std::optional<int> pid() const { return kind == OwnerKind::Process ? std::optional(process.pid) : std::nullopt; }
   /// For people, and printable: "python3 (pid 4242)", "kernel (ib_core)", "unknown (pid 17 or 18)".
   std::string label() const;
 };

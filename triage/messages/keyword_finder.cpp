@@ -1,4 +1,4 @@
-#include "triage/shapes/keyword_finder.hpp"
+#include "triage/messages/keyword_finder.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "triage/shapes/shape_table.hpp"
+#include "triage/messages/message_table.hpp"
 
 namespace rdmatop::triage {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::string_view kSocketPeer = R"( ?({peer}<\d*>|{peer:[\d.]{7,}})?([^
 constexpr std::string_view kMlxFunction = R"((\[ ?{uptime}\.\d+\] )?mlx\d_core {name:[[:xdigit:]:.]+[[:xdigit:]]}.*)";
 
 // clang-format off
-constexpr Shape kShapes[] = {
+constexpr MessagePattern kMessages[] = {
     // Completions: NCCL, its HPC-X plugin and RCCL, and fragments of those.
     {"Got completion", Role::Completion, "", kNcclCompletion},
     {"vendor err", Role::Completion, "", R"((or)? {vendor}(.*? hca {device})?)", NotRdma,
@@ -207,6 +207,6 @@ constexpr Shape kShapes[] = {
 
 }  // namespace
 
-std::span<const Shape> shape_table() { return kShapes; }
+std::span<const MessagePattern> message_table() { return kMessages; }
 
 }  // namespace rdmatop::triage

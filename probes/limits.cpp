@@ -1,4 +1,4 @@
-#include "probes/ceilings.hpp"
+#include "probes/limits.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -57,7 +57,7 @@ std::optional<std::string> exhausted_mappings() {
 
 }  // namespace
 
-Fault blame_ceiling(const Fault& refusal, const Wanted& wanted) {
+Fault blame_limit(const Fault& refusal, const Wanted& wanted) {
   const int error = refusal.errno_value;
   if (refusal.cause == ProbeFailure::NotSupported) return refusal;
   if (wanted.context && (error == EACCES || error == EPERM)) {

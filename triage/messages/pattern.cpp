@@ -1,4 +1,4 @@
-#include "triage/shapes/pattern.hpp"
+#include "triage/messages/pattern.hpp"
 
 #include <re2/re2.h>
 
@@ -7,12 +7,12 @@
 
 #include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
-#include "triage/decoding/byte_lanes.hpp"
+#include "triage/decoding/vec16.hpp"
 
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kMostCaptures = 16;
+constexpr std::size_t kMaxCaptures = 16;
 
 /// Any of a table's texts, the longest first, since some begin with others.
 template <class Row>
@@ -97,10 +97,10 @@ Pattern::Pattern(std::string_view expression) {
 Pattern::Pattern(Pattern&&) noexcept = default;
 Pattern::~Pattern() = default;
 
-std::string Pattern::error() const { return captures_.size() < kMostCaptures ? regex_->error() : "too many fields"; }
+std::string Pattern::error() const { return captures_.size() < kMaxCaptures ? regex_->error() : "too many fields"; }
 
 bool Pattern::match(std::string_view text, Layout& layout) const {
-  std::array<re2::StringPiece, kMostCaptures> groups;
+  std::array<re2::StringPiece, kMaxCaptures> groups;
   const std::size_t count = std::min(captures_.size() + 1, groups.size());
   if (text.size() > UINT16_MAX || !regex_->Match({text.data(), text.size()}, 0, text.size(), RE2::ANCHOR_START,
                                                  groups.data(), static_cast<int>(count))) {
@@ -117,18 +117,18 @@ bool Pattern::match(std::string_view text, Layout& layout) const {
 
 LayoutCache::Entry& LayoutCache::entry_for(std::size_t table, std::string_view text) {
   masked_ = text;
-  masked_.resize((text.size() / kLanes + 1) * kLanes);
+  masked_.resize((text.size() / kVecBytes + 1) * kVecBytes);
   for (std::size_t x = text.find('x', 1); x != std::string_view::npos; x = text.find('x', x + 1)) {
     if (text[x - 1] != '0') continue;
     for (std::size_t at = x + 1; std::isxdigit(static_cast<unsigned char>(masked_[at])) != 0; ++at) masked_[at] = '0';
   }
   std::uint64_t hash = table;
-  for (std::size_t at = 0; at < masked_.size(); at += kLanes) {
-    Lanes lanes = load_lanes(&masked_[at]);
-    lanes &= ~((lanes >= '0') & (lanes <= '9') & 0x0f);
-    std::memcpy(&masked_[at], &lanes, kLanes);
+  for (std::size_t at = 0; at < masked_.size(); at += kVecBytes) {
+    Vec16 vec = load_vec(&masked_[at]);
+    vec &= ~((vec >= '0') & (vec <= '9') & 0x0f);
+    std::memcpy(&masked_[at], &vec, kVecBytes);
     std::uint64_t halves[2];
-    std::memcpy(halves, &lanes, kLanes);
+    std::memcpy(halves, &vec, kVecBytes);
     hash = ((hash ^ (hash >> 32)) + halves[0] + halves[1] * 0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15;
   }
   masked_.resize(text.size());
