@@ -44,7 +44,7 @@ def test_subfolders_include_each_other_in_one_direction(folder):
     """Files at a folder's top are its shared types or its entry points, so each counts as a part of its own."""
 
     def part(path):
-        return path.parts[1] + "/" if len(path.parts) > 2 else path.stem
+        return path.parts[1] + "/" if len(path.parts) > 2 else path.name
 
     uses = defaultdict(set)
     for source, header in includes_of(folder):
