@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "probes/path/nccl_settings.hpp"
+#include "probes/path/path_settings.hpp"
 #include "probes/queue_sizes.hpp"
 
 /// The subcommands of `probe`, and the options that they share.

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "core/probe_result.hpp"
-#include "probes/end/messages.hpp"
 
 /// All that differs between QP types, between transports and between operations.
 namespace rdmatop::probes {
@@ -34,6 +33,8 @@ inline constexpr QpKind kUdQp{IBV_QPT_UD, "UD", masks::kPort | IBV_QP_QKEY, 0, I
 inline constexpr QpKind kIniQp{IBV_QPT_XRC_SEND, "XRC INI", masks::kConnectedInit, masks::kPath, masks::kRequester};
 inline constexpr QpKind kTgtQp{IBV_QPT_XRC_RECV, "XRC TGT", masks::kConnectedInit, masks::kResponder, masks::kTimer};
 
+inline constexpr std::uint32_t kMaxQps = 16;
+
 struct TransportSpec {
   const QpKind* sender;
   const QpKind* receiver;  ///< The same QP, except in XRC.
@@ -54,6 +55,11 @@ inline constexpr std::array<TransportSpec, 5> kTransports{{
 }};
 
 constexpr const TransportSpec& spec_of(Transport transport) { return kTransports[static_cast<std::size_t>(transport)]; }
+
+enum class Operation { Send, SendImm, Write, WriteImm, Read, CompareSwap, FetchAdd };
+constexpr auto enum_names(Operation) {
+  return names("send", "send_imm", "write", "write_imm", "read", "compare_swap", "fetch_add");
+}
 
 enum class Motion { Send, Write, Read, Atomic };
 

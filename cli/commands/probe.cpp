@@ -8,7 +8,7 @@
 #include "cli/stop_signal.hpp"
 #include "cli/verbs_jobs.hpp"
 #include "diagnosis/tested_paths.hpp"
-#include "probes/end/xrc_receiver.hpp"
+#include "probes/endpoint/xrc_receiver.hpp"
 #include "report/probe_json.hpp"
 #include "report/probe_text.hpp"
 

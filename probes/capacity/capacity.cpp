@@ -12,6 +12,7 @@
 #include "core/units.hpp"
 #include "os/procfs.hpp"
 #include "probes/advice.hpp"
+#include "probes/path/ports.hpp"
 #include "probes/transports.hpp"
 #include "probes/verbs/creation.hpp"
 

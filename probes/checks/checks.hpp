@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "probes/checks/link.hpp"
+#include "probes/checks/connection.hpp"
 
 namespace rdmatop::probes {
 

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "probes/checks/checks.hpp"
-#include "probes/end/timing.hpp"
+#include "probes/endpoint/timing.hpp"
 
 namespace rdmatop::probes {
 namespace {

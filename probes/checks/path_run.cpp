@@ -8,8 +8,8 @@
 #include "catalog/counter_table.hpp"
 #include "probes/advice.hpp"
 #include "probes/checks/checks.hpp"
-#include "probes/checks/survey.hpp"
-#include "probes/end/ip_stack.hpp"
+#include "probes/checks/loss_test.hpp"
+#include "probes/endpoint/ip_stack.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "probes/checks/link.hpp"
+#include "probes/checks/connection.hpp"
 
 namespace rdmatop::probes {
 

@@ -7,7 +7,7 @@
 
 #include "core/port.hpp"
 #include "probes/fault.hpp"
-#include "probes/path/nccl_settings.hpp"
+#include "probes/path/path_settings.hpp"
 
 namespace rdmatop::probes {
 

@@ -7,7 +7,7 @@
 
 #include "core/device_filter.hpp"
 #include "probes/fault.hpp"
-#include "probes/path/nccl_settings.hpp"
+#include "probes/path/path_settings.hpp"
 #include "probes/probe_report.hpp"
 
 namespace rdmatop::probes {

@@ -11,10 +11,10 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "probes/end/patience.hpp"
-#include "probes/peer/handshake.hpp"
-#include "probes/peer/remote_end.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/endpoint/serve_requests.hpp"
 #include "probes/peer/sockets.hpp"
+#include "probes/protocol/handshake.hpp"
 
 namespace rdmatop::probes {
 namespace {

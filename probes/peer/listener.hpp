@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "probes/end/agent.hpp"
+#include "probes/endpoint/local_endpoint.hpp"
 #include "probes/peer/address.hpp"
 
 namespace rdmatop::probes {

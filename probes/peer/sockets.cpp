@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <thread>
 
-#include "probes/peer/handshake.hpp"
+#include "probes/protocol/handshake.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "probes/peer/address.hpp"
-#include "probes/peer/channel.hpp"
+#include "probes/protocol/channel.hpp"
 
 namespace rdmatop::probes {
 

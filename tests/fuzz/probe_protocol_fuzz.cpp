@@ -1,8 +1,8 @@
 // Whatever a peer sends: the handshake, and the messages after it.
 #include <cstdlib>
 
-#include "probes/peer/codec.hpp"
-#include "probes/peer/handshake.hpp"
+#include "probes/protocol/codec.hpp"
+#include "probes/protocol/handshake.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rdmatop::probes;

@@ -10,7 +10,8 @@
 #include <map>
 
 #include "core/text.hpp"
-#include "probes/end/patience.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/path/ports.hpp"
 #include "probes/transports.hpp"
 #include "probes/verbs/creation.hpp"
 

@@ -5,13 +5,13 @@
 #include "probes/advice.hpp"
 #include "probes/capacity/users.hpp"
 #include "probes/checks/checks.hpp"
-#include "probes/checks/survey.hpp"
-#include "probes/end/scratch.hpp"
+#include "probes/checks/loss_test.hpp"
+#include "probes/memory/scratch.hpp"
 #include "probes/path/gid_choice.hpp"
 #include "probes/path/pairing.hpp"
 #include "probes/peer/address.hpp"
-#include "probes/peer/codec.hpp"
-#include "probes/peer/handshake.hpp"
+#include "probes/protocol/codec.hpp"
+#include "probes/protocol/handshake.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/result.hpp"
-#include "probes/end/end.hpp"
+#include "probes/protocol/endpoint.hpp"
 
 /// XRC exists to share one connection between processes, so its check needs real ones. They are fresh runs of this
 /// program: a fork would be unsafe beside other threads and registered memory.

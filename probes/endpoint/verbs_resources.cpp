@@ -1,5 +1,5 @@
 // Making and destroying a Rig's objects.
-#include "probes/end/rig.hpp"
+#include "probes/endpoint/verbs_resources.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <random>
 
-#include "probes/end/end.hpp"
-#include "probes/end/patience.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/protocol/endpoint.hpp"
 #include "probes/verbs/creation.hpp"
 
 namespace rdmatop::probes {

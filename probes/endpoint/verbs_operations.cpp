@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "probes/end/end.hpp"
-#include "probes/end/ip_stack.hpp"
-#include "probes/end/rig.hpp"
+#include "probes/endpoint/ip_stack.hpp"
+#include "probes/endpoint/verbs_resources.hpp"
+#include "probes/protocol/endpoint.hpp"
 #include "probes/verbs/creation.hpp"
 
 namespace rdmatop::probes {

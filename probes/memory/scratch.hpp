@@ -4,13 +4,14 @@
 #include <optional>
 #include <span>
 
-#include "probes/end/messages.hpp"
+#include "core/probe_result.hpp"
 
 /// Where the messages of a burst lie in the scratch buffer, and what they hold.
 namespace rdmatop::probes {
 
 using Bytes = std::span<std::uint8_t>;
 
+inline constexpr std::uint32_t kScratchBytes = 256 << 10;
 /// A UD receive starts with room for a routing header.
 inline constexpr std::uint32_t kGrhBytes = 40;
 inline constexpr std::uint32_t kSmallestMessage = 8;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "probes/checks/link.hpp"
+#include "probes/checks/connection.hpp"
 
 /// "Retry exceeded" looks the same whatever was lost. Datagrams are not sent again, so counting them shows what it was.
 namespace rdmatop::probes {

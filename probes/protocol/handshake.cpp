@@ -1,4 +1,4 @@
-#include "probes/peer/handshake.hpp"
+#include "probes/protocol/handshake.hpp"
 
 #include <fmt/core.h>
 #include <openssl/crypto.h>
@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "probes/end/messages.hpp"
+#include "probes/protocol/messages.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -1,4 +1,4 @@
-#include "probes/end/agent.hpp"
+#include "probes/endpoint/local_endpoint.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -8,9 +8,9 @@
 #include "catalog/counter_table.hpp"
 #include "catalog/drivers.hpp"
 #include "os/files.hpp"
-#include "probes/end/timing.hpp"
-#include "probes/end/traffic.hpp"
-#include "probes/end/xrc_receiver.hpp"
+#include "probes/endpoint/timing.hpp"
+#include "probes/endpoint/traffic.hpp"
+#include "probes/endpoint/xrc_receiver.hpp"
 
 namespace rdmatop::probes {
 namespace {

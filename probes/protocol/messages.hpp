@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "probes/path/ports.hpp"
+#include "probes/transports.hpp"
 
 /// What the checks ask of one end of a path, whether that is in this process, in a child or on another host.
 /// `fields` gives the order on the wire. Any change here needs a new kProtocolVersion.
@@ -14,17 +15,10 @@ namespace rdmatop::probes {
 
 inline constexpr std::uint16_t kProtocolVersion = 1;
 
-inline constexpr std::uint32_t kScratchBytes = 256 << 10;
-inline constexpr std::uint32_t kMaxQps = 16;
 inline constexpr std::uint32_t kMaxMessagesAtOnce = 32;
 inline constexpr std::uint32_t kMaxRoundTrips = 100'000;
 inline constexpr std::uint8_t kXrcReceivers = 2;
 inline constexpr Duration kLongestTimeout = 20s;
-
-enum class Operation { Send, SendImm, Write, WriteImm, Read, CompareSwap, FetchAdd };
-constexpr auto enum_names(Operation) {
-  return names("send", "send_imm", "write", "write_imm", "read", "compare_swap", "fetch_add");
-}
 
 /// Which QP sends to which: each to its partner, the first to all in turn, or the first to a group of all.
 enum class Spread { Pairs, FanOut, Multicast };

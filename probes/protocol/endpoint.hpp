@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probes/end/messages.hpp"
+#include "probes/protocol/messages.hpp"
 
 namespace rdmatop::probes {
 

@@ -1,4 +1,4 @@
-#include "probes/end/ip_stack.hpp"
+#include "probes/endpoint/ip_stack.hpp"
 
 #include <netinet/in.h>
 #include <sys/socket.h>

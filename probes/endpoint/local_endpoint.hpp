@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "os/stop_flag.hpp"
-#include "probes/end/end.hpp"
+#include "probes/protocol/endpoint.hpp"
 #include "probes/queue_sizes.hpp"
 
 namespace rdmatop::probes {

@@ -1,4 +1,4 @@
-#include "probes/end/scratch.hpp"
+#include "probes/memory/scratch.hpp"
 
 #include <endian.h>
 

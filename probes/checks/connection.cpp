@@ -1,8 +1,8 @@
-#include "probes/checks/link.hpp"
+#include "probes/checks/connection.hpp"
 
 #include <algorithm>
 
-#include "probes/end/scratch.hpp"
+#include "probes/memory/scratch.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -1,9 +1,9 @@
-#include "probes/peer/remote_end.hpp"
+#include "probes/endpoint/serve_requests.hpp"
 
 #include <cerrno>
 
-#include "probes/end/patience.hpp"
-#include "probes/peer/codec.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/protocol/codec.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -33,28 +33,6 @@ Status serve_one(Channel& channel, Agent& agent, Duration idle) {
 }
 
 }  // namespace
-
-Result<Reply> RemoteEnd::exchange(const Envelope& envelope) {
-  const MonoTime deadline = mono_now() + answer_time_;
-  TRY(channel_.write_frame(encode(envelope), deadline));
-  const std::string frame = TRY(channel_.read_frame(deadline));
-  std::optional<Reply> reply = decode_reply(frame);
-  if (!reply) return Error{"an answer made no sense"};
-  // The stop flag that this speaks of is the other process's.
-  const auto* fault = std::get_if<Fault>(&*reply);
-  if (fault != nullptr && fault->cause == ProbeFailure::Interrupted) return Error{"the other end was stopped"};
-  return *std::move(reply);
-}
-
-Reply RemoteEnd::call(const Envelope& envelope) {
-  if (lost_) return *lost_;
-  Result<Reply> reply = exchange(envelope);
-  if (reply) return *std::move(reply);
-  if (reply.error().errno_value == EINTR) return lost_.emplace(interruption());
-  return lost_.emplace(Fault{ProbeFailure::PeerLost, "control connection",
-                             "the control connection to the listener failed: " + reply.error().message,
-                             reply.error().errno_value});
-}
 
 SessionEnd serve_requests(Channel& channel, Agent& agent, const SessionLimits& limits) {
   const MonoTime end = mono_now() + limits.lifetime;

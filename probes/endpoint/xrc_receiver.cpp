@@ -1,4 +1,4 @@
-#include "probes/end/xrc_receiver.hpp"
+#include "probes/endpoint/xrc_receiver.hpp"
 
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -9,9 +9,10 @@
 #include <array>
 #include <csignal>
 
-#include "probes/end/agent.hpp"
-#include "probes/end/patience.hpp"
-#include "probes/peer/remote_end.hpp"
+#include "probes/endpoint/local_endpoint.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/endpoint/serve_requests.hpp"
+#include "probes/protocol/remote_endpoint.hpp"
 
 namespace rdmatop::probes {
 namespace {

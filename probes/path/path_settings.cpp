@@ -1,4 +1,4 @@
-#include "probes/path/nccl_settings.hpp"
+#include "probes/path/path_settings.hpp"
 
 #include <fmt/core.h>
 

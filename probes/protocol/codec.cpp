@@ -1,4 +1,4 @@
-#include "probes/peer/codec.hpp"
+#include "probes/protocol/codec.hpp"
 
 #include <algorithm>
 #include <concepts>

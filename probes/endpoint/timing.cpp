@@ -1,10 +1,10 @@
-#include "probes/end/timing.hpp"
+#include "probes/endpoint/timing.hpp"
 
 #include <fmt/core.h>
 
 #include "core/units.hpp"
-#include "probes/end/patience.hpp"
-#include "probes/end/traffic.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/endpoint/traffic.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -1,4 +1,4 @@
-#include "probes/end/traffic.hpp"
+#include "probes/endpoint/traffic.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
@@ -7,8 +7,8 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "probes/end/end.hpp"
-#include "probes/end/patience.hpp"
+#include "probes/endpoint/poll_timer.hpp"
+#include "probes/protocol/endpoint.hpp"
 
 namespace rdmatop::probes {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "os/stop_flag.hpp"
-#include "probes/end/rig.hpp"
+#include "probes/endpoint/verbs_resources.hpp"
 
 namespace rdmatop::probes {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "os/stop_flag.hpp"
-#include "probes/end/end.hpp"
-#include "probes/end/rig.hpp"
+#include "probes/endpoint/verbs_resources.hpp"
+#include "probes/protocol/endpoint.hpp"
 
 /// The measurements: a ping-pong for latency, and a stream of writes for bandwidth.
 namespace rdmatop::probes {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "probes/end/messages.hpp"
+#include "probes/protocol/messages.hpp"
 
 /// Messages as bytes: numbers big-endian in their own width, enums and variant tags in one byte, and a two-byte count
 /// before text and lists. Decoding takes nothing but the exact encoding of a value.

@@ -1,4 +1,4 @@
-#include "probes/peer/channel.hpp"
+#include "probes/protocol/channel.hpp"
 
 #include <arpa/inet.h>
 #include <poll.h>

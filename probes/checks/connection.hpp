@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "probes/end/agent.hpp"
+#include "probes/endpoint/local_endpoint.hpp"
 #include "probes/transports.hpp"
 
 namespace rdmatop::probes {

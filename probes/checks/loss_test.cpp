@@ -1,4 +1,4 @@
-#include "probes/checks/survey.hpp"
+#include "probes/checks/loss_test.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "probes/protocol/channel.hpp"
+#include "probes/protocol/endpoint.hpp"
+
+namespace rdmatop::probes {
+
+/// An Agent in another process. After one failure of the connection, every call gives that failure.
+class RemoteEnd final : public End {
+ public:
+  RemoteEnd(Channel channel, Duration answer_time) : channel_(std::move(channel)), answer_time_(answer_time) {}
+  Reply call(const Envelope& envelope) override;
+
+ private:
+  Result<Reply> exchange(const Envelope& envelope);
+
+  Channel channel_;
+  Duration answer_time_;
+  std::optional<Fault> lost_;
+};
+
+}  // namespace rdmatop::probes
