@@ -5,7 +5,7 @@
 namespace rdmatop::cli {
 namespace {
 
-constexpr std::int64_t kLargestQueueSize = 1 << 24;
+constexpr std::int64_t kMaxQueueSize = 1 << 24;
 
 void add_nccl_override(Command& command, const std::string& flag, const char* value_name, const char* variable,
                        std::string_view what, std::vector<NcclSetting>& overrides) {
@@ -29,13 +29,13 @@ void NcclFlags::add_class_options(Command& command) {
   add_nccl_override(command, "--sl", "N", "NCCL_IB_SL", "The service level", overrides);
 }
 
-Result<probes::NcclSettings> NcclFlags::read() const { return probes::read_nccl_settings(overrides, like_pid); }
+Result<probes::PathSettings> NcclFlags::read() const { return probes::read_path_settings(overrides, like_pid); }
 
-void add_queue_options(Command& command, probes::QueueSizes& sizes, std::uint32_t least_depth) {
-  command.bounded("--depth", sizes.depth, least_depth, kLargestQueueSize,
+void add_queue_options(Command& command, probes::QueueSizes& sizes, std::uint32_t min_depth) {
+  command.bounded("--depth", sizes.depth, min_depth, kMaxQueueSize,
                   fmt::format("Ask for QPs with this max_send_wr and max_recv_wr (default {})", sizes.depth));
-  command.bounded("--sge", sizes.scatter_entries, 1, kLargestQueueSize, "... this max_send_sge and max_recv_sge");
-  command.bounded("--inline", sizes.inline_bytes, 0, kLargestQueueSize, "... this max_inline_data");
+  command.bounded("--sge", sizes.scatter_entries, 1, kMaxQueueSize, "... this max_send_sge and max_recv_sge");
+  command.bounded("--inline", sizes.inline_bytes, 0, kMaxQueueSize, "... this max_inline_data");
 }
 
 }  // namespace rdmatop::cli

@@ -22,9 +22,9 @@ struct NcclFlags {
   void add_port_options(Command& command);
   /// --tc and --sl
   void add_class_options(Command& command);
-  Result<probes::NcclSettings> read() const;
+  Result<probes::PathSettings> read() const;
 };
 
-void add_queue_options(Command& command, probes::QueueSizes& sizes, std::uint32_t least_depth);
+void add_queue_options(Command& command, probes::QueueSizes& sizes, std::uint32_t min_depth);
 
 }  // namespace rdmatop::cli

@@ -11,10 +11,10 @@
 namespace rdmatop::cli {
 namespace {
 
-constexpr std::size_t kLongestToken = 4096;
+constexpr std::size_t kMaxTokenBytes = 4096;
 
 Result<std::string> token_text(const std::optional<std::string>& token_file) {
-  if (token_file) return read_file(*token_file == "-" ? "/dev/stdin" : *token_file, kLongestToken);
+  if (token_file) return read_file(*token_file == "-" ? "/dev/stdin" : *token_file, kMaxTokenBytes);
   const char* value = std::getenv("RDMATOP_PROBE_TOKEN");
   return std::string(value != nullptr ? value : "");
 }
@@ -46,7 +46,7 @@ Status probe_into(ProbeRun& run, const DeviceFilter& filter, const ProbePeers& p
     if (!filter.admits(request.device)) return Error{request.device + " is excluded"};
     options.filter.include = {request.device};
   }
-  options.nccl = TRY(probes::read_nccl_settings({}, std::nullopt));
+  options.nccl = TRY(probes::read_path_settings({}, std::nullopt));
   const ProbeReport loopback = TRY(probes::run_probe(options));
   add_probe_results(run, loopback);
   for (const std::string& address : peers.addresses) {

@@ -10,7 +10,7 @@ namespace rdmatop::probes {
 
 Fault Fault::because(ProbeFailure found, std::string_view evidence) const {
   Fault explained = *this;
-  explained.cause = found;
+  explained.failure = found;
   explained.detail = fmt::format("{}; {}", detail, evidence);
   return explained;
 }

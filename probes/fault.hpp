@@ -14,7 +14,7 @@ namespace rdmatop::probes {
 
 /// What broke, told by the process that saw it.
 struct Fault {
-  ProbeFailure cause = ProbeFailure::CallFailed;
+  ProbeFailure failure = ProbeFailure::CallFailed;
   std::string step;    ///< "ibv_reg_mr", "write of 4 KiB"
   std::string detail;  ///< What was seen, and what that means.
   int errno_value = 0;
@@ -23,7 +23,7 @@ struct Fault {
   bool at_far_end = false;  ///< Set by whoever asked; not sent.
 
   static auto fields(auto& f) {
-    return std::tie(f.cause, f.step, f.detail, f.errno_value, f.completion_status, f.vendor_error);
+    return std::tie(f.failure, f.step, f.detail, f.errno_value, f.completion_status, f.vendor_error);
   }
   /// The same observation, with the cause that further evidence has shown.
   [[nodiscard]] Fault because(ProbeFailure found, std::string_view evidence) const;

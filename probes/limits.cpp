@@ -25,28 +25,29 @@ std::optional<RdmaCgroup> own_rdma_cgroup(const std::string& device) {
   return read_rdma_cgroup(membership, device);
 }
 
-std::optional<std::string> full_cgroup(const Wanted& wanted) {
-  const std::optional<RdmaCgroup> cgroup = own_rdma_cgroup(wanted.device);
+std::optional<std::string> full_cgroup(const Allocation& allocation) {
+  const std::optional<RdmaCgroup> cgroup = own_rdma_cgroup(allocation.device);
   if (!cgroup) return std::nullopt;
   for (const CgroupLimit& limit : cgroup->limits) {
-    const std::uint64_t most = wanted.context ? limit.max_handles : limit.max_objects;
-    const std::uint64_t used = wanted.context ? limit.handles : limit.objects;
+    const std::uint64_t most = allocation.context ? limit.max_handles : limit.max_objects;
+    const std::uint64_t used = allocation.context ? limit.handles : limit.objects;
     if (most == kUnlimited || used < most) continue;
     return fmt::format("the rdma cgroup {}{} allows {}={} on {}, and {} in use", cgroup->mount, limit.path,
-                       wanted.context ? "hca_handle" : "hca_object", most, wanted.device, count_of(used, "is", "are"));
+                       allocation.context ? "hca_handle" : "hca_object", most, allocation.device,
+                       count_of(used, "is", "are"));
   }
   return std::nullopt;
 }
 
-std::optional<std::string> exceeded_memlock(const Wanted& wanted) {
+std::optional<std::string> exceeded_memlock(const Allocation& allocation) {
   rlimit limit{};
   if (::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return std::nullopt;
   const std::string status = read_file("/proc/self/status").value_or("");
   const std::uint64_t pinned = parse_kilobytes_line(status, "VmPin:").value_or(0);
-  if (wanted.pinned_bytes == 0 || pinned + wanted.pinned_bytes <= limit.rlim_cur) return std::nullopt;
+  if (allocation.pinned_bytes == 0 || pinned + allocation.pinned_bytes <= limit.rlim_cur) return std::nullopt;
   if (is_memlock_exempt(status, read_file("/proc/self/uid_map").value_or(""))) return std::nullopt;
   return fmt::format("the memlock limit (ulimit -l) is {}, with {} pinned already and up to {} more needed",
-                     format_bytes(limit.rlim_cur), format_bytes(pinned), format_bytes(wanted.pinned_bytes));
+                     format_bytes(limit.rlim_cur), format_bytes(pinned), format_bytes(allocation.pinned_bytes));
 }
 
 std::optional<std::string> exhausted_mappings() {
@@ -57,18 +58,18 @@ std::optional<std::string> exhausted_mappings() {
 
 }  // namespace
 
-Fault blame_limit(const Fault& refusal, const Wanted& wanted) {
+Fault explain_by_limit(const Fault& refusal, const Allocation& allocation) {
   const int error = refusal.errno_value;
-  if (refusal.cause == ProbeFailure::NotSupported) return refusal;
-  if (wanted.context && (error == EACCES || error == EPERM)) {
+  if (refusal.failure == ProbeFailure::NotSupported) return refusal;
+  if (allocation.context && (error == EACCES || error == EPERM)) {
     return refusal.because(ProbeFailure::NoPermission,
                            fmt::format("user {} has no permission to open the device's file in /dev/infiniband: its "
                                        "mode forbids it, or the container's device cgroup does",
                                        ::geteuid()));
   }
-  if (const auto full = full_cgroup(wanted)) return refusal.because(ProbeFailure::CgroupLimit, *full);
+  if (const auto full = full_cgroup(allocation)) return refusal.because(ProbeFailure::CgroupLimit, *full);
   // A memlock limit of 0 gives EPERM.
-  if (const auto over = error == ENOMEM || error == EPERM ? exceeded_memlock(wanted) : std::nullopt) {
+  if (const auto over = error == ENOMEM || error == EPERM ? exceeded_memlock(allocation) : std::nullopt) {
     return refusal.because(ProbeFailure::MemlockLimit, *over);
   }
   if (const auto spent = error == ENOMEM ? exhausted_mappings() : std::nullopt) {

@@ -8,7 +8,7 @@
 namespace rdmatop::probes {
 
 /// What a refused call was for.
-struct Wanted {
+struct Allocation {
   std::string device;
   bool context = false;            ///< The cgroup counts open devices apart from all other objects.
   std::uint64_t pinned_bytes = 0;  ///< At most this much would have been pinned.
@@ -16,6 +16,6 @@ struct Wanted {
 
 /// Names the limit on this process that refused a call: permissions, the rdma cgroup, memlock or vm.max_map_count.
 /// Gives `refusal` back where none did. Ask before anything is freed, as use is compared with each limit.
-Fault blame_limit(const Fault& refusal, const Wanted& wanted);
+Fault explain_by_limit(const Fault& refusal, const Allocation& allocation);
 
 }  // namespace rdmatop::probes

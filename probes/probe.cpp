@@ -40,7 +40,7 @@ PortSelection local_far_selection(const ProbeOptions& options) {
 /// so this is the only way to put a deadline on them.
 class WatchedRun {
  public:
-  WatchedRun(ProbeOptions options, std::unique_ptr<End> far) : options_(std::move(options)), far_(std::move(far)) {
+  WatchedRun(ProbeOptions options, std::unique_ptr<Endpoint> far) : options_(std::move(options)), far_(std::move(far)) {
     checks_ = {options_.transports, options_.stress, options_.nccl.service, options_.round_trips, options_.timeout};
     if (checks_.transports.empty()) {
       for (const Transport transport : all_of_enum<Transport>()) checks_.transports.push_back(transport);
@@ -127,7 +127,7 @@ class WatchedRun {
     return Error{"the other end offers no such device", "it has " + (offered.empty() ? "none" : join(offered, ", "))};
   }
 
-  Result<PathPlan> plan(Agent& near_end) {
+  Result<PathPlan> plan(LocalEndpoint& near_end) {
     const std::vector<PortInfo> near = near_end.ask(ListPorts{options_.nccl.gid})->ports;
     if (near.empty()) return explain_no_port(near_selection(options_));
     update([] {});
@@ -137,7 +137,7 @@ class WatchedRun {
   }
 
   Status probe_all() {
-    Agent near({.selection = near_selection(options_), .sizes = options_.sizes, .stop = options_.stop});
+    LocalEndpoint near({.selection = near_selection(options_), .sizes = options_.sizes, .stop = options_.stop});
     const PathPlan planned = TRY(plan(near));
     update([&] {
       report_.skipped = planned.skipped;
@@ -154,7 +154,7 @@ class WatchedRun {
     return {};
   }
 
-  Checked<> probe_pair(Agent& near, const PortPair& pair) {
+  Checked<> probe_pair(LocalEndpoint& near, const PortPair& pair) {
     const std::uint32_t flows = options_.flows.value_or(options_.peer ? kFlowsToPeer : 1);
     const Path path{near, *far_, pair.from, pair.to, flows, checks_, options_.stop, [this] { update([] {}); }};
     const ProbePort& from = pair.from;
@@ -185,7 +185,7 @@ class WatchedRun {
 
   const ProbeOptions options_;
   CheckOptions checks_;
-  std::unique_ptr<End> far_;
+  std::unique_ptr<Endpoint> far_;
 
   std::mutex mutex_;
   std::condition_variable ended_;
@@ -199,14 +199,15 @@ class WatchedRun {
   std::optional<Status> outcome_;
 };
 
-Result<std::unique_ptr<End>> reach_far_end(const ProbeOptions& options) {
+Result<std::unique_ptr<Endpoint>> reach_far_end(const ProbeOptions& options) {
   if (!options.peer) {
     TRY(require_device(local_far_selection(options)));
-    return {std::make_unique<Agent>(AgentOptions{.selection = local_far_selection(options), .stop = options.stop})};
+    return {std::make_unique<LocalEndpoint>(
+        EndpointOptions{.selection = local_far_selection(options), .stop = options.stop})};
   }
   Channel channel =
       TRY(connect_to_listener(options.peer->address, options.peer->token, options.peer->wait, options.stop));
-  return {std::make_unique<RemoteEnd>(std::move(channel), answer_time(options))};
+  return {std::make_unique<RemoteEndpoint>(std::move(channel), answer_time(options))};
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ struct ProbeOptions {
   std::vector<std::string> far_devices;
   bool all_pairs = false;
 
-  NcclSettings nccl;
+  PathSettings nccl;
   std::vector<Transport> transports;  ///< Empty for all.
   bool stress = false;
   QueueSizes sizes;                    ///< Of the near end's QPs.

@@ -40,17 +40,17 @@ struct TransportSpec {
   const QpKind* receiver;  ///< The same QP, except in XRC.
   bool reliable;
   int remote_access;  ///< What the other end may do to the scratch buffer.
-  std::uint32_t least_qps, most_qps;
+  std::uint32_t min_qps, max_qps;
 };
 
-inline constexpr int kEveryAccess = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
+inline constexpr int kFullAccess = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
 
 /// In the order of Transport.
 inline constexpr std::array<TransportSpec, 5> kTransports{{
-    {&kRcQp, &kRcQp, true, kEveryAccess, 1, kMaxQps},
+    {&kRcQp, &kRcQp, true, kFullAccess, 1, kMaxQps},
     {&kUcQp, &kUcQp, false, IBV_ACCESS_REMOTE_WRITE, 1, kMaxQps},
     {&kUdQp, &kUdQp, false, 0, 4, kMaxQps},
-    {&kIniQp, &kTgtQp, true, kEveryAccess, 1, 1},
+    {&kIniQp, &kTgtQp, true, kFullAccess, 1, 1},
     {&kRcQp, &kRcQp, true, 0, 4, 4},
 }};
 
@@ -61,26 +61,26 @@ constexpr auto enum_names(Operation) {
   return names("send", "send_imm", "write", "write_imm", "read", "compare_swap", "fetch_add");
 }
 
-enum class Motion { Send, Write, Read, Atomic };
+enum class OpClass { Send, Write, Read, Atomic };
 
 struct OperationSpec {
   ibv_wr_opcode opcode;
-  Motion motion;
+  OpClass op_class;
   bool immediate;
 
-  bool takes_receive() const { return motion == Motion::Send || immediate; }
-  bool fetches() const { return motion == Motion::Read || motion == Motion::Atomic; }
+  bool takes_receive() const { return op_class == OpClass::Send || immediate; }
+  bool fetches() const { return op_class == OpClass::Read || op_class == OpClass::Atomic; }
 };
 
 /// In the order of Operation.
 inline constexpr std::array<OperationSpec, 7> kOperations{{
-    {IBV_WR_SEND, Motion::Send, false},
-    {IBV_WR_SEND_WITH_IMM, Motion::Send, true},
-    {IBV_WR_RDMA_WRITE, Motion::Write, false},
-    {IBV_WR_RDMA_WRITE_WITH_IMM, Motion::Write, true},
-    {IBV_WR_RDMA_READ, Motion::Read, false},
-    {IBV_WR_ATOMIC_CMP_AND_SWP, Motion::Atomic, false},
-    {IBV_WR_ATOMIC_FETCH_AND_ADD, Motion::Atomic, false},
+    {IBV_WR_SEND, OpClass::Send, false},
+    {IBV_WR_SEND_WITH_IMM, OpClass::Send, true},
+    {IBV_WR_RDMA_WRITE, OpClass::Write, false},
+    {IBV_WR_RDMA_WRITE_WITH_IMM, OpClass::Write, true},
+    {IBV_WR_RDMA_READ, OpClass::Read, false},
+    {IBV_WR_ATOMIC_CMP_AND_SWP, OpClass::Atomic, false},
+    {IBV_WR_ATOMIC_FETCH_AND_ADD, OpClass::Atomic, false},
 }};
 
 constexpr const OperationSpec& spec_of(Operation operation) { return kOperations[static_cast<std::size_t>(operation)]; }

@@ -32,7 +32,7 @@ Status refuse_probe_conflicts(const ProbeFlags& flags) {
   if (!flags.peer && (!flags.peer_devices.empty() || flags.token_file || flags.wait)) {
     return Error{"--peer-device, --token-file and --wait need --peer", "add --peer HOST, or leave them out"};
   }
-  if (flags.probe.timeout < 500ms || flags.probe.timeout > probes::kLongestTimeout) {
+  if (flags.probe.timeout < 500ms || flags.probe.timeout > probes::kMaxTimeout) {
     return Error{"--timeout must be from 0.5 to 20 seconds", "see 'rdmatop probe --help'"};
   }
   return {};

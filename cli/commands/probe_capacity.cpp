@@ -64,7 +64,7 @@ Result<Outcome> run_probe_capacity(const CommonOptions& common, const CapacityFl
   }
 
   const std::atomic<bool>& stop = catch_stop_signals();
-  options.may_go_on = [&](std::uint64_t created) -> Status {
+  options.check_continue = [&](std::uint64_t created) -> Status {
     show_progress(fmt::format("{}: {}", options.device, count_of(created, "QP")));
     const Status going = stop ? Error{"interrupted"} : users ? users->check() : Status();
     if (going) return {};

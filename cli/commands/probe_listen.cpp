@@ -18,8 +18,8 @@ Result<Outcome> run_probe_listen(const CommonOptions& common, const ListenFlags&
   probes::ListenerOptions options = flags.listener;
   options.address = TRY(probes::parse_address(flags.address, std::nullopt));
   options.token = TRY(read_probe_token(flags.token_file));
-  const probes::NcclSettings nccl = TRY(flags.nccl.read());
-  options.agent = {
+  const probes::PathSettings nccl = TRY(flags.nccl.read());
+  options.endpoint = {
       .selection = {common.filter, nccl.hca}, .gid_rule = nccl.gid, .stop = StopFlag(catch_stop_signals())};
   options.log = note;
   TRY(probes::run_listener(options));

@@ -21,14 +21,14 @@ namespace {
 
 constexpr auto kSafePercentOfMaxQp = static_cast<std::uint64_t>(90 * kTrustedShareOfMaxQp);
 constexpr std::uint64_t kMinFreeMemory = 256 << 20;
-constexpr Duration kLookPeriod = 50ms;
+constexpr Duration kCheckPeriod = 50ms;
 constexpr std::uint64_t kQpsForHostFigure = 1000;
 
 std::optional<std::uint64_t> available_memory() { return read_kilobytes_line("/proc/meminfo", "MemAvailable:"); }
 std::optional<std::uint64_t> resident_memory() { return read_kilobytes_line("/proc/self/status", "VmRSS:"); }
 
-std::optional<std::uint64_t> share_of(std::optional<std::uint64_t> less, std::optional<std::uint64_t> more,
-                                      std::uint64_t count) {
+std::optional<std::uint64_t> growth_per_qp(std::optional<std::uint64_t> less, std::optional<std::uint64_t> more,
+                                           std::uint64_t count) {
   if (!less || !more || *more <= *less || count == 0) return std::nullopt;
   return (*more - *less) / count;
 }
@@ -55,8 +55,8 @@ class SpareMappings {
 
 CapacityStop stop_for(const Fault& fault) {
   // EAGAIN is the firmware's, or that of a cgroup out of sight.
-  if (fault.cause == ProbeFailure::DeviceLimit && fault.errno_value == EAGAIN) return CapacityStop::Unknown;
-  return from_name<CapacityStop>(name_of(fault.cause)).value_or(CapacityStop::Unknown);
+  if (fault.failure == ProbeFailure::DeviceLimit && fault.errno_value == EAGAIN) return CapacityStop::Unknown;
+  return from_name<CapacityStop>(name_of(fault.failure)).value_or(CapacityStop::Unknown);
 }
 
 class CapacityTest {
@@ -70,7 +70,7 @@ class CapacityTest {
     const MonoTime start = mono_now();
     qps_.clear();
     report_.freeing = mono_now() - start;
-    TRY(given_up_);
+    TRY(aborted_);
     if (filled) return report_;
 
     const Fault& fault = filled.error();
@@ -78,7 +78,7 @@ class CapacityTest {
     report_.stopped_by = stop_for(fault);
     report_.detail = fault.detail;
     report_.errno_value = fault.errno_value;
-    report_.next = next_commands(fault.cause, port, port);
+    report_.next = next_commands(fault.failure, port, port);
     if (report_.created > 0 || report_.stopped_by != CapacityStop::Unknown) return report_;
     return Error{
         fmt::format("{} gives no {} QP at all: {}", options_.device, name_of(options_.transport), fault.detail),
@@ -95,32 +95,32 @@ class CapacityTest {
     cq_ = TRY(
         own(ibv_create_cq(context_.get(), 1, nullptr, nullptr, 0), "ibv_create_cq", options_.device, kQueuePinBytes));
 
-    const QpRecipe recipe{
+    const QpParameters parameters{
         spec_of(options_.transport).sender->type, pd_.get(), cq_.get(), nullptr, nullptr, capabilities(options_.sizes)};
     const std::optional<std::uint64_t> resident = resident_memory();
     const std::optional<std::uint64_t> available = available_memory();
     memory_floor_ = std::max(kMinFreeMemory, available.value_or(0) / 4);
-    const std::optional<int> refusal = create_qps(recipe);
-    report_.memory_bytes_per_qp = share_of(resident, resident_memory(), report_.created);
+    const std::optional<int> refusal = create_qps(parameters);
+    report_.memory_bytes_per_qp = growth_per_qp(resident, resident_memory(), report_.created);
     if (report_.created >= kQpsForHostFigure) {
-      report_.host_memory_bytes_per_qp = share_of(available_memory(), available, report_.created);
+      report_.host_memory_bytes_per_qp = growth_per_qp(available_memory(), available, report_.created);
     }
-    if (refusal) return explain_qp_refusal(recipe, *refusal);
+    if (refusal) return explain_qp_refusal(parameters, *refusal);
     return Done{};
   }
 
   /// Gives the errno if it was a refusal that stopped it.
-  std::optional<int> create_qps(const QpRecipe& recipe) {
+  std::optional<int> create_qps(const QpParameters& parameters) {
     const SpareMappings spare;
-    MonoTime next_look;
+    MonoTime next_check;
     while (!at_planned_end()) {
-      if (mono_now() >= next_look) {
-        if (!look_around()) return std::nullopt;
-        next_look = mono_now() + kLookPeriod;
+      if (mono_now() >= next_check) {
+        if (!may_continue()) return std::nullopt;
+        next_check = mono_now() + kCheckPeriod;
       }
       Owned<ibv_qp>& qp = qps_.emplace_back();
       const MonoTime start = mono_now();
-      qp.reset(try_create_qp(recipe));
+      qp.reset(try_create_qp(parameters));
       if (!qp) return errno;
       report_.creating += mono_now() - start;
       ++report_.created;
@@ -143,9 +143,9 @@ class CapacityTest {
                             kSafePercentOfMaxQp));
   }
 
-  bool look_around() {
-    given_up_ = options_.may_go_on(report_.created);
-    if (!given_up_) return false;
+  bool may_continue() {
+    aborted_ = options_.check_continue(report_.created);
+    if (!aborted_) return false;
     if (available_memory().value_or(memory_floor_) >= memory_floor_) return true;
     return !stop(CapacityStop::SafetyMargin,
                  "the host has less than " + format_bytes(memory_floor_) + " of memory left");
@@ -153,7 +153,7 @@ class CapacityTest {
 
   const CapacityOptions& options_;
   CapacityReport report_;
-  Status given_up_;
+  Status aborted_;
   std::uint64_t memory_floor_ = 0;
   Owned<ibv_context> context_;
   Owned<ibv_pd> pd_;

@@ -20,7 +20,7 @@ struct CapacityOptions {
   bool past_device_margin = false;
   std::optional<std::uint64_t> in_use_before;
   /// Asked several times a second, with the QPs made so far. An error ends the test, and is its result.
-  std::function<Status(std::uint64_t created)> may_go_on;
+  std::function<Status(std::uint64_t created)> check_continue;
 };
 
 /// The one device that `filter` admits.

@@ -13,12 +13,12 @@ namespace {
 constexpr std::size_t kMaxOwnersListed = 5;
 
 /// These make their few QPs when the device comes up. Any other module, a storage client above all, may need more.
-constexpr auto kHousekeepingModules = std::to_array<std::string_view>(
+constexpr auto kCoreModules = std::to_array<std::string_view>(
     {"ib_core", "ib_mad", "ib_cm", "ib_umad", "ib_ipoib", "mlx5_ib", "mlx4_ib", "rdma_rxe", "bnxt_re", "irdma"});
 
-bool is_housekeeping(const Owner& owner) {
-  return owner.kind == OwnerKind::Kernel && std::find(kHousekeepingModules.begin(), kHousekeepingModules.end(),
-                                                      owner.kernel_module) != kHousekeepingModules.end();
+bool is_core_module(const Owner& owner) {
+  return owner.kind == OwnerKind::Kernel &&
+         std::find(kCoreModules.begin(), kCoreModules.end(), owner.kernel_module) != kCoreModules.end();
 }
 
 Error cannot_see_users(const std::string& device, std::string_view why) {
@@ -43,7 +43,7 @@ Status require_unused(const Snapshot& snapshot, const std::string& device, int o
   }
   std::vector<std::string> users;
   for (const Owner& owner : found->owners) {
-    if (owner.pid() != own_pid && !is_housekeeping(owner)) users.push_back(owner.label());
+    if (owner.pid() != own_pid && !is_core_module(owner)) users.push_back(owner.label());
   }
   if (users.empty()) return {};
   if (users.size() > kMaxOwnersListed) {

@@ -15,44 +15,46 @@ constexpr unsigned kRc = bit_of(Transport::Rc), kUc = bit_of(Transport::Uc), kUd
 constexpr unsigned kAny = kRc | kUc | kUd | kXrc | kSrq;
 constexpr bool kStress = true;
 
-std::string qps_at_each_end(const Link& link) {
-  if (link.transport() == Transport::Xrc) return "an INI and a TGT QP at each end";
-  return count_of(link.qps(), "QP") + " at each end";
+std::string qps_at_each_end(const Connection& connection) {
+  if (connection.transport() == Transport::Xrc) return "an INI and a TGT QP at each end";
+  return count_of(connection.qps(), "QP") + " at each end";
 }
 
-Checked<> check_create(Link& link, Evidence& evidence) {
-  TRY(link.open());
-  evidence.detail = qps_at_each_end(link) + (link.transport() == Transport::Srq ? ", of type RC, on one SRQ" : "");
+Checked<> check_create(Connection& connection, CheckOutput& output) {
+  TRY(connection.open());
+  output.detail =
+      qps_at_each_end(connection) + (connection.transport() == Transport::Srq ? ", of type RC, on one SRQ" : "");
   return Done{};
 }
 
 template <Transition kTransition>
-Checked<> transition(Link& link, Evidence& evidence) {
-  TRY(link.move(kTransition));
-  evidence.detail = fmt::format("ibv_query_qp finds every QP in {}", name_of(kTransition));
+Checked<> transition(Connection& connection, CheckOutput& output) {
+  TRY(connection.modify_qps(kTransition));
+  output.detail = fmt::format("ibv_query_qp finds every QP in {}", name_of(kTransition));
   return Done{};
 }
 
-template <Operation kOperation, Side kSender = Side::Near>
-Checked<> operation(Link& link, Evidence& evidence) {
-  return check_operation(link, evidence, kOperation, kSender);
+template <Operation kOperation, PathEnd kSender = PathEnd::Near>
+Checked<> operation(Connection& connection, CheckOutput& output) {
+  return check_operation(connection, output, kOperation, kSender);
 }
 
-Checked<> check_drain(Link& link, Evidence& evidence) {
-  if (const Checked<> drained = link.move(Transition::ToSqd); !drained) {
-    const bool optional = drained.error().errno_value == EINVAL || drained.error().cause == ProbeFailure::NotSupported;
+Checked<> check_drain(Connection& connection, CheckOutput& output) {
+  if (const Checked<> drained = connection.modify_qps(Transition::ToSqd); !drained) {
+    const bool optional =
+        drained.error().errno_value == EINVAL || drained.error().failure == ProbeFailure::NotSupported;
     return optional ? drained.error().because(ProbeFailure::NotSupported, "few devices have SQD") : drained;
   }
-  TRY(link.move(Transition::Resume));
-  evidence.detail = "ibv_query_qp finds every QP in SQD, and then in RTS";
+  TRY(connection.modify_qps(Transition::Resume));
+  output.detail = "ibv_query_qp finds every QP in SQD, and then in RTS";
   return Done{};
 }
 
-Checked<> check_teardown(Link& link, Evidence& evidence) {
-  TRY(link.close());
-  evidence.detail = link.transport() == Transport::Xrc
-                        ? "the receivers' QP handles and SRQs, then the TGT and INI QPs, and the XRCD last"
-                        : "every object was destroyed";
+Checked<> check_teardown(Connection& connection, CheckOutput& output) {
+  TRY(connection.close());
+  output.detail = connection.transport() == Transport::Xrc
+                      ? "the receivers' QP handles and SRQs, then the TGT and INI QPs, and the XRCD last"
+                      : "every object was destroyed";
   return Done{};
 }
 
@@ -71,7 +73,7 @@ constexpr auto kChecks = std::to_array<Check>({
     {"read", kRc | kXrc, operation<Operation::Read>},
     {"compare_swap", kRc | kXrc, operation<Operation::CompareSwap>},
     {"fetch_add", kRc | kXrc, operation<Operation::FetchAdd>},
-    {"send_back", kRc | kUc | kUd | kXrc, operation<Operation::Send, Side::Far>},
+    {"send_back", kRc | kUc | kUd | kXrc, operation<Operation::Send, PathEnd::Far>},
     {"fan_out", kUd, check_fan_out},
     {"shared_receive", kSrq, check_shared_receive},
     {"limit_event", kSrq, check_limit_event},

@@ -11,13 +11,13 @@
 namespace rdmatop::probes {
 
 /// What a check saw. Its figures are kept even if it then fails.
-struct Evidence {
+struct CheckOutput {
   std::string detail;
   std::vector<ProbeFigure> figures;
   std::optional<Latency> latency;
 };
 
-using CheckFunction = Checked<>(Link& link, Evidence& evidence);
+using CheckFunction = Checked<>(Connection& connection, CheckOutput& output);
 
 struct Check {
   std::string_view name;  ///< Public: it stands in JSON and in metric labels.
@@ -28,12 +28,12 @@ struct Check {
   bool applies_to(Transport transport) const { return (transports >> static_cast<unsigned>(transport) & 1) != 0; }
 };
 
-/// In the order in which they run on one Link. The first makes the QPs.
+/// In the order in which they run on one Connection. The first makes the QPs.
 std::span<const Check> all_checks();
 
 // data_checks.cpp
 inline constexpr std::uint32_t kSmallBytes = 64;
-Checked<> check_operation(Link& link, Evidence& evidence, Operation operation, Side sender);
+Checked<> check_operation(Connection& connection, CheckOutput& output, Operation operation, PathEnd sender);
 CheckFunction check_fan_out, check_multicast, check_latency, check_bandwidth;
 
 // srq_checks.cpp

@@ -18,61 +18,61 @@ struct CheckOptions {
 
 /// Two ports, and the ends that work on them.
 struct Path {
-  Agent& near;
-  End& far;
+  LocalEndpoint& near;
+  Endpoint& far;
   const PortInfo& from;
   const PortInfo& to;
   std::uint32_t flows = 1;
   const CheckOptions& options;
   StopFlag stop;
-  std::function<void()> still_alive;  ///< Called before each step that could hang.
+  std::function<void()> heartbeat;  ///< Called before each step that could hang.
 
   std::uint32_t mtu() const { return std::min(from.mtu, to.mtu); }
 };
 
-enum class Side { Near, Far };
-constexpr Side opposite(Side side) { return side == Side::Near ? Side::Far : Side::Near; }
+enum class PathEnd { Near, Far };
+constexpr PathEnd opposite(PathEnd end) { return end == PathEnd::Near ? PathEnd::Far : PathEnd::Near; }
 
 /// Messages to send, in as many bursts as it takes.
 struct Transfer {
   Operation operation = Operation::Send;
   std::uint32_t size = 0;
   std::uint32_t count = 0;
-  Side sender = Side::Near;
-  Spread spread = Spread::Pairs;
+  PathEnd sender = PathEnd::Near;
+  SendPattern pattern = SendPattern::Pairs;
 };
 
 /// Stops at the first burst that loses something, which leaves receives posted: reconnect before sending more.
-struct Tally {
+struct DeliveryCount {
   std::uint32_t sent = 0, arrived = 0;
   std::uint32_t lost() const { return sent - arrived; }
 };
 
-/// One transport's QPs at both ends of a path. A path has one Link at a time.
-class Link {
+/// One transport's QPs at both ends of a path. A path has one Connection at a time.
+class Connection {
  public:
-  Link(const Path& path, Transport transport);
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link();
+  Connection(const Path& path, Transport transport);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
 
   Checked<> open();
-  Checked<> move(Transition transition);
+  Checked<> modify_qps(Transition transition);
   /// With fresh QPs, all the way to RTS.
   Checked<> connect();
   Checked<> close();
 
-  Checked<Tally> transfer(const Transfer& wanted);
+  Checked<DeliveryCount> transfer(const Transfer& wanted);
   /// A burst with a seed of its own.
   Burst new_burst(Operation operation, std::uint32_t size, std::uint32_t count);
 
   template <class Asked>
-  Checked<typename Asked::Answer> ask(Side side, Asked request, std::uint8_t process = 0) {
-    path_.still_alive();
-    auto answer = (side == Side::Near ? path_.near : path_.far).ask(std::move(request), process);
+  Checked<typename Asked::Answer> ask(PathEnd end, Asked request, std::uint8_t process = 0) {
+    path_.heartbeat();
+    auto answer = (end == PathEnd::Near ? path_.near : path_.far).ask(std::move(request), process);
     if (answer) return answer;
     Fault fault = answer.error();
-    fault.at_far_end = side == Side::Far;
+    fault.at_far_end = end == PathEnd::Far;
     return fault;
   }
 
@@ -81,12 +81,12 @@ class Link {
   const TransportSpec& spec() const { return spec_of(transport_); }
   std::uint32_t qps() const { return qps_; }
   bool has_atomics() const { return path_.from.atomics && path_.to.atomics; }
-  const Opened& opened(Side side) const { return side == Side::Near ? near_ : far_; }
+  const Opened& opened(PathEnd end) const { return end == PathEnd::Near ? near_ : far_; }
 
  private:
-  const PortInfo& port(Side side) const { return side == Side::Near ? path_.from : path_.to; }
-  Checked<Opened> open(Side side);
-  Checked<> introduce(Side side);
+  const PortInfo& port(PathEnd end) const { return end == PathEnd::Near ? path_.from : path_.to; }
+  Checked<Opened> open(PathEnd end);
+  Checked<> set_remote(PathEnd end);
 
   const Path& path_;
   Transport transport_;

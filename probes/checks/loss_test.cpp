@@ -8,57 +8,57 @@
 namespace rdmatop::probes {
 namespace {
 
-constexpr std::uint32_t kSmallestMtu = 256;
+constexpr std::uint32_t kMinMtu = 256;
 
-Checked<Tally> count_datagrams(const Path& path, std::uint32_t size, Side sender) {
-  Link link(path, Transport::Ud);
-  TRY(link.connect());
-  Checked<Tally> tally = link.transfer({Operation::Send, size, kMaxMessagesAtOnce, sender});
+Checked<DeliveryCount> count_datagrams(const Path& path, std::uint32_t size, PathEnd sender) {
+  Connection connection(path, Transport::Ud);
+  TRY(connection.connect());
+  Checked<DeliveryCount> delivery = connection.transfer({Operation::Send, size, kMaxMessagesAtOnce, sender});
   // Soft-RoCE fails or holds back a datagram that this host's own firewall drops.
-  if (!tally && may_be_loss(tally.error())) return Tally{.sent = kMaxMessagesAtOnce};
-  return tally;
+  if (!delivery && may_be_loss(delivery.error())) return DeliveryCount{.sent = kMaxMessagesAtOnce};
+  return delivery;
 }
 
-Checked<Sounding> sound(const Path& path, std::uint32_t size) {
-  const Tally out = TRY(count_datagrams(path, size, Side::Near));
-  const Tally back = TRY(count_datagrams(path, size, Side::Far));
-  return Sounding{out, back};
+Checked<LossSample> sample_loss(const Path& path, std::uint32_t size) {
+  const DeliveryCount out = TRY(count_datagrams(path, size, PathEnd::Near));
+  const DeliveryCount back = TRY(count_datagrams(path, size, PathEnd::Far));
+  return LossSample{out, back};
 }
 
 /// Under heavy random loss a whole burst can vanish by chance, so a pattern counts only if the rest mostly arrives.
-bool is_mostly_through(const Tally& tally) { return 2 * tally.arrived >= tally.sent; }
+bool is_mostly_through(const DeliveryCount& delivery) { return 2 * delivery.arrived >= delivery.sent; }
 
-bool loses_only_large(const Survey& survey) {
-  return survey.full && survey.full->blocked() && is_mostly_through(survey.small.out) &&
-         is_mostly_through(survey.small.back);
+bool loses_only_large(const LossTest& loss_test) {
+  return loss_test.full && loss_test.full->blocked() && is_mostly_through(loss_test.small.out) &&
+         is_mostly_through(loss_test.small.back);
 }
 
-std::string_view blocked_direction(const Sounding& sounding) {
-  if (sounding.out.arrived > 0) return "on the way back";
-  return sounding.back.arrived > 0 ? "on the way out" : "in both directions";
+std::string_view blocked_direction(const LossSample& sample) {
+  if (sample.out.arrived > 0) return "on the way back";
+  return sample.back.arrived > 0 ? "on the way out" : "in both directions";
 }
 
 }  // namespace
 
-Checked<Survey> survey_path(const Path& path) {
-  Survey survey{.mtu = path.mtu(), .largest_through = kSmallBytes};
-  survey.small = TRY(sound(path, kSmallBytes));
-  if (survey.small.blocked()) return survey;
-  survey.full = TRY(sound(path, path.mtu()));
-  for (std::uint32_t size = kSmallestMtu; loses_only_large(survey) && size < path.mtu(); size *= 2) {
-    if (TRY(sound(path, size)).blocked()) break;
-    survey.largest_through = size;
+Checked<LossTest> run_loss_test(const Path& path) {
+  LossTest loss_test{.mtu = path.mtu(), .largest_through = kSmallBytes};
+  loss_test.small = TRY(sample_loss(path, kSmallBytes));
+  if (loss_test.small.blocked()) return loss_test;
+  loss_test.full = TRY(sample_loss(path, path.mtu()));
+  for (std::uint32_t size = kMinMtu; loses_only_large(loss_test) && size < path.mtu(); size *= 2) {
+    if (TRY(sample_loss(path, size)).blocked()) break;
+    loss_test.largest_through = size;
   }
-  return survey;
+  return loss_test;
 }
 
 bool may_be_loss(const Fault& fault) {
-  return fault.cause == ProbeFailure::RetryExceeded || fault.cause == ProbeFailure::PartialLoss ||
-         fault.cause == ProbeFailure::Timeout || fault.completion_status == IBV_WC_LOC_QP_OP_ERR;
+  return fault.failure == ProbeFailure::RetryExceeded || fault.failure == ProbeFailure::PartialLoss ||
+         fault.failure == ProbeFailure::Timeout || fault.completion_status == IBV_WC_LOC_QP_OP_ERR;
 }
 
-Fault explain_loss(const Fault& fault, const Survey& survey) {
-  const Sounding& small = survey.small;
+Fault explain_loss(const Fault& fault, const LossTest& loss_test) {
+  const LossSample& small = loss_test.small;
   if (small.blocked() &&
       (small.lost() == small.sent() || is_mostly_through(small.out) || is_mostly_through(small.back))) {
     return fault.because(ProbeFailure::TotalLoss,
@@ -66,19 +66,20 @@ Fault explain_loss(const Fault& fault, const Survey& survey) {
                                      "partition or GID",
                                      blocked_direction(small)));
   }
-  if (loses_only_large(survey)) {
-    return fault.because(
-        ProbeFailure::LargePacketLoss,
-        fmt::format("datagrams of {} get through, but those of {} are all lost {}: something on the "
-                    "path has a smaller MTU than the two ports",
-                    format_bytes(survey.largest_through), format_bytes(survey.mtu), blocked_direction(*survey.full)));
+  if (loses_only_large(loss_test)) {
+    return fault.because(ProbeFailure::LargePacketLoss,
+                         fmt::format("datagrams of {} get through, but those of {} are all lost {}: something on the "
+                                     "path has a smaller MTU than the two ports",
+                                     format_bytes(loss_test.largest_through), format_bytes(loss_test.mtu),
+                                     blocked_direction(*loss_test.full)));
   }
-  const std::uint32_t sent = small.sent() + (survey.full ? survey.full->sent() : 0);
-  const std::uint32_t lost = small.lost() + (survey.full ? survey.full->lost() : 0);
+  const std::uint32_t sent = small.sent() + (loss_test.full ? loss_test.full->sent() : 0);
+  const std::uint32_t lost = small.lost() + (loss_test.full ? loss_test.full->lost() : 0);
   if (lost == 0) {
-    return fault.because(fault.cause, fmt::format("{} datagrams sent afterwards all arrived, so the loss is rare, has "
-                                                  "passed, or hits only this transport",
-                                                  sent));
+    return fault.because(fault.failure,
+                         fmt::format("{} datagrams sent afterwards all arrived, so the loss is rare, has "
+                                     "passed, or hits only this transport",
+                                     sent));
   }
   return fault.because(ProbeFailure::PartialLoss,
                        fmt::format("a count of datagrams afterwards lost {} of {} ({}): a bad cable or optic, or "

@@ -9,26 +9,26 @@
 namespace rdmatop::probes {
 
 /// Datagrams of one size, each way.
-struct Sounding {
-  Tally out, back;
+struct LossSample {
+  DeliveryCount out, back;
 
   bool blocked() const { return out.arrived == 0 || back.arrived == 0; }
   std::uint32_t sent() const { return out.sent + back.sent; }
   std::uint32_t lost() const { return out.lost() + back.lost(); }
 };
 
-struct Survey {
-  Sounding small;
-  std::optional<Sounding> full;  ///< Of the MTU. Not tried where the small ones are blocked.
+struct LossTest {
+  LossSample small;
+  std::optional<LossSample> full;  ///< Of the MTU. Not tried where the small ones are blocked.
   std::uint32_t mtu = 0;
   std::uint32_t largest_through = 0;  ///< Where the full ones are blocked.
 };
 
-/// Needs the path to itself: no other Link may be open.
-Checked<Survey> survey_path(const Path& path);
+/// Needs the path to itself: no other Connection may be open.
+Checked<LossTest> run_loss_test(const Path& path);
 
-/// Whether a survey could add to this.
+/// Whether a loss_test could add to this.
 bool may_be_loss(const Fault& fault);
-Fault explain_loss(const Fault& fault, const Survey& survey);
+Fault explain_loss(const Fault& fault, const LossTest& loss_test);
 
 }  // namespace rdmatop::probes

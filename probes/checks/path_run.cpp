@@ -18,7 +18,7 @@ namespace {
 constexpr Duration kCounterCacheTime = 15ms;
 
 bool ends_probe(const Fault& fault) {
-  return fault.cause == ProbeFailure::PeerLost || fault.cause == ProbeFailure::Interrupted;
+  return fault.failure == ProbeFailure::PeerLost || fault.failure == ProbeFailure::Interrupted;
 }
 
 std::optional<Fault> problem_at_either(const PortInfo& from, const PortInfo& to) {
@@ -28,7 +28,7 @@ std::optional<Fault> problem_at_either(const PortInfo& from, const PortInfo& to)
 }
 
 /// What is plain without sending anything.
-std::optional<Fault> obstacle(const PortInfo& from, const PortInfo& to) {
+std::optional<Fault> check_ports_match(const PortInfo& from, const PortInfo& to) {
   if (std::optional<Fault> problem = problem_at_either(from, to)) return problem;
   if (from.link_layer != to.link_layer) {
     return Fault{ProbeFailure::LinkTypeMismatch, "comparing the ports",
@@ -43,7 +43,7 @@ std::optional<Fault> obstacle(const PortInfo& from, const PortInfo& to) {
     return port.gid ? fmt::format("{} ({})", port.gid->gid.address(), name_of(port.gid->type)) : "none";
   };
   return Fault{
-      .cause = ProbeFailure::GidUnusable,
+      .failure = ProbeFailure::GidUnusable,
       .step = "comparing the GIDs",
       .detail = fmt::format("the GIDs {} and {} differ in address family or RoCE version", spelled(from), spelled(to)),
       .at_far_end = from.gid && from.gid->gid.is_ipv4()};
@@ -61,56 +61,56 @@ class PathRun {
   PathRun(const Path& path, const PathObserver& observer) : path_(path), observer_(observer) {}
 
   Checked<> run(Transport transport) {
-    if (const std::optional<Fault> fault = obstacle(path_.from, path_.to)) {
+    if (const std::optional<Fault> fault = check_ports_match(path_.from, path_.to)) {
       return report(transport, "port", {}, fault);
     }
-    std::optional<Link> link(std::in_place, path_, transport);
+    std::optional<Connection> connection(std::in_place, path_, transport);
     for (const Check& check : all_checks()) {
       if (!check.applies_to(transport) || (check.stress && !path_.options.stress)) continue;
       if (path_.stop.raised()) return interruption();
       observer_.starting(transport, check.name);
-      Evidence evidence;
-      const Checked<> outcome = check.run(*link, evidence);
+      CheckOutput output;
+      const Checked<> outcome = check.run(*connection, output);
       const bool has_qps = &check != all_checks().data();
-      if (outcome || (outcome.error().cause == ProbeFailure::NotSupported && has_qps)) {
-        TRY(report(transport, check.name, std::move(evidence),
-                   outcome ? std::nullopt : std::optional(outcome.error())));
+      if (outcome || (outcome.error().failure == ProbeFailure::NotSupported && has_qps)) {
+        TRY(report(transport, check.name, std::move(output), outcome ? std::nullopt : std::optional(outcome.error())));
         continue;
       }
       observer_.investigating(outcome.error());
-      link.reset();
-      return report(transport, check.name, std::move(evidence), investigate(outcome.error()));
+      connection.reset();
+      return report(transport, check.name, std::move(output), investigate(outcome.error()));
     }
     return Done{};
   }
 
  private:
-  Checked<> report(Transport transport, std::string_view check, Evidence evidence, const std::optional<Fault>& fault) {
+  Checked<> report(Transport transport, std::string_view check, CheckOutput output, const std::optional<Fault>& fault) {
     if (path_.stop.raised()) return interruption();
     ProbeResult result = result_on(path_.from, path_.to, transport, check, fault);
-    if (!fault) result.detail = std::move(evidence.detail);
-    result.figures = std::move(evidence.figures);
-    result.latency = std::move(evidence.latency);
+    if (!fault) result.detail = std::move(output.detail);
+    result.figures = std::move(output.figures);
+    result.latency = std::move(output.latency);
     observer_.finished(std::move(result));
     if (fault && ends_probe(*fault)) return *fault;
     return Done{};
   }
 
   Fault investigate(const Fault& seen) {
-    if (may_be_loss(seen) && !survey_) survey_ = survey_path(path_);
+    if (may_be_loss(seen) && !loss_test_) loss_test_ = run_loss_test(path_);
     Fault fault = seen;
-    if (may_be_loss(seen) && *survey_) {
-      fault = explain_loss(seen, survey_->value());
-    } else if (may_be_loss(seen) && (survey_->error().cause == ProbeFailure::NoRoute || ends_probe(survey_->error()))) {
-      fault = seen.because(survey_->error().cause, "then " + survey_->error().detail);
-      fault.at_far_end = survey_->error().at_far_end;
+    if (may_be_loss(seen) && *loss_test_) {
+      fault = explain_loss(seen, loss_test_->value());
+    } else if (may_be_loss(seen) &&
+               (loss_test_->error().failure == ProbeFailure::NoRoute || ends_probe(loss_test_->error()))) {
+      fault = seen.because(loss_test_->error().failure, "then " + loss_test_->error().detail);
+      fault.at_far_end = loss_test_->error().at_far_end;
     }
-    if (fault.cause != ProbeFailure::TotalLoss && fault.cause != ProbeFailure::NoRoute) return fault;
+    if (fault.failure != ProbeFailure::TotalLoss && fault.failure != ProbeFailure::NoRoute) return fault;
     const bool roce = path_.from.link_layer == LinkLayer::Ethernet;
     if (const std::optional<Fault> down = port_gone_down()) {
       fault = seen.because(ProbeFailure::PortDown, "since the probe began, " + down->detail);
       fault.at_far_end = down->at_far_end;
-    } else if (roce && fault.cause == ProbeFailure::TotalLoss && !has_route(path_.from.gid->gid, path_.to.gid->gid)) {
+    } else if (roce && fault.failure == ProbeFailure::TotalLoss && !has_route(path_.from.gid->gid, path_.to.gid->gid)) {
       fault = seen.because(ProbeFailure::NoRoute, "the kernel has no route to " + path_.to.gid->gid.address());
       fault.at_far_end = false;
     } else if (roce && path_.from.gid->gid.is_link_local()) {
@@ -123,8 +123,8 @@ class PathRun {
   }
 
   std::optional<Fault> port_gone_down() const {
-    const auto now = [&](End& end, const PortInfo& before) {
-      path_.still_alive();
+    const auto now = [&](Endpoint& end, const PortInfo& before) {
+      path_.heartbeat();
       const Checked<PortList> list = end.ask(ListPorts{});
       for (const PortInfo& port : list ? list->ports : std::vector<PortInfo>{}) {
         if (port.device == before.device && port.port == before.port && port.down()) return port;
@@ -136,7 +136,7 @@ class PathRun {
 
   const Path& path_;
   const PathObserver& observer_;
-  std::optional<Checked<Survey>> survey_;
+  std::optional<Checked<LossTest>> loss_test_;
 };
 
 }  // namespace
@@ -152,10 +152,10 @@ ProbeResult result_on(const ProbePort& from, const ProbePort& to, Transport tran
                      .peer_port = to.port};
   if (!fault) return result;
   const ProbePort& here = fault->at_far_end ? to : from;
-  result.status = fault->cause == ProbeFailure::NotSupported ? ProbeStatus::Unsupported : ProbeStatus::Fail;
-  result.cause = name_of(fault->cause);
+  result.status = fault->failure == ProbeFailure::NotSupported ? ProbeStatus::Unsupported : ProbeStatus::Fail;
+  result.cause = name_of(fault->failure);
   result.detail = from.label() == to.label() ? fault->detail : fmt::format("at {}, {}", here.label(), fault->detail);
-  result.next = next_commands(fault->cause, here, fault->at_far_end ? from : to);
+  result.next = next_commands(fault->failure, here, fault->at_far_end ? from : to);
   result.step = fault->step;
   if (fault->errno_value != 0) result.errno_value = fault->errno_value;
   if (fault->completion_status != 0) {
@@ -176,18 +176,18 @@ std::optional<ProbeResult> find_hidden_loss(const Path& path, const std::vector<
   const auto sign = std::find_if(changes.begin(), changes.end(), shows_retransmission);
   const auto is_reliable = [](Transport transport) { return spec_of(transport).reliable; };
   if (sign == changes.end() || !std::all_of(tested.begin(), tested.end(), is_reliable)) return std::nullopt;
-  const Checked<Survey> survey = survey_path(path);
-  if (!survey || !survey->full || survey->small.lost() + survey->full->lost() == 0) return std::nullopt;
+  const Checked<LossTest> loss_test = run_loss_test(path);
+  if (!loss_test || !loss_test->full || loss_test->small.lost() + loss_test->full->lost() == 0) return std::nullopt;
   const Fault hidden{
       ProbeFailure::PartialLoss, "counting datagrams",
       fmt::format("every operation got through, but {} rose by {} on {}", sign->name, sign->increase, sign->port)};
-  return result_on(path.from, path.to, tested.front(), "retransmits", explain_loss(hidden, survey.value()));
+  return result_on(path.from, path.to, tested.front(), "retransmits", explain_loss(hidden, loss_test.value()));
 }
 
 std::vector<CounterChange> CounterWatch::read() const {
   std::vector<CounterChange> values;
-  const auto add = [&](End& end, const PortInfo& port) {
-    path_.still_alive();
+  const auto add = [&](Endpoint& end, const PortInfo& port) {
+    path_.heartbeat();
     const Checked<CounterList> list = end.ask(ReadCounters{port.device, static_cast<std::uint8_t>(port.port)});
     if (!list) return;
     for (const NamedCount& counter : list->counters) values.push_back({port.label(), counter.name, counter.value});

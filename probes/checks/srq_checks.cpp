@@ -10,140 +10,147 @@
 namespace rdmatop::probes {
 namespace {
 
-Fault misbehaved(std::string step, std::string detail) {
-  return {
-      .cause = ProbeFailure::WrongBehaviour, .step = std::move(step), .detail = std::move(detail), .at_far_end = true};
+Fault wrong_behaviour(std::string step, std::string detail) {
+  return {.failure = ProbeFailure::WrongBehaviour,
+          .step = std::move(step),
+          .detail = std::move(detail),
+          .at_far_end = true};
 }
 
-struct Provoked {
+struct ExpectedFailure {
   Fault fault;
 };
 
 /// Sends a message that must fail.
-Checked<Provoked> provoke(Link& link, const Target& target, const std::string& what) {
-  const Checked<> sent = link.ask(Side::Near, Transmit{link.new_burst(Operation::Send, kSmallBytes, 1), target});
-  if (sent) return misbehaved(what, what + " succeeded");
-  return Provoked{sent.error()};
+Checked<ExpectedFailure> send_expecting_failure(Connection& connection, const Target& target, const std::string& what) {
+  const Checked<> sent =
+      connection.ask(PathEnd::Near, Transmit{connection.new_burst(Operation::Send, kSmallBytes, 1), target});
+  if (sent) return wrong_behaviour(what, what + " succeeded");
+  return ExpectedFailure{sent.error()};
 }
 
-Checked<> expect_arrivals(Link& link, const Burst& burst, std::uint8_t process) {
-  const std::uint32_t arrived = TRY(link.ask(Side::Far, Collect{}, process)).value;
+Checked<> expect_arrivals(Connection& connection, const Burst& burst, std::uint8_t process) {
+  const std::uint32_t arrived = TRY(connection.ask(PathEnd::Far, Collect{}, process)).value;
   if (arrived == burst.count) return Done{};
-  return misbehaved("send", fmt::format("{} of {} acknowledged messages reached their SRQ", arrived, burst.count));
+  return wrong_behaviour("send", fmt::format("{} of {} acknowledged messages reached their SRQ", arrived, burst.count));
 }
 
 }  // namespace
 
-Checked<> check_shared_receive(Link& link, Evidence& evidence) {
-  TRY(check_operation(link, evidence, Operation::Send, Side::Near));
-  evidence.detail = fmt::format("{} drew on one SRQ; {}", count_of(link.qps(), "QP"), evidence.detail);
+Checked<> check_shared_receive(Connection& connection, CheckOutput& output) {
+  TRY(check_operation(connection, output, Operation::Send, PathEnd::Near));
+  output.detail = fmt::format("{} drew on one SRQ; {}", count_of(connection.qps(), "QP"), output.detail);
   return Done{};
 }
 
-Checked<> check_limit_event(Link& link, Evidence& evidence) {
+Checked<> check_limit_event(Connection& connection, CheckOutput& output) {
   constexpr std::uint32_t kPosted = 8, kLimit = 4;
-  const Burst burst = link.new_burst(Operation::Send, kSmallBytes, kPosted);
-  TRY(link.ask(Side::Far, Prepare{burst}));
-  TRY(link.ask(Side::Far, ArmLimit{kLimit}));
-  const std::uint32_t early = TRY(link.ask(Side::Far, TakeLimitEvents{.wait = false})).value;
-  if (early > 0) return misbehaved("SRQ limit", "the limit event came while the SRQ was still full");
-  TRY(link.ask(Side::Near, Transmit{burst, link.opened(Side::Far).targets[0]}));
-  TRY(expect_arrivals(link, burst, 0));
-  const std::uint32_t events = TRY(link.ask(Side::Far, TakeLimitEvents{})).value;
-  evidence.detail = fmt::format("{} as the SRQ ran from {} receives to below its limit of {}",
-                                count_of(events, "limit event"), kPosted, kLimit);
-  if (events != 1) return misbehaved("SRQ limit", evidence.detail + ", where one is due");
+  const Burst burst = connection.new_burst(Operation::Send, kSmallBytes, kPosted);
+  TRY(connection.ask(PathEnd::Far, Prepare{burst}));
+  TRY(connection.ask(PathEnd::Far, ArmLimit{kLimit}));
+  const std::uint32_t early = TRY(connection.ask(PathEnd::Far, TakeLimitEvents{.wait = false})).value;
+  if (early > 0) return wrong_behaviour("SRQ limit", "the limit event came while the SRQ was still full");
+  TRY(connection.ask(PathEnd::Near, Transmit{burst, connection.opened(PathEnd::Far).targets[0]}));
+  TRY(expect_arrivals(connection, burst, 0));
+  const std::uint32_t events = TRY(connection.ask(PathEnd::Far, TakeLimitEvents{})).value;
+  output.detail = fmt::format("{} as the SRQ ran from {} receives to below its limit of {}",
+                              count_of(events, "limit event"), kPosted, kLimit);
+  if (events != 1) return wrong_behaviour("SRQ limit", output.detail + ", where one is due");
   return Done{};
 }
 
-Checked<> check_rnr(Link& link, Evidence& evidence) {
-  const Fault refusal = TRY(provoke(link, link.opened(Side::Far).targets[0], "a send to an empty SRQ")).fault;
-  if (refusal.cause != ProbeFailure::ReceiverNotReady) return refusal;
-  evidence.detail = "the SRQ was left empty, and as it should, " + refusal.detail;
+Checked<> check_rnr(Connection& connection, CheckOutput& output) {
+  const Fault refusal =
+      TRY(send_expecting_failure(connection, connection.opened(PathEnd::Far).targets[0], "a send to an empty SRQ"))
+          .fault;
+  if (refusal.failure != ProbeFailure::ReceiverNotReady) return refusal;
+  output.detail = "the SRQ was left empty, and as it should, " + refusal.detail;
   return Done{};
 }
 
-Checked<> check_xrc_domain(Link& link, Evidence& evidence) {
-  const std::vector<Target>& targets = link.opened(Side::Far).targets;
+Checked<> check_xrc_domain(Connection& connection, CheckOutput& output) {
+  const std::vector<Target>& targets = connection.opened(PathEnd::Far).targets;
   std::vector<std::string> members;
   members.reserve(targets.size());
   for (const Target& target : targets)
     members.push_back(fmt::format("pid {} has SRQ {}", target.pid, target.srq_number));
-  evidence.detail = "one XRCD at each end, shared through a file; at the far end " + join(members, ", ");
-  evidence.figures = {{"receiving_processes", targets.size()}};
-  if (targets[0].srq_number == targets[1].srq_number) return misbehaved("ibv_get_srq_num", evidence.detail);
+  output.detail = "one XRCD at each end, shared through a file; at the far end " + join(members, ", ");
+  output.figures = {{"receiving_processes", targets.size()}};
+  if (targets[0].srq_number == targets[1].srq_number) return wrong_behaviour("ibv_get_srq_num", output.detail);
   return Done{};
 }
 
-Checked<> check_open_qp(Link& link, Evidence& evidence) {
-  for (const Side side : {Side::Near, Side::Far}) {
+Checked<> check_open_qp(Connection& connection, CheckOutput& output) {
+  for (const PathEnd end : {PathEnd::Near, PathEnd::Far}) {
     for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
-      TRY(link.ask(side, OpenTarget{link.opened(side).receivers[0]}, process));
+      TRY(connection.ask(end, OpenTarget{connection.opened(end).receivers[0]}, process));
     }
   }
-  evidence.detail = fmt::format("each receiving process opened its end's TGT QP ({} here, {} there)",
-                                link.opened(Side::Near).receivers[0], link.opened(Side::Far).receivers[0]);
+  output.detail =
+      fmt::format("each receiving process opened its end's TGT QP ({} here, {} there)",
+                  connection.opened(PathEnd::Near).receivers[0], connection.opened(PathEnd::Far).receivers[0]);
   return Done{};
 }
 
 /// Both SRQs have receives posted whenever either is sent to, so that a stray message has somewhere to land.
-Checked<> check_srq_routing(Link& link, Evidence& evidence) {
+Checked<> check_srq_routing(Connection& connection, CheckOutput& output) {
   static_assert(kXrcReceivers == 2);
   constexpr std::uint32_t kEach = 4;
-  const std::vector<Target>& targets = link.opened(Side::Far).targets;
-  const std::array bursts{link.new_burst(Operation::Send, kSmallBytes, kEach),
-                          link.new_burst(Operation::Send, kSmallBytes, kEach),
-                          link.new_burst(Operation::Send, kSmallBytes, kEach)};
-  TRY(link.ask(Side::Far, Prepare{bursts[0]}, 1));
+  const std::vector<Target>& targets = connection.opened(PathEnd::Far).targets;
+  const std::array bursts{connection.new_burst(Operation::Send, kSmallBytes, kEach),
+                          connection.new_burst(Operation::Send, kSmallBytes, kEach),
+                          connection.new_burst(Operation::Send, kSmallBytes, kEach)};
+  TRY(connection.ask(PathEnd::Far, Prepare{bursts[0]}, 1));
   for (std::size_t turn = 0; turn < bursts.size(); ++turn) {
     const std::size_t named = turn % 2, other = 1 - named;
     const bool watched = turn + 1 < bursts.size();
-    if (watched) TRY(link.ask(Side::Far, Prepare{bursts[turn + 1]}, other + 1));
-    TRY(link.ask(Side::Near, Transmit{bursts[turn], targets[named]}));
-    const Checked<> arrived = expect_arrivals(link, bursts[turn], named + 1);
-    const Checked<Count> stray = watched ? link.ask(Side::Far, Collect{.wait = false}, other + 1) : Count{};
-    if (stray ? stray->value > 0 : stray.error().cause == ProbeFailure::DataCorrupt) {
-      return misbehaved("send", fmt::format("a message for SRQ {} arrived at SRQ {}", targets[named].srq_number,
-                                            targets[other].srq_number));
+    if (watched) TRY(connection.ask(PathEnd::Far, Prepare{bursts[turn + 1]}, other + 1));
+    TRY(connection.ask(PathEnd::Near, Transmit{bursts[turn], targets[named]}));
+    const Checked<> arrived = expect_arrivals(connection, bursts[turn], named + 1);
+    const Checked<Count> stray = watched ? connection.ask(PathEnd::Far, Collect{.wait = false}, other + 1) : Count{};
+    if (stray ? stray->value > 0 : stray.error().failure == ProbeFailure::DataCorrupt) {
+      return wrong_behaviour("send", fmt::format("a message for SRQ {} arrived at SRQ {}", targets[named].srq_number,
+                                                 targets[other].srq_number));
     }
     if (!stray) return stray.error();
     if (!arrived) return arrived.error();
   }
-  evidence.detail = fmt::format("from INI QP {} through TGT QP {}, each message reached the SRQ named and no other",
-                                link.opened(Side::Near).senders[0], link.opened(Side::Far).receivers[0]);
+  output.detail =
+      fmt::format("from INI QP {} through TGT QP {}, each message reached the SRQ named and no other",
+                  connection.opened(PathEnd::Near).senders[0], connection.opened(PathEnd::Far).receivers[0]);
   return Done{};
 }
 
-Checked<> check_bad_srq_number(Link& link, Evidence& evidence) {
+Checked<> check_bad_srq_number(Connection& connection, CheckOutput& output) {
   constexpr std::uint32_t kSrqNumberMask = 0xffffff;
-  const std::vector<Target>& targets = link.opened(Side::Far).targets;
+  const std::vector<Target>& targets = connection.opened(PathEnd::Far).targets;
   // Far from the numbers in use. Even a job's SRQ would refuse the message, being in another domain.
   Target nowhere = targets[0];
   nowhere.srq_number = (nowhere.srq_number ^ 0x5a0000) & kSrqNumberMask;
   for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
-    TRY(link.ask(Side::Far, Prepare{link.new_burst(Operation::Send, kSmallBytes, 1)}, process));
+    TRY(connection.ask(PathEnd::Far, Prepare{connection.new_burst(Operation::Send, kSmallBytes, 1)}, process));
   }
-  const Fault refusal = TRY(provoke(link, nowhere, "a send to an SRQ that does not exist")).fault;
+  const Fault refusal = TRY(send_expecting_failure(connection, nowhere, "a send to an SRQ that does not exist")).fault;
   // No specification says which status it is.
   if (refusal.completion_status == 0) return refusal;
   for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
-    const Checked<Count> stray = link.ask(Side::Far, Collect{.wait = false}, process);
-    if (!stray && stray.error().cause == ProbeFailure::DataCorrupt)
-      return misbehaved("send", "the refused message was delivered");
+    const Checked<Count> stray = connection.ask(PathEnd::Far, Collect{.wait = false}, process);
+    if (!stray && stray.error().failure == ProbeFailure::DataCorrupt)
+      return wrong_behaviour("send", "the refused message was delivered");
   }
-  evidence.detail = fmt::format("SRQ {} does not exist, and as it should, {}", nowhere.srq_number, refusal.detail);
+  output.detail = fmt::format("SRQ {} does not exist, and as it should, {}", nowhere.srq_number, refusal.detail);
   return Done{};
 }
 
-Checked<> check_qp_count(Link& link, Evidence& evidence) {
-  const Opened& near = link.opened(Side::Near);
+Checked<> check_qp_count(Connection& connection, CheckOutput& output) {
+  const Opened& near = connection.opened(PathEnd::Near);
   const std::size_t used = near.senders.size() + near.receivers.size();
-  const std::size_t reached = link.opened(Side::Far).targets.size();
+  const std::size_t reached = connection.opened(PathEnd::Far).targets.size();
   // With RC, each end's sender would need a QP for every receiving process, and each of those a QP for it.
   const std::size_t with_rc = reached + near.targets.size();
-  evidence.figures = {{"qps_used", used}, {"qps_with_rc", with_rc}};
-  evidence.detail = fmt::format("{} at each end served {} receiving processes each way; RC would have needed {}",
-                                count_of(used, "QP"), reached, with_rc);
+  output.figures = {{"qps_used", used}, {"qps_with_rc", with_rc}};
+  output.detail = fmt::format("{} at each end served {} receiving processes each way; RC would have needed {}",
+                              count_of(used, "QP"), reached, with_rc);
   return Done{};
 }
 

@@ -31,27 +31,27 @@ bool is_worth_reading(std::string_view driver, CounterGroup group, std::string_v
 }  // namespace
 
 /// All that exists between an Open and a Close. The receiving processes end before the domain that they share.
-struct Agent::Bench {
-  Bench(UniqueFd file, Rig::Setup setup, StopFlag stop)
-      : xrcd_file(std::move(file)), rig(std::move(setup)), traffic(rig, stop), echoer(rig) {}
+struct LocalEndpoint::Session {
+  Session(UniqueFd file, VerbsResources::Setup setup, StopFlag stop)
+      : xrcd_file(std::move(file)), resources(std::move(setup)), traffic(resources, stop), echoer(resources) {}
 
-  Checked<> handle(const Introduce& request) { return rig.introduce(request); }
-  Checked<> handle(const Move& request) { return rig.move(request.transition); }
+  Checked<> handle(const SetRemote& request) { return resources.set_remote(request); }
+  Checked<> handle(const ModifyQp& request) { return resources.modify_qps(request.transition); }
   Checked<> handle(const Prepare& request) { return traffic.prepare(request.burst); }
   Checked<> handle(const Transmit& request) { return traffic.transmit(request.burst, request.target); }
   Checked<Count> handle(const Collect& request) { return traffic.collect(request.wait); }
   Checked<> handle(const Echo& request) { return echoer.start(request.count); }
-  Checked<> handle(const ArmLimit& request) { return rig.arm_limit(request.limit); }
-  Checked<Count> handle(const TakeLimitEvents& request) { return rig.take_limit_events(request.wait); }
-  Checked<> handle(const OpenTarget& request) { return rig.open_target(request.qpn); }
-  Checked<> handle(const JoinGroup& /*request*/) { return rig.join_group(); }
+  Checked<> handle(const ArmLimit& request) { return resources.arm_limit(request.limit); }
+  Checked<Count> handle(const TakeLimitEvents& request) { return resources.take_limit_events(request.wait); }
+  Checked<> handle(const OpenTarget& request) { return resources.open_target(request.qpn); }
+  Checked<> handle(const JoinGroup& /*request*/) { return resources.join_group(); }
 
   /// Gives each process's buffer and SRQ.
   Checked<std::vector<Target>> start_receivers(const Open& request) {
     std::vector<Target> targets;
     while (receivers.size() < kXrcReceivers)
-      receivers.push_back(TRY(start_xrc_receiver(xrcd_file.get(), rig.timeout())));
-    for (const std::unique_ptr<End>& receiver : receivers) {
+      receivers.push_back(TRY(start_xrc_receiver(xrcd_file.get(), resources.timeout())));
+    for (const std::unique_ptr<Endpoint>& receiver : receivers) {
       const Opened opened = TRY(receiver->ask(request));
       targets.insert(targets.end(), opened.targets.begin(), opened.targets.end());
     }
@@ -59,32 +59,32 @@ struct Agent::Bench {
   }
 
   UniqueFd xrcd_file;
-  Rig rig;
+  VerbsResources resources;
   Traffic traffic;
   Echoer echoer;
-  std::vector<std::unique_ptr<End>> receivers;
+  std::vector<std::unique_ptr<Endpoint>> receivers;
 };
 
-Agent::Agent(AgentOptions options) : options_(std::move(options)) {}
-Agent::~Agent() = default;
+LocalEndpoint::LocalEndpoint(EndpointOptions options) : options_(std::move(options)) {}
+LocalEndpoint::~LocalEndpoint() = default;
 
-bool Agent::pump() { return bench_ && bench_->echoer.step(); }
-bool Agent::echoing() const { return bench_ && bench_->echoer.active(); }
-Rig& Agent::rig() { return bench_->rig; }
+bool LocalEndpoint::pump() { return session_ && session_->echoer.step(); }
+bool LocalEndpoint::echoing() const { return session_ && session_->echoer.active(); }
+VerbsResources& LocalEndpoint::resources() { return session_->resources; }
 
-Reply Agent::call(const Envelope& envelope) {
+Reply LocalEndpoint::call(const Envelope& envelope) {
   if (envelope.process > 0) {
     // Only this end may say which port its processes open.
     const bool allowed = std::holds_alternative<Prepare>(envelope.request) ||
                          std::holds_alternative<Collect>(envelope.request) ||
                          std::holds_alternative<OpenTarget>(envelope.request);
-    if (!allowed || !bench_ || envelope.process > bench_->receivers.size()) return bad_request("no such receiver");
-    return bench_->receivers[envelope.process - 1]->call({0, envelope.request});
+    if (!allowed || !session_ || envelope.process > session_->receivers.size()) return bad_request("no such receiver");
+    return session_->receivers[envelope.process - 1]->call({0, envelope.request});
   }
   return std::visit(
       [this](const auto& request) -> Reply {
-        if constexpr (requires(Bench& bench) { bench.handle(request); }) {
-          return bench_ ? to_reply(bench_->handle(request)) : bad_request("nothing is open");
+        if constexpr (requires(Session& session) { session.handle(request); }) {
+          return session_ ? to_reply(session_->handle(request)) : bad_request("nothing is open");
         } else {
           return to_reply(this->handle(request));
         }
@@ -92,7 +92,7 @@ Reply Agent::call(const Envelope& envelope) {
       envelope.request);
 }
 
-Checked<> Agent::check_port(const std::string& device, int port) const {
+Checked<> LocalEndpoint::check_port(const std::string& device, int port) const {
   const std::vector<std::string> known = verbs_device_names();
   if (options_.selection.admits(device, port) && std::find(known.begin(), known.end(), device) != known.end()) {
     return Done{};
@@ -100,11 +100,11 @@ Checked<> Agent::check_port(const std::string& device, int port) const {
   return bad_request(fmt::format("{}:{} is gone, or was never on offer", device, port));
 }
 
-Checked<PortList> Agent::handle(const ListPorts& request) const {
+Checked<PortList> LocalEndpoint::handle(const ListPorts& request) const {
   return PortList{list_ports(options_.selection, options_.gid_rule == GidRule{} ? request.rule : options_.gid_rule)};
 }
 
-Checked<CounterList> Agent::handle(const ReadCounters& request) const {
+Checked<CounterList> LocalEndpoint::handle(const ReadCounters& request) const {
   TRY(check_port(request.device, request.port));
   const auto folder_of = [&](CounterGroup group) {
     return fmt::format("/sys/class/infiniband/{}/ports/{}/{}/", request.device, request.port, name_of(group));
@@ -121,12 +121,12 @@ Checked<CounterList> Agent::handle(const ReadCounters& request) const {
   return list;
 }
 
-Checked<Opened> Agent::handle(const Open& request) {
-  bench_.reset();
+Checked<Opened> LocalEndpoint::handle(const Open& request) {
+  session_.reset();
   TRY(check_port(request.device, request.port));
   const TransportSpec& spec = spec_of(request.transport);
-  if (request.qps < spec.least_qps || request.qps > spec.most_qps ||
-      std::chrono::milliseconds(request.timeout_ms) > kLongestTimeout) {
+  if (request.qps < spec.min_qps || request.qps > spec.max_qps ||
+      std::chrono::milliseconds(request.timeout_ms) > kMaxTimeout) {
     return bad_request("too many QPs, or too long a timeout");
   }
   const bool receiver = options_.inherited_xrcd_file >= 0;
@@ -135,19 +135,19 @@ Checked<Opened> Agent::handle(const Open& request) {
   UniqueFd file(owns_domain ? ::memfd_create("rdmatop-xrcd", MFD_CLOEXEC) : -1);
   if (owns_domain && !file) return call_failed("memfd_create", errno);
 
-  Rig::Setup setup{request, options_.sizes, receiver ? options_.inherited_xrcd_file : file.get(), receiver};
-  auto bench = std::make_unique<Bench>(std::move(file), std::move(setup), options_.stop);
-  Opened opened = TRY(bench->rig.create());
-  if (owns_domain) opened.targets = TRY(bench->start_receivers(request));
-  bench_ = std::move(bench);
+  VerbsResources::Setup setup{request, options_.sizes, receiver ? options_.inherited_xrcd_file : file.get(), receiver};
+  auto session = std::make_unique<Session>(std::move(file), std::move(setup), options_.stop);
+  Opened opened = TRY(session->resources.create());
+  if (owns_domain) opened.targets = TRY(session->start_receivers(request));
+  session_ = std::move(session);
   return opened;
 }
 
-Checked<> Agent::handle(const Close& request) {
-  const std::unique_ptr<Bench> bench = std::move(bench_);
-  if (!bench) return Done{};
-  for (const std::unique_ptr<End>& receiver : bench->receivers) TRY(receiver->ask(request));
-  return bench->rig.destroy();
+Checked<> LocalEndpoint::handle(const Close& request) {
+  const std::unique_ptr<Session> session = std::move(session_);
+  if (!session) return Done{};
+  for (const std::unique_ptr<Endpoint>& receiver : session->receivers) TRY(receiver->ask(request));
+  return session->resources.destroy();
 }
 
 }  // namespace rdmatop::probes

@@ -8,9 +8,9 @@
 
 namespace rdmatop::probes {
 
-class Rig;
+class VerbsResources;
 
-struct AgentOptions {
+struct EndpointOptions {
   PortSelection selection;  ///< No request reaches any other port.
   GidRule gid_rule;         ///< Unless it is the default, it wins over the asker's.
   QueueSizes sizes;
@@ -19,19 +19,19 @@ struct AgentOptions {
 };
 
 /// The end that does the work, on this process's devices. It checks every request, as any may come from a peer.
-class Agent final : public End {
+class LocalEndpoint final : public Endpoint {
  public:
-  explicit Agent(AgentOptions options);
-  ~Agent() override;
+  explicit LocalEndpoint(EndpointOptions options);
+  ~LocalEndpoint() override;
 
   Reply call(const Envelope& envelope) override;
   bool pump() override;
   bool echoing() const;
   /// For the measurements, which only the near end makes. Valid from a successful Open to the next Close.
-  Rig& rig();
+  VerbsResources& resources();
 
  private:
-  struct Bench;
+  struct Session;
 
   Checked<PortList> handle(const ListPorts& request) const;
   Checked<CounterList> handle(const ReadCounters& request) const;
@@ -39,8 +39,8 @@ class Agent final : public End {
   Checked<> handle(const Close& request);
   Checked<> check_port(const std::string& device, int port) const;
 
-  AgentOptions options_;
-  std::unique_ptr<Bench> bench_;
+  EndpointOptions options_;
+  std::unique_ptr<Session> session_;
 };
 
 }  // namespace rdmatop::probes

@@ -9,39 +9,39 @@ namespace rdmatop::probes {
 
 /// Paces a polling loop and says when to give up. It spins at first, for a true latency, and then sleeps between
 /// polls, so that a dead path costs no core.
-class Patience {
+class PollTimer {
  public:
-  explicit Patience(Duration limit, Duration spin = 200us) : limit_(limit), spin_(spin) {}
+  explicit PollTimer(Duration limit, Duration spin = 200us) : limit_(limit), spin_(spin) {}
 
   /// Call after a poll that found nothing.
-  bool lasts() {
+  bool keep_waiting() {
     if (waited_ > spin_) {
-      std::this_thread::sleep_for(kNap);
+      std::this_thread::sleep_for(kSleep);
     } else if (waited_ > kSlowForHardware) {
       std::this_thread::yield();
     }
     const MonoTime now = mono_now();
-    waited_ += std::min(now - last_, kLongestStep);
+    waited_ += std::min(now - last_, kMaxStep);
     last_ = now;
     return waited_ < limit_;
   }
-  void renew() {
+  void restart() {
     waited_ = {};
     last_ = mono_now();
   }
 
  private:
-  static constexpr Duration kNap = 200us;
+  static constexpr Duration kSleep = 200us;
   /// Past this, what is awaited may be waiting for this very core.
   static constexpr Duration kSlowForHardware = 50us;
   /// Time in which this process did not run is no evidence against the network.
-  static constexpr Duration kLongestStep = 50ms;
+  static constexpr Duration kMaxStep = 50ms;
 
   Duration limit_, spin_, waited_{};
   MonoTime last_ = mono_now();
 };
 
 /// How long after the last arrival a missing packet counts as lost.
-inline constexpr Duration kQuietTime = 500ms;
+inline constexpr Duration kLossTimeout = 500ms;
 
 }  // namespace rdmatop::probes

@@ -8,7 +8,7 @@
 namespace rdmatop::probes {
 
 struct SessionLimits {
-  Duration idle = kLongestTimeout + 10s;
+  Duration idle = kMaxTimeout + 10s;
   Duration lifetime = 1h;
   std::uint64_t requests = 250'000;
 };
@@ -19,6 +19,6 @@ struct SessionEnd {
 };
 
 /// Answers requests until the other end hangs up, misbehaves or passes a limit.
-SessionEnd serve_requests(Channel& channel, Agent& agent, const SessionLimits& limits);
+SessionEnd serve_requests(Channel& channel, LocalEndpoint& endpoint, const SessionLimits& limits);
 
 }  // namespace rdmatop::probes

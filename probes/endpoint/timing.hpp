@@ -15,7 +15,7 @@ inline constexpr std::uint32_t kStreamMessageBytes = 64 << 10;
 /// Sends back what arrives on the first QP.
 class Echoer {
  public:
-  explicit Echoer(Rig& rig) : rig_(rig) {}
+  explicit Echoer(VerbsResources& resources) : resources_(resources) {}
 
   Checked<> start(std::uint32_t count);
   /// True if it answered a message. A failure just ends the echo: the other end reports the silence.
@@ -26,15 +26,16 @@ class Echoer {
   Checked<bool> answer();
   Checked<> expect_next();
 
-  Rig& rig_;
+  VerbsResources& resources_;
   std::uint32_t count_ = 0, posted_ = 0, answered_ = 0;
 };
 
-/// Times `count` round trips, or as many as fit the rig's timeout. One thread drives both ends where `echoer` is
+/// Times `count` round trips, or as many as fit the resources's timeout. One thread drives both ends where `echoer` is
 /// in this process, so the probe takes one core at most.
-Checked<std::vector<Duration>> time_round_trips(Rig& rig, End& echoer, std::uint32_t count, StopFlag stop);
+Checked<std::vector<Duration>> time_round_trips(VerbsResources& resources, Endpoint& echoer, std::uint32_t count,
+                                                StopFlag stop);
 
 /// Keeps the QPs full of writes for `span`, and gives the bits a second that were acknowledged.
-Checked<double> stream_writes(Rig& rig, Duration span, StopFlag stop);
+Checked<double> stream_writes(VerbsResources& resources, Duration span, StopFlag stop);
 
 }  // namespace rdmatop::probes

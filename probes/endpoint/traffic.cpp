@@ -70,68 +70,68 @@ Fault completion_failed(const std::string& step, const ibv_wc& completion) {
 }
 
 Checked<> Traffic::validate(const Burst& burst) const {
-  const Motion motion = spec_of(burst.operation).motion;
-  const bool datagrams = rig_.transport() == Transport::Ud;
-  const bool sized = burst.size >= kSmallestMessage && burst.size % kSmallestMessage == 0 &&
-                     (motion != Motion::Atomic || burst.size == sizeof(std::uint64_t));
+  const OpClass op_class = spec_of(burst.operation).op_class;
+  const bool datagrams = resources_.transport() == Transport::Ud;
+  const bool sized = burst.size >= kMinMessageBytes && burst.size % kMinMessageBytes == 0 &&
+                     (op_class != OpClass::Atomic || burst.size == sizeof(std::uint64_t));
   const bool fits = burst.count <= kMaxMessagesAtOnce && deliveries(burst) <= kMaxMessagesAtOnce &&
-                    deliveries(burst) * slot_bytes(burst.size, rig_.transport()) <= kScratchBytes;
+                    deliveries(burst) * slot_bytes(burst.size, resources_.transport()) <= kScratchBytes;
   if (!sized || !fits) return bad_request("the burst does not fit the scratch buffer");
-  if (datagrams ? motion != Motion::Send : burst.spread != Spread::Pairs) {
+  if (datagrams ? op_class != OpClass::Send : burst.pattern != SendPattern::Pairs) {
     return bad_request("the transport has no such operation");
   }
   return Done{};
 }
 
 std::uint32_t Traffic::deliveries(const Burst& burst) const {
-  return burst.count * (burst.spread == Spread::Multicast ? rig_.qp_count() : 1);
+  return burst.count * (burst.pattern == SendPattern::Multicast ? resources_.qp_count() : 1);
 }
 
 std::uint32_t Traffic::qp_of(const Burst& burst, std::uint32_t index) const {
-  return (burst.first_qp + index) % rig_.qp_count();
+  return (burst.first_qp + index) % resources_.qp_count();
 }
 
 Bytes Traffic::slot(const Burst& burst, std::uint32_t index) const {
-  const std::size_t stride = slot_bytes(burst.size, rig_.transport());
-  return rig_.scratch().subspan(index * stride, stride);
+  const std::size_t stride = slot_bytes(burst.size, resources_.transport());
+  return resources_.scratch().subspan(index * stride, stride);
 }
 
 Checked<> Traffic::prepare(const Burst& burst) {
   TRY(validate(burst));
-  if (!rig_.can_receive()) return bad_request("this process receives nothing");
+  if (!resources_.can_receive()) return bad_request("this process receives nothing");
   const OperationSpec& operation = spec_of(burst.operation);
   expected_ = burst;
   arrived_.clear();
   for (std::uint32_t i = 0; i < deliveries(burst); ++i) {
     const Bytes room = slot(burst, i);
     std::fill(room.begin(), room.end(), 0);
-    if (operation.motion == Motion::Read) fill_message(room.first(burst.size), burst.seed, i);
-    if (operation.motion == Motion::Atomic) store_word(room, kAtomicBefore);
-    if (operation.takes_receive()) TRY(rig_.post_receive(qp_of(burst, i), request_id(burst, i), room));
+    if (operation.op_class == OpClass::Read) fill_message(room.first(burst.size), burst.seed, i);
+    if (operation.op_class == OpClass::Atomic) store_word(room, kAtomicBefore);
+    if (operation.takes_receive()) TRY(resources_.post_receive(qp_of(burst, i), request_id(burst, i), room));
   }
   return Done{};
 }
 
 Checked<> Traffic::transmit(const Burst& burst, const Target& target) {
   TRY(validate(burst));
-  if (!rig_.can_send()) return bad_request("the QPs are not ready to send");
+  if (!resources_.can_send()) return bad_request("the QPs are not ready to send");
   const bool fetches = spec_of(burst.operation).fetches();
   for (std::uint32_t i = 0; i < burst.count; ++i) {
-    Rig::Work work{.operation = burst.operation,
-                   .id = request_id(burst, i),
-                   .buffer = slot(burst, i).first(burst.size),
-                   .from_qp = burst.spread == Spread::Pairs ? qp_of(burst, i) : 0,
-                   .to_qp = qp_of(burst, i),
-                   .to_group = burst.spread == Spread::Multicast,
-                   .immediate = burst.seed + i,
-                   .target = target};
-    work.target.address += work.buffer.data() - rig_.scratch().data();
+    VerbsResources::Work work{.operation = burst.operation,
+                              .id = request_id(burst, i),
+                              .buffer = slot(burst, i).first(burst.size),
+                              .from_qp = burst.pattern == SendPattern::Pairs ? qp_of(burst, i) : 0,
+                              .to_qp = qp_of(burst, i),
+                              .to_group = burst.pattern == SendPattern::Multicast,
+                              .immediate = burst.seed + i,
+                              .target = target};
+    work.target.address += work.buffer.data() - resources_.scratch().data();
     if (fetches) {
       std::fill(work.buffer.begin(), work.buffer.end(), 0);
     } else {
       fill_message(work.buffer, burst.seed, i);
     }
-    TRY(rig_.post(work));
+    TRY(resources_.post(work));
   }
   TRY(await_completions(burst));
   return fetches ? verify_fetched(burst) : Done{};
@@ -142,11 +142,11 @@ Checked<> Traffic::await_completions(const Burst& burst) {
   std::optional<Fault> failure;
   std::set<std::uint32_t> used, failed;
   std::uint32_t outstanding = burst.count;
-  for (Patience patience(rig_.timeout()); outstanding > 0;) {
-    const std::optional<ibv_wc> completion = TRY(rig_.poll());
+  for (PollTimer timer(resources_.timeout()); outstanding > 0;) {
+    const std::optional<ibv_wc> completion = TRY(resources_.poll());
     if (!completion) {
       if (stop_.raised()) return interruption();
-      if (!patience.lasts()) break;
+      if (!timer.keep_waiting()) break;
       continue;
     }
     const bool good = completion->status == IBV_WC_SUCCESS;
@@ -156,7 +156,7 @@ Checked<> Traffic::await_completions(const Burst& burst) {
     used.insert(qp_of(burst, index_in(*completion)));
     if (!good) failed.insert(qp_of(burst, index_in(*completion)));
   }
-  if (failure && failure->cause == ProbeFailure::RetryExceeded && outstanding == 0 && failed.size() < used.size()) {
+  if (failure && failure->failure == ProbeFailure::RetryExceeded && outstanding == 0 && failed.size() < used.size()) {
     return failure->because(ProbeFailure::PartialLoss,
                             fmt::format("{} of {} QPs failed, QP {} first, while the others got through: one path "
                                         "through the fabric may be bad",
@@ -165,7 +165,7 @@ Checked<> Traffic::await_completions(const Burst& burst) {
   if (failure) return *failure;
   if (outstanding == 0) return Done{};
   return Fault{ProbeFailure::Timeout, describe(burst),
-               fmt::format("{} did not complete within {}", describe(burst), format_duration(rig_.timeout()))};
+               fmt::format("{} did not complete within {}", describe(burst), format_duration(resources_.timeout()))};
 }
 
 Checked<> Traffic::verify_fetched(const Burst& burst) const {
@@ -183,7 +183,7 @@ Checked<> Traffic::verify_fetched(const Burst& burst) const {
 Checked<Count> Traffic::collect(bool wait) {
   if (!expected_) return bad_request("no burst is expected");
   const bool by_receive = spec_of(expected_->operation).takes_receive();
-  Patience patience(kQuietTime);
+  PollTimer timer(kLossTimeout);
   while (true) {
     const std::size_t before = arrived_.size();
     if (by_receive) {
@@ -191,16 +191,16 @@ Checked<Count> Traffic::collect(bool wait) {
     } else {
       look_for_writes();
     }
-    if (arrived_.size() > before) patience.renew();
+    if (arrived_.size() > before) timer.restart();
     if (stop_.raised()) return interruption();
-    if (arrived_.size() >= deliveries(*expected_) || !wait || !patience.lasts()) break;
+    if (arrived_.size() >= deliveries(*expected_) || !wait || !timer.keep_waiting()) break;
   }
   if (!by_receive) TRY(verify_nothing_is_half_written());
   return Count{static_cast<std::uint32_t>(arrived_.size())};
 }
 
 Checked<> Traffic::take_receives() {
-  while (const std::optional<ibv_wc> completion = TRY(rig_.poll())) {
+  while (const std::optional<ibv_wc> completion = TRY(resources_.poll())) {
     if (completion->status != IBV_WC_SUCCESS)
       return completion_failed("receiving " + describe(*expected_), *completion);
     const bool ours = belongs_to(*expected_, *completion) && index_in(*completion) < deliveries(*expected_);
@@ -212,11 +212,11 @@ Checked<> Traffic::take_receives() {
 Checked<> Traffic::take_receive(const ibv_wc& completion) {
   const Burst& burst = *expected_;
   const OperationSpec& operation = spec_of(burst.operation);
-  const std::uint32_t header = rig_.transport() == Transport::Ud ? kGrhBytes : 0;
+  const std::uint32_t header = resources_.transport() == Transport::Ud ? kGrhBytes : 0;
   if (completion.byte_len != burst.size + header) {
     return corrupt(burst, fmt::format("{} bytes arrived", completion.byte_len - header));
   }
-  const bool sent = operation.motion == Motion::Send;
+  const bool sent = operation.op_class == OpClass::Send;
   const Bytes received = slot(burst, index_in(completion)).subspan(header, burst.size);
   const std::uint32_t by_immediate = ntohl(completion.imm_data) - burst.seed;
   const std::uint32_t index = sent ? index_of_message(received) : by_immediate;
@@ -227,8 +227,8 @@ Checked<> Traffic::take_receive(const ibv_wc& completion) {
   }
   TRY(verify_message(burst, sent ? received : slot(burst, index).first(burst.size), index));
 
-  const std::uint32_t qp = rig_.qp_index(completion.qp_num).value_or(qp_of(burst, index));
-  if (burst.spread != Spread::Multicast && qp != qp_of(burst, index)) {
+  const std::uint32_t qp = resources_.qp_index(completion.qp_num).value_or(qp_of(burst, index));
+  if (burst.pattern != SendPattern::Multicast && qp != qp_of(burst, index)) {
     return Fault{ProbeFailure::WrongBehaviour, describe(burst),
                  describe(burst) + " arrived at another QP than it was sent to"};
   }
@@ -239,7 +239,7 @@ Checked<> Traffic::take_receive(const ibv_wc& completion) {
 /// Writes and atomics raise no completion here, and a read leaves the buffer as it was.
 void Traffic::look_for_writes() {
   const Burst& burst = *expected_;
-  const bool atomic = spec_of(burst.operation).motion == Motion::Atomic;
+  const bool atomic = spec_of(burst.operation).op_class == OpClass::Atomic;
   for (std::uint32_t i = 0; i < burst.count; ++i) {
     const Bytes message = slot(burst, i).first(burst.size);
     if (atomic ? load_word(message) == kAtomicAfter : !first_wrong_byte(message, burst.seed, i)) {
@@ -254,7 +254,7 @@ Checked<> Traffic::verify_nothing_is_half_written() const {
   for (std::uint32_t i = 0; i < burst.count; ++i) {
     if (arrived_.contains({i, qp_of(burst, i)})) continue;
     const Bytes message = slot(burst, i).first(burst.size);
-    if (spec_of(burst.operation).motion == Motion::Atomic) {
+    if (spec_of(burst.operation).op_class == OpClass::Atomic) {
       return corrupt(burst, fmt::format("it left {:#x} and not {:#x}", load_word(message), kAtomicAfter));
     }
     const Bytes rest = message.subspan(first_wrong_byte(message, burst.seed, i).value_or(message.size()));

@@ -10,10 +10,10 @@
 
 namespace rdmatop::probes {
 
-/// Sends and receives bursts through a Rig, and checks every byte.
+/// Sends and receives bursts through a VerbsResources, and checks every byte.
 class Traffic {
  public:
-  Traffic(Rig& rig, StopFlag stop) : rig_(rig), stop_(stop) {}
+  Traffic(VerbsResources& resources, StopFlag stop) : resources_(resources), stop_(stop) {}
 
   Checked<> prepare(const Burst& burst);
   Checked<> transmit(const Burst& burst, const Target& target);
@@ -31,7 +31,7 @@ class Traffic {
   void look_for_writes();
   Checked<> verify_nothing_is_half_written() const;
 
-  Rig& rig_;
+  VerbsResources& resources_;
   StopFlag stop_;
   std::optional<Burst> expected_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> arrived_;  ///< Message and QP.

@@ -36,7 +36,7 @@ int mask_for(const QpKind& kind, Transition transition) {
   }
 }
 
-/// Spread over the 20 bits, and the same in every run, so that a bad ECMP path can be found again.
+/// SendPattern over the 20 bits, and the same in every run, so that a bad ECMP path can be found again.
 std::uint32_t flow_label_of(std::uint32_t qp) { return (qp + 1) * 0x9e377 & 0xfffff; }
 
 ibv_gid to_verbs_gid(const Gid& gid) {
@@ -56,22 +56,22 @@ Gid own_gid(ibv_context* context, const Open& request) {
 
 }  // namespace
 
-Checked<> Rig::introduce(const Introduce& other) {
+Checked<> VerbsResources::set_remote(const SetRemote& other) {
   const bool whole = other.other.senders.size() == qp_count() && other.other.receivers.size() == qp_count() &&
                      !other.other.targets.empty();
   const bool real_mtu = std::has_single_bit(other.mtu) && other.mtu >= 256 && other.mtu <= 4096;
-  if (other_ || !whole || !real_mtu) return bad_request("the other end's description does not fit");
-  other_ = other;
+  if (remote_ || !whole || !real_mtu) return bad_request("the other end's description does not fit");
+  remote_ = other;
   return Done{};
 }
 
-ibv_ah_attr Rig::address_of_other(std::uint32_t qp) const {
+ibv_ah_attr VerbsResources::remote_address(std::uint32_t qp) const {
   const Open& own = setup_.request;
-  ibv_ah_attr address{.dlid = other_->lid, .sl = own.service.service_level, .port_num = own.port};
-  if (other_->gid) {
+  ibv_ah_attr address{.dlid = remote_->lid, .sl = own.service.service_level, .port_num = own.port};
+  if (remote_->gid) {
     address.is_global = 1;
-    address.grh = {.dgid = to_verbs_gid(*other_->gid),
-                   .flow_label = other_->flow_labels ? flow_label_of(qp) : 0,
+    address.grh = {.dgid = to_verbs_gid(*remote_->gid),
+                   .flow_label = remote_->flow_labels ? flow_label_of(qp) : 0,
                    .sgid_index = own.gid_index,
                    .hop_limit = kHopLimit,
                    .traffic_class = own.service.traffic_class};
@@ -79,14 +79,14 @@ ibv_ah_attr Rig::address_of_other(std::uint32_t qp) const {
   return address;
 }
 
-ibv_qp_attr Rig::attributes_for(std::uint32_t qp, std::uint32_t other_qpn) const {
-  return {.path_mtu = static_cast<ibv_mtu>(std::countr_zero(other_->mtu / 128)),
+ibv_qp_attr VerbsResources::attributes_for(std::uint32_t qp, std::uint32_t remote_qpn) const {
+  return {.path_mtu = static_cast<ibv_mtu>(std::countr_zero(remote_->mtu / 128)),
           .qkey = kQKey,
-          .rq_psn = other_->other.psn,
+          .rq_psn = remote_->other.psn,
           .sq_psn = psn_,
-          .dest_qp_num = other_qpn,
+          .dest_qp_num = remote_qpn,
           .qp_access_flags = static_cast<unsigned>(remote_access()),
-          .ah_attr = address_of_other(qp),
+          .ah_attr = remote_address(qp),
           .pkey_index = setup_.request.service.pkey_index,
           .max_rd_atomic = 1,
           .max_dest_rd_atomic = 1,
@@ -97,21 +97,22 @@ ibv_qp_attr Rig::attributes_for(std::uint32_t qp, std::uint32_t other_qpn) const
           .rnr_retry = kRetries};
 }
 
-Checked<> Rig::move(Transition transition) {
-  if (!other_ || senders_.empty()) return bad_request("there is no connection to move");
+Checked<> VerbsResources::modify_qps(Transition transition) {
+  if (!remote_ || send_qps_.empty()) return bad_request("there is no connection to move");
   const TransportSpec& spec = spec_of(transport());
-  for (std::uint32_t i = 0; i < senders_.size(); ++i) {
-    TRY(move_one(senders_[i].get(), *spec.sender, attributes_for(i, other_->other.receivers[i]), transition));
+  for (std::uint32_t i = 0; i < send_qps_.size(); ++i) {
+    TRY(modify_qp(send_qps_[i].get(), *spec.sender, attributes_for(i, remote_->other.receivers[i]), transition));
   }
-  for (std::uint32_t i = 0; i < targets_.size(); ++i) {
-    TRY(move_one(targets_[i].get(), *spec.receiver, attributes_for(i, other_->other.senders[i]), transition));
+  for (std::uint32_t i = 0; i < tgt_qps_.size(); ++i) {
+    TRY(modify_qp(tgt_qps_[i].get(), *spec.receiver, attributes_for(i, remote_->other.senders[i]), transition));
   }
   if (transition == Transition::ToRtr && transport() == Transport::Ud) TRY(create_address_handles());
   sending_ = transition == Transition::ToRts || transition == Transition::Resume;
   return Done{};
 }
 
-Checked<> Rig::move_one(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, Transition transition) const {
+Checked<> VerbsResources::modify_qp(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes,
+                                    Transition transition) const {
   const ibv_qp_state wanted = attributes.qp_state = kStateAfter[static_cast<std::size_t>(transition)];
   const std::string step = fmt::format("ibv_modify_qp to {}", kVerbsStateNames[wanted]);
   if (const Checked<> moved = called(step, ibv_modify_qp(qp, &attributes, mask_for(kind, transition))); !moved) {
@@ -127,10 +128,10 @@ Checked<> Rig::move_one(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, 
                fmt::format("{} succeeded, but ibv_query_qp finds {} QP {} in {}", step, kind.name, qp->qp_num, found)};
 }
 
-Checked<> Rig::create_address_handles() {
+Checked<> VerbsResources::create_address_handles() {
   address_handles_.clear();
   for (std::uint32_t i = 0; i < qp_count(); ++i) {
-    ibv_ah_attr address = address_of_other(i);
+    ibv_ah_attr address = remote_address(i);
     auto handle = own(ibv_create_ah(pd_.get(), &address), "ibv_create_ah", device());
     if (!handle) return explain_address_refusal(handle.error());
     address_handles_.push_back(*std::move(handle));
@@ -139,12 +140,12 @@ Checked<> Rig::create_address_handles() {
 }
 
 /// On RoCE the kernel finds the route and the next hop's MAC address while it takes an address vector.
-Fault Rig::explain_address_refusal(const Fault& refusal) const {
-  if (refusal.cause != ProbeFailure::CallFailed || !other_->gid) return refusal;
+Fault VerbsResources::explain_address_refusal(const Fault& refusal) const {
+  if (refusal.failure != ProbeFailure::CallFailed || !remote_->gid) return refusal;
   const Gid from = own_gid(context_.get(), setup_.request);
-  const std::string ends = fmt::format("from {} to {}", from.address(), other_->gid->address());
+  const std::string ends = fmt::format("from {} to {}", from.address(), remote_->gid->address());
   if (from.is_empty()) return refusal.because(ProbeFailure::GidUnusable, "the GID has gone from the port's table");
-  if (refusal.errno_value == ENETUNREACH || !has_route(from, *other_->gid)) {
+  if (refusal.errno_value == ENETUNREACH || !has_route(from, *remote_->gid)) {
     return refusal.because(ProbeFailure::NoRoute, "the kernel has no route " + ends);
   }
   if (refusal.errno_value == ETIMEDOUT || refusal.errno_value == EHOSTUNREACH) {
@@ -159,26 +160,26 @@ Fault Rig::explain_address_refusal(const Fault& refusal) const {
                                      ends, setup_.request.gid_index));
 }
 
-Checked<> Rig::join_group() {
+Checked<> VerbsResources::join_group() {
   if (transport() != Transport::Ud || attached_ > 0) return bad_request("no group can be joined here");
   const Gid address = own_gid(context_.get(), setup_.request);
   membership_ = TRY(join_ip_group(address));
   const ibv_gid group = to_verbs_gid(probe_group());
-  for (; attached_ < senders_.size(); ++attached_) {
-    TRY(called("ibv_attach_mcast", ibv_attach_mcast(senders_[attached_].get(), &group, 0)));
+  for (; attached_ < send_qps_.size(); ++attached_) {
+    TRY(called("ibv_attach_mcast", ibv_attach_mcast(send_qps_[attached_].get(), &group, 0)));
   }
   return Done{};
 }
 
-void Rig::leave_group() {
+void VerbsResources::leave_group() {
   const ibv_gid group = to_verbs_gid(probe_group());
-  while (attached_ > 0) ibv_detach_mcast(senders_[--attached_].get(), &group, 0);
+  while (attached_ > 0) ibv_detach_mcast(send_qps_[--attached_].get(), &group, 0);
   membership_.reset();
 }
 
-Checked<ibv_ah*> Rig::group_handle() {
+Checked<ibv_ah*> VerbsResources::group_handle() {
   if (address_handles_.size() == qp_count()) {
-    ibv_ah_attr address = address_of_other(0);
+    ibv_ah_attr address = remote_address(0);
     address.grh.dgid = to_verbs_gid(probe_group());
     address.grh.hop_limit = 1;
     address_handles_.push_back(TRY(own(ibv_create_ah(pd_.get(), &address), "ibv_create_ah", device())));
@@ -186,11 +187,11 @@ Checked<ibv_ah*> Rig::group_handle() {
   return address_handles_.back().get();
 }
 
-Checked<> Rig::post(const Work& work) {
+Checked<> VerbsResources::post(const Work& work) {
   const OperationSpec& operation = spec_of(work.operation);
   const auto length = static_cast<std::uint32_t>(work.buffer.size());
-  ibv_sge piece{reinterpret_cast<std::uintptr_t>(work.buffer.data()), length, mr_->lkey};
-  ibv_send_wr request{.wr_id = work.id, .sg_list = &piece, .num_sge = 1, .opcode = operation.opcode};
+  ibv_sge sge{reinterpret_cast<std::uintptr_t>(work.buffer.data()), length, mr_->lkey};
+  ibv_send_wr request{.wr_id = work.id, .sg_list = &sge, .num_sge = 1, .opcode = operation.opcode};
   if (work.signalled) request.send_flags |= IBV_SEND_SIGNALED;
   if (!operation.fetches() && length <= inline_bytes_) request.send_flags |= IBV_SEND_INLINE;
   if (operation.immediate) request.imm_data = htonl(work.immediate);
@@ -198,27 +199,27 @@ Checked<> Rig::post(const Work& work) {
 
   if (transport() == Transport::Ud) {
     request.wr.ud.ah = work.to_group ? TRY(group_handle()) : address_handles_[work.to_qp].get();
-    request.wr.ud.remote_qpn = work.to_group ? kMulticastQpn : other_->other.receivers[work.to_qp];
+    request.wr.ud.remote_qpn = work.to_group ? kMulticastQpn : remote_->other.receivers[work.to_qp];
     request.wr.ud.remote_qkey = kQKey;
-  } else if (operation.motion == Motion::Atomic) {
+  } else if (operation.op_class == OpClass::Atomic) {
     const std::uint64_t operand = work.operation == Operation::CompareSwap ? kAtomicBefore : kAtomicAddend;
     request.wr.atomic = {work.target.address, operand, kAtomicAfter, work.target.key};
-  } else if (operation.motion != Motion::Send) {
+  } else if (operation.op_class != OpClass::Send) {
     request.wr.rdma = {work.target.address, work.target.key};
   }
-  ibv_send_wr* refused = nullptr;
-  return called("ibv_post_send", ibv_post_send(senders_[work.from_qp].get(), &request, &refused));
+  ibv_send_wr* bad_wr = nullptr;
+  return called("ibv_post_send", ibv_post_send(send_qps_[work.from_qp].get(), &request, &bad_wr));
 }
 
-Checked<> Rig::post_receive(std::uint32_t qp, std::uint64_t id, Bytes buffer) {
-  ibv_sge piece{reinterpret_cast<std::uintptr_t>(buffer.data()), static_cast<std::uint32_t>(buffer.size()), mr_->lkey};
-  ibv_recv_wr request{.wr_id = id, .sg_list = &piece, .num_sge = 1};
-  ibv_recv_wr* refused = nullptr;
-  if (srq_) return called("ibv_post_srq_recv", ibv_post_srq_recv(srq_.get(), &request, &refused));
-  return called("ibv_post_recv", ibv_post_recv(senders_[qp].get(), &request, &refused));
+Checked<> VerbsResources::post_receive(std::uint32_t qp, std::uint64_t id, Bytes buffer) {
+  ibv_sge sge{reinterpret_cast<std::uintptr_t>(buffer.data()), static_cast<std::uint32_t>(buffer.size()), mr_->lkey};
+  ibv_recv_wr request{.wr_id = id, .sg_list = &sge, .num_sge = 1};
+  ibv_recv_wr* bad_wr = nullptr;
+  if (srq_) return called("ibv_post_srq_recv", ibv_post_srq_recv(srq_.get(), &request, &bad_wr));
+  return called("ibv_post_recv", ibv_post_recv(send_qps_[qp].get(), &request, &bad_wr));
 }
 
-Checked<std::optional<ibv_wc>> Rig::poll() {
+Checked<std::optional<ibv_wc>> VerbsResources::poll() {
   ibv_wc completion{};
   const int found = ibv_poll_cq(cq_.get(), 1, &completion);
   if (found < 0) return Fault{ProbeFailure::CallFailed, "ibv_poll_cq", fmt::format("ibv_poll_cq returned {}", found)};

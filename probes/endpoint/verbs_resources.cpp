@@ -1,4 +1,4 @@
-// Making and destroying a Rig's objects.
+// Making and destroying a VerbsResources's objects.
 #include "probes/endpoint/verbs_resources.hpp"
 
 #include <fcntl.h>
@@ -16,20 +16,20 @@ namespace rdmatop::probes {
 namespace {
 
 constexpr std::uint32_t kPsnMask = 0xffffff;
-constexpr std::uint32_t kModestInlineBytes = 32;
+constexpr std::uint32_t kDefaultInlineBytes = 32;
 constexpr int kCqEntries = 4 * kMaxMessagesAtOnce;
 
 }  // namespace
 
-void Rig::Unmap::operator()(std::uint8_t* memory) const { ::munmap(memory, kScratchBytes); }
+void VerbsResources::Unmap::operator()(std::uint8_t* memory) const { ::munmap(memory, kScratchBytes); }
 
-Rig::~Rig() { leave_group(); }
+VerbsResources::~VerbsResources() { leave_group(); }
 
-int Rig::remote_access() const {
+int VerbsResources::remote_access() const {
   return spec_of(transport()).remote_access & (setup_.request.atomics ? ~0 : ~IBV_ACCESS_REMOTE_ATOMIC);
 }
 
-Checked<Opened> Rig::create() {
+Checked<Opened> VerbsResources::create() {
   const bool xrc = transport() == Transport::Xrc;
   context_ = TRY(open_context(device()));
   if (xrc) TRY(open_domain());
@@ -41,17 +41,17 @@ Checked<Opened> Rig::create() {
   psn_ = std::random_device()() & kPsnMask;
   Opened opened{.psn = psn_};
   for (std::uint32_t i = 0; i < qp_count() && !setup_.xrc_receiver; ++i) {
-    senders_.push_back(TRY(create_qp(*spec_of(transport()).sender)));
-    if (xrc) targets_.push_back(TRY(create_qp(*spec_of(transport()).receiver)));
-    opened.senders.push_back(senders_.back()->qp_num);
-    opened.receivers.push_back((xrc ? targets_ : senders_).back()->qp_num);
+    send_qps_.push_back(TRY(create_qp(*spec_of(transport()).sender)));
+    if (xrc) tgt_qps_.push_back(TRY(create_qp(*spec_of(transport()).receiver)));
+    opened.senders.push_back(send_qps_.back()->qp_num);
+    opened.receivers.push_back((xrc ? tgt_qps_ : send_qps_).back()->qp_num);
   }
   // After the QPs: a device without this transport may refuse its access rights too, with a less telling errno.
   opened.targets.push_back(TRY(register_scratch()));
   return opened;
 }
 
-Checked<> Rig::open_domain() {
+Checked<> VerbsResources::open_domain() {
   // Without O_CREAT a receiver fails unless it really joins the domain that its parent made.
   ibv_xrcd_init_attr attributes{.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
                                 .fd = setup_.xrcd_file,
@@ -62,12 +62,13 @@ Checked<> Rig::open_domain() {
     return Done{};
   }
   ibv_device_attr facts{};
-  const bool disowned = ibv_query_device(context_.get(), &facts) == 0 && (facts.device_cap_flags & IBV_DEVICE_XRC) == 0;
-  const bool lacks_xrc = disowned || domain.error().cause == ProbeFailure::NotSupported;
+  const bool flag_unset =
+      ibv_query_device(context_.get(), &facts) == 0 && (facts.device_cap_flags & IBV_DEVICE_XRC) == 0;
+  const bool lacks_xrc = flag_unset || domain.error().failure == ProbeFailure::NotSupported;
   return lacks_xrc ? domain.error().because(ProbeFailure::NotSupported, "the device has no XRC") : domain.error();
 }
 
-Checked<> Rig::create_srq() {
+Checked<> VerbsResources::create_srq() {
   ibv_srq_init_attr_ex attributes{.attr = {.max_wr = kMaxMessagesAtOnce, .max_sge = 1},
                                   .comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD,
                                   .srq_type = IBV_SRQT_BASIC,
@@ -82,20 +83,20 @@ Checked<> Rig::create_srq() {
   return Done{};
 }
 
-Checked<Owned<ibv_qp>> Rig::create_qp(const QpKind& kind) {
-  const QpRecipe recipe{kind.type, pd_.get(), cq_.get(), srq_.get(), xrcd_.get(), capabilities(setup_.sizes)};
+Checked<Owned<ibv_qp>> VerbsResources::create_qp(const QpKind& kind) {
+  const QpParameters parameters{kind.type, pd_.get(), cq_.get(), srq_.get(), xrcd_.get(), capabilities(setup_.sizes)};
   const bool sends = kind.type != IBV_QPT_XRC_RECV;
-  if (sends && !setup_.sizes.inline_bytes && (senders_.empty() || inline_bytes_ > 0)) {
-    QpRecipe with_inline = recipe;
-    inline_bytes_ = with_inline.sizes.max_inline_data = kModestInlineBytes;
+  if (sends && !setup_.sizes.inline_bytes && (send_qps_.empty() || inline_bytes_ > 0)) {
+    QpParameters with_inline = parameters;
+    inline_bytes_ = with_inline.sizes.max_inline_data = kDefaultInlineBytes;
     if (Owned<ibv_qp> qp{try_create_qp(with_inline)}) return qp;
   }
-  if (sends) inline_bytes_ = recipe.sizes.max_inline_data;
-  if (Owned<ibv_qp> qp{try_create_qp(recipe)}) return qp;
-  return explain_qp_refusal(recipe, errno);
+  if (sends) inline_bytes_ = parameters.sizes.max_inline_data;
+  if (Owned<ibv_qp> qp{try_create_qp(parameters)}) return qp;
+  return explain_qp_refusal(parameters, errno);
 }
 
-Checked<Target> Rig::register_scratch() {
+Checked<Target> VerbsResources::register_scratch() {
   // A mapping of its own, so that the pages open to the other end hold nothing else.
   void* memory = ::mmap(nullptr, kScratchBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return call_failed("mmap", errno);
@@ -108,33 +109,33 @@ Checked<Target> Rig::register_scratch() {
   return target;
 }
 
-Checked<> Rig::open_target(std::uint32_t qpn) {
-  if (!setup_.xrc_receiver || !targets_.empty()) return bad_request("no TGT QP can be opened here");
+Checked<> VerbsResources::open_target(std::uint32_t qpn) {
+  if (!setup_.xrc_receiver || !tgt_qps_.empty()) return bad_request("no TGT QP can be opened here");
   ibv_qp_open_attr wanted{.comp_mask = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
                           .qp_num = qpn,
                           .xrcd = xrcd_.get(),
                           .qp_type = IBV_QPT_XRC_RECV};
-  targets_.push_back(TRY(own(ibv_open_qp(context_.get(), &wanted), "ibv_open_qp", device())));
+  tgt_qps_.push_back(TRY(own(ibv_open_qp(context_.get(), &wanted), "ibv_open_qp", device())));
   ibv_qp_attr now{};
   ibv_qp_init_attr made{};
-  TRY(called("ibv_query_qp", ibv_query_qp(targets_.back().get(), &now, IBV_QP_STATE, &made)));
-  if (targets_.back()->qp_num == qpn && (now.qp_state == IBV_QPS_RTR || now.qp_state == IBV_QPS_RTS)) return Done{};
+  TRY(called("ibv_query_qp", ibv_query_qp(tgt_qps_.back().get(), &now, IBV_QP_STATE, &made)));
+  if (tgt_qps_.back()->qp_num == qpn && (now.qp_state == IBV_QPS_RTR || now.qp_state == IBV_QPS_RTS)) return Done{};
   return Fault{ProbeFailure::WrongBehaviour, "ibv_open_qp", "ibv_open_qp gave a QP that is not the connected TGT QP"};
 }
 
-Checked<> Rig::arm_limit(std::uint32_t limit) {
+Checked<> VerbsResources::arm_limit(std::uint32_t limit) {
   if (!srq_) return bad_request("there is no SRQ");
   ibv_srq_attr attributes{.srq_limit = limit};
   return called("ibv_modify_srq", ibv_modify_srq(srq_.get(), &attributes, IBV_SRQ_LIMIT));
 }
 
-Checked<Count> Rig::take_limit_events(bool wait) {
+Checked<Count> VerbsResources::take_limit_events(bool wait) {
   Count taken;
-  Patience patience(kQuietTime);
+  PollTimer timer(kLossTimeout);
   while (true) {
     pollfd events{.fd = context_->async_fd, .events = POLLIN};
     if (::poll(&events, 1, 0) <= 0) {
-      if (wait && taken.value == 0 && patience.lasts()) continue;
+      if (wait && taken.value == 0 && timer.keep_waiting()) continue;
       return taken;
     }
     ibv_async_event event{};
@@ -144,21 +145,22 @@ Checked<Count> Rig::take_limit_events(bool wait) {
   }
 }
 
-std::optional<std::uint32_t> Rig::qp_index(std::uint32_t qpn) const {
-  const auto found = std::find_if(senders_.begin(), senders_.end(), [&](const auto& qp) { return qp->qp_num == qpn; });
-  if (found == senders_.end()) return std::nullopt;
-  return static_cast<std::uint32_t>(found - senders_.begin());
+std::optional<std::uint32_t> VerbsResources::qp_index(std::uint32_t qpn) const {
+  const auto found =
+      std::find_if(send_qps_.begin(), send_qps_.end(), [&](const auto& qp) { return qp->qp_num == qpn; });
+  if (found == send_qps_.end()) return std::nullopt;
+  return static_cast<std::uint32_t>(found - send_qps_.begin());
 }
 
-Checked<> Rig::destroy() {
+Checked<> VerbsResources::destroy() {
   leave_group();
   Checked<> outcome = Done{};
   const auto end = [&](auto& owner, std::string_view step) {
     const int returned = owner ? Destroy()(owner.release()) : 0;
     if (outcome) outcome = called(step, returned);
   };
-  for (auto& qp : targets_) end(qp, "ibv_destroy_qp");
-  for (auto& qp : senders_) end(qp, "ibv_destroy_qp");
+  for (auto& qp : tgt_qps_) end(qp, "ibv_destroy_qp");
+  for (auto& qp : send_qps_) end(qp, "ibv_destroy_qp");
   for (auto& handle : address_handles_) end(handle, "ibv_destroy_ah");
   end(srq_, "ibv_destroy_srq");
   end(cq_, "ibv_destroy_cq");

@@ -14,7 +14,7 @@
 namespace rdmatop::probes {
 
 /// The verbs objects of one transport at one end, from their making to their destruction.
-class Rig {
+class VerbsResources {
  public:
   struct Setup {
     Open request;
@@ -24,14 +24,14 @@ class Rig {
     bool xrc_receiver = false;
   };
 
-  explicit Rig(Setup setup) : setup_(std::move(setup)) {}
-  Rig(const Rig&) = delete;
-  Rig& operator=(const Rig&) = delete;
-  ~Rig();
+  explicit VerbsResources(Setup setup) : setup_(std::move(setup)) {}
+  VerbsResources(const VerbsResources&) = delete;
+  VerbsResources& operator=(const VerbsResources&) = delete;
+  ~VerbsResources();
 
   Checked<Opened> create();
-  Checked<> introduce(const Introduce& other);
-  Checked<> move(Transition transition);
+  Checked<> set_remote(const SetRemote& other);
+  Checked<> modify_qps(Transition transition);
   Checked<> open_target(std::uint32_t qpn);
   Checked<> arm_limit(std::uint32_t limit);
   Checked<Count> take_limit_events(bool wait);
@@ -61,9 +61,9 @@ class Rig {
   Bytes scratch() const { return {scratch_.get(), kScratchBytes}; }
   /// Which QP a receive came in on. Unknown in an XRC receiving process.
   std::optional<std::uint32_t> qp_index(std::uint32_t qpn) const;
-  const Target& first_target() const { return other_->other.targets.front(); }
+  const Target& first_target() const { return remote_->other.targets.front(); }
   bool can_send() const { return sending_ && (transport() != Transport::Ud || address_handles_.size() >= qp_count()); }
-  bool can_receive() const { return srq_ || (!senders_.empty() && transport() != Transport::Xrc); }
+  bool can_receive() const { return srq_ || (!send_qps_.empty() && transport() != Transport::Xrc); }
 
  private:
   struct Unmap {
@@ -76,9 +76,9 @@ class Rig {
   Checked<> create_srq();
   Checked<Owned<ibv_qp>> create_qp(const QpKind& kind);
   Checked<Target> register_scratch();
-  ibv_ah_attr address_of_other(std::uint32_t qp) const;
-  ibv_qp_attr attributes_for(std::uint32_t qp, std::uint32_t other_qpn) const;
-  Checked<> move_one(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, Transition transition) const;
+  ibv_ah_attr remote_address(std::uint32_t qp) const;
+  ibv_qp_attr attributes_for(std::uint32_t qp, std::uint32_t remote_qpn) const;
+  Checked<> modify_qp(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes, Transition transition) const;
   Checked<> create_address_handles();
   Checked<ibv_ah*> group_handle();
   Fault explain_address_refusal(const Fault& refusal) const;
@@ -87,7 +87,7 @@ class Rig {
   Setup setup_;
   std::uint32_t psn_ = 0;
   std::uint32_t inline_bytes_ = 0;
-  std::optional<Introduce> other_;
+  std::optional<SetRemote> remote_;
   bool sending_ = false;
   std::size_t attached_ = 0;
   UniqueFd membership_;
@@ -100,8 +100,8 @@ class Rig {
   Owned<ibv_cq> cq_;
   Owned<ibv_srq> srq_;
   std::vector<Owned<ibv_ah>> address_handles_;  ///< One for each QP, then perhaps the group's.
-  std::vector<Owned<ibv_qp>> senders_;
-  std::vector<Owned<ibv_qp>> targets_;  ///< XRC TGT QPs, made or opened here.
+  std::vector<Owned<ibv_qp>> send_qps_;
+  std::vector<Owned<ibv_qp>> tgt_qps_;  ///< XRC TGT QPs, made or opened here.
 };
 
 }  // namespace rdmatop::probes

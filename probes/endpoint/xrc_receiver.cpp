@@ -21,7 +21,7 @@ constexpr int kControlFd = STDIN_FILENO;
 constexpr int kXrcdFd = 3;
 constexpr Duration kTimeToExit = 2s;
 
-class ReceiverProcess final : public End {
+class ReceiverProcess final : public Endpoint {
  public:
   ReceiverProcess(pid_t pid, UniqueFd socket, Duration timeout)
       : pid_(pid), remote_(std::in_place, Channel(std::move(socket), {}), 2 * timeout) {}
@@ -30,7 +30,7 @@ class ReceiverProcess final : public End {
 
   ~ReceiverProcess() override {
     remote_.reset();
-    for (Patience patience(kTimeToExit, {}); patience.lasts();) {
+    for (PollTimer timer(kTimeToExit, {}); timer.keep_waiting();) {
       if (::waitpid(pid_, nullptr, WNOHANG) != 0) return;
     }
     ::kill(pid_, SIGKILL);
@@ -39,7 +39,7 @@ class ReceiverProcess final : public End {
 
   Reply call(const Envelope& envelope) override {
     Reply reply = remote_->call(envelope);
-    if (const auto* fault = std::get_if<Fault>(&reply); fault != nullptr && fault->cause == ProbeFailure::PeerLost) {
+    if (const auto* fault = std::get_if<Fault>(&reply); fault != nullptr && fault->failure == ProbeFailure::PeerLost) {
       return Fault{ProbeFailure::CallFailed, "XRC receiving process",
                    "an XRC receiving process died or stopped answering"};
     }
@@ -48,7 +48,7 @@ class ReceiverProcess final : public End {
 
  private:
   pid_t pid_;
-  std::optional<RemoteEnd> remote_;
+  std::optional<RemoteEndpoint> remote_;
 };
 
 Checked<pid_t> spawn_receiver(int control, int xrcd_file) {
@@ -72,13 +72,13 @@ Checked<pid_t> spawn_receiver(int control, int xrcd_file) {
 
 }  // namespace
 
-Checked<std::unique_ptr<End>> start_xrc_receiver(int xrcd_file, Duration timeout) {
+Checked<std::unique_ptr<Endpoint>> start_xrc_receiver(int xrcd_file, Duration timeout) {
   std::array<int, 2> pair{};
   TRY(called("socketpair", ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data())));
   UniqueFd ours(pair[0]);
   const UniqueFd theirs(pair[1]);
   const pid_t pid = TRY(spawn_receiver(theirs.get(), xrcd_file));
-  return std::unique_ptr<End>(std::make_unique<ReceiverProcess>(pid, std::move(ours), timeout));
+  return std::unique_ptr<Endpoint>(std::make_unique<ReceiverProcess>(pid, std::move(ours), timeout));
 }
 
 Status run_xrc_receiver() {
@@ -87,9 +87,9 @@ Status run_xrc_receiver() {
     return Error{"only the XRC check starts this command", "run 'rdmatop probe --transport xrc'"};
   }
   ::prctl(PR_SET_NAME, "rdmatop");
-  Agent agent({.inherited_xrcd_file = kXrcdFd});
+  LocalEndpoint endpoint({.inherited_xrcd_file = kXrcdFd});
   Channel channel(UniqueFd(kControlFd), {});
-  serve_requests(channel, agent, {.idle = 1h});
+  serve_requests(channel, endpoint, {.idle = 1h});
   return {};
 }
 

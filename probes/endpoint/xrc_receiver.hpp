@@ -12,8 +12,8 @@ namespace rdmatop::probes {
 /// The subcommand of `probe` that must lead to run_xrc_receiver().
 inline constexpr const char* kXrcReceiverCommand = "xrc-receiver";
 
-/// Starts a process that shares the domain of `xrcd_file`. It ends with the End returned, or with this process.
-Checked<std::unique_ptr<End>> start_xrc_receiver(int xrcd_file, Duration timeout);
+/// Starts a process that shares the domain of `xrcd_file`. It ends with the Endpoint returned, or with this process.
+Checked<std::unique_ptr<Endpoint>> start_xrc_receiver(int xrcd_file, Duration timeout);
 
 Status run_xrc_receiver();
 

@@ -14,7 +14,7 @@ using Bytes = std::span<std::uint8_t>;
 inline constexpr std::uint32_t kScratchBytes = 256 << 10;
 /// A UD receive starts with room for a routing header.
 inline constexpr std::uint32_t kGrhBytes = 40;
-inline constexpr std::uint32_t kSmallestMessage = 8;
+inline constexpr std::uint32_t kMinMessageBytes = 8;
 
 /// Every byte of a word is the same and no sum carries, so the device's byte order does not matter.
 inline constexpr std::uint64_t kAtomicBefore = 0x1111111111111111;

@@ -22,18 +22,18 @@ Status take_number(std::string_view text, std::uint64_t least, std::uint64_t mos
   return {};
 }
 
-Status take_hca(std::string_view text, NcclSettings& settings) {
+Status take_hca(std::string_view text, PathSettings& settings) {
   settings.hca = HcaList(text);
   return {};
 }
 
-Status take_family(std::string_view text, NcclSettings& settings) {
+Status take_family(std::string_view text, PathSettings& settings) {
   if (text != "AF_INET" && text != "AF_INET6") return Error{"must be AF_INET or AF_INET6"};
   settings.gid.ipv6 = text == "AF_INET6";
   return {};
 }
 
-Status take_range(std::string_view text, NcclSettings& settings) {
+Status take_range(std::string_view text, PathSettings& settings) {
   if (!AddressRange::parse(text)) return Error{"must be ADDRESS/BITS"};
   settings.gid.range = text;
   return {};
@@ -41,7 +41,7 @@ Status take_range(std::string_view text, NcclSettings& settings) {
 
 struct NcclVariable {
   std::string_view name;
-  Status (*take)(std::string_view text, NcclSettings& settings);
+  Status (*take)(std::string_view text, PathSettings& settings);
 };
 
 constexpr std::array<NcclVariable, 8> kNcclVariables{{
@@ -85,8 +85,8 @@ bool HcaList::may_admit(std::string_view device) const {
   return entries_.empty() || std::any_of(entries_.begin(), entries_.end(), decides) != inverted_;
 }
 
-Result<NcclSettings> parse_nccl_settings(const std::vector<NcclSetting>& candidates) {
-  NcclSettings settings;
+Result<PathSettings> parse_path_settings(const std::vector<NcclSetting>& candidates) {
+  PathSettings settings;
   for (const NcclVariable& variable : kNcclVariables) {
     const NcclSetting* given = find_nccl_setting(candidates, variable.name);
     if (given == nullptr) continue;
@@ -98,11 +98,11 @@ Result<NcclSettings> parse_nccl_settings(const std::vector<NcclSetting>& candida
   return settings;
 }
 
-Result<NcclSettings> read_nccl_settings(std::vector<NcclSetting> overrides, std::optional<int> like_pid) {
+Result<PathSettings> read_path_settings(std::vector<NcclSetting> overrides, std::optional<int> like_pid) {
   const std::vector<NcclSetting> environment = TRY(read_nccl_environment(like_pid));
   overrides.insert(overrides.end(), environment.begin(), environment.end());
   add_nccl_conf_files(like_pid, overrides);
-  return parse_nccl_settings(overrides);
+  return parse_path_settings(overrides);
 }
 
 }  // namespace rdmatop::probes

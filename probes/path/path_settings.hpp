@@ -55,7 +55,7 @@ struct ServiceClass {
   static auto fields(auto& s) { return std::tie(s.traffic_class, s.service_level, s.pkey_index); }
 };
 
-struct NcclSettings {
+struct PathSettings {
   HcaList hca;
   GidRule gid;
   ServiceClass service;
@@ -63,9 +63,9 @@ struct NcclSettings {
 };
 
 /// Earlier entries win over later ones of the same name. Variables that do not shape the path are ignored.
-Result<NcclSettings> parse_nccl_settings(const std::vector<NcclSetting>& candidates);
+Result<PathSettings> parse_path_settings(const std::vector<NcclSetting>& candidates);
 
 /// `overrides`, then the environment, then nccl.conf, as this process or the process `like_pid` sees them.
-Result<NcclSettings> read_nccl_settings(std::vector<NcclSetting> overrides, std::optional<int> like_pid);
+Result<PathSettings> read_path_settings(std::vector<NcclSetting> overrides, std::optional<int> like_pid);
 
 }  // namespace rdmatop::probes

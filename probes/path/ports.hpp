@@ -27,7 +27,7 @@ struct PortInfo : ProbePort {
   bool grh_required = false;     ///< Even within an InfiniBand subnet, as on SR-IOV VFs.
   std::optional<Fault> problem;  ///< Why nothing can be sent through this port.
 
-  bool down() const { return problem && problem->cause == ProbeFailure::PortDown; }
+  bool down() const { return problem && problem->failure == ProbeFailure::PortDown; }
   static auto fields(auto& p) {
     return std::tie(p.device, p.port, p.link_layer, p.mtu, p.lid, p.gid, p.why, p.atomics, p.grh_required, p.problem);
   }

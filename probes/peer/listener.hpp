@@ -12,14 +12,14 @@ namespace rdmatop::probes {
 struct ListenerOptions {
   Address address;
   std::string token;
-  AgentOptions agent;
+  EndpointOptions endpoint;
   std::uint64_t sessions = 1000;      ///< It ends once it has served this many clients that knew the token.
   std::optional<Duration> idle_exit;  ///< Or once it has had no such client for this long.
   /// Gets one line for each event, from any thread.
   std::function<void(const std::string&)> log;
 };
 
-/// The far end of probes from other hosts. Returns when its work is done or `agent.stop` is raised.
+/// The far end of probes from other hosts. Returns when its work is done or `endpoint.stop` is raised.
 Status run_listener(const ListenerOptions& options);
 
 }  // namespace rdmatop::probes

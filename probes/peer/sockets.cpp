@@ -27,7 +27,7 @@ Result<Channel> connect_socket(const addrinfo& target, StopFlag stop) {
   return channel;
 }
 
-Status shake_hands(Channel& channel, const std::string& token) {
+Status handshake(Channel& channel, const std::string& token) {
   const MonoTime deadline = mono_now() + 2 * kConnectTime;
   std::string greeting;
   while (greeting.size() < kGreetingBytes) {
@@ -36,8 +36,8 @@ Status shake_hands(Channel& channel, const std::string& token) {
   }
   const std::string hello = TRY(make_hello(token, greeting));
   TRY(channel.write(hello, deadline));
-  const std::string verdict = TRY(channel.read(kVerdictBytes, deadline));
-  return check_verdict(verdict, token, greeting, hello);
+  const std::string answer = TRY(channel.read(kAdmissionBytes, deadline));
+  return check_admission(answer, token, greeting, hello);
 }
 
 Result<Channel> connect_once(const Address& address, const std::string& token, StopFlag stop) {
@@ -46,7 +46,7 @@ Result<Channel> connect_once(const Address& address, const std::string& token, S
   for (const addrinfo* other = list->ai_next; !channel && other != nullptr; other = other->ai_next) {
     channel = connect_socket(*other, stop);
   }
-  if (channel) TRY(shake_hands(*channel, token));
+  if (channel) TRY(handshake(*channel, token));
   return channel;
 }
 

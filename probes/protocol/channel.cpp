@@ -67,7 +67,7 @@ Result<std::string> Channel::read_frame(MonoTime deadline) {
   std::uint32_t length = 0;
   const std::string header = TRY(read(sizeof length, deadline));
   std::memcpy(&length, header.data(), sizeof length);
-  if (ntohl(length) > kLargestFrame) return Error{.message = "a message was too large", .errno_value = EMSGSIZE};
+  if (ntohl(length) > kMaxFrameBytes) return Error{.message = "a message was too large", .errno_value = EMSGSIZE};
   return read(ntohl(length), deadline);
 }
 

@@ -14,7 +14,7 @@ namespace rdmatop::probes {
 /// Errors carry ETIMEDOUT, EINTR for a raised stop flag, or ECONNRESET once the other end has closed.
 class Channel {
  public:
-  static constexpr std::size_t kLargestFrame = 64 << 10;
+  static constexpr std::size_t kMaxFrameBytes = 64 << 10;
 
   Channel(UniqueFd socket, StopFlag stop) : socket_(std::move(socket)), stop_(stop) {}
 

@@ -5,9 +5,9 @@
 namespace rdmatop::probes {
 
 /// One end of a path.
-class End {
+class Endpoint {
  public:
-  virtual ~End() = default;
+  virtual ~Endpoint() = default;
   virtual Reply call(const Envelope& envelope) = 0;
   /// Lets an end in this process answer an Echo. True if it had something to do.
   virtual bool pump() { return false; }

@@ -63,22 +63,22 @@ bool hello_proves_token(std::string_view token, std::string_view listener_greeti
          is_same_proof(hello.substr(kGreetingBytes), proof("client", token, listener_greeting, hello));
 }
 
-std::string make_verdict(Admission admission, std::string_view token, std::string_view listener_greeting,
-                         std::string_view hello) {
-  std::string verdict(1, static_cast<char>(admission));
-  if (admission == Admission::Admitted) verdict += proof("listener", token, listener_greeting, hello);
-  verdict.resize(kVerdictBytes);
-  return verdict;
+std::string make_admission(Admission admission, std::string_view token, std::string_view listener_greeting,
+                           std::string_view hello) {
+  std::string answer(1, static_cast<char>(admission));
+  if (admission == Admission::Admitted) answer += proof("listener", token, listener_greeting, hello);
+  answer.resize(kAdmissionBytes);
+  return answer;
 }
 
-Status check_verdict(std::string_view verdict, std::string_view token, std::string_view listener_greeting,
-                     std::string_view hello) {
-  if (verdict.starts_with(static_cast<char>(Admission::Busy))) {
+Status check_admission(std::string_view answer, std::string_view token, std::string_view listener_greeting,
+                       std::string_view hello) {
+  if (answer.starts_with(static_cast<char>(Admission::Busy))) {
     return Error{"it is busy with other probes", "try again, or give --wait SECONDS", EBUSY};
   }
   const std::string hint = "give both ends the same RDMATOP_PROBE_TOKEN or --token-file";
-  if (!verdict.starts_with(static_cast<char>(Admission::Admitted))) return Error{"it refused the token", hint};
-  if (is_same_proof(verdict.substr(1), proof("listener", token, listener_greeting, hello))) return {};
+  if (!answer.starts_with(static_cast<char>(Admission::Admitted))) return Error{"it refused the token", hint};
+  if (is_same_proof(answer.substr(1), proof("listener", token, listener_greeting, hello))) return {};
   return Error{"it does not know the token", hint};
 }
 

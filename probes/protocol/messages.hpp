@@ -18,11 +18,11 @@ inline constexpr std::uint16_t kProtocolVersion = 1;
 inline constexpr std::uint32_t kMaxMessagesAtOnce = 32;
 inline constexpr std::uint32_t kMaxRoundTrips = 100'000;
 inline constexpr std::uint8_t kXrcReceivers = 2;
-inline constexpr Duration kLongestTimeout = 20s;
+inline constexpr Duration kMaxTimeout = 20s;
 
 /// Which QP sends to which: each to its partner, the first to all in turn, or the first to a group of all.
-enum class Spread { Pairs, FanOut, Multicast };
-constexpr auto enum_names(Spread) { return names("pairs", "fan_out", "multicast"); }
+enum class SendPattern { Pairs, FanOut, Multicast };
+constexpr auto enum_names(SendPattern) { return names("pairs", "fan_out", "multicast"); }
 
 /// Messages of one kind and size, whose content follows from the seed. They take the QPs in turn.
 struct Burst {
@@ -31,9 +31,9 @@ struct Burst {
   std::uint32_t count = 0;
   std::uint32_t first_qp = 0;
   std::uint32_t seed = 0;
-  Spread spread = Spread::Pairs;
+  SendPattern pattern = SendPattern::Pairs;
 
-  static auto fields(auto& b) { return std::tie(b.operation, b.size, b.count, b.first_qp, b.seed, b.spread); }
+  static auto fields(auto& b) { return std::tie(b.operation, b.size, b.count, b.first_qp, b.seed, b.pattern); }
 };
 
 /// A scratch buffer and, in XRC, the SRQ of the process that has it.
@@ -104,7 +104,7 @@ struct Open {
 };
 
 /// Says where the other end is.
-struct Introduce {
+struct SetRemote {
   using Answer = Done;
   std::uint16_t lid = 0;
   std::optional<Gid> gid;  ///< Unset where the LID alone is the address.
@@ -118,7 +118,7 @@ enum class Transition { ToInit, ToRtr, ToRts, ToSqd, Resume, ToError, ToReset };
 constexpr auto enum_names(Transition) { return names("INIT", "RTR", "RTS", "SQD", "RTS again", "ERR", "RESET"); }
 
 /// Moves every QP, and confirms the state with ibv_query_qp.
-struct Move {
+struct ModifyQp {
   using Answer = Done;
   Transition transition = Transition::ToInit;
   static auto fields(auto& r) { return std::tie(r.transition); }
@@ -182,8 +182,8 @@ struct Close : Done {
   using Answer = Done;
 };
 
-using Request = std::variant<ListPorts, ReadCounters, Open, Introduce, Move, Prepare, Transmit, Collect, Echo, ArmLimit,
-                             TakeLimitEvents, OpenTarget, JoinGroup, Close>;
+using Request = std::variant<ListPorts, ReadCounters, Open, SetRemote, ModifyQp, Prepare, Transmit, Collect, Echo,
+                             ArmLimit, TakeLimitEvents, OpenTarget, JoinGroup, Close>;
 using Reply = std::variant<Fault, Done, PortList, CounterList, Opened, Count>;
 
 struct Envelope {

@@ -6,7 +6,7 @@
 
 namespace rdmatop::probes {
 
-Result<Reply> RemoteEnd::exchange(const Envelope& envelope) {
+Result<Reply> RemoteEndpoint::exchange(const Envelope& envelope) {
   const MonoTime deadline = mono_now() + answer_time_;
   TRY(channel_.write_frame(encode(envelope), deadline));
   const std::string frame = TRY(channel_.read_frame(deadline));
@@ -14,11 +14,11 @@ Result<Reply> RemoteEnd::exchange(const Envelope& envelope) {
   if (!reply) return Error{"an answer made no sense"};
   // The stop flag that this speaks of is the other process's.
   const auto* fault = std::get_if<Fault>(&*reply);
-  if (fault != nullptr && fault->cause == ProbeFailure::Interrupted) return Error{"the other end was stopped"};
+  if (fault != nullptr && fault->failure == ProbeFailure::Interrupted) return Error{"the other end was stopped"};
   return *std::move(reply);
 }
 
-Reply RemoteEnd::call(const Envelope& envelope) {
+Reply RemoteEndpoint::call(const Envelope& envelope) {
   if (lost_) return *lost_;
   Result<Reply> reply = exchange(envelope);
   if (reply) return *std::move(reply);

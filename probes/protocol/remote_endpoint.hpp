@@ -7,10 +7,10 @@
 
 namespace rdmatop::probes {
 
-/// An Agent in another process. After one failure of the connection, every call gives that failure.
-class RemoteEnd final : public End {
+/// An LocalEndpoint in another process. After one failure of the connection, every call gives that failure.
+class RemoteEndpoint final : public Endpoint {
  public:
-  RemoteEnd(Channel channel, Duration answer_time) : channel_(std::move(channel)), answer_time_(answer_time) {}
+  RemoteEndpoint(Channel channel, Duration answer_time) : channel_(std::move(channel)), answer_time_(answer_time) {}
   Reply call(const Envelope& envelope) override;
 
  private:

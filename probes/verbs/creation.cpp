@@ -28,41 +28,41 @@ constexpr std::array<QpAttribute, 5> kQpAttributes{{
     {"max_recv_wr", &ibv_qp_cap::max_recv_wr, 1, true},
 }};
 
-bool is_accepted(const QpRecipe& recipe) { return Owned<ibv_qp>(try_create_qp(recipe)) != nullptr; }
+bool is_accepted(const QpParameters& parameters) { return Owned<ibv_qp>(try_create_qp(parameters)) != nullptr; }
 
-std::uint32_t largest_accepted(QpRecipe recipe, const QpAttribute& attribute, std::uint32_t refused) {
+std::uint32_t largest_accepted(QpParameters parameters, const QpAttribute& attribute, std::uint32_t refused) {
   std::uint32_t accepted = attribute.least;
   while (refused - accepted > 1) {
-    std::uint32_t& tried = recipe.sizes.*attribute.field = accepted + (refused - accepted) / 2;
-    (is_accepted(recipe) ? accepted : refused) = tried;
+    std::uint32_t& tried = parameters.sizes.*attribute.field = accepted + (refused - accepted) / 2;
+    (is_accepted(parameters) ? accepted : refused) = tried;
   }
   return accepted;
 }
 
 /// Searching for the deepest queue would make QPs of gigabytes, so for a depth the device's word is taken.
-std::string what_would_do(const QpRecipe& recipe, const QpAttribute& attribute, std::uint32_t refused) {
-  if (!attribute.is_depth) return fmt::format("{} is accepted", largest_accepted(recipe, attribute, refused));
+std::string describe_accepted(const QpParameters& parameters, const QpAttribute& attribute, std::uint32_t refused) {
+  if (!attribute.is_depth) return fmt::format("{} is accepted", largest_accepted(parameters, attribute, refused));
   ibv_device_attr facts{};
-  if (ibv_query_device(recipe.pd->context, &facts) != 0) return fmt::format("{} is accepted", attribute.least);
+  if (ibv_query_device(parameters.pd->context, &facts) != 0) return fmt::format("{} is accepted", attribute.least);
   if (refused > static_cast<std::uint32_t>(facts.max_qp_wr)) return fmt::format("max_qp_wr is {}", facts.max_qp_wr);
   return fmt::format("max_qp_wr is {}, but more SGEs or inline data leave room for fewer", facts.max_qp_wr);
 }
 
 /// From a QP of the least sizes, which the device takes, puts the attributes back one at a time. This finds two
 /// attributes at fault as surely as one.
-std::vector<std::string> attributes_at_fault(const QpRecipe& asked, QpRecipe working) {
+std::vector<std::string> attributes_at_fault(const QpParameters& asked, QpParameters working) {
   std::vector<std::string> found;
   for (const QpAttribute& attribute : kQpAttributes) {
     const std::uint32_t wanted = working.sizes.*attribute.field = asked.sizes.*attribute.field;
     if (wanted <= attribute.least || is_accepted(working)) continue;
     found.push_back(
-        fmt::format("{}={} is too large ({})", attribute.name, wanted, what_would_do(working, attribute, wanted)));
+        fmt::format("{}={} is too large ({})", attribute.name, wanted, describe_accepted(working, attribute, wanted)));
     working.sizes.*attribute.field = attribute.least;
   }
   return found;
 }
 
-std::uint64_t most_pinned_by(const ibv_qp_cap& sizes) {
+std::uint64_t max_pinned_by(const ibv_qp_cap& sizes) {
   const std::uint64_t request = kRequestHeaderBytes + sizes.max_inline_data + sizeof(ibv_sge) * sizes.max_send_sge;
   // Providers round both the requests and the queues up to powers of two.
   return kQueuePinBytes + 4 * request * (std::uint64_t{sizes.max_send_wr} + sizes.max_recv_wr);
@@ -74,50 +74,50 @@ Checked<Owned<ibv_context>> open_context(const std::string& device) {
   Result<Owned<ibv_context>> context = open_device(device);
   if (context) return *std::move(context);
   Fault refusal = call_failed("ibv_open_device", context.error().errno_value);
-  refusal.cause = ProbeFailure::CallFailed;
-  return blame_limit(refusal, {.device = device, .context = true});
+  refusal.failure = ProbeFailure::CallFailed;
+  return explain_by_limit(refusal, {.device = device, .context = true});
 }
 
 ibv_qp_cap capabilities(const QueueSizes& sizes) {
   return {sizes.depth, sizes.depth, sizes.scatter_entries, sizes.scatter_entries, sizes.inline_bytes.value_or(0)};
 }
 
-ibv_qp* try_create_qp(const QpRecipe& recipe) {
-  if (recipe.type == IBV_QPT_XRC_RECV) {
-    ibv_qp_init_attr_ex target{.qp_type = recipe.type, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = recipe.xrcd};
-    return ibv_create_qp_ex(recipe.xrcd->context, &target);
+ibv_qp* try_create_qp(const QpParameters& parameters) {
+  if (parameters.type == IBV_QPT_XRC_RECV) {
+    ibv_qp_init_attr_ex target{.qp_type = parameters.type, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = parameters.xrcd};
+    return ibv_create_qp_ex(parameters.xrcd->context, &target);
   }
-  const bool initiator = recipe.type == IBV_QPT_XRC_SEND;
-  ibv_qp_init_attr_ex attributes{.send_cq = recipe.cq,
-                                 .recv_cq = initiator ? nullptr : recipe.cq,
-                                 .srq = recipe.srq,
-                                 .cap = recipe.sizes,
-                                 .qp_type = recipe.type,
+  const bool initiator = parameters.type == IBV_QPT_XRC_SEND;
+  ibv_qp_init_attr_ex attributes{.send_cq = parameters.cq,
+                                 .recv_cq = initiator ? nullptr : parameters.cq,
+                                 .srq = parameters.srq,
+                                 .cap = parameters.sizes,
+                                 .qp_type = parameters.type,
                                  .comp_mask = IBV_QP_INIT_ATTR_PD,
-                                 .pd = recipe.pd};
-  if (initiator || recipe.srq != nullptr) attributes.cap.max_recv_wr = attributes.cap.max_recv_sge = 0;
-  return ibv_create_qp_ex(recipe.pd->context, &attributes);
+                                 .pd = parameters.pd};
+  if (initiator || parameters.srq != nullptr) attributes.cap.max_recv_wr = attributes.cap.max_recv_sge = 0;
+  return ibv_create_qp_ex(parameters.pd->context, &attributes);
 }
 
-Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value) {
-  const std::string device = ibv_get_device_name(recipe.pd->context->device);
+Fault explain_qp_refusal(const QpParameters& parameters, int errno_value) {
+  const std::string device = ibv_get_device_name(parameters.pd->context->device);
   const Fault refusal = call_failed("ibv_create_qp", errno_value);
-  if (refusal.cause == ProbeFailure::NotSupported) {
+  if (refusal.failure == ProbeFailure::NotSupported) {
     return refusal.because(ProbeFailure::NotSupported, "the device has no QPs of this type");
   }
-  Fault blamed = blame_limit(refusal, {.device = device, .pinned_bytes = most_pinned_by(recipe.sizes)});
-  if (blamed.cause != refusal.cause) return blamed;
+  Fault blamed = explain_by_limit(refusal, {.device = device, .pinned_bytes = max_pinned_by(parameters.sizes)});
+  if (blamed.failure != refusal.failure) return blamed;
 
-  QpRecipe least = recipe;
+  QpParameters least = parameters;
   for (const QpAttribute& attribute : kQpAttributes) least.sizes.*attribute.field = attribute.least;
   if (is_accepted(least)) {
-    const std::vector<std::string> found = attributes_at_fault(recipe, least);
+    const std::vector<std::string> found = attributes_at_fault(parameters, least);
     if (!found.empty()) return refusal.because(ProbeFailure::AttributeRefused, join(found, ", and "));
     return refusal.because(ProbeFailure::DeviceLimit,
                            "a second try worked, so the device is at the edge of what it can give");
   }
   for (const ibv_qp_type other : {IBV_QPT_RC, IBV_QPT_UD}) {
-    if (errno_value == EINVAL && other != recipe.type &&
+    if (errno_value == EINVAL && other != parameters.type &&
         is_accepted({other, least.pd, least.cq, {}, {}, least.sizes})) {
       return refusal.because(ProbeFailure::NotSupported, "the device gives QPs of other types, but none of this one");
     }

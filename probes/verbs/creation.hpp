@@ -19,11 +19,11 @@ template <class T>
 Checked<Owned<T>> own(T* made, const char* step, const std::string& device, std::uint64_t pinned_bytes = 0) {
   const int error = errno;
   if (made != nullptr) return Owned<T>(made);
-  return blame_limit(call_failed(step, error), {.device = device, .pinned_bytes = pinned_bytes});
+  return explain_by_limit(call_failed(step, error), {.device = device, .pinned_bytes = pinned_bytes});
 }
 
 /// Everything that a QP is made from.
-struct QpRecipe {
+struct QpParameters {
   ibv_qp_type type = IBV_QPT_RC;
   ibv_pd* pd = nullptr;
   ibv_cq* cq = nullptr;
@@ -34,8 +34,8 @@ struct QpRecipe {
 
 ibv_qp_cap capabilities(const QueueSizes& sizes);
 /// Null, with errno set, on a refusal.
-ibv_qp* try_create_qp(const QpRecipe& recipe);
+ibv_qp* try_create_qp(const QpParameters& parameters);
 /// Finds what refused a QP: a limit, one attribute (by lowering each in turn), its type, or the device.
-Fault explain_qp_refusal(const QpRecipe& recipe, int errno_value);
+Fault explain_qp_refusal(const QpParameters& parameters, int errno_value);
 
 }  // namespace rdmatop::probes

@@ -15,6 +15,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const std::string kGreeting = *make_greeting();
   static const std::string kHello = *make_hello("token", kGreeting);
   std::ignore = check_greeting(bytes);
-  if (hello_proves_token("token", kGreeting, bytes) || check_verdict(bytes, "token", kGreeting, kHello)) std::abort();
+  if (hello_proves_token("token", kGreeting, bytes) || check_admission(bytes, "token", kGreeting, kHello)) std::abort();
   return 0;
 }

@@ -76,10 +76,10 @@ ibv_qp* new_qp(const Rank& rank, const QpKind& kind) {
   return made(try_create_qp({kind.type, rank.pd, rank.cq, nullptr, rank.xrcd, {4, 4, 1, 1}}));
 }
 
-void bring_up(ibv_qp* qp, const QpKind& kind, const ibv_ah_attr& address, std::uint32_t other_qpn) {
+void bring_up(ibv_qp* qp, const QpKind& kind, const ibv_ah_attr& address, std::uint32_t remote_qpn) {
   ibv_qp_attr attr{.path_mtu = IBV_MTU_1024,
                    .qkey = kKey,
-                   .dest_qp_num = other_qpn,
+                   .dest_qp_num = remote_qpn,
                    .ah_attr = address,
                    .port_num = 1,
                    .timeout = 18,
@@ -114,7 +114,7 @@ ibv_qp* qp_towards(Transport transport, Rank& from, Rank& to, Rank& to_node) {
 
 void await_completion(const Rank& rank) {
   ibv_wc completion{};
-  for (Patience patience(20s); ibv_poll_cq(rank.cq, 1, &completion) == 0;) require(patience.lasts(), "no completion");
+  for (PollTimer timer(20s); ibv_poll_cq(rank.cq, 1, &completion) == 0;) require(timer.keep_waiting(), "no completion");
   require(completion.status == IBV_WC_SUCCESS, ibv_wc_status_str(completion.status));
 }
 

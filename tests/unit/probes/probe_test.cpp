@@ -37,7 +37,7 @@ TEST(GidChoice, FollowsNcclsFamilyRangeAndVersion) {
 }
 
 TEST(GidChoice, AnEmptyEntryIsUnusable) {
-  EXPECT_EQ(choose_gid(connectx_gids(), {.index = 4}).error().cause, ProbeFailure::GidUnusable);
+  EXPECT_EQ(choose_gid(connectx_gids(), {.index = 4}).error().failure, ProbeFailure::GidUnusable);
   EXPECT_THAT(choose_gid({}, {}).error().detail, HasSubstr("no GID at all"));
 }
 
@@ -57,11 +57,11 @@ RC_GTEST_PROP(HcaList, NeverRulesOutADeviceWhosePortItAdmits, ()) {
     RC_ASSERT(list.may_admit(device) || !(list.admits(device, 1) || list.admits(device, 2)));
 }
 
-TEST(NcclSettings, TheFirstSourceWinsAndMinusOneIsUnset) {
-  const auto settings = parse_nccl_settings({{"NCCL_IB_TC", "0x6a"}, {"NCCL_IB_TC", "x"}, {"NCCL_IB_GID_INDEX", "-1"}});
+TEST(PathSettings, TheFirstSourceWinsAndMinusOneIsUnset) {
+  const auto settings = parse_path_settings({{"NCCL_IB_TC", "0x6a"}, {"NCCL_IB_TC", "x"}, {"NCCL_IB_GID_INDEX", "-1"}});
   EXPECT_EQ(settings->service.traffic_class, 106);
   EXPECT_FALSE(settings->gid.index);
-  EXPECT_EQ(parse_nccl_settings({{"NCCL_IB_SL", "16", "pid 7"}}).error().message,
+  EXPECT_EQ(parse_path_settings({{"NCCL_IB_SL", "16", "pid 7"}}).error().message,
             "NCCL_IB_SL=16 (from pid 7) must be from 0 to 15");
 }
 
@@ -76,9 +76,9 @@ TEST(PeerAddress, TakesNamesAndBothAddressFamilies) {
 RC_GTEST_PROP(Codec, AMessageSurvivesAndNoPartOfItIsAMessage,
               (const std::string& device, std::uint16_t lid, const std::vector<std::uint32_t>& qpns,
                std::uint64_t address)) {
-  const Envelope sent{1, Introduce{.lid = lid, .gid = Gid{{1, 2}}, .other = {qpns, {}, 7, {{address}}}}};
+  const Envelope sent{1, SetRemote{.lid = lid, .gid = Gid{{1, 2}}, .other = {qpns, {}, 7, {{address}}}}};
   const std::string bytes = encode(sent);
-  const auto got = std::get<Introduce>(decode_envelope(bytes)->request);
+  const auto got = std::get<SetRemote>(decode_envelope(bytes)->request);
   RC_ASSERT(got.lid == lid && got.other.senders == qpns && got.other.targets[0].address == address);
   RC_ASSERT(!decode_envelope(bytes.substr(0, *rc::gen::inRange<std::size_t>(0, bytes.size()))));
   RC_ASSERT(!decode_envelope(bytes + '\0'));
@@ -92,9 +92,10 @@ TEST(Handshake, AProofHoldsForOneTokenAndOneConnection) {
   EXPECT_TRUE(hello_proves_token("token", greeting, hello));
   EXPECT_FALSE(hello_proves_token("other", greeting, hello));
   EXPECT_FALSE(hello_proves_token("token", *make_greeting(), hello));
-  EXPECT_TRUE(check_verdict(make_verdict(Admission::Admitted, "token", greeting, hello), "token", greeting, hello));
-  EXPECT_FALSE(check_verdict(make_verdict(Admission::Admitted, "other", greeting, hello), "token", greeting, hello));
-  EXPECT_FALSE(check_verdict('\0' + hello.substr(kGreetingBytes), "token", greeting, hello));
+  EXPECT_TRUE(check_admission(make_admission(Admission::Admitted, "token", greeting, hello), "token", greeting, hello));
+  EXPECT_FALSE(
+      check_admission(make_admission(Admission::Admitted, "other", greeting, hello), "token", greeting, hello));
+  EXPECT_FALSE(check_admission('\0' + hello.substr(kGreetingBytes), "token", greeting, hello));
 }
 
 RC_GTEST_PROP(Payload, AnyFlippedBitIsFound, (std::uint32_t seed, std::uint32_t index)) {
@@ -115,12 +116,12 @@ TEST(ProbeLatency, IsHalfOfTheRoundTripByNearestRank) {
 }
 
 ProbeFailure loss_cause(std::uint32_t out, std::uint32_t back, std::optional<std::uint32_t> full) {
-  Survey survey{.small = {{32, out}, {32, back}}};
-  if (full) survey.full = {{32, *full}, {32, 32}};
-  return explain_loss({ProbeFailure::RetryExceeded}, survey).cause;
+  LossTest loss_test{.small = {{32, out}, {32, back}}};
+  if (full) loss_test.full = {{32, *full}, {32, 32}};
+  return explain_loss({ProbeFailure::RetryExceeded}, loss_test).failure;
 }
 
-TEST(LossSurvey, TellsTheKindsOfLossApart) {
+TEST(LossTest, TellsTheKindsOfLossApart) {
   EXPECT_EQ(loss_cause(0, 0, {}), ProbeFailure::TotalLoss);
   EXPECT_EQ(loss_cause(32, 0, {}), ProbeFailure::TotalLoss);
   EXPECT_EQ(loss_cause(32, 31, 0), ProbeFailure::LargePacketLoss);
@@ -128,7 +129,7 @@ TEST(LossSurvey, TellsTheKindsOfLossApart) {
   EXPECT_EQ(loss_cause(32, 32, 32), ProbeFailure::RetryExceeded);
 }
 
-TEST(LossSurvey, HeavyRandomLossIsNoPattern) {
+TEST(LossTest, HeavyRandomLossIsNoPattern) {
   EXPECT_EQ(loss_cause(3, 0, {}), ProbeFailure::PartialLoss);
   EXPECT_EQ(loss_cause(3, 4, 0), ProbeFailure::PartialLoss);
 }
