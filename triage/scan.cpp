@@ -31,7 +31,7 @@ bool mentions_nccl(std::string_view text) {
   return ::memmem(text.data(), text.size(), kInfo.data(), kInfo.size()) != nullptr;
 }
 
-/// Each thread takes the next block, parses it alone, and adds its records to the Digest when its turn comes.
+/// Each thread takes the next block, parses it alone, and adds its records to the LogSummary when its turn comes.
 class Scan {
  public:
   Scan(const std::vector<LogFile>& files, const ScanOptions& options)
@@ -52,7 +52,7 @@ class Scan {
           related = true;
       }
       keys.clear();
-      for (const Record& record : parsed.records) keys.push_back(Digest::key_of(record, block.file));
+      for (const Record& record : parsed.records) keys.push_back(LogSummary::key_of(record, block.file));
       std::unique_lock lock(adding_);
       turn_changed_.wait(lock, [&] { return added_ == *turn; });
       add(block, parsed, keys);
@@ -62,10 +62,10 @@ class Scan {
     }
   }
 
-  Digest finish() && {
-    digest_.inputs = reader_.inputs();
-    for (std::size_t i = 0; i < digest_.inputs.size(); ++i) {
-      LogInput& input = digest_.inputs[i];
+  LogSummary finish() && {
+    logs_.inputs = reader_.inputs();
+    for (std::size_t i = 0; i < logs_.inputs.size(); ++i) {
+      LogInput& input = logs_.inputs[i];
       const Tally& tally = tallies_[i];
       input.lines = tally.newlines + (tally.in_line ? 1 : 0);
       input.relevant = tally.related;
@@ -74,7 +74,7 @@ class Scan {
         input.state = tally.has_zeros ? InputState::Binary : InputState::Unrelated;
       }
     }
-    return std::move(digest_);
+    return std::move(logs_);
   }
 
  private:
@@ -93,8 +93,8 @@ class Scan {
   void add(const Block& block, const ParsedBlock& parsed, const std::vector<std::uint64_t>& keys) {
     Tally& tally = tallies_[block.file];
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      if (i + kLookAhead < keys.size()) digest_.expect(keys[i + kLookAhead]);
-      digest_.add(parsed.records[i], keys[i], {block.file, tally.newlines + parsed.records[i].line + 1});
+      if (i + kLookAhead < keys.size()) logs_.expect(keys[i + kLookAhead]);
+      logs_.add(parsed.records[i], keys[i], {block.file, tally.newlines + parsed.records[i].line + 1});
     }
     if (tally.newlines == 0 && !tally.in_line) tally.has_zeros = block.text.find('\0') != std::string_view::npos;
     tally.newlines += parsed.newlines;
@@ -116,14 +116,14 @@ class Scan {
   std::condition_variable turn_changed_;
   std::uint64_t added_ = 0;
   std::vector<Tally> tallies_;
-  Digest digest_;
+  LogSummary logs_;
   std::uint64_t bytes_ = 0;
   MonoTime next_report_ = mono_now() + kProgressPause;
 };
 
 }  // namespace
 
-Digest scan_logs(const std::vector<LogFile>& files, const ScanOptions& options) {
+LogSummary scan_logs(const std::vector<LogFile>& files, const ScanOptions& options) {
   Scan scan(files, options);
   const unsigned threads = options.threads != 0 ? options.threads : usable_cores();
   std::vector<std::thread> others;
@@ -137,9 +137,9 @@ Digest scan_logs(const std::vector<LogFile>& files, const ScanOptions& options) 
   }
   scan.work();
   for (std::thread& other : others) other.join();
-  Digest digest = std::move(scan).finish();
-  for (const LogFile& file : files) digest.last_modified = std::max(digest.last_modified, file.modified);
-  return digest;
+  LogSummary logs = std::move(scan).finish();
+  for (const LogFile& file : files) logs.last_modified = std::max(logs.last_modified, file.modified);
+  return logs;
 }
 
 }  // namespace rdmatop::triage

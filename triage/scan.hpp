@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "triage/decoding/log_files.hpp"
-#include "triage/digest.hpp"
+#include "triage/log_summary.hpp"
 
 namespace rdmatop::triage {
 
@@ -22,6 +22,6 @@ struct ScanOptions {
 };
 
 /// Reads the logs once. The result does not depend on the number of threads.
-Digest scan_logs(const std::vector<LogFile>& files, const ScanOptions& options = {});
+LogSummary scan_logs(const std::vector<LogFile>& files, const ScanOptions& options = {});
 
 }  // namespace rdmatop::triage

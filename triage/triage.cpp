@@ -21,7 +21,7 @@ std::vector<std::string> addresses_to_look_up(const Incident& incident) {
     if (is_address(each.facts().remote_gid)) ++mentions[canonical_address(each.facts().remote_gid)];
     if (is_address(each.facts().local_gid)) ++mentions[canonical_address(each.facts().local_gid)];
   }
-  for (const Group& group : incident.digest().groups(Role::RemotePort)) {
+  for (const Group& group : incident.logs().groups(Role::RemotePort)) {
     if (const auto lid = parse_unsigned(group.facts.value)) ++mentions[lid_address(*lid)];
     if (is_address(group.facts.remote_gid)) ++mentions[canonical_address(group.facts.remote_gid)];
   }
@@ -47,16 +47,16 @@ diagnosis::JobFailure failure_of(const Incident& incident, const Verdict& verdic
 
 }  // namespace
 
-Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
-  TRY(require_relevant_lines(digest));
+Result<Verdict> judge(const LogSummary& logs, const TriageOptions& options) {
+  TRY(require_relevant_lines(logs));
   // A line without a year is from the year that ends when its file was last written.
-  const WallTime near = options.at.value_or(digest.last_modified.value_or(wall_now()) - 24h * 181);
+  const WallTime near = options.at.value_or(logs.last_modified.value_or(wall_now()) - 24h * 181);
   AddressBook addresses = options.addresses;
   std::vector<EvidenceSource*> answering;
   std::vector<HostCheck> failures;
   if (!options.sources.empty()) {
     // The logs alone say when to look, and whose names to ask for.
-    const Incident draft(digest, addresses, near);
+    const Incident draft(logs, addresses, near);
     addresses = draft.host_map().book();
     const std::optional<TimeWindow> window = window_of(failure_of(draft, find_verdict(draft, options.at)));
     const std::vector<std::string> wanted = addresses_to_look_up(draft);
@@ -68,7 +68,7 @@ Result<Verdict> judge(const Digest& digest, const TriageOptions& options) {
       }
     }
   }
-  const Incident incident(digest, std::move(addresses), near);
+  const Incident incident(logs, std::move(addresses), near);
   Verdict verdict = find_verdict(incident, options.at);
   verdict.evidence = std::move(failures);
   for (EvidenceSource* source : answering) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/evidence.hpp"
-#include "triage/digest.hpp"
+#include "triage/log_summary.hpp"
 #include "triage/verdict.hpp"
 
 namespace rdmatop::triage {
@@ -17,6 +17,6 @@ struct TriageOptions {
 };
 
 /// Fails only where the logs hold no line of NCCL or RDMA. A source that fails is noted in the Verdict.
-Result<Verdict> judge(const Digest& digest, const TriageOptions& options = {});
+Result<Verdict> judge(const LogSummary& logs, const TriageOptions& options = {});
 
 }  // namespace rdmatop::triage

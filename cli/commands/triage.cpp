@@ -50,9 +50,9 @@ Result<Outcome> run_triage(const CommonOptions& common, const TriageFlags& flags
   if (common.json && flags.markdown) return Error{"--json and --markdown exclude each other", "give one of them"};
   const triage::TriageOptions options = TRY(triage_options(common, flags));
   const std::vector<triage::LogFile> files = TRY(triage::find_log_files(flags.paths));
-  const triage::Digest digest = triage::scan_logs(files, {.on_progress = show_scan_progress});
+  const triage::LogSummary logs = triage::scan_logs(files, {.on_progress = show_scan_progress});
   show_progress("");
-  const Verdict verdict = TRY(triage::judge(digest, options));
+  const Verdict verdict = TRY(triage::judge(logs, options));
   TRY(print(common.json      ? report::triage_json(verdict)
             : flags.markdown ? report::triage_markdown(verdict)
                              : report::triage_text(verdict, stdout_style())));

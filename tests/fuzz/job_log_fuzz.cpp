@@ -10,8 +10,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rdmatop;
   const std::string bytes(reinterpret_cast<const char*>(data), size);
-  const triage::Digest digest = triage::scan_logs({triage::log_in_memory("job.log", bytes)}, {.threads = 1});
-  const Result<Verdict> verdict = triage::judge(digest);
+  const triage::LogSummary logs = triage::scan_logs({triage::log_in_memory("job.log", bytes)}, {.threads = 1});
+  const Result<Verdict> verdict = triage::judge(logs);
   if (!verdict) return 0;
   const std::string shown =
       report::triage_text(*verdict, {}) + report::triage_markdown(*verdict) + report::triage_json(*verdict);

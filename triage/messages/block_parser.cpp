@@ -39,9 +39,9 @@ LevelMark find_level_mark(std::string_view text, std::size_t from = 0) {
     LogLevel level;
   };
   constexpr Tag kTags[] = {
-      {"NCCL WARN", LogLevel::Problem}, {"NCCL INFO", LogLevel::Chatter}, {"NCCL TRACE", LogLevel::Chatter},
-      {"UCX ERROR", LogLevel::Problem}, {"UCX WARN", LogLevel::Problem},  {"UCX DIAG", LogLevel::Problem},
-      {"UCX DEBUG", LogLevel::Chatter}, {"UCX TRACE", LogLevel::Chatter},
+      {"NCCL WARN", LogLevel::Problem}, {"NCCL INFO", LogLevel::Info},   {"NCCL TRACE", LogLevel::Info},
+      {"UCX ERROR", LogLevel::Problem}, {"UCX WARN", LogLevel::Problem}, {"UCX DIAG", LogLevel::Problem},
+      {"UCX DEBUG", LogLevel::Info},    {"UCX TRACE", LogLevel::Info},
   };
   // Every tag has a C for its second letter.
   for (std::size_t c = text.find('C', from + 1); c != kNowhere; c = text.find('C', c + 1)) {
@@ -93,7 +93,7 @@ const ParsedBlock& BlockParser::parse(std::string_view text) {
   std::size_t counted = 0;
   std::size_t from = 0;
   bool failed = false;
-  while (const auto hit = shapes_.finder().find(text, from)) {
+  while (const auto hit = index_.finder().find(text, from)) {
     const std::size_t start = from + line_start(text.substr(from), hit->at - from);
     const std::size_t end = std::min(text.find('\n', hit->at), text.size());
     parsed_.newlines += count_newlines(text.substr(counted, start - counted));
@@ -133,7 +133,7 @@ void BlockParser::parse_or_count(std::string_view line, std::string_view followi
 
 void BlockParser::parse_line(std::string_view line, std::string_view following) {
   if (line.ends_with('\r')) line.remove_suffix(1);
-  line_wrapping_.reset();
+  line_prefix_.reset();
   if (!needs_cleaning(line)) {
     line_ = line;
     parse_part(line, following);
@@ -148,35 +148,35 @@ void BlockParser::parse_line(std::string_view line, std::string_view following) 
 }
 
 void BlockParser::parse_part(std::string_view part, std::string_view following) {
-  Site site{.line = part};
-  // A warning of no known shape is a record only if no other keyword in it makes one.
-  std::optional<Site> warning;
+  KeywordPlace place{.line = part};
+  // A warning of no known pattern is a record only if no other keyword in it makes one.
+  std::optional<KeywordPlace> warning;
   const auto settle_warning = [&] {
-    if (warning) site.from = std::max(site.from, parse_message(*std::exchange(warning, {}), following));
+    if (warning) place.from = std::max(place.from, parse_message(*std::exchange(warning, {}), following));
   };
   std::size_t from = 0;
-  while (const auto hit = shapes_.finder().find(part, from)) {
-    site.hit = *hit;
+  while (const auto hit = index_.finder().find(part, from)) {
+    place.hit = *hit;
     from = hit->at + 1;
     if (warning) {
       const std::size_t distance = hit->at - warning->hit.at;
       const std::string_view between = part.substr(warning->hit.at, distance + KeywordFinder::kShortestKeyword);
       if (distance > kReachBefore / 2 || find_level_mark(between, 1).at != kNowhere) settle_warning();
     }
-    if (shapes_.first_shape(hit->keyword).role == Role::Warning) {
-      warning = site;
-    } else if (const std::size_t end = parse_message(site, following)) {
+    if (index_.first_pattern(hit->keyword).role == Role::Warning) {
+      warning = place;
+    } else if (const std::size_t end = parse_message(place, following)) {
       warning.reset();
-      from = site.from = end;
+      from = place.from = end;
     }
   }
   settle_warning();
 }
 
-std::string_view BlockParser::text_after(const Site& site, std::string_view following) {
-  const std::string_view keyword = shapes_.keyword(site.hit.keyword);
-  std::string_view text = site.line.substr(site.hit.at + keyword.size(), kReachAfter);
-  if (const int lines = shapes_.first_shape(site.hit.keyword).extra_lines; lines > 0) {
+std::string_view BlockParser::text_after(const KeywordPlace& place, std::string_view following) {
+  const std::string_view keyword = index_.keyword(place.hit.keyword);
+  std::string_view text = place.line.substr(place.hit.at + keyword.size(), kReachAfter);
+  if (const int lines = index_.first_pattern(place.hit.keyword).extra_lines; lines > 0) {
     read_past_line_ = true;
     std::string& joined = cleaned_.emplace_back(text);
     for (int i = 0; i < lines && following.starts_with('\n'); ++i) {
@@ -189,66 +189,66 @@ std::string_view BlockParser::text_after(const Site& site, std::string_view foll
   }
   // Where newlines were lost, the next record must not lend this one its fields.
   if (const LevelMark mark = find_level_mark(text); mark.at != kNowhere) {
-    const std::size_t next = record_start(site.line.substr(site.hit.at), keyword.size() + mark.at, cache_);
+    const std::size_t next = record_start(place.line.substr(place.hit.at), keyword.size() + mark.at, cache_);
     text = text.substr(0, next - std::min(next, keyword.size()));
   }
   return text.substr(0, text.find(keyword));
 }
 
-std::size_t BlockParser::parse_message(const Site& site, std::string_view following) {
-  const Fields after = shapes_.match_after(site.hit.keyword, text_after(site, following), cache_);
+std::size_t BlockParser::parse_message(const KeywordPlace& place, std::string_view following) {
+  const Fields after = index_.match_after(place.hit.keyword, text_after(place, following), cache_);
   if (after.layout.row < 0) return 0;
   const auto row = static_cast<std::size_t>(after.layout.row);
-  const MessagePattern& shape = message_table()[row];
-  const std::size_t keyword_end = site.hit.at + shapes_.keyword(site.hit.keyword).size();
+  const MessagePattern& pattern = message_table()[row];
+  const std::size_t keyword_end = place.hit.at + index_.keyword(place.hit.keyword).size();
 
   const std::size_t lead_start =
-      std::max(std::min(site.from, site.hit.at), site.hit.at - std::min(site.hit.at, kReachBefore));
-  const std::string_view lead = site.line.substr(lead_start, site.hit.at - lead_start);
-  const LevelMark mark = last_level_mark(site.line.substr(lead_start, keyword_end - lead_start));
+      std::max(std::min(place.from, place.hit.at), place.hit.at - std::min(place.hit.at, kReachBefore));
+  const std::string_view lead = place.line.substr(lead_start, place.hit.at - lead_start);
+  const LevelMark mark = last_level_mark(place.line.substr(lead_start, keyword_end - lead_start));
   const std::size_t prefix_length = std::min(mark.at, lead.size());
   const std::string_view own_lead = mark.at == kNowhere ? lead : lead.substr(prefix_length);
-  const Fields before = shapes_.match_before(row, last_bytes(own_lead, kReachOfBeforePattern), cache_);
+  const Fields before = index_.match_before(row, last_bytes(own_lead, kReachOfBeforePattern), cache_);
 
-  const std::optional<Facts> facts = facts_of(shape, before, after, mark.level);
+  const std::optional<Facts> facts = facts_of(pattern, before, after, mark.level);
   if (!facts) return 0;
-  const std::size_t end = std::min(site.line.size(), keyword_end + after.layout.end);
+  const std::size_t end = std::min(place.line.size(), keyword_end + after.layout.end);
   const std::size_t shown_start = lead_start + (mark.at == kNowhere ? 0 : mark.at);
   Record& record = parsed_.records.emplace_back(
       Record{.facts = *facts,
              .line = static_cast<std::uint32_t>(parsed_.newlines),
-             .text = site.line.substr(shown_start, keyword_end + after.text.size() - shown_start)});
-  if (facts->role != Role::Harmless) add_origin({site.line, lead_start}, lead_start + prefix_length, record);
+             .text = place.line.substr(shown_start, keyword_end + after.text.size() - shown_start)});
+  if (facts->role != Role::Harmless) add_origin({place.line, lead_start}, lead_start + prefix_length, record);
   return end;
 }
 
-void BlockParser::add_origin(const Site& site, std::size_t prefix_end, Record& record) {
+void BlockParser::add_origin(const KeywordPlace& place, std::size_t prefix_end, Record& record) {
   // A little of the message before, for the words that tell where it ended.
-  const std::size_t start = site.from - std::min<std::size_t>(site.from, 24);
-  const std::string_view prefix = site.line.substr(start, prefix_end - start);
+  const std::size_t start = place.from - std::min<std::size_t>(place.from, 24);
+  const std::string_view prefix = place.line.substr(start, prefix_end - start);
   Facts& facts = record.facts;
   if (facts.host.empty()) {
     const std::string_view host = find_own_host(prefix, cache_);
-    if (!host.empty() && host.end() >= site.line.begin() + site.from) facts.host = host.substr(0, kHeadLength);
+    if (!host.empty() && host.end() >= place.line.begin() + place.from) facts.host = host.substr(0, kHeadLength);
   }
   facts.prefixed |= !facts.host.empty();
 
-  const Wrapping own = read_wrapping(site.line.substr(0, std::min(prefix_end, kHeadLength)), cache_);
-  if (!line_wrapping_) {
+  const LinePrefix own = read_line_prefix(place.line.substr(0, std::min(prefix_end, kHeadLength)), cache_);
+  if (!line_prefix_) {
     if (line_.starts_with('{')) {
-      line_wrapping_ = read_json_wrapping(line_, cache_);
+      line_prefix_ = read_json_fields(line_, cache_);
     } else {
-      const bool first_part = site.line.data() == line_.data();
-      line_wrapping_ =
-          first_part ? own : read_wrapping(line_.substr(0, std::min(line_.find('\n'), kHeadLength)), cache_);
+      const bool first_part = place.line.data() == line_.data();
+      line_prefix_ =
+          first_part ? own : read_line_prefix(line_.substr(0, std::min(line_.find('\n'), kHeadLength)), cache_);
     }
   }
   // A collector's time has a zone; the program's own seldom has.
-  const bool line_time_is_better = line_.starts_with('{') && line_wrapping_->time;
-  record.time = own.time && !line_time_is_better ? own.time : line_wrapping_->time;
-  facts.label = own.label.empty() ? line_wrapping_->label : own.label;
-  if (facts.role != Role::Rank && (own.rank || line_wrapping_->rank))
-    facts.rank = own.rank ? own.rank : line_wrapping_->rank;
+  const bool line_time_is_better = line_.starts_with('{') && line_prefix_->time;
+  record.time = own.time && !line_time_is_better ? own.time : line_prefix_->time;
+  facts.label = own.label.empty() ? line_prefix_->label : own.label;
+  if (facts.role != Role::Rank && (own.rank || line_prefix_->rank))
+    facts.rank = own.rank ? own.rank : line_prefix_->rank;
 }
 
 }  // namespace rdmatop::triage

@@ -29,7 +29,7 @@ class BlockParser {
 
  private:
   /// The text around a keyword, within one line.
-  struct Site {
+  struct KeywordPlace {
     std::string_view line;
     std::size_t from = 0;  ///< Where the message before it ended.
     KeywordFinder::Hit hit;
@@ -48,12 +48,12 @@ class BlockParser {
   void parse_line(std::string_view line, std::string_view following);
   void parse_part(std::string_view part, std::string_view following);
   /// Adds the record, and returns where it ends; or returns 0.
-  std::size_t parse_message(const Site& site, std::string_view following);
-  std::string_view text_after(const Site& site, std::string_view following);
-  void add_origin(const Site& site, std::size_t prefix_end, Record& record);
+  std::size_t parse_message(const KeywordPlace& place, std::string_view following);
+  std::string_view text_after(const KeywordPlace& place, std::string_view following);
+  void add_origin(const KeywordPlace& place, std::size_t prefix_end, Record& record);
   void look_for_progress(std::string_view text);
 
-  const MessageIndex& shapes_ = MessageIndex::instance();
+  const MessageIndex& index_ = MessageIndex::instance();
   LayoutCache cache_;
   ParsedBlock parsed_;
   std::deque<std::string> cleaned_;
@@ -62,7 +62,7 @@ class BlockParser {
   bool read_past_line_ = false;
   bool saw_progress_ = false;
   std::string_view line_;
-  std::optional<Wrapping> line_wrapping_;
+  std::optional<LinePrefix> line_prefix_;
 };
 
 }  // namespace rdmatop::triage

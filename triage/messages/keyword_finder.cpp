@@ -7,47 +7,47 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr unsigned kGramHashBits = 16;
-constexpr std::uint64_t kGramMask = std::endian::native == std::endian::little ? ~0ULL >> 16 : ~0ULL << 16;
+constexpr unsigned kHashBits = 16;
+constexpr std::uint64_t kSampleMask = std::endian::native == std::endian::little ? ~0ULL >> 16 : ~0ULL << 16;
 
-std::uint64_t gram_at(const char* bytes) {
-  std::uint64_t gram = 0;
-  std::memcpy(&gram, bytes, KeywordFinder::kGram);
-  return gram;
+std::uint64_t sample_at(const char* bytes) {
+  std::uint64_t sample = 0;
+  std::memcpy(&sample, bytes, KeywordFinder::kSampleBytes);
+  return sample;
 }
 
 /// The same in one load, where eight bytes may be read.
-std::uint64_t gram_in_word(const char* bytes) {
+std::uint64_t sample_in_word(const char* bytes) {
   std::uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
-  return word & kGramMask;
+  return word & kSampleMask;
 }
 
-std::size_t hash_of_gram(std::uint64_t gram) { return (gram * 0x9e3779b97f4a7c15) >> (64 - kGramHashBits); }
+std::size_t hash_of_sample(std::uint64_t sample) { return (sample * 0x9e3779b97f4a7c15) >> (64 - kHashBits); }
 
 }  // namespace
 
 KeywordFinder::KeywordFinder(std::vector<std::string_view> keywords)
-    : keywords_(std::move(keywords)), bucket_of_hash_(std::size_t{1} << kGramHashBits) {
+    : keywords_(std::move(keywords)), bucket_of_hash_(std::size_t{1} << kHashBits) {
   for (std::size_t keyword = 0; keyword < keywords_.size(); ++keyword) {
-    for (std::size_t offset = 0; offset < kStride && offset + kGram <= keywords_[keyword].size(); ++offset) {
-      const std::uint64_t gram = gram_at(keywords_[keyword].data() + offset);
-      const std::size_t hash = hash_of_gram(gram);
+    for (std::size_t offset = 0; offset < kStride && offset + kSampleBytes <= keywords_[keyword].size(); ++offset) {
+      const std::uint64_t sample = sample_at(keywords_[keyword].data() + offset);
+      const std::size_t hash = hash_of_sample(sample);
       bucket_of_hash_[hash] = static_cast<std::uint8_t>(hash % (buckets_.size() - 1) + 1);
-      buckets_[bucket_of_hash_[hash]].push_back({gram, keyword, offset});
+      buckets_[bucket_of_hash_[hash]].push_back({sample, keyword, offset});
     }
   }
-  for (std::vector<Gram>& bucket : buckets_) {
-    std::sort(bucket.begin(), bucket.end(), [this](const Gram& a, const Gram& b) {
+  for (std::vector<Sample>& bucket : buckets_) {
+    std::sort(bucket.begin(), bucket.end(), [this](const Sample& a, const Sample& b) {
       return std::pair(a.offset, keywords_[a.keyword].size()) > std::pair(b.offset, keywords_[b.keyword].size());
     });
   }
 }
 
 std::optional<KeywordFinder::Hit> KeywordFinder::confirm(std::string_view text, std::size_t probe,
-                                                         std::uint64_t gram) const {
-  for (const Gram& known : buckets_[bucket_of_hash_[hash_of_gram(gram)]]) {
-    if (known.bytes == gram && text.substr(probe - known.offset).starts_with(keywords_[known.keyword])) {
+                                                         std::uint64_t sample) const {
+  for (const Sample& known : buckets_[bucket_of_hash_[hash_of_sample(sample)]]) {
+    if (known.bytes == sample && text.substr(probe - known.offset).starts_with(keywords_[known.keyword])) {
       return Hit{probe - known.offset, known.keyword};
     }
   }
@@ -57,7 +57,7 @@ std::optional<KeywordFinder::Hit> KeywordFinder::confirm(std::string_view text, 
 std::optional<KeywordFinder::Hit> KeywordFinder::find(std::string_view text, std::size_t from) const {
   const std::uint8_t* const table = bucket_of_hash_.data();
   const char* const bytes = text.data();
-  const auto bucket_at = [=](std::size_t probe) { return table[hash_of_gram(gram_in_word(bytes + probe))]; };
+  const auto bucket_at = [=](std::size_t probe) { return table[hash_of_sample(sample_in_word(bytes + probe))]; };
   std::size_t probe = from + kStride - 1;
   // Four probes to one branch, which is seldom taken.
   for (; probe + 3 * kStride + sizeof(std::uint64_t) <= text.size(); probe += 4 * kStride) {
@@ -67,11 +67,11 @@ std::optional<KeywordFinder::Hit> KeywordFinder::find(std::string_view text, std
     }
     for (std::size_t each = probe; each < probe + 4 * kStride; each += kStride) {
       if (bucket_at(each) == 0) continue;
-      if (const auto hit = confirm(text, each, gram_in_word(bytes + each))) return hit;
+      if (const auto hit = confirm(text, each, sample_in_word(bytes + each))) return hit;
     }
   }
-  for (; probe + kGram <= text.size(); probe += kStride) {
-    if (const auto hit = confirm(text, probe, gram_at(bytes + probe))) return hit;
+  for (; probe + kSampleBytes <= text.size(); probe += kStride) {
+    if (const auto hit = confirm(text, probe, sample_at(bytes + probe))) return hit;
   }
   return {};
 }

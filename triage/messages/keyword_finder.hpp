@@ -14,8 +14,8 @@ namespace rdmatop::triage {
 class KeywordFinder {
  public:
   static constexpr std::size_t kStride = 4;
-  static constexpr std::size_t kGram = 6;
-  static constexpr std::size_t kShortestKeyword = kGram + kStride - 1;
+  static constexpr std::size_t kSampleBytes = 6;
+  static constexpr std::size_t kShortestKeyword = kSampleBytes + kStride - 1;
 
   struct Hit {
     std::size_t at = 0;
@@ -29,17 +29,17 @@ class KeywordFinder {
   std::optional<Hit> find(std::string_view text, std::size_t from = 0) const;
 
  private:
-  struct Gram {
+  struct Sample {
     std::uint64_t bytes;
     std::size_t keyword;
     std::size_t offset;  ///< In the keyword.
   };
 
-  std::optional<Hit> confirm(std::string_view text, std::size_t probe, std::uint64_t gram) const;
+  std::optional<Hit> confirm(std::string_view text, std::size_t probe, std::uint64_t sample) const;
 
   std::vector<std::string_view> keywords_;
-  std::vector<std::uint8_t> bucket_of_hash_;  ///< 0 where no keyword has such a gram.
-  std::array<std::vector<Gram>, 256> buckets_;
+  std::vector<std::uint8_t> bucket_of_hash_;  ///< 0 where no keyword has such a sample.
+  std::array<std::vector<Sample>, 256> buckets_;
 };
 
 }  // namespace rdmatop::triage

@@ -61,7 +61,7 @@ bool settle_completion(const MessageFields& fields, Facts& facts) {
   facts.failure = status->failure;
   facts.vendor_error = fields.number<std::uint32_t>(Field::Vendor);
   if (!facts.vendor_error) facts.vendor_error = fields.number<std::uint32_t>(Field::VendorHex, 16);
-  if (status->status == kFlushStatus) facts.role = facts.role == Role::CqeDump ? Role::Echo : Role::Flush;
+  if (status->status == kFlushStatus) facts.role = facts.role == Role::CqeDump ? Role::FollowOn : Role::Flush;
   return true;
 }
 
@@ -79,15 +79,16 @@ void settle_event(const MessageFields& fields, Facts& facts) {
 
 }  // namespace
 
-std::optional<Facts> facts_of(const MessagePattern& shape, const Fields& before, const Fields& after, LogLevel level) {
+std::optional<Facts> facts_of(const MessagePattern& pattern, const Fields& before, const Fields& after,
+                              LogLevel level) {
   const MessageFields fields(before, after);
-  Facts facts{.role = shape.role,
-              .failure = shape.failure,
+  Facts facts{.role = pattern.role,
+              .failure = pattern.failure,
               .prefixed = level != LogLevel::Unknown,
               .errno_value = fields.number(Field::Errno),
               .port = fields.number(Field::Port),
               .rank = fields.number<std::uint32_t>(Field::Rank),
-              .subject = shape.subject,
+              .subject = pattern.subject,
               .host = short_host_name(fields.text(Field::Host)),
               .device = fields.text(Field::Device),
               .other_device = fields.text(Field::OtherDevice),
@@ -101,11 +102,12 @@ std::optional<Facts> facts_of(const MessagePattern& shape, const Fields& before,
     facts.errno_value = errno_of_text(text);
   if (facts.errno_value == 0) facts.errno_value.reset();
 
-  const bool needs_before = shape.role == Role::Kernel || shape.role == Role::Setting || shape.role == Role::Rank ||
-                            shape.role == Role::Nodes || shape.role == Role::Channels || shape.role == Role::Killed;
-  if (needs_before && !shape.before.empty() && before.layout.row < 0) return {};
+  const bool needs_before = pattern.role == Role::Kernel || pattern.role == Role::Setting ||
+                            pattern.role == Role::Rank || pattern.role == Role::Nodes ||
+                            pattern.role == Role::Channels || pattern.role == Role::Killed;
+  if (needs_before && !pattern.before.empty() && before.layout.row < 0) return {};
 
-  switch (shape.role) {
+  switch (pattern.role) {
     case Role::Completion:
     case Role::CqeDump:
       if (!settle_completion(fields, facts)) return {};
@@ -114,11 +116,11 @@ std::optional<Facts> facts_of(const MessagePattern& shape, const Fields& before,
     case Role::Kernel: settle_event(fields, facts); break;
     // Libraries try calls to learn what works, and log the refusals quietly.
     case Role::FailedCall:
-    case Role::Foreign:
+    case Role::ProcessError:
     case Role::SocketError:
     case Role::PeerGone:
-    case Role::Echo:
-      if (level == LogLevel::Chatter) facts.role = Role::Harmless;
+    case Role::FollowOn:
+      if (level == LogLevel::Info) facts.role = Role::Harmless;
       if (facts.value == "retrying") facts.role = Role::Retry;
       break;
     default: break;

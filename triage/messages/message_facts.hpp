@@ -8,9 +8,9 @@
 namespace rdmatop::triage {
 
 /// How its library ranked a message.
-enum class LogLevel { Unknown, Problem, Chatter };
+enum class LogLevel { Unknown, Problem, Info };
 
 /// The Facts in a message's fields. Nothing where they turn out not to make such a message.
-std::optional<Facts> facts_of(const MessagePattern& shape, const Fields& before, const Fields& after, LogLevel level);
+std::optional<Facts> facts_of(const MessagePattern& pattern, const Fields& before, const Fields& after, LogLevel level);
 
 }  // namespace rdmatop::triage

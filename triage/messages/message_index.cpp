@@ -39,16 +39,16 @@ std::vector<std::string_view> MessageIndex::keyword_texts() const {
 const MessageIndex::Compiled& MessageIndex::compiled(std::size_t row) const {
   Compiled& patterns = compiled_[row];
   std::call_once(patterns.once, [&] {
-    const MessagePattern& shape = message_table()[row];
-    patterns.after.emplace(shape.after);
-    if (!shape.before.empty()) patterns.before.emplace(fmt::format(".*?({})$", shape.before));
+    const MessagePattern& pattern = message_table()[row];
+    patterns.after.emplace(pattern.after);
+    if (!pattern.before.empty()) patterns.before.emplace(fmt::format(".*?({})$", pattern.before));
   });
   return patterns;
 }
 
 Fields MessageIndex::match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const {
   const std::vector<std::size_t>& rows = keywords_[keyword].rows;
-  if (first_shape(keyword).after.empty()) return {text, {.row = static_cast<std::int16_t>(rows.front())}};
+  if (first_pattern(keyword).after.empty()) return {text, {.row = static_cast<std::int16_t>(rows.front())}};
   return cache.fields(kOriginTables + message_table().size() + keyword, text, [&](std::string_view masked) {
     Layout layout;
     const auto row = std::find_if(rows.begin(), rows.end(),

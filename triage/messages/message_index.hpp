@@ -13,19 +13,19 @@
 
 namespace rdmatop::triage {
 
-/// The table of shapes by keyword. A pattern is compiled when its keyword is first met. Safe to share among threads.
+/// The table of patterns by keyword. A pattern is compiled when its keyword is first met. Safe to share among threads.
 class MessageIndex {
  public:
   static const MessageIndex& instance();
 
   const KeywordFinder& finder() const { return finder_; }
   std::string_view keyword(std::size_t index) const { return keywords_[index].text; }
-  /// The first shape that has the keyword.
-  const MessagePattern& first_shape(std::size_t keyword) const {
+  /// The first pattern that has the keyword.
+  const MessagePattern& first_pattern(std::size_t keyword) const {
     return message_table()[keywords_[keyword].rows.front()];
   }
 
-  /// Of the text after a keyword. Layout::row is the shape's row.
+  /// Of the text after a keyword. Layout::row is the pattern's row.
   Fields match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const;
   Fields match_before(std::size_t row, std::string_view text, LayoutCache& cache) const;
 

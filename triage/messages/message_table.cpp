@@ -47,7 +47,7 @@ constexpr MessagePattern kMessages[] = {
     {"got completion with error:", Role::CqeDump, "",
      R"((.*\n){4}.*\b[[:xdigit:]]{8} [[:xdigit:]]{4}{vendor_hex:[[:xdigit:]]{2}}{syndrome:[[:xdigit:]]{2}})"
      R"( [[:xdigit:]]{8} [[:xdigit:]]{8})", NotRdma, R"(mlx\d: {host}: )", 4},
-    {"got completion with error:", Role::Echo, ""},
+    {"got completion with error:", Role::FollowOn, ""},
     // aws-ofi-nccl. Its numbers are libfabric's, not an ibv_wc_status, so only the text counts.
     {"completed with error", Role::Completion, "unresponsive receiver",
      R"((?i).*?(unresponsive|unreachable|retry counter exceeded|retry.?exc))", RetryExceeded},
@@ -129,18 +129,18 @@ constexpr MessagePattern kMessages[] = {
     {"NET/IB : Using|NET/IB: Using", Role::NoDevice, "", R"( ?(\[RO\])? ?; ?OOB)", NoRdmaDevice},
 
     // Failures that are not RDMA.
-    {"Cuda failure|CUDA failure|CUDA error: |HIP failure|HIP error: ", Role::Foreign, "GPU out of memory",
+    {"Cuda failure|CUDA failure|CUDA error: |HIP failure|HIP error: ", Role::ProcessError, "GPU out of memory",
      R"([^\[]*?out of memory)"},
-    {"CUDA out of memory|HIP out of memory|Failed to CUDA calloc|Failed to CUDA malloc", Role::Foreign,
+    {"CUDA out of memory|HIP out of memory|Failed to CUDA calloc|Failed to CUDA malloc", Role::ProcessError,
      "GPU out of memory"},
-    {"Cuda failure|CUDA failure|CUDA error: |HIP failure|HIP error: ", Role::Foreign, "CUDA error",
+    {"Cuda failure|CUDA failure|CUDA error: |HIP failure|HIP error: ", Role::ProcessError, "CUDA error",
      R"([ \d]*'?{value:[A-Za-z][A-Za-z -]*[a-z]}?)"},
-    {"NVRM: Xid ", Role::Foreign, "GPU fault, Xid", R"(\S+ {value})"},
-    {"shared memory segment", Role::Foreign, "shared memory failure", R"( \S+ \(size([^\[]*?{error})?)"},
-    {"posix_fallocate failed|failed to extend /dev/shm|failed to create shared memory|shm_open failed", Role::Foreign,
+    {"NVRM: Xid ", Role::ProcessError, "GPU fault, Xid", R"(\S+ {value})"},
+    {"shared memory segment", Role::ProcessError, "shared memory failure", R"( \S+ \(size([^\[]*?{error})?)"},
+    {"posix_fallocate failed|failed to extend /dev/shm|failed to create shared memory|shm_open failed", Role::ProcessError,
      "shared memory failure", kAnyErrno},
-    {"Duplicate GPU detected", Role::Foreign, "two ranks on one GPU"},
-    {"no socket interface found|No IP interface found|Socket : no interface found", Role::Foreign,
+    {"Duplicate GPU detected", Role::ProcessError, "two ranks on one GPU"},
+    {"no socket interface found|No IP interface found|Socket : no interface found", Role::ProcessError,
      "no usable IP interface"},
     {"Caught signal ", Role::Killed, "crash", R"(\d+ \({value:Segmentation fault|Bus error|Illegal instruction})"},
     {"Fatal Python error: ", Role::Killed, "crash", R"({value:Segmentation fault|Bus error|Illegal instruction})"},
@@ -180,7 +180,7 @@ constexpr MessagePattern kMessages[] = {
      "ibv_destroy_qp failed|ibv_destroy_cq failed|ibv_dealloc_pd failed|Test NCCL failure|ncclRemoteError|"
      "ncclSystemError|ncclInternalError|ncclUnhandledCudaError|ncclInvalidUsage|NCCL communicator was aborted|"
      "NCCL error in|NCCL error: |Some NCCL operations have failed|Attempt to use communicator|The error is fatal",
-     Role::Echo, ""},
+     Role::FollowOn, ""},
     {"Traceback (most recent call last)", Role::Exception, "Python exception"},
     {"marked as failed", Role::Failover, "", R"(\. Initiating)"},
     {"NCCL INFO HINT|ibv_set_ece failed|ibv_query_ece failed|dlvsym failed|Could not find real path|"

@@ -7,7 +7,7 @@
 
 namespace rdmatop::triage {
 
-/// One kind of message. A shape is tried wherever its keyword stands, whatever printed it and in whichever version.
+/// One kind of message. A pattern is tried wherever its keyword stands, whatever printed it and in whichever version.
 struct MessagePattern {
   std::string_view keywords;  ///< Literal text of nine bytes or more; "|" parts alternatives.
   Role role;
@@ -18,7 +18,7 @@ struct MessagePattern {
   int extra_lines = 0;      ///< The message goes on for so many lines.
 };
 
-/// Of the shapes with one keyword, the first that matches is taken.
+/// Of the patterns with one keyword, the first that matches is taken.
 std::span<const MessagePattern> message_table();
 
 }  // namespace rdmatop::triage

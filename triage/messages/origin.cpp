@@ -9,7 +9,7 @@
 namespace rdmatop::triage {
 namespace {
 
-enum OriginTable : std::size_t { kOwnPrefixTable, kWrappingTable, kJsonTable };
+enum OriginTable : std::size_t { kOwnPrefixTable, kLinePrefixTable, kJsonTable };
 
 constexpr std::string_view kDigits = "0123456789";
 
@@ -40,7 +40,7 @@ Layout own_prefix_layout(std::string_view text) {
   return layout;
 }
 
-Layout wrapping_layout(std::string_view text) {
+Layout line_prefix_layout(std::string_view text) {
   static const Alternatives times{
       R"(.*?{year}[-/]{month}[-/]{day}[T _]{clock}( ?{zone})?)",
       R"(.*?\b{month:[A-Z][a-z][a-z]} {day:\d\d?} {clock}( {zone:UTC|GMT})?( {year}\b)?)",  // date, syslog
@@ -75,15 +75,15 @@ Layout json_layout(std::string_view text) {
   return layout;
 }
 
-Wrapping wrapping_of(const Fields& fields) {
-  Wrapping wrapping{.label = short_host_name(fields[Field::Label]), .time = fields.time()};
+LinePrefix prefix_of(const Fields& fields) {
+  LinePrefix prefix{.label = short_host_name(fields[Field::Label]), .time = fields.time()};
   for (const std::string_view no_host : {"mlx", "rank", "python"}) {
-    if (wrapping.label.starts_with(no_host)) wrapping.label = {};
+    if (prefix.label.starts_with(no_host)) prefix.label = {};
   }
   if (!fields[Field::Rank].empty()) {
-    if (const auto rank = parse_unsigned(fields[Field::Rank]); rank && *rank <= UINT32_MAX) wrapping.rank = *rank;
+    if (const auto rank = parse_unsigned(fields[Field::Rank]); rank && *rank <= UINT32_MAX) prefix.rank = *rank;
   }
-  return wrapping;
+  return prefix;
 }
 
 /// "02:14:07 [0]" and "[launch.py:316:main]" have the form of a prefix. `rest` follows the would-be host.
@@ -132,13 +132,13 @@ std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
   return short_host_name(host);
 }
 
-Wrapping read_wrapping(std::string_view head, LayoutCache& cache) {
-  return wrapping_of(cache.fields(kWrappingTable, head, wrapping_layout));
+LinePrefix read_line_prefix(std::string_view head, LayoutCache& cache) {
+  return prefix_of(cache.fields(kLinePrefixTable, head, line_prefix_layout));
 }
 
-Wrapping read_json_wrapping(std::string_view line, LayoutCache& cache) {
+LinePrefix read_json_fields(std::string_view line, LayoutCache& cache) {
   constexpr std::size_t kLongestJson = 2048;
-  return wrapping_of(cache.fields(kJsonTable, line.substr(0, kLongestJson), json_layout));
+  return prefix_of(cache.fields(kJsonTable, line.substr(0, kLongestJson), json_layout));
 }
 
 }  // namespace rdmatop::triage

@@ -21,14 +21,14 @@ enum class Role : std::uint8_t {
   OpenFailed,
   NoDevice,
   // Other failures.
-  Foreign,  ///< A cause in the reporting process that is not RDMA.
-  Killed,   ///< A launcher or the kernel says that a process or a host died.
+  ProcessError,  ///< A cause in the reporting process that is not RDMA.
+  Killed,        ///< A launcher or the kernel says that a process or a host died.
   Disagreement,
   SocketError,
   PeerGone,
   Watchdog,
-  Warning,  ///< An NCCL WARN of no known shape.
-  Echo,
+  Warning,  ///< An NCCL WARN of no known pattern.
+  FollowOn,
   // Context.
   Retry,
   Exception,
@@ -49,7 +49,7 @@ enum class Role : std::uint8_t {
   Count,
 };
 
-constexpr bool is_failure(Role role) { return role <= Role::Echo && role != Role::NoDevice; }
+constexpr bool is_failure(Role role) { return role <= Role::FollowOn && role != Role::NoDevice; }
 
 /// What a message says, less when and where in the log. Messages with the same Facts are repeats.
 struct Facts {
@@ -59,7 +59,7 @@ struct Facts {
   std::optional<int> status, errno_value, event, port;
   std::optional<std::uint32_t> vendor_error;
   std::optional<std::uint32_t> rank;
-  std::string_view subject;  ///< The shape's own few words.
+  std::string_view subject;  ///< The pattern's own few words.
   std::string_view host;     ///< As the process names it.
   std::string_view label;    ///< The host as a launcher or a log collector names it, or the launcher's task number.
   std::string_view device, other_device;

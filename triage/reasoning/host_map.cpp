@@ -6,10 +6,10 @@
 
 namespace rdmatop::triage {
 
-HostMap::HostMap(const Digest& digest, AddressBook book) : book_(std::move(book)), host_of_file_(digest.inputs.size()) {
-  std::vector<bool> shared_file(digest.inputs.size());
+HostMap::HostMap(const LogSummary& logs, AddressBook book) : book_(std::move(book)), host_of_file_(logs.inputs.size()) {
+  std::vector<bool> shared_file(logs.inputs.size());
   for (std::size_t role = 0; role < static_cast<std::size_t>(Role::Count); ++role) {
-    for (const Group& group : digest.groups(static_cast<Role>(role))) {
+    for (const Group& group : logs.groups(static_cast<Role>(role))) {
       // A launcher's report names the host that it is about, which need not be one that wrote anything.
       if (group.facts.host.empty() || !group.facts.prefixed) continue;
       learn(group);
@@ -18,13 +18,13 @@ HostMap::HostMap(const Digest& digest, AddressBook book) : book_(std::move(book)
       sole = group.facts.host;
     }
   }
-  learn_ranks(digest);
+  learn_ranks(logs);
   for (std::size_t file = 0; file < host_of_file_.size(); ++file) {
     // The only file of a job is everybody's, even if just one host signed its lines.
     if (shared_file[file] || host_of_file_.size() == 1) {
       host_of_file_[file] = {};
     } else if (host_of_file_[file].empty()) {
-      host_of_file_[file] = host_in_path(digest.inputs[file].path);
+      host_of_file_[file] = host_in_path(logs.inputs[file].path);
     }
   }
 }
@@ -39,11 +39,11 @@ void HostMap::learn(const Group& group) {
 }
 
 /// Each communicator numbers its ranks anew. Launchers count as the largest does.
-void HostMap::learn_ranks(const Digest& digest) {
+void HostMap::learn_ranks(const LogSummary& logs) {
   const auto size_of = [](const Group& group) { return parse_unsigned(group.facts.value).value_or(0); };
   std::uint64_t largest = 0;
-  for (const Group& group : digest.groups(Role::Rank)) largest = std::max(largest, size_of(group));
-  for (const Group& group : digest.groups(Role::Rank)) {
+  for (const Group& group : logs.groups(Role::Rank)) largest = std::max(largest, size_of(group));
+  for (const Group& group : logs.groups(Role::Rank)) {
     if (!group.facts.rank || group.facts.host.empty() || size_of(group) != largest) continue;
     hosts_.insert(group.facts.host);
     std::string_view& host = host_of_rank_.try_emplace(*group.facts.rank, group.facts.host).first->second;

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "core/address_book.hpp"
-#include "triage/digest.hpp"
+#include "triage/log_summary.hpp"
 
 namespace rdmatop::triage {
 
-/// A host and perhaps its NIC. The text is borrowed from the Digest or the HostMap.
+/// A host and perhaps its NIC. The text is borrowed from the LogSummary or the HostMap.
 struct HostDevice {
   std::string_view host;  ///< An address where nothing gives its name; empty where there is neither.
   std::string_view device;
@@ -21,7 +21,7 @@ struct HostDevice {
 class HostMap {
  public:
   /// Adds what the logs tell to `book`.
-  HostMap(const Digest& digest, AddressBook book);
+  HostMap(const LogSummary& logs, AddressBook book);
 
   /// From the line's own prefix, a launcher's label, the rank, or else the file's name or sole author.
   std::string_view author_of(const Group& group) const;
@@ -33,7 +33,7 @@ class HostMap {
 
  private:
   void learn(const Group& group);
-  void learn_ranks(const Digest& digest);
+  void learn_ranks(const LogSummary& logs);
   std::string_view host_in_path(std::string_view path) const;
 
   AddressBook book_;

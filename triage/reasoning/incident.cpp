@@ -12,9 +12,9 @@ bool earlier_in_logs(const LogEvent& a, const LogEvent& b) {
   return std::tie(a.group->place.file, a.group->place.line) < std::tie(b.group->place.file, b.group->place.line);
 }
 
-WallTime year_reference(const Digest& digest, WallTime fallback) {
+WallTime year_reference(const LogSummary& logs, WallTime fallback) {
   for (std::size_t role = 0; role < static_cast<std::size_t>(Role::Count); ++role) {
-    for (const Group& group : digest.groups(static_cast<Role>(role))) {
+    for (const Group& group : logs.groups(static_cast<Role>(role))) {
       if (group.time && group.time->has_year) return group.time->resolve(fallback);
     }
   }
@@ -58,8 +58,8 @@ const LogEvent& first_of(const LogEvents& log_events) {
   return *first;
 }
 
-Incident::Incident(const Digest& digest, AddressBook book, WallTime near)
-    : digest_(digest), host_map_(digest, std::move(book)), near_(year_reference(digest, near)), primary_(candidates()) {
+Incident::Incident(const LogSummary& logs, AddressBook book, WallTime near)
+    : logs_(logs), host_map_(logs, std::move(book)), near_(year_reference(logs, near)), primary_(candidates()) {
   if (primary_.empty()) return;
   const Facts& kind = pick_first(primary_).facts();
   std::erase_if(primary_, [&](const LogEvent& each) { return !is_same_kind(each.facts(), kind); });
@@ -69,7 +69,7 @@ Incident::Incident(const Digest& digest, AddressBook book, WallTime near)
 LogEvents Incident::log_events(std::initializer_list<Role> roles) const {
   LogEvents all;
   for (const Role role : roles) {
-    for (const Group& group : digest_.groups(role)) {
+    for (const Group& group : logs_.groups(role)) {
       all.push_back({&group, host_map_.author_of(group), host_map_.peer_of(group),
                      group.time ? std::optional(group.time->resolve(near_)) : std::nullopt});
     }
@@ -79,7 +79,7 @@ LogEvents Incident::log_events(std::initializer_list<Role> roles) const {
 }
 
 Citation Incident::cite(const LogEvent& log_event) const {
-  return {digest_.inputs[log_event.group->place.file].path, log_event.group->place.line};
+  return {logs_.inputs[log_event.group->place.file].path, log_event.group->place.line};
 }
 
 /// A completion or a failed call; failing that an event; failing that a flush; and only then what is not RDMA.
@@ -94,7 +94,8 @@ LogEvents Incident::candidates() const {
 /// A kernel log goes back for months; what is far from the job's failure is not about it.
 LogEvents Incident::recent_kernel_events() const {
   LogEvents events = log_events({Role::Kernel});
-  const LogEvents failures = log_events({Role::Foreign, Role::SocketError, Role::PeerGone, Role::Watchdog, Role::Echo});
+  const LogEvents failures =
+      log_events({Role::ProcessError, Role::SocketError, Role::PeerGone, Role::Watchdog, Role::FollowOn});
   const std::optional<WallTime> failed_at = failures.empty() ? std::nullopt : first_of(failures).at;
   std::erase_if(events, [&](const LogEvent& each) {
     return failed_at && each.at && std::chrono::abs(*each.at - *failed_at) > kLongestWatchdogWait;
@@ -105,12 +106,12 @@ LogEvents Incident::recent_kernel_events() const {
 LogEvents Incident::events_that_count() const {
   LogEvents events = log_events({Role::Async});
   // Unused ports are down in every kernel log, so it has the last word only where no process reports on the fabric.
-  if (events.empty() && digest_.count(Role::Flush) == 0) events = recent_kernel_events();
+  if (events.empty() && logs_.count(Role::Flush) == 0) events = recent_kernel_events();
   const auto can_end_a_job = [](const LogEvent& each) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
     return each.facts().role == Role::Async && (event == nullptr || event->effect >= EventEffect::Queue);
   };
-  const bool other_cause = digest_.count(Role::Foreign) + digest_.count(Role::Disagreement) > 0;
+  const bool other_cause = logs_.count(Role::ProcessError) + logs_.count(Role::Disagreement) > 0;
   return other_cause && std::none_of(events.begin(), events.end(), can_end_a_job) ? LogEvents() : events;
 }
 
@@ -122,22 +123,22 @@ LogEvents Incident::other_failures() const {
   LogEvents missing = log_events({Role::OpenFailed, Role::NoDevice});
   std::erase_if(missing, [&](const LogEvent& each) { return equipped.contains(each.host); });
   const auto uses_another_fabric = [](const Group& group) { return group.facts.value != "Socket"; };
-  const std::deque<Group>& networks = digest_.groups(Role::Network);
+  const std::deque<Group>& networks = logs_.groups(Role::Network);
   if (!networks.empty() && std::all_of(networks.begin(), networks.end(), uses_another_fabric)) missing.clear();
   const auto failed_to_open = [](const LogEvent& each) { return each.facts().role == Role::OpenFailed; };
   if (std::any_of(missing.begin(), missing.end(), failed_to_open)) return missing;
 
   // A closed socket may be printed before its cause, but what follows a watchdog timeout is only the teardown.
-  LogEvents found = log_events({Role::Foreign, Role::Disagreement, Role::Killed});
+  LogEvents found = log_events({Role::ProcessError, Role::Disagreement, Role::Killed});
   LogEvents timeouts = log_events({Role::Watchdog});
   if (!found.empty() && !timeouts.empty() && order_of(first_of(timeouts), first_of(found)) == Order::Before) {
     return timeouts;
   }
   if (found.empty()) found = log_events({Role::SocketError});
   if (found.empty()) found = log_events({Role::PeerGone, Role::Watchdog});
-  if (found.empty() && digest_.count(Role::Echo) == 0) found = missing;
+  if (found.empty() && logs_.count(Role::FollowOn) == 0) found = missing;
   if (found.empty()) found = log_events({Role::Warning});
-  return found.empty() ? log_events({Role::Echo}) : found;
+  return found.empty() ? log_events({Role::FollowOn}) : found;
 }
 
 }  // namespace rdmatop::triage

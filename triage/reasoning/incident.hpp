@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "triage/digest.hpp"
+#include "triage/log_summary.hpp"
 #include "triage/reasoning/host_map.hpp"
 
 namespace rdmatop::triage {
@@ -32,15 +32,15 @@ Order order_of(const LogEvent& one, const LogEvent& other);
 /// Of one or more.
 const LogEvent& first_of(const LogEvents& log_events);
 
-/// What the reasoning starts from: the logs' Digest, and the primary error picked from it.
+/// What the reasoning starts from: the logs' LogSummary, and the primary error picked from it.
 class Incident {
  public:
   /// `near` gives the year to times that lack one, unless the logs do.
-  Incident(const Digest& digest, AddressBook book, WallTime near);
+  Incident(const LogSummary& logs, AddressBook book, WallTime near);
   Incident(const Incident&) = delete;
   Incident& operator=(const Incident&) = delete;
 
-  const Digest& digest() const { return digest_; }
+  const LogSummary& logs() const { return logs_; }
   const HostMap& host_map() const { return host_map_; }
   LogEvents log_events(std::initializer_list<Role> roles) const;
 
@@ -57,7 +57,7 @@ class Incident {
   LogEvents events_that_count() const;
   LogEvents other_failures() const;
 
-  const Digest& digest_;
+  const LogSummary& logs_;
   HostMap host_map_;
   WallTime near_;
   LogEvents primary_;

@@ -17,18 +17,18 @@ namespace {
 constexpr std::uint64_t kMaxRetries = 7;
 constexpr std::uint64_t kLongestTimeout = 31;
 
-std::optional<std::uint64_t> numeric_setting(const Digest& digest, std::string_view name) {
-  return parse_unsigned(find_setting(digest, name).value_or(""));
+std::optional<std::uint64_t> numeric_setting(const LogSummary& logs, std::string_view name) {
+  return parse_unsigned(find_setting(logs, name).value_or(""));
 }
 
 /// The 21 of 2.21.5.
-std::optional<std::uint64_t> nccl_minor_version(const Digest& digest) {
-  if (digest.groups(Role::Version).empty()) return {};
-  return parse_unsigned(split(digest.groups(Role::Version).front().facts.value, '.').at(1));
+std::optional<std::uint64_t> nccl_minor_version(const LogSummary& logs) {
+  if (logs.groups(Role::Version).empty()) return {};
+  return parse_unsigned(split(logs.groups(Role::Version).front().facts.value, '.').at(1));
 }
 
-bool uses_plugin(const Digest& digest) {
-  const std::deque<Group>& networks = digest.groups(Role::Network);
+bool uses_plugin(const LogSummary& logs) {
+  const std::deque<Group>& networks = logs.groups(Role::Network);
   return std::any_of(networks.begin(), networks.end(),
                      [](const Group& g) { return g.facts.value.starts_with("IBext"); });
 }
@@ -58,7 +58,7 @@ constexpr SettingRule kSettingRules[] = {
 std::optional<std::string> gid_index_remark(const Incident& incident, std::string_view value) {
   const FailureClass failure = incident.failure();
   if (failure != FailureClass::QpModifyFailed && failure != FailureClass::RetryExceeded) return {};
-  if (!parse_unsigned(value) || nccl_minor_version(incident.digest()).value_or(0) < 22) return {};
+  if (!parse_unsigned(value) || nccl_minor_version(incident.logs()).value_or(0) < 22) return {};
   return "pins an index that can differ between hosts; this NCCL picks the GID itself when it is unset";
 }
 
@@ -76,27 +76,27 @@ std::optional<std::string> socket_fallback_note(const Incident& incident) {
 
 }  // namespace
 
-std::optional<std::string_view> find_setting(const Digest& digest, std::string_view name) {
-  for (const Group& group : digest.groups(Role::Setting)) {
+std::optional<std::string_view> find_setting(const LogSummary& logs, std::string_view name) {
+  for (const Group& group : logs.groups(Role::Setting)) {
     if (group.facts.name == name) return group.facts.value;
   }
   return {};
 }
 
-std::uint64_t nics_per_host(const Digest& digest) {
+std::uint64_t nics_per_host(const LogSummary& logs) {
   std::ptrdiff_t most = 0;
-  for (const Group& group : digest.groups(Role::Devices)) {
+  for (const Group& group : logs.groups(Role::Devices)) {
     most = std::max(most, std::count(group.facts.value.begin(), group.facts.value.end(), ':'));
   }
   return static_cast<std::uint64_t>(most);
 }
 
-std::optional<analysis::JobShape> job_shape(const Digest& digest) {
+std::optional<analysis::JobShape> job_shape(const LogSummary& logs) {
   const auto number = [](std::string_view text) {
     return std::min<std::uint64_t>(parse_unsigned(text).value_or(0), 1 << 24);
   };
   analysis::JobShape shape{.nodes = 0, .procs = 0};
-  for (const Group& group : digest.groups(Role::Nodes)) {
+  for (const Group& group : logs.groups(Role::Nodes)) {
     shape.nodes = std::max(shape.nodes, number(group.facts.name));
     shape.procs = std::max(shape.procs, number(group.facts.value));
   }
@@ -104,8 +104,8 @@ std::optional<analysis::JobShape> job_shape(const Digest& digest) {
     // Older versions give only each rank's place, from which the ranks of one host can be counted.
     std::map<std::string_view, std::set<std::uint32_t>> ranks_of_host;
     std::uint64_t ranks = 0;
-    for (const Group& group : digest.groups(Role::Rank)) ranks = std::max(ranks, number(group.facts.value));
-    for (const Group& group : digest.groups(Role::Rank)) {
+    for (const Group& group : logs.groups(Role::Rank)) ranks = std::max(ranks, number(group.facts.value));
+    for (const Group& group : logs.groups(Role::Rank)) {
       if (number(group.facts.value) != ranks || !group.facts.rank || group.facts.host.empty()) continue;
       std::set<std::uint32_t>& local = ranks_of_host[group.facts.host];
       local.insert(*group.facts.rank);
@@ -114,15 +114,15 @@ std::optional<analysis::JobShape> job_shape(const Digest& digest) {
     if (shape.procs > 0) shape.nodes = (ranks + shape.procs - 1) / shape.procs;
   }
   if (shape.nodes == 0 || shape.procs == 0) return {};
-  shape.nics = nics_per_host(digest) != 0 ? nics_per_host(digest) : shape.procs;
+  shape.nics = nics_per_host(logs) != 0 ? nics_per_host(logs) : shape.procs;
   return shape;
 }
 
-analysis::NcclJob nccl_settings(const Digest& digest) {
+analysis::NcclJob nccl_settings(const LogSummary& logs) {
   analysis::NcclJob settings{.qps_per_connection = std::clamp<std::uint64_t>(
-                                 numeric_setting(digest, "NCCL_IB_QPS_PER_CONNECTION").value_or(1), 1, 128)};
-  if (!digest.groups(Role::Channels).empty()) {
-    const Facts& printed = digest.groups(Role::Channels).front().facts;
+                                 numeric_setting(logs, "NCCL_IB_QPS_PER_CONNECTION").value_or(1), 1, 128)};
+  if (!logs.groups(Role::Channels).empty()) {
+    const Facts& printed = logs.groups(Role::Channels).front().facts;
     settings.channels = parse_unsigned(printed.name).value_or(settings.channels);
     settings.channels_per_peer = parse_unsigned(printed.value).value_or(settings.channels_per_peer);
   }
@@ -131,9 +131,9 @@ analysis::NcclJob nccl_settings(const Digest& digest) {
 
 std::optional<Onset> find_onset(const Incident& incident) {
   if (incident.failure() != FailureClass::RetryExceeded) return {};
-  const Digest& digest = incident.digest();
-  const auto timeout = numeric_setting(digest, "NCCL_IB_TIMEOUT");
-  const auto minor = nccl_minor_version(digest);
+  const LogSummary& logs = incident.logs();
+  const auto timeout = numeric_setting(logs, "NCCL_IB_TIMEOUT");
+  const auto minor = nccl_minor_version(logs);
   if (timeout == 0U) return {};
   std::uint64_t shortest = 14;
   std::uint64_t longest = 20;
@@ -141,12 +141,12 @@ std::optional<Onset> find_onset(const Incident& incident) {
   if (timeout && *timeout <= kLongestTimeout) {
     shortest = longest = *timeout;
     basis = fmt::format("NCCL_IB_TIMEOUT={}", *timeout);
-  } else if (!timeout && minor && !uses_plugin(digest)) {
+  } else if (!timeout && minor && !uses_plugin(logs)) {
     shortest = longest = *minor >= 23 ? 20 : *minor >= 14 ? 18 : 14;
     basis = fmt::format("NCCL 2.{}'s default timeout of {}", *minor, longest);
   }
   const auto retries = static_cast<std::int64_t>(
-      std::clamp<std::uint64_t>(numeric_setting(digest, "NCCL_IB_RETRY_CNT").value_or(kMaxRetries), 1, kMaxRetries));
+      std::clamp<std::uint64_t>(numeric_setting(logs, "NCCL_IB_RETRY_CNT").value_or(kMaxRetries), 1, kMaxRetries));
   // mlx5 firmware raises the exponent to at least 16, and by default waits twice the nominal time.
   return Onset{ack_timeout(shortest) * retries, ack_timeout(std::max<std::uint64_t>(longest, 16)) * 2 * retries,
                fmt::format("{} and {}", basis, count_of(static_cast<std::uint64_t>(retries), "retry", "retries"))};
@@ -159,7 +159,7 @@ JobPhase find_phase(const Incident& incident) {
   const auto came_before = [&](const LogEvent& each) { return order_of(each, first) != Order::After; };
   const auto is_late = [](const Group& g) { return parse_unsigned(g.facts.value).value_or(0) > kCollectivesOfAStart; };
   const LogEvents steps = incident.log_events({Role::Progress});
-  const std::deque<Group>& timeouts = incident.digest().groups(Role::Watchdog);
+  const std::deque<Group>& timeouts = incident.logs().groups(Role::Watchdog);
   if (std::any_of(steps.begin(), steps.end(), came_before) || std::any_of(timeouts.begin(), timeouts.end(), is_late)) {
     return JobPhase::MidRun;
   }
@@ -170,8 +170,8 @@ JobPhase find_phase(const Incident& incident) {
     return running > 10min ? JobPhase::MidRun : running < 1min ? JobPhase::StartUp : JobPhase::Unknown;
   }
   // A completion needs a connection, so without a time it may as well come from a log that was cut.
-  const bool never_finished = incident.digest().count(Role::InitDone) == 0 &&
-                              (first.facts().role != Role::Completion || incident.digest().count(Role::Rank) > 0);
+  const bool never_finished = incident.logs().count(Role::InitDone) == 0 &&
+                              (first.facts().role != Role::Completion || incident.logs().count(Role::Rank) > 0);
   return never_finished ? JobPhase::StartUp : JobPhase::Unknown;
 }
 
@@ -194,7 +194,7 @@ std::vector<std::string> setting_notes(const Incident& incident) {
       if (const auto remark = gid_index_remark(incident, facts.value)) add(*remark);
     }
     if (std::find(std::begin(kMustAgree), std::end(kMustAgree), facts.name) == std::end(kMustAgree)) continue;
-    if (const auto usual = find_setting(incident.digest(), facts.name); usual != facts.value) {
+    if (const auto usual = find_setting(incident.logs(), facts.name); usual != facts.value) {
       add(fmt::format("differs from the {} that other ranks have", *usual));
     }
   }
@@ -202,10 +202,10 @@ std::vector<std::string> setting_notes(const Incident& incident) {
   return notes;
 }
 
-std::optional<std::string> qp_budget(const Digest& digest) {
-  const auto shape = job_shape(digest);
+std::optional<std::string> qp_budget(const LogSummary& logs) {
+  const auto shape = job_shape(logs);
   if (!shape || shape->nodes < 2) return {};
-  analysis::NcclJob settings = nccl_settings(digest);
+  analysis::NcclJob settings = nccl_settings(logs);
   settings.patterns = {analysis::NcclPattern::Ring, analysis::NcclPattern::Tree};
   const std::uint64_t collectives = analysis::nccl_qps(*shape, settings).per_nic;
   settings.patterns = {analysis::NcclPattern::AllToAll};

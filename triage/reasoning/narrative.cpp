@@ -82,7 +82,7 @@ std::string summary_with(const Incident& incident, const Suspect& suspect) {
 }
 
 bool cause_is_elsewhere(Role role) {
-  return role == Role::Flush || role == Role::Watchdog || role == Role::PeerGone || role == Role::Echo;
+  return role == Role::Flush || role == Role::Watchdog || role == Role::PeerGone || role == Role::FollowOn;
 }
 
 std::string vendor_error_text(const Verdict& verdict) {
@@ -129,7 +129,7 @@ std::string_view phase_text(const Verdict& verdict) {
 
 std::string_view other_failure_text(Role role) {
   switch (role) {
-    case Role::Foreign: return "The failure is in the process or its host, not in the network.";
+    case Role::ProcessError: return "The failure is in the process or its host, not in the network.";
     case Role::Killed: return "A process or its host died, and no RDMA error came before.";
     case Role::Disagreement:
       return "The ranks disagree on the size or order of a collective, or on their settings. That is a fault of the "
@@ -211,14 +211,14 @@ std::vector<std::string> explain_failure(const Incident& incident, const Verdict
   if (verdict.onset) lines.push_back(onset_text(*verdict.onset, verdict.failed_at));
   if (const std::string_view phase = phase_text(verdict); !phase.empty()) lines.emplace_back(phase);
   if (verdict.failure == FailureClass::QpCreateFailed || verdict.failure == FailureClass::CqCreateFailed) {
-    if (const auto budget = qp_budget(incident.digest())) lines.push_back(*budget);
+    if (const auto budget = qp_budget(incident.logs())) lines.push_back(*budget);
   }
   if (verdict.suspects.empty() && class_info(verdict.failure).involves_peer) lines.push_back(no_suspect_text(incident));
   return lines;
 }
 
 std::vector<std::string> caveats(const Incident& incident, const Verdict& verdict) {
-  const Digest& digest = incident.digest();
+  const LogSummary& logs = incident.logs();
   std::vector<std::string> notes;
   const auto timed = std::find_if(verdict.timeline.begin(), verdict.timeline.end(), [](const auto& e) { return e.at; });
   if (timed != verdict.timeline.end()) {
@@ -237,7 +237,7 @@ std::vector<std::string> caveats(const Incident& incident, const Verdict& verdic
                     cited(incident.cite(each))));
     break;
   }
-  if (digest.count(Role::Failover) > 0) {
+  if (logs.count(Role::Failover) > 0) {
     notes.emplace_back("NCCL's port failover took over from a failed NIC, so the job may have survived the error.");
   }
   if (verdict.failure != FailureClass::NoRdmaDevice) {
@@ -250,12 +250,12 @@ std::vector<std::string> caveats(const Incident& incident, const Verdict& verdic
     notes.push_back(fmt::format("Nothing gives the name of {}; --hosts FILE or --prometheus URL can.",
                                 verdict.suspects.front().host));
   }
-  if (digest.overflowed()) {
+  if (logs.overflowed()) {
     notes.emplace_back(
         "There were too many distinct errors to keep; the later ones are counted, but their peers and devices are not "
         "weighed.");
   }
-  for (std::string& problem : describe_inputs(digest.inputs)) notes.push_back(std::move(problem));
+  for (std::string& problem : describe_inputs(logs.inputs)) notes.push_back(std::move(problem));
   return notes;
 }
 

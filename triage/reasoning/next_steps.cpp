@@ -84,8 +84,8 @@ void add_creation_steps(const Incident& incident, const Verdict& verdict, const 
     }
     return;
   }
-  if (const auto shape = job_shape(incident.digest())) {
-    steps.push_back(plan_command(*shape, nccl_settings(incident.digest())));
+  if (const auto shape = job_shape(incident.logs())) {
+    steps.push_back(plan_command(*shape, nccl_settings(incident.logs())));
   }
   if (is_plain_name(near.device)) {
     steps.push_back(run_on(near.host, "rdmatop probe capacity" + device_option(near.device)) + "  # on an idle host");

@@ -47,7 +47,7 @@ class SuspectSearch {
       all.insert(all.end(), more.begin(), more.end());
     }
     if (all.empty()) all = common_port();
-    if (all.empty() && incident_.failure() == FailureClass::NotRdma && first_.facts().role != Role::Foreign) {
+    if (all.empty() && incident_.failure() == FailureClass::NotRdma && first_.facts().role != Role::ProcessError) {
       all = common_ends(paths_of(incident_.log_events({Role::PeerGone, Role::SocketError})), false);
     }
     return all.empty() ? one_rail() : all;
@@ -171,14 +171,14 @@ class SuspectSearch {
 
   Scores died_first(const Scores& common) const {
     const Role role = first_.facts().role;
-    if (!blames_peer() && role != Role::Watchdog && role != Role::Echo) return {};
+    if (!blames_peer() && role != Role::Watchdog && role != Role::FollowOn) return {};
     std::map<std::string_view, const LogEvent*> first_error_of;
     const LogEvents symptoms = incident_.log_events({Role::Completion, Role::Flush, Role::Watchdog, Role::Async});
     for (const LogEvent& each : symptoms) {
       const LogEvent*& known = first_error_of[each.host];
       if (known == nullptr || order_of(each, *known) == Order::Before) known = &each;
     }
-    LogEvents deaths = incident_.log_events({Role::Foreign, Role::Killed});
+    LogEvents deaths = incident_.log_events({Role::ProcessError, Role::Killed});
     for (const LogEvent& each : incident_.log_events({Role::Exception})) {
       // Programs print tracebacks and carry on, so one counts only against the common peer.
       if (is_scored(common, each.host) && fits_in_time(each, 2min)) deaths.push_back(each);
@@ -200,8 +200,8 @@ class SuspectSearch {
     if (!blames_peer() && first_.facts().role != Role::Watchdog) return {};
     NameSet silent = incident_.host_map().hosts();
     const std::size_t all = silent.size();
-    for (std::size_t role = 0; role <= static_cast<std::size_t>(Role::Echo); ++role) {
-      for (const Group& group : incident_.digest().groups(static_cast<Role>(role))) {
+    for (std::size_t role = 0; role <= static_cast<std::size_t>(Role::FollowOn); ++role) {
+      for (const Group& group : incident_.logs().groups(static_cast<Role>(role))) {
         silent.erase(incident_.host_map().author_of(group));
       }
     }
@@ -220,7 +220,7 @@ class SuspectSearch {
   Scores only_reporter() const {
     const Facts& facts = first_.facts();
     const bool is_local = facts.failure == FailureClass::NotRdma
-                              ? facts.role == Role::Foreign || facts.role == Role::Killed
+                              ? facts.role == Role::ProcessError || facts.role == Role::Killed
                               : !blames_peer() && facts.failure != FailureClass::AsyncEvent;
     const std::size_t all = incident_.host_map().hosts().size();
     const bool stand_out = reporters_.size() == 1 || (reporters_.size() <= kFewHosts && reporters_.size() * 4 <= all);
@@ -271,7 +271,7 @@ class SuspectSearch {
     }
     for (const auto& [device, hosts] : hosts_of_device) {
       // On hosts with one NIC, every error is on "one rail".
-      const std::uint64_t per_host = nics_per_host(incident_.digest());
+      const std::uint64_t per_host = nics_per_host(incident_.logs());
       const bool has_other_rails = per_host > 1 || (per_host == 0 && !device.ends_with("_0"));
       if (has_other_rails && hosts.size() > kFewHosts && hosts.size() * 10 >= nics * 9) {
         return {score("", device, SuspectReason::Rail,

@@ -57,8 +57,9 @@ std::vector<TimelineEntry> make_timeline(const Incident& incident, const std::ve
     primary.insert(each.group);
     add(each, true);
   }
-  for (const LogEvent& each : incident.log_events({Role::Completion, Role::FailedCall, Role::Async, Role::Kernel,
-                                                   Role::Foreign, Role::Killed, Role::Disagreement, Role::Exception})) {
+  for (const LogEvent& each :
+       incident.log_events({Role::Completion, Role::FailedCall, Role::Async, Role::Kernel, Role::ProcessError,
+                            Role::Killed, Role::Disagreement, Role::Exception})) {
     if (!primary.contains(each.group) && (each.facts().role != Role::Exception || is_suspect(each.host)))
       add(each, false);
   }
@@ -92,7 +93,7 @@ std::vector<FoldedLines> fold_lines(const Incident& incident) {
   constexpr Fold kFolds[] = {
       {Role::Flush, "flushes", "flush", "flushes"},
       {Role::CqeDump, "cqe_dumps", "CQE dump", "CQE dumps"},
-      {Role::Echo, "echoes", "follow-on error", "follow-on errors"},
+      {Role::FollowOn, "echoes", "follow-on error", "follow-on errors"},
       {Role::PeerGone, "closed_connections", "closed connection", "closed connections"},
       {Role::SocketError, "socket_errors", "socket error", "socket errors"},
       {Role::Watchdog, "watchdog_timeouts", "watchdog timeout", "watchdog timeouts"},
@@ -109,7 +110,7 @@ std::vector<FoldedLines> fold_lines(const Incident& incident) {
   const std::uint64_t repeats = primary_lines - subjects.size();
   if (repeats > 0) folded.push_back({"repeats", count_of(repeats, "repeat"), repeats});
   for (const Fold& fold : kFolds) {
-    const std::uint64_t count = incident.digest().count(fold.role);
+    const std::uint64_t count = incident.logs().count(fold.role);
     if (count == 0 || fold.role == incident.first().facts().role) continue;
     folded.push_back({std::string(fold.id), count_of(count, fold.one, fold.many), count});
   }

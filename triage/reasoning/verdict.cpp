@@ -30,7 +30,7 @@ NameSet named_hosts(const Incident& incident) {
   // The attempts before the last one are the same call failing.
   const bool was_retried =
       incident.first().facts().role == Role::SocketError || incident.failure() == FailureClass::QpModifyFailed;
-  for (const Group& group : incident.digest().groups(Role::Retry)) {
+  for (const Group& group : incident.logs().groups(Role::Retry)) {
     if (was_retried && group.facts.failure == incident.failure()) hosts.insert(group.facts.host);
   }
   return hosts;
@@ -52,7 +52,7 @@ void fill_codes(const Incident& incident, Verdict& verdict) {
       verdict.vendor_error = facts.vendor_error;
     }
   }
-  const std::deque<Group>& stray = incident.digest().groups(Role::StrayErrno);
+  const std::deque<Group>& stray = incident.logs().groups(Role::StrayErrno);
   if (!verdict.errno_value && first.role == Role::FailedCall && !first.prefixed && !stray.empty()) {
     verdict.errno_value = stray.front().facts.errno_value;
   }
@@ -92,11 +92,10 @@ Severity severity_of(const Incident& incident) {
 
 }  // namespace
 
-Status require_relevant_lines(const Digest& digest) {
+Status require_relevant_lines(const LogSummary& logs) {
   const auto is_relevant = [](const LogInput& input) { return input.relevant; };
-  if (std::any_of(digest.inputs.begin(), digest.inputs.end(), is_relevant)) return {};
-  const std::string problems =
-      digest.inputs.empty() ? "There are no files." : join(describe_inputs(digest.inputs), " ");
+  if (std::any_of(logs.inputs.begin(), logs.inputs.end(), is_relevant)) return {};
+  const std::string problems = logs.inputs.empty() ? "There are no files." : join(describe_inputs(logs.inputs), " ");
   return Error{"nothing to judge. " + problems,
                "give the job's stdout and stderr; NCCL prints nothing unless NCCL_DEBUG is WARN or INFO"};
 }
@@ -105,7 +104,7 @@ Verdict find_verdict(const Incident& incident, std::optional<WallTime> at) {
   Verdict verdict{.failure = incident.failure(),
                   .severity = severity_of(incident),
                   .job_failed = !incident.primary().empty(),
-                  .inputs = incident.digest().inputs};
+                  .inputs = incident.logs().inputs};
   if (verdict.job_failed) fill_primary(incident, verdict);
   if (at) verdict.failed_at = at;
   verdict.phase = find_phase(incident);

@@ -6,7 +6,7 @@
 namespace rdmatop::triage {
 
 /// Fails, saying what each file was, where none holds a line of NCCL or RDMA.
-Status require_relevant_lines(const Digest& digest);
+Status require_relevant_lines(const LogSummary& logs);
 
 /// The facts and the suspects. `at` replaces the time that the logs give for the failure.
 Verdict find_verdict(const Incident& incident, std::optional<WallTime> at);

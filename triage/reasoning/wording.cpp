@@ -36,7 +36,7 @@ std::string name_or_count(const NameSet& names, std::string_view noun) {
 }
 
 std::string title_of(const Facts& facts) {
-  if (facts.role == Role::Echo) return "follow-on error";
+  if (facts.role == Role::FollowOn) return "follow-on error";
   if (facts.role == Role::Kernel && facts.subject == "port error") return "link down";
   if (facts.role == Role::Kernel) return "adapter failure";
   if (!facts.subject.empty()) return std::string(facts.subject);
@@ -53,7 +53,8 @@ std::string title_with_codes(const Facts& facts) {
   if (facts.vendor_error) codes.push_back(fmt::format("vendor {:#x}", *facts.vendor_error));
   if (facts.errno_value) codes.push_back(errno_name(*facts.errno_value));
   if (facts.role == Role::Kernel && !facts.name.empty()) codes.emplace_back(facts.name);
-  const bool value_is_detail = facts.role == Role::Kernel || facts.role == Role::Foreign || facts.role == Role::Killed;
+  const bool value_is_detail =
+      facts.role == Role::Kernel || facts.role == Role::ProcessError || facts.role == Role::Killed;
   if (value_is_detail && !facts.value.empty()) codes.emplace_back(facts.value);
   return codes.empty() ? title_of(facts) : fmt::format("{} ({})", title_of(facts), join(codes, ", "));
 }

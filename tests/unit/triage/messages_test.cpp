@@ -31,18 +31,18 @@ void expect_warning_facts(const Samples& samples) {
   for (const auto& [text, facts] : samples) EXPECT_EQ(facts_in(warn_line(1, text)), facts) << text;
 }
 
-TEST(ShapeTable, EveryPatternCompilesAndEveryKeywordIsLongEnoughToBeFound) {
-  for (const MessagePattern& shape : message_table()) {
-    EXPECT_EQ(Pattern(shape.after).error(), "") << shape.keywords;
-    EXPECT_EQ(Pattern(shape.before).error(), "") << shape.keywords;
-    for (const std::string_view keyword : split(shape.keywords, '|')) {
+TEST(MessageTable, EveryPatternCompilesAndEveryKeywordIsLongEnoughToBeFound) {
+  for (const MessagePattern& pattern : message_table()) {
+    EXPECT_EQ(Pattern(pattern.after).error(), "") << pattern.keywords;
+    EXPECT_EQ(Pattern(pattern.before).error(), "") << pattern.keywords;
+    for (const std::string_view keyword : split(pattern.keywords, '|')) {
       EXPECT_GE(keyword.size(), KeywordFinder::kShortestKeyword) << keyword;
     }
   }
 }
 
 // clang-format off
-TEST(Shapes, CompletionsOfEveryNcclVersionGiveTheSameFacts) {
+TEST(Messages, CompletionsOfEveryNcclVersionGiveTheSameFacts) {
   const std::string from = "NET/IB: Got completion from peer 10.0.0.2<5> with ";
   const std::string gids = " localGid ::ffff:10.1.0.1 remoteGids::ffff:10.1.0.2";
   const std::string named = "status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0) ";
@@ -62,7 +62,7 @@ TEST(Shapes, CompletionsOfEveryNcclVersionGiveTheSameFacts) {
   });
 }
 
-TEST(Shapes, FailedCallsGiveTheirClassAndErrno) {
+TEST(Messages, FailedCallsGiveTheirClassAndErrno) {
   expect_warning_facts({
       {"Call to ibv_create_qp failed", "qp_create_failed /  gpu1||"},
       {"Call to ibv_create_qp failed with error Resource temporarily unavailable", "qp_create_failed / EAGAIN gpu1||"},
@@ -78,7 +78,7 @@ TEST(Shapes, FailedCallsGiveTheirClassAndErrno) {
   });
 }
 
-TEST(Shapes, EventsDevicesAndLinkTypesAreRecognised) {
+TEST(Messages, EventsDevicesAndLinkTypesAreRecognised) {
   expect_warning_facts({
       {"NET/IB : Got async event : port error", "async_event /  gpu1||"},
       {"NET/IB : mlx5_2:1 Got non-fatal async event: port error(10)", "async_event /  gpu1||mlx5_2"},
@@ -95,7 +95,7 @@ TEST(Shapes, EventsDevicesAndLinkTypesAreRecognised) {
   expect_facts({{info_line(1, "NET/IB : Using [RO]; OOB eth0:10.0.0.1<0>"), "no_rdma_device /  gpu1||"}});
 }
 
-TEST(Shapes, OtherStacksAreRecognised) {
+TEST(Messages, OtherStacksAreRecognised) {
   expect_facts({
       {"[gpu1:77  :0:77] ib_mlx5_log.c:171  Remote operation error on mlx5_6:1/RoCE (synd 0x14 vend 0x89 hw_synd 0/0)", "remote_operation 11/137  gpu1||mlx5_6"},
       {"[gpu1:77:0:77] ib_mlx5_log.c:113 Error on QP 0x9a wqe[001]: Local length (synd 0x1 vend 0x68) opcode SEND", "local_length 1/104  gpu1||"},
@@ -117,7 +117,7 @@ TEST(Shapes, OtherStacksAreRecognised) {
   });
 }
 
-TEST(Shapes, FailuresOutsideRdmaAreToldApart) {
+TEST(Messages, FailuresOutsideRdmaAreToldApart) {
   expect_warning_facts({
       {"Cuda failure 2 'out of memory'", "not_rdma /  gpu1||"},
       {"Error: failed to extend /dev/shm/nccl-a to 64 bytes, error: No space left on device (28)", "not_rdma / ENOSPC gpu1||"},
@@ -130,7 +130,7 @@ TEST(Shapes, FailuresOutsideRdmaAreToldApart) {
   });
 }
 
-TEST(Shapes, HarmlessLookAlikesAreNoFailure) {
+TEST(Messages, HarmlessLookAlikesAreNoFailure) {
   for (const std::string& log : {
            info_line(1, "Call to ibv_set_ece failed with error Operation not supported errno 95"),
            info_line(1, "dlvsym failed on mlx5dv_reg_dmabuf_mr - undefined symbol"),
@@ -145,7 +145,7 @@ TEST(Shapes, HarmlessLookAlikesAreNoFailure) {
   }
 }
 
-TEST(Shapes, FragmentsGiveWhatTheyHoldAndNoMore) {
+TEST(Messages, FragmentsGiveWhatTheyHoldAndNoMore) {
   expect_facts({
       {"Got completion with error 12", "retry_exceeded 12/  ||"},
       {"with status=4 opcode=0 len=0 vendor err 81 (Send) hca mlx5_1", "local_protection 4/81  ||mlx5_1"},
@@ -224,21 +224,21 @@ TEST(Scan, LinesAreCountedTheSameByAnyNumberOfThreads) {
   for (int i = 0; i < 20000; ++i) log += info_line(1, "Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0/GDRDMA");
   log += completion_line(1, 2) + completion_line(1, 2);
   for (const unsigned threads : {1, 4}) {
-    const Digest digest = scan_logs({log_in_memory("a", log), log_in_memory("b", log)}, {.threads = threads});
-    const Group& group = digest.groups(Role::Completion).at(0);
+    const LogSummary logs = scan_logs({log_in_memory("a", log), log_in_memory("b", log)}, {.threads = threads});
+    const Group& group = logs.groups(Role::Completion).at(0);
     EXPECT_EQ(std::tuple(group.place.file, group.place.line, group.count), std::tuple(0U, 20001U, 4U));
   }
 }
 
-TEST(Digest, AFloodOfDistinctErrorsLeavesRoomForTheEventThatExplainsIt) {
-  Digest digest;
-  const auto add = [&](const Facts& facts) { digest.add({facts}, Digest::key_of({facts}, 0), {}); };
+TEST(LogSummary, AFloodOfDistinctErrorsLeavesRoomForTheEventThatExplainsIt) {
+  LogSummary logs;
+  const auto add = [&](const Facts& facts) { logs.add({facts}, LogSummary::key_of({facts}, 0), {}); };
   for (int i = 0; i < 100'000; ++i) add({.role = Role::Completion, .peer = std::to_string(i)});
   add({.role = Role::Async, .host = "gpu1", .device = "mlx5_0"});
-  EXPECT_TRUE(digest.overflowed());
-  EXPECT_EQ(digest.count(Role::Completion), 100'000U);
-  EXPECT_LT(digest.groups(Role::Completion).size(), 100'000U);
-  EXPECT_EQ(digest.groups(Role::Async).at(0).facts.device, "mlx5_0");
+  EXPECT_TRUE(logs.overflowed());
+  EXPECT_EQ(logs.count(Role::Completion), 100'000U);
+  EXPECT_LT(logs.groups(Role::Completion).size(), 100'000U);
+  EXPECT_EQ(logs.groups(Role::Async).at(0).facts.device, "mlx5_0");
 }
 
 TEST(KeywordFinder, FindsWhatAPlainSearchFinds) {

@@ -1,4 +1,4 @@
-#include "triage/digest.hpp"
+#include "triage/log_summary.hpp"
 
 #include <functional>
 
@@ -64,11 +64,11 @@ std::uint64_t hash_of_facts(const Facts& facts, std::uint32_t file) {
 
 }  // namespace
 
-std::uint64_t Digest::key_of(const Record& record, std::uint32_t file) {
+std::uint64_t LogSummary::key_of(const Record& record, std::uint32_t file) {
   return hash_of_facts(essentials_of(record.facts), file);
 }
 
-Group* Digest::find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget) {
+Group* LogSummary::find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget) {
   static_assert((kOutlineBudget + kMinForOneRole * static_cast<std::size_t>(Role::Count)) / kBookkeepingBytes * 3 / 2 <=
                 kSlots);
   std::size_t slot = key % kSlots;
@@ -93,7 +93,7 @@ Group* Digest::find_or_add(const Facts& facts, std::uint64_t key, std::size_t bu
   return &group;
 }
 
-void Digest::add(const Record& record, std::uint64_t key, LogPlace place) {
+void LogSummary::add(const Record& record, std::uint64_t key, LogPlace place) {
   const Facts& facts = record.facts;
   OfRole& role = roles_[static_cast<std::size_t>(facts.role)];
   role.records += record.count;

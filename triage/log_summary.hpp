@@ -19,7 +19,7 @@ struct LogPlace {
 
 /// All the records with the same Facts, cited by the earliest.
 struct Group {
-  Facts facts;  ///< Its text is the Digest's.
+  Facts facts;  ///< Its text is the LogSummary's.
   std::uint64_t count = 0;
   LogPlace place;
   std::optional<LogTime> time;
@@ -27,11 +27,11 @@ struct Group {
 };
 
 /// What is left of the logs after reading: repeats are counted, not kept, and memory is bounded whatever comes.
-class Digest {
+class LogSummary {
  public:
-  Digest() = default;
-  Digest(Digest&&) = default;
-  Digest& operator=(Digest&&) = default;
+  LogSummary() = default;
+  LogSummary(LogSummary&&) = default;
+  LogSummary& operator=(LogSummary&&) = default;
 
   /// A 64-bit hash that stands for the record's Group. Apart from add(), so that many threads can work it out.
   static std::uint64_t key_of(const Record& record, std::uint32_t file);
@@ -66,7 +66,7 @@ class Digest {
   static constexpr std::size_t kSlots = std::size_t{1} << 18;
 
   const OfRole& of(Role role) const { return roles_[static_cast<std::size_t>(role)]; }
-  /// Null where it is new and would take the Digest past `budget`.
+  /// Null where it is new and would take the LogSummary past `budget`.
   Group* find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget);
 
   std::array<OfRole, static_cast<std::size_t>(Role::Count)> roles_;
