@@ -58,7 +58,8 @@ std::uint64_t hash_of_facts(const Facts& facts, std::uint32_t file) {
   mix(static_cast<std::uint64_t>(facts.role));
   mix(static_cast<std::uint64_t>(facts.failure) * 2 + (facts.prefixed ? 1 : 0));
   // With no host in the line, the file is what tells one host from another.
-  if (facts.host.empty() && facts.role <= Role::Exception) mix(file);
+  const bool needs_host = is_error(facts.role) || facts.role == Role::Retry || facts.role == Role::Exception;
+  if (facts.host.empty() && needs_host) mix(file);
   return hash;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -9,7 +11,7 @@
 
 namespace rdmatop::triage {
 
-/// What a message is to the reasoning.
+/// The kind of a message. The order has no meaning.
 enum class Role : std::uint8_t {
   // RDMA evidence.
   Completion,
@@ -49,7 +51,23 @@ enum class Role : std::uint8_t {
   Count,
 };
 
-constexpr bool is_failure(Role role) { return role <= Role::FollowOn && role != Role::NoDevice; }
+/// The roles of error messages. The others describe the job.
+inline constexpr std::array kErrorRoles = {
+    Role::Completion, Role::FailedCall, Role::CqeDump,      Role::Async,    Role::Kernel,       Role::Flush,
+    Role::OpenFailed, Role::NoDevice,   Role::ProcessError, Role::Killed,   Role::Disagreement, Role::SocketError,
+    Role::PeerGone,   Role::Watchdog,   Role::Warning,      Role::FollowOn,
+};
+
+constexpr bool is_error(Role role) { return std::ranges::find(kErrorRoles, role) != kErrorRoles.end(); }
+
+/// Without a device NCCL falls back to sockets, so that error alone does not stop a job.
+constexpr bool is_failure(Role role) { return is_error(role) && role != Role::NoDevice; }
+
+/// Errors that say that something failed, but not what.
+constexpr bool names_no_cause(Role role) {
+  return role == Role::Flush || role == Role::PeerGone || role == Role::Watchdog || role == Role::Warning ||
+         role == Role::FollowOn;
+}
 
 /// What a message says, less when and where in the log. Messages with the same Facts are repeats.
 struct Facts {

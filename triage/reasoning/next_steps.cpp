@@ -193,8 +193,7 @@ std::vector<std::string> next_steps(const Incident& incident, const Verdict& ver
   Steps steps = verdict.failure == FailureClass::NotRdma ? steps_outside_rdma(incident, verdict)
                                                          : steps_for_rdma(incident, verdict);
   const Role role = incident.first().facts().role;
-  const bool needs_more =
-      verdict.suspects.empty() && (role == Role::Flush || role >= Role::PeerGone || incident.first().host.empty());
+  const bool needs_more = verdict.suspects.empty() && (names_no_cause(role) || incident.first().host.empty());
   if (needs_more || steps.empty()) {
     steps.push_back(
         rerun_with("NCCL_DEBUG=INFO NCCL_DEBUG_FILE=nccl.%h.%p.log", "give all the files to rdmatop triage"));

@@ -200,8 +200,8 @@ class SuspectSearch {
     if (!blames_peer() && first_.facts().role != Role::Watchdog) return {};
     NameSet silent = incident_.host_map().hosts();
     const std::size_t all = silent.size();
-    for (std::size_t role = 0; role <= static_cast<std::size_t>(Role::FollowOn); ++role) {
-      for (const Group& group : incident_.logs().groups(static_cast<Role>(role))) {
+    for (const Role role : kErrorRoles) {
+      for (const Group& group : incident_.logs().groups(role)) {
         silent.erase(incident_.host_map().author_of(group));
       }
     }
