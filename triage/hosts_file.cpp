@@ -10,7 +10,7 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kLargestHostsFile = std::size_t{16} << 20;
+constexpr std::size_t kMaxHostsFileBytes = std::size_t{16} << 20;
 
 Status add_hosts_line(const std::vector<std::string_view>& fields, AddressBook& book) {
   constexpr std::string_view kDevicePrefix = "device=";
@@ -36,7 +36,7 @@ Result<std::string> read_hosts_text(const std::string& path) {
   char buffer[16384];
   while (const std::size_t got = TRY(decoded.stream->read(buffer, sizeof buffer))) {
     text.append(buffer, got);
-    if (text.size() > kLargestHostsFile) return Error{"larger than 16 MiB"};
+    if (text.size() > kMaxHostsFileBytes) return Error{"larger than 16 MiB"};
   }
   return text;
 }

@@ -76,7 +76,7 @@ Group* LogSummary::find_or_add(const Facts& facts, std::uint64_t key, std::size_
   while (slots_[slot].group != nullptr && slots_[slot].key != key) slot = (slot + 1) % kSlots;
   if (slots_[slot].group != nullptr) return slots_[slot].group;
 
-  OfRole& role = roles_[static_cast<std::size_t>(facts.role)];
+  RoleGroups& role = roles_[static_cast<std::size_t>(facts.role)];
   const bool fits = bytes_ < budget && role.bytes < kMaxForOneRole + (budget - kDetailBudget);
   if (!fits && role.bytes >= kMinForOneRole) return nullptr;
   Group& group = role.groups.emplace_back(Group{.facts = essentials_of(facts)});
@@ -96,7 +96,7 @@ Group* LogSummary::find_or_add(const Facts& facts, std::uint64_t key, std::size_
 
 void LogSummary::add(const Record& record, std::uint64_t key, LogPlace place) {
   const Facts& facts = record.facts;
-  OfRole& role = roles_[static_cast<std::size_t>(facts.role)];
+  RoleGroups& role = roles_[static_cast<std::size_t>(facts.role)];
   role.records += record.count;
   Group* group = find_or_add(facts, key, kDetailBudget);
   if (group == nullptr) {

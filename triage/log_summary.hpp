@@ -50,7 +50,7 @@ class LogSummary {
   std::optional<WallTime> last_modified;
 
  private:
-  struct OfRole {
+  struct RoleGroups {
     std::deque<Group> groups;
     std::uint64_t records = 0;
     std::size_t bytes = 0;
@@ -65,11 +65,11 @@ class LogSummary {
   /// Half as many again as the Groups that the memory budget allows.
   static constexpr std::size_t kSlots = std::size_t{1} << 18;
 
-  const OfRole& of(Role role) const { return roles_[static_cast<std::size_t>(role)]; }
+  const RoleGroups& of(Role role) const { return roles_[static_cast<std::size_t>(role)]; }
   /// Null where it is new and would take the LogSummary past `budget`.
   Group* find_or_add(const Facts& facts, std::uint64_t key, std::size_t budget);
 
-  std::array<OfRole, static_cast<std::size_t>(Role::Count)> roles_;
+  std::array<RoleGroups, static_cast<std::size_t>(Role::Count)> roles_;
   std::deque<std::string> texts_;
   std::vector<Slot> slots_ = std::vector<Slot>(kSlots);
   std::size_t bytes_ = 0;

@@ -29,8 +29,8 @@ Demand demand_of(const Model& model, unsigned slow_sweep) {
   const ViewState& state = model.state();
   const bool lists_queues = state.page == Page::Qps || state.page == Page::Srqs;
   Demand demand = opening_demand(state.interval, lists_queues ? std::max(slow_sweep, kDefaultSlowSweep) : slow_sweep);
-  if (state.page != Page::Qps || state.paused || state.sheet) return demand;
-  const std::vector<Device>& devices = model.scene().frame.snapshot().devices;
+  if (state.page != Page::Qps || state.paused || state.overlay) return demand;
+  const std::vector<Device>& devices = model.input().frame.snapshot().devices;
   if (std::any_of(devices.begin(), devices.end(), list_lags))
     demand.qp_queries_per_second = std::max(slow_sweep, kFastSweep);
   const std::size_t end = std::min(model.listing().size(), state.viewport().top + state.viewport().rows);

@@ -27,7 +27,7 @@ struct Point {
 };
 
 /// A Point for each sample, the oldest first.
-using Series = std::vector<Point>;
+using PointSeries = std::vector<Point>;
 
 /// A finding from its raising to its clearing.
 struct Episode {
@@ -45,15 +45,15 @@ struct EarlierQps {
 };
 
 /// Where in a recording a finding is raised.
-struct Landmark {
+struct FindingMark {
   std::size_t index = 0;
   Severity severity = Severity::Info;
 };
 
-struct Playhead {
+struct ReplayPosition {
   std::size_t index = 0, samples = 1;
   Duration elapsed{}, length{};
-  std::vector<Landmark> landmarks;
+  std::vector<FindingMark> marks;
   bool seeking = false;
 
   bool at_end() const { return index + 1 == samples; }
@@ -62,17 +62,17 @@ struct Playhead {
 /// All that the screens show of one moment. Immutable once published.
 struct Frame {
   analysis::AssessmentPtr assessment;
-  Series host;                          ///< The sum of all ports.
-  std::map<std::string, Series> ports;  ///< By port_name().
-  std::vector<Episode> timeline;        ///< The standing findings, worst first; then the cleared, latest first.
+  PointSeries host;                          ///< The sum of all ports.
+  std::map<std::string, PointSeries> ports;  ///< By port_name().
+  std::vector<Episode> timeline;             ///< The standing findings, worst first; then the cleared, latest first.
   WallTime watched_since;
   std::map<std::string, EarlierQps> earlier_qps;                  ///< By device.
   std::map<std::string, std::shared_ptr<const ProbeRun>> probes;  ///< The last run that covered each port.
-  std::optional<Playhead> playhead;                               ///< Set in a replay.
+  std::optional<ReplayPosition> replay;                           ///< Set in a replay.
 
   const Snapshot& snapshot() const { return *assessment->snapshot; }
   /// Empty for a port that has none.
-  const Series& series_of(const std::string& port) const;
+  const PointSeries& series_of(const std::string& port) const;
 };
 
 using FramePtr = std::shared_ptr<const Frame>;

@@ -12,13 +12,13 @@ namespace rdmatop::tui {
 namespace {
 
 constexpr std::int64_t kToTheEnd = std::int64_t{1} << 40;
-constexpr std::size_t kLongestFilter = 100;
+constexpr std::size_t kMaxFilterBytes = 100;
 constexpr std::array<Duration, 9> kIntervals{100ms, 250ms, 500ms, 1s, 2s, 5s, 10s, 30s, 60s};
 constexpr std::array kSpeeds{0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0};
 
 enum class When { Always, OnTable, Live, Replay, OnPort, LiveProbes };
 
-struct Press {
+struct KeyPress {
   Key key;
   int direction;  ///< 1 for one of `keys`, -1 for one of `opposite_keys`.
 };
@@ -28,7 +28,7 @@ struct Binding {
   std::vector<Key> keys, opposite_keys;
   When when;
   std::string_view help;
-  void (*act)(Model&, Press);
+  void (*act)(Model&, KeyPress);
   /// Its place in the key bar, from 1; 0 for none. An empty label leaves it out too.
   int bar_rank = 0;
   std::string_view (*label)(const Model&) = nullptr;
@@ -36,13 +36,13 @@ struct Binding {
 
 bool applies(When when, const Model& model) {
   const ViewState& state = model.state();
-  const bool on_probes = state.page == Page::Probes && !state.sheet;
+  const bool on_probes = state.page == Page::Probes && !state.overlay;
   switch (when) {
     case When::Always: return true;
-    case When::OnTable: return !state.sheet;
+    case When::OnTable: return !state.overlay;
     case When::Live: return !model.replaying();
     case When::Replay: return model.replaying();
-    case When::OnPort: return on_probes || (screen_of(state.page) == screen_of(Page::Counters) && !state.sheet);
+    case When::OnPort: return on_probes || (screen_of(state.page) == screen_of(Page::Counters) && !state.overlay);
     case When::LiveProbes: return on_probes && !model.replaying();
   }
   return false;
@@ -57,40 +57,40 @@ T next_step(const std::array<T, N>& steps, T value, int direction) {
   return not_below == steps.begin() ? value : *(not_below - 1);
 }
 
-void turn_page(Model& model, Press press) {
+void turn_page(Model& model, KeyPress press) {
   const ViewState& state = model.state();
   model.move(press.direction *
-             static_cast<std::int64_t>((state.sheet ? state.sheet->viewport : state.viewport()).rows));
+             static_cast<std::int64_t>((state.overlay ? state.overlay->viewport : state.viewport()).rows));
 }
 
-void step_screen(Model& model, Press press) {
+void step_screen(Model& model, KeyPress press) {
   model.go_to(kScreens[(screen_of(model.state().page) + kScreens.size() + press.direction) % kScreens.size()].page);
 }
 
-void toggle_help(Model& model, Press /*press*/) {
-  std::optional<Sheet>& sheet = model.state().sheet;
-  sheet = sheet && sheet->title == "Help" ? std::nullopt : std::optional(Sheet{"Help", key_help()});
+void toggle_help(Model& model, KeyPress /*press*/) {
+  std::optional<Overlay>& overlay = model.state().overlay;
+  overlay = overlay && overlay->title == "Help" ? std::nullopt : std::optional(Overlay{"Help", key_help()});
 }
 
-bool replay_ended(const Model& model) { return model.replaying() && model.scene().frame.playhead->at_end(); }
+bool replay_ended(const Model& model) { return model.replaying() && model.input().frame.replay->at_end(); }
 
-void toggle_pause(Model& model, Press /*press*/) {
+void toggle_pause(Model& model, KeyPress /*press*/) {
   constexpr Seek kToTheStart{Seek::Unit::Tenths, -10};
-  if (replay_ended(model)) model.state().errands.seeks.push_back(kToTheStart);
+  if (replay_ended(model)) model.state().actions.seeks.push_back(kToTheStart);
   model.set_paused(!replay_ended(model) && !model.state().paused);
 }
 
 template <Seek::Unit unit, int amount, bool pauses>
-void seek(Model& model, Press press) {
+void seek(Model& model, KeyPress press) {
   if (pauses) model.set_paused(true);
-  model.state().errands.seeks.push_back({unit, amount * press.direction});
+  model.state().actions.seeks.push_back({unit, amount * press.direction});
 }
 
-void start_probe(Model& model, Press /*press*/) {
+void start_probe(Model& model, KeyPress /*press*/) {
   const Subject& port = model.state().port;
   if (!port.port) return;
   model.set_paused(false);
-  model.state().errands.probe = ProbeRequest{port.device, port.port};
+  model.state().actions.probe = ProbeRequest{port.device, port.port};
 }
 
 /// In the order of Page.
@@ -101,7 +101,7 @@ constexpr std::array<std::string_view, kPageCount> kOtherPageLabels{
 
 std::string_view back_label(const Model& model) {
   const ViewState& state = model.state();
-  return state.sheet ? "close" : !state.cursor().filter.empty() ? "clear" : state.came_from ? "back" : "";
+  return state.overlay ? "close" : !state.cursor().filter.empty() ? "clear" : state.came_from ? "back" : "";
 }
 
 std::string_view pause_label(const Model& model) {
@@ -115,39 +115,39 @@ const std::vector<Binding>& bindings() {
   using namespace key;
   static const std::vector<Binding> table{
     {"Move", {kDown, 'j'}, {kUp, 'k'}, When::Always, "Previous or next row",
-     [](Model& m, Press p) { m.move(p.direction); }},
+     [](Model& m, KeyPress p) { m.move(p.direction); }},
     {"Move", {kPageDown, control('f')}, {kPageUp, control('b')}, When::Always, "A page up or down", turn_page},
     {"Move", {kEnd, 'G'}, {kHome, 'g'}, When::Always, "First or last row",
-     [](Model& m, Press p) { m.move(p.direction * kToTheEnd); }},
+     [](Model& m, KeyPress p) { m.move(p.direction * kToTheEnd); }},
     {"Move", {kTab, kRight, 'l'}, {kBackTab, kLeft, 'h'}, When::Always, "Previous or next screen", step_screen},
     {"Move", {'1', '2', '3', '4', '5', '6'}, {}, When::Always, "That screen",
-     [](Model& m, Press p) { m.go_to(kScreens[p.key - '1'].page); }},
+     [](Model& m, KeyPress p) { m.go_to(kScreens[p.key - '1'].page); }},
     {"Move", {'v'}, {}, When::OnTable, "Other page: settings, jobs, SRQs, not checked",
-     [](Model& m, Press) { m.show_other_page(); },
+     [](Model& m, KeyPress) { m.show_other_page(); },
      6, [](M m) { return kOtherPageLabels[static_cast<std::size_t>(m.state().page)]; }},
     {"Move", {kEnter}, {}, When::OnTable, "Open the row: a port, a process's QPs, details",
-     [](Model& m, Press) { m.open_selected(); },
+     [](Model& m, KeyPress) { m.open_selected(); },
      5, [](M m) { return m.selected() ? kOpenLabels[static_cast<std::size_t>(m.state().page)] : ""; }},
-    {"Move", {'d'}, {}, When::OnTable, "The row's details in full", [](Model& m, Press) { m.show_details(); }},
+    {"Move", {'d'}, {}, When::OnTable, "The row's details in full", [](Model& m, KeyPress) { m.show_details(); }},
     {"Move", {kEscape, kBackspace}, {}, When::Always, "Close, clear the filter, or go back",
-     [](Model& m, Press) { m.back(); }, 3, back_label},
+     [](Model& m, KeyPress) { m.back(); }, 3, back_label},
     {"Move", {'J'}, {'K'}, When::OnPort, "Previous or next port, on Port and Probes",
-     [](Model& m, Press p) { m.step_port(p.direction); }, 9, [](M) -> std::string_view { return "port"; }},
+     [](Model& m, KeyPress p) { m.step_port(p.direction); }, 9, [](M) -> std::string_view { return "port"; }},
 
     {"Arrange", {'/'}, {}, When::OnTable, "Keep the rows that hold every word typed",
-     [](Model& m, Press) { m.state().typing_filter = true; }, 10, [](M) -> std::string_view { return "filter"; }},
+     [](Model& m, KeyPress) { m.state().typing_filter = true; }, 10, [](M) -> std::string_view { return "filter"; }},
     {"Arrange", {'>', 's'}, {'<'}, When::OnTable, "Sort by the previous or next column",
-     [](Model& m, Press p) { m.step_sort(p.direction); }, 11, [](M) -> std::string_view { return "sort"; }},
-    {"Arrange", {'S', 'I'}, {}, When::OnTable, "Reverse the order", [](Model& m, Press) { m.reverse_sort(); }},
-    {"Arrange", {'b'}, {}, When::Always, "Bits or bytes", [](Model& m, Press) { m.state().bytes = !m.state().bytes; },
+     [](Model& m, KeyPress p) { m.step_sort(p.direction); }, 11, [](M) -> std::string_view { return "sort"; }},
+    {"Arrange", {'S', 'I'}, {}, When::OnTable, "Reverse the order", [](Model& m, KeyPress) { m.reverse_sort(); }},
+    {"Arrange", {'b'}, {}, When::Always, "Bits or bytes", [](Model& m, KeyPress) { m.state().bytes = !m.state().bytes; },
      16, [](M m) -> std::string_view { return m.state().bytes ? "bits" : "bytes"; }},
     {"Arrange", {' ', 'p'}, {}, When::Always, "Pause or resume", toggle_pause, 7, pause_label},
 
     {"Live", {'+', '='}, {'-'}, When::Live, "Shorter or longer interval",
-     [](Model& m, Press p) { m.state().interval = next_step(kIntervals, m.state().interval, p.direction); },
+     [](Model& m, KeyPress p) { m.state().interval = next_step(kIntervals, m.state().interval, p.direction); },
      15, [](M) -> std::string_view { return "interval"; }},
     {"Live", {'w'}, {}, When::Live, "Write the last minutes to a recording",
-     [](Model& m, Press) { m.state().errands.save = true; }, 12, [](M) -> std::string_view { return "save"; }},
+     [](Model& m, KeyPress) { m.state().actions.save = true; }, 12, [](M) -> std::string_view { return "save"; }},
     {"Live", {'r'}, {}, When::LiveProbes, "Probe the port, on Probes", start_probe,
      4, [](M) -> std::string_view { return "run"; }},
 
@@ -159,11 +159,11 @@ const std::vector<Binding>& bindings() {
      9, [](M) -> std::string_view { return "seek"; }},
     {"Replay", {'}'}, {'{'}, When::Replay, "A tenth of the recording back or on", seek<Seek::Unit::Tenths, 1, false>},
     {"Replay", {'+', '='}, {'-'}, When::Replay, "Slower or faster",
-     [](Model& m, Press p) { m.state().speed = next_step(kSpeeds, m.state().speed, p.direction); },
+     [](Model& m, KeyPress p) { m.state().speed = next_step(kSpeeds, m.state().speed, p.direction); },
      14, [](M) -> std::string_view { return "speed"; }},
 
     {"Always", {'?', kF1}, {}, When::Always, "This help", toggle_help, 1, [](M) -> std::string_view { return "help"; }},
-    {"Always", {'q'}, {}, When::Always, "Quit", [](Model& m, Press) { m.state().quit = true; },
+    {"Always", {'q'}, {}, When::Always, "Quit", [](Model& m, KeyPress) { m.state().quit = true; },
      2, [](M) -> std::string_view { return "quit"; }},
   };
   return table;
@@ -207,7 +207,7 @@ bool type_into_filter(Model& model, Key pressed) {
   } else if (pressed == key::kBackspace) {
     while (!filter.empty() && (filter.back() & 0xc0) == 0x80) filter.pop_back();
     if (!filter.empty()) filter.pop_back();
-  } else if (pressed >= ' ' && filter.size() < kLongestFilter) {
+  } else if (pressed >= ' ' && filter.size() < kMaxFilterBytes) {
     append_utf8(filter, pressed);
   }
   if (filter != model.state().cursor().filter) model.set_filter(std::move(filter));

@@ -25,7 +25,7 @@ std::size_t line_length(std::u32string_view rest, std::size_t room) {
   if (rest.size() <= room) return rest.size();
   const std::size_t space = rest.rfind(U' ', room);
   if (space != std::u32string_view::npos && space > 0) return space;
-  return rest[room] == kCovered ? room - 1 : room;
+  return rest[room] == kWideTail ? room - 1 : room;
 }
 
 }  // namespace
@@ -38,13 +38,13 @@ std::u32string to_columns(std::string_view text) {
     const int width = glyph < 0x80 ? 1 : ::wcwidth(static_cast<wchar_t>(glyph));
     // A character without width would join its neighbour's cell.
     columns += width == 0 ? U'?' : glyph;
-    if (width == 2) columns += kCovered;
+    if (width == 2) columns += kWideTail;
   }
   return columns;
 }
 
 void append_utf8(std::string& text, char32_t glyph) {
-  if (glyph == kCovered) return;
+  if (glyph == kWideTail) return;
   const int trailing = glyph < 0x80 ? 0 : glyph < 0x800 ? 1 : glyph < 0x10000 ? 2 : 3;
   text += static_cast<char>(trailing == 0 ? glyph : (0xff80U >> trailing) | glyph >> (6 * trailing));
   for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (glyph >> (6 * i) & 0x3f));

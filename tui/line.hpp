@@ -27,8 +27,8 @@ struct Paragraph {
 
 using Document = std::vector<Paragraph>;
 
-/// One element for each terminal column: a wide character is followed by kCovered.
-inline constexpr char32_t kCovered = 0;
+/// One element for each terminal column: a wide character is followed by kWideTail.
+inline constexpr char32_t kWideTail = 0;
 std::u32string to_columns(std::string_view text);
 void append_utf8(std::string& text, char32_t glyph);
 

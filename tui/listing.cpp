@@ -23,16 +23,16 @@ void order_by(std::vector<std::uint32_t>& order, std::vector<std::pair<SortKey, 
 
 }  // namespace
 
-void Listing::arrange(const Cursor& cursor, const Scene& scene) {
+void Listing::arrange(const Cursor& cursor, const PageInput& input) {
   order_.resize(unfiltered_size());
   std::iota(order_.begin(), order_.end(), 0);
-  if (!cursor.filter.empty()) keep_matching(cursor.filter, scene);
+  if (!cursor.filter.empty()) keep_matching(cursor.filter, input);
   if (!cursor.sort_column) {
     if (cursor.descending) std::reverse(order_.begin(), order_.end());
   } else if (sorts_by_number(*cursor.sort_column)) {
     sort_by_number(*cursor.sort_column, cursor.descending);
   } else {
-    sort_by_text(*cursor.sort_column, cursor.descending, scene);
+    sort_by_text(*cursor.sort_column, cursor.descending, input);
   }
 }
 
@@ -44,11 +44,11 @@ std::optional<std::size_t> Listing::find(const Subject& wanted, std::size_t like
   return std::nullopt;
 }
 
-void Listing::append_cell_text(std::size_t row, std::size_t column, const Scene& scene, std::string& text) const {
-  for (const Span& span : cell_of(row, column, {scene})) text += span.text;
+void Listing::append_cell_text(std::size_t row, std::size_t column, const PageInput& input, std::string& text) const {
+  for (const Span& span : cell_of(row, column, {input})) text += span.text;
 }
 
-void Listing::keep_matching(std::string_view filter, const Scene& scene) {
+void Listing::keep_matching(std::string_view filter, const PageInput& input) {
   const std::string lower_filter = to_lower(filter);
   const std::vector<std::string_view> wanted = words(lower_filter);
   std::string text;
@@ -56,7 +56,7 @@ void Listing::keep_matching(std::string_view filter, const Scene& scene) {
     text.clear();
     if (!append_search_text(row, text)) {
       for (std::size_t column = 0; column < column_count(); ++column) {
-        if (heading(column).layout != Layout::Chart) append_cell_text(row, column, scene, text += ' ');
+        if (heading(column).layout != Layout::Chart) append_cell_text(row, column, input, text += ' ');
       }
     }
     return !std::all_of(wanted.begin(), wanted.end(), [&](std::string_view word) { return holds_word(text, word); });
@@ -73,10 +73,10 @@ void Listing::sort_by_number(std::size_t column, bool descending) {
   order_by(order_, std::move(keyed), std::less<>());
 }
 
-void Listing::sort_by_text(std::size_t column, bool descending, const Scene& scene) {
+void Listing::sort_by_text(std::size_t column, bool descending, const PageInput& input) {
   std::vector<std::pair<std::string, std::uint32_t>> keyed;
   keyed.reserve(order_.size());
-  for (const std::uint32_t row : order_) append_cell_text(row, column, scene, keyed.emplace_back("", row).first);
+  for (const std::uint32_t row : order_) append_cell_text(row, column, input, keyed.emplace_back("", row).first);
   order_by(order_, std::move(keyed), [&](const std::string& a, const std::string& b) {
     return descending ? natural_less(b, a) : natural_less(a, b);
   });

@@ -25,14 +25,14 @@ inline constexpr std::string_view kBitRateTitle = "b/s";
 struct Heading {
   std::string_view title;
   Layout layout = Layout::Text;
-  int least_width = 0;
+  int min_width = 0;
   /// On a narrow terminal, the columns with the highest number go first. Those with 0 stay.
-  int spare = 0;
+  int drop_rank = 0;
   std::string_view group;  ///< Written above a run of columns.
 };
 
 struct CellContext {
-  const Scene& scene;
+  const PageInput& input;
   int width = 0;
 };
 
@@ -48,7 +48,7 @@ template <class Row>
 struct Table {
   std::vector<Column<Row>> columns;
   Subject (*subject)(const Row&);
-  Document (*details)(const Row&, const Scene&) = nullptr;
+  Document (*details)(const Row&, const PageInput&) = nullptr;
   /// Appends the text that the filter searches, for tables too long to format every cell.
   void (*search_text)(const Row&, std::string&) = nullptr;
 };
@@ -63,15 +63,15 @@ class Listing {
   virtual std::size_t unfiltered_size() const = 0;
 
   /// Keeps the rows that hold every word of the filter, in the order asked for.
-  void arrange(const Cursor& cursor, const Scene& scene);
+  void arrange(const Cursor& cursor, const PageInput& input);
   std::size_t size() const { return order_.size(); }
   Line cell(std::size_t index, std::size_t column, const CellContext& context) const {
     return cell_of(order_[index], column, context);
   }
   Subject subject(std::size_t index) const { return subject_of(order_[index]); }
   /// Empty where there is no more to say, or no such row.
-  Document details(std::size_t index, const Scene& scene) const {
-    return index < size() ? details_of(order_[index], scene) : Document();
+  Document details(std::size_t index, const PageInput& input) const {
+    return index < size() ? details_of(order_[index], input) : Document();
   }
   std::optional<std::size_t> find(const Subject& wanted, std::size_t likely) const;
 
@@ -80,14 +80,14 @@ class Listing {
   virtual bool sorts_by_number(std::size_t column) const = 0;
   virtual std::optional<double> number_of(std::size_t row, std::size_t column) const = 0;
   virtual Subject subject_of(std::size_t row) const = 0;
-  virtual Document details_of(std::size_t row, const Scene& scene) const = 0;
+  virtual Document details_of(std::size_t row, const PageInput& input) const = 0;
   /// False where the table has no search text of its own.
   virtual bool append_search_text(std::size_t row, std::string& text) const = 0;
 
-  void append_cell_text(std::size_t row, std::size_t column, const Scene& scene, std::string& text) const;
-  void keep_matching(std::string_view filter, const Scene& scene);
+  void append_cell_text(std::size_t row, std::size_t column, const PageInput& input, std::string& text) const;
+  void keep_matching(std::string_view filter, const PageInput& input);
   void sort_by_number(std::size_t column, bool descending);
-  void sort_by_text(std::size_t column, bool descending, const Scene& scene);
+  void sort_by_text(std::size_t column, bool descending, const PageInput& input);
 
   std::vector<std::uint32_t> order_;
 };
@@ -112,8 +112,8 @@ class ListingOf final : public Listing {
     return table_.columns[column].number(rows_[row]);
   }
   Subject subject_of(std::size_t row) const override { return table_.subject(rows_[row]); }
-  Document details_of(std::size_t row, const Scene& scene) const override {
-    return table_.details != nullptr ? table_.details(rows_[row], scene) : Document();
+  Document details_of(std::size_t row, const PageInput& input) const override {
+    return table_.details != nullptr ? table_.details(rows_[row], input) : Document();
   }
   bool append_search_text(std::size_t row, std::string& text) const override {
     if (table_.search_text != nullptr) table_.search_text(rows_[row], text);

@@ -31,13 +31,13 @@ std::optional<Subject> Model::selected() const {
 }
 
 void Model::relist() {
-  listing_ = spec_of(state_.page).list(scene());
+  listing_ = spec_of(state_.page).list(input());
   rearrange();
 }
 
 void Model::rearrange() {
   Cursor& cursor = state_.cursor();
-  listing_->arrange(cursor, scene());
+  listing_->arrange(cursor, input());
   // A chosen row that has gone is still remembered, so the selection returns to it with a filter cleared or a seek.
   if (cursor.chosen) cursor.index = listing_->find(*cursor.chosen, cursor.index).value_or(cursor.index);
   cursor.index = std::min(cursor.index, std::max<std::size_t>(listing_->size(), 1) - 1);
@@ -57,7 +57,7 @@ void Model::focus(Subject port) {
 
 void Model::show(Page page) {
   state_.page = page;
-  state_.sheet.reset();
+  state_.overlay.reset();
   relist();
 }
 
@@ -89,13 +89,13 @@ void Model::open_selected() {
 }
 
 void Model::show_details() {
-  Document details = listing_->details(state_.cursor().index, scene());
-  if (!details.empty()) state_.sheet = Sheet{"Details", std::move(details)};
+  Document details = listing_->details(state_.cursor().index, input());
+  if (!details.empty()) state_.overlay = Overlay{"Details", std::move(details)};
 }
 
 void Model::back() {
-  if (state_.sheet) {
-    state_.sheet.reset();
+  if (state_.overlay) {
+    state_.overlay.reset();
   } else if (!state_.cursor().filter.empty()) {
     set_filter("");
   } else {
@@ -107,8 +107,8 @@ void Model::move(std::int64_t rows) {
   const auto moved = [&](std::size_t from) {
     return std::max<std::int64_t>(static_cast<std::int64_t>(from) + rows, 0);
   };
-  if (state_.sheet) {
-    state_.sheet->viewport.top = moved(state_.sheet->viewport.top);
+  if (state_.overlay) {
+    state_.overlay->viewport.top = moved(state_.overlay->viewport.top);
   } else if (listing_->size() > 0) {
     select(std::min<std::size_t>(moved(state_.cursor().index), listing_->size() - 1));
   }

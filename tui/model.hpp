@@ -4,7 +4,7 @@
 
 #include "tui/listing.hpp"
 #include "tui/state.hpp"
-#include "tui/wishes.hpp"
+#include "tui/view_request.hpp"
 
 namespace rdmatop::tui {
 
@@ -18,9 +18,9 @@ class Model {
 
   ViewState& state() { return state_; }
   const ViewState& state() const { return state_; }
-  Scene scene() const { return {*frame_, state_}; }
+  PageInput input() const { return {*frame_, state_}; }
   const Listing& listing() const { return *listing_; }
-  bool replaying() const { return frame_->playhead.has_value(); }
+  bool replaying() const { return frame_->replay.has_value(); }
   std::optional<Subject> selected() const;
 
   /// By a screen's key, which leaves no way back and no narrowing.
@@ -29,10 +29,10 @@ class Model {
   /// Follows the selected row: a port to its counters, a process to its QPs, anything else to its details.
   void open_selected();
   void show_details();
-  /// Undoes the latest of: a sheet, a filter, a row that was opened.
+  /// Undoes the latest of: a overlay, a filter, a row that was opened.
   void back();
 
-  /// Moves the selection, or scrolls a sheet. Stops at either end.
+  /// Moves the selection, or scrolls a overlay. Stops at either end.
   void move(std::int64_t rows);
   void step_port(int direction);
   /// Through the columns, and the page's own order between the last and the first.

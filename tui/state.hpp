@@ -10,7 +10,7 @@
 #include "catalog/thresholds.hpp"
 #include "tui/frame.hpp"
 #include "tui/line.hpp"
-#include "tui/wishes.hpp"
+#include "tui/view_request.hpp"
 
 namespace rdmatop::tui {
 
@@ -46,7 +46,7 @@ struct Viewport {
 };
 
 /// Text that covers the page: the help, or all about one row. It holds still, to be read and copied.
-struct Sheet {
+struct Overlay {
   std::string title;
   Document text;
   Viewport viewport;
@@ -59,14 +59,14 @@ struct ViewState {
   std::array<Viewport, kPageCount> viewports;
   Subject port;                  ///< The one that the Port and Probes screens are about.
   std::optional<Subject> owner;  ///< Narrows the QP screen to a process or a job.
-  std::optional<Sheet> sheet;
+  std::optional<Overlay> overlay;
   bool typing_filter = false;
   bool bytes = false;
   bool paused = false;
   Duration interval = 1s;
   Thresholds thresholds;  ///< Those of the findings, so that colours agree with them.
   double speed = 1;
-  Errands errands;
+  Actions actions;
   std::optional<Span> notice;  ///< Stands in for the key bar until the next key.
   bool quit = false;
 
@@ -77,7 +77,7 @@ struct ViewState {
 };
 
 /// What a page is made from.
-struct Scene {
+struct PageInput {
   const Frame& frame;
   const ViewState& state;
 };

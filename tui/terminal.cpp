@@ -11,7 +11,7 @@
 #include <cstdlib>
 
 #include "core/text.hpp"
-#include "tui/terminal_rescue.hpp"
+#include "tui/terminal_restorer.hpp"
 
 // Its macros (erase, move, timeout) would rewrite C++ names.
 #define NCURSES_NOMACROS
@@ -22,14 +22,14 @@ namespace rdmatop::tui {
 namespace {
 
 /// `rich` is of the 256-colour palette, whose mid tones read on light and dark backgrounds alike.
-struct Ink {
+struct ToneStyle {
   short rich, basic;
   attr_t attributes;
 };
 
 constexpr short kDefaultColour = -1;
 /// In the order of Tone.
-constexpr std::array<Ink, 9> kInks{{
+constexpr std::array<ToneStyle, 9> kToneStyles{{
     {kDefaultColour, kDefaultColour, A_NORMAL},
     {kDefaultColour, kDefaultColour, A_BOLD},
     {244, kDefaultColour, A_NORMAL},
@@ -117,7 +117,7 @@ struct Terminal::Curses {
   TerminalStyle style;
   std::FILE* keyboard = stdin;
   SCREEN* screen = nullptr;
-  std::optional<TerminalRescue> rescue;
+  std::optional<TerminalRestorer> restorer;
   Canvas shown{0, 0};
 
   ~Curses() {
@@ -132,14 +132,14 @@ struct Terminal::Curses {
 
   void start_colours() {
     style.colour = style.colour && ::has_colors() && ::start_color() == OK && ::use_default_colors() == OK;
-    for (std::size_t tone = 1; style.colour && tone < kInks.size(); ++tone) {
-      ::init_pair(static_cast<short>(tone), rich() ? kInks[tone].rich : kInks[tone].basic, kDefaultColour);
+    for (std::size_t tone = 1; style.colour && tone < kToneStyles.size(); ++tone) {
+      ::init_pair(static_cast<short>(tone), rich() ? kToneStyles[tone].rich : kToneStyles[tone].basic, kDefaultColour);
     }
   }
 
   cchar_t encode(const Cell& cell) const {
     const auto tone = static_cast<short>(cell.tone);
-    attr_t attributes = kInks[tone].attributes | (cell.inverse ? A_REVERSE : A_NORMAL);
+    attr_t attributes = kToneStyles[tone].attributes | (cell.inverse ? A_REVERSE : A_NORMAL);
     if (cell.tone == Tone::Dim && !rich()) attributes |= A_DIM;
     const auto glyph = static_cast<wchar_t>(cell.glyph);
     const bool drawable = style.unicode && ::wcwidth(glyph) > 0;
@@ -161,7 +161,7 @@ Result<Terminal> Terminal::open(TerminalStyle style) {
   if (curses->keyboard == nullptr) {
     return errno_error("no keyboard: /dev/tty", errno).with_hint("rdmatop snapshot prints the state once");
   }
-  curses->rescue.emplace(STDOUT_FILENO);
+  curses->restorer.emplace(STDOUT_FILENO);
   // A server seldom has the description of a new terminal, and those all understand xterm's codes.
   for (const char* type : {static_cast<const char*>(nullptr), "xterm-256color", "xterm"}) {
     if (curses->screen == nullptr) curses->screen = ::newterm(type, stdout, curses->keyboard);
@@ -170,7 +170,7 @@ Result<Terminal> Terminal::open(TerminalStyle style) {
     return Error{"no terminfo description of the terminal '" + std::string(variable("TERM")) + "'",
                  "install ncurses-base, or run rdmatop snapshot"};
   }
-  curses->rescue->send_on_crash(capabilities({"sgr0", "cnorm", "rmkx", "rmcup"}));
+  curses->restorer->send_on_crash(capabilities({"sgr0", "cnorm", "rmkx", "rmcup"}));
   curses->start_colours();
   ::cbreak();
   ::noecho();
@@ -193,7 +193,7 @@ void Terminal::show(Canvas canvas) {
     if (same_size && std::equal(cells.begin(), cells.end(), before.row(y).begin())) continue;
     encoded.clear();
     for (const Cell& cell : cells) {
-      if (cell.glyph != kCovered || !curses_->style.unicode) encoded.push_back(curses_->encode(cell));
+      if (cell.glyph != kWideTail || !curses_->style.unicode) encoded.push_back(curses_->encode(cell));
     }
     ::mvwadd_wchnstr(stdscr, y, 0, encoded.data(), static_cast<int>(encoded.size()));
   }

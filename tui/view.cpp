@@ -1,8 +1,8 @@
 #include "tui/view.hpp"
 
 #include "tui/demand.hpp"
-#include "tui/draw/window.hpp"
 #include "tui/keys.hpp"
+#include "tui/window.hpp"
 
 namespace rdmatop::tui {
 namespace {
@@ -21,7 +21,7 @@ class EventLoop {
         mailbox_(mailbox),
         slow_sweep_(options.slow_sweep),
         model_(mailbox.take().frame, options.interval, options.feed.analysis.thresholds),
-        facts_{options.recording_name} {}
+        info_{options.recording_name} {}
 
   void run(const std::atomic<bool>& stop) {
     redraw();
@@ -31,8 +31,8 @@ class EventLoop {
         demand_due_ = {};
         redraw();
       }
-      const bool has_mail = take_mail();
-      if (watch_clock() || has_mail) redraw();
+      const bool has_update = take_update();
+      if (watch_clock() || has_update) redraw();
     }
   }
 
@@ -46,34 +46,33 @@ class EventLoop {
     return any;
   }
 
-  bool take_mail() {
-    const Mailbox::Mail mail = mailbox_.take();
-    if (mail.frame) {
-      model_.receive(mail.frame);
+  bool take_update() {
+    const Mailbox::Update update = mailbox_.take();
+    if (update.frame) {
+      model_.receive(update.frame);
       frame_at_ = mono_now();
       interval_in_force_ = model_.state().interval;
     }
-    if (mail.notice) {
-      model_.state().notice = mail.notice;
+    if (update.notice) {
+      model_.state().notice = update.notice;
       notice_at_ = mono_now();
     }
-    return mail.frame || mail.notice;
+    return update.frame || update.notice;
   }
 
   /// Whether time alone has changed what is shown.
   bool watch_clock() {
-    const Duration silence = std::chrono::floor<std::chrono::seconds>(mono_now() - frame_at_);
-    const bool overdue =
-        !model_.replaying() && silence > std::max(interval_in_force_, model_.state().interval) + kGrace;
-    const Duration silent_before = std::exchange(facts_.silent_for, overdue ? silence : 0s);
+    const Duration waited = std::chrono::floor<std::chrono::seconds>(mono_now() - frame_at_);
+    const bool overdue = !model_.replaying() && waited > std::max(interval_in_force_, model_.state().interval) + kGrace;
+    const Duration overdue_before = std::exchange(info_.overdue_by, overdue ? waited : 0s);
     const bool notice_expired = model_.state().notice && mono_now() - notice_at_ > kNoticeTime;
     if (notice_expired) model_.state().notice.reset();
-    return notice_expired || facts_.silent_for != silent_before;
+    return notice_expired || info_.overdue_by != overdue_before;
   }
 
   void redraw() {
     Canvas canvas = terminal_.blank();
-    draw_window(canvas, model_, facts_);
+    draw_window(canvas, model_, info_);
     terminal_.show(std::move(canvas));
     ViewState& state = model_.state();
     // New readings can reorder the rows, and new rows bring a reading forward. Only a key may hurry that loop.
@@ -81,7 +80,7 @@ class EventLoop {
       demand_ = demand_of(model_, slow_sweep_);
       demand_due_ = mono_now() + state.interval / 2;
     }
-    feed_.follow({demand_, state.paused, state.speed, std::exchange(state.errands, {})});
+    feed_.follow({demand_, state.paused, state.speed, std::exchange(state.actions, {})});
   }
 
   Terminal& terminal_;
@@ -89,7 +88,7 @@ class EventLoop {
   Mailbox& mailbox_;
   unsigned slow_sweep_;
   Model model_;
-  WindowFacts facts_;
+  WindowInfo info_;
   MonoTime frame_at_ = mono_now();
   MonoTime notice_at_;
   Demand demand_;

@@ -8,14 +8,14 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr char kEscape = '\x1b';
+constexpr char kEsc = '\x1b';
 
-struct Spelling {
+struct Escape {
   std::string_view written;
   std::string_view meant;
 };
 
-constexpr Spelling kSpellings[] = {
+constexpr Escape kEscapes[] = {
     {"\\n", "\n"},        {"\\r", "\n"},        {"\\t", " "},          {"\\\"", "\""},
     {"\\'", "'"},         {"\\/", "/"},         {"\\_", "_"},          {"\\<", "<"},
     {"\\>", ">"},         {"\\[", "["},         {"\\]", "]"},          {"\\\\", "\\"},
@@ -32,7 +32,7 @@ auto is_suspicious(Bytes first, Bytes second) {
          ((first == ' ') & (second == ' ')) | ((first == ']') & (second == '(')) | ((first == '*') & (second == '*'));
 }
 
-/// Takes one character, or one spelling of one, off the front of `text`.
+/// Takes one character, or one escape of one, off the front of `text`.
 void take_character(std::string_view& text, std::string& out) {
   const std::size_t digits = text.starts_with("\\u") ? 4 : text.starts_with("\\x") ? 2 : 0;
   if (digits != 0 && text.size() >= 2 + digits) {
@@ -42,10 +42,10 @@ void take_character(std::string_view& text, std::string& out) {
       return;
     }
   }
-  for (const Spelling& spelling : kSpellings) {
-    if (spelling.written[0] != text[0] || !text.starts_with(spelling.written)) continue;
-    out += spelling.meant;
-    text.remove_prefix(spelling.written.size());
+  for (const Escape& escape : kEscapes) {
+    if (escape.written[0] != text[0] || !text.starts_with(escape.written)) continue;
+    out += escape.meant;
+    text.remove_prefix(escape.written.size());
     return;
   }
   out += text[0];
@@ -62,7 +62,7 @@ std::size_t clean_length(std::string_view text) {
   return at;
 }
 
-std::string respelled(std::string_view text) {
+std::string unescaped(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
@@ -84,10 +84,10 @@ std::size_t sequence_length(std::string_view text) {
 
 /// Chat programs turn 192.0.2.1 into "[192.0.2.1](http://192.0.2.1/)". Returns how much of `text` that takes up.
 std::size_t undo_link(std::string_view text, std::string& out) {
-  constexpr std::size_t kLongestLink = 200;
+  constexpr std::size_t kMaxLinkBytes = 200;
   if (!text.starts_with("](http")) return 0;
-  const std::size_t close = text.substr(0, kLongestLink).find(')');
-  const std::size_t from = out.size() - std::min(out.size(), kLongestLink);
+  const std::size_t close = text.substr(0, kMaxLinkBytes).find(')');
+  const std::size_t from = out.size() - std::min(out.size(), kMaxLinkBytes);
   const std::size_t open = std::string_view(out).substr(from).rfind('[');
   if (close == std::string_view::npos || open == std::string_view::npos) return 0;
   out.erase(from + open, 1);
@@ -101,13 +101,13 @@ bool needs_cleaning(std::string_view line) {
 }
 
 std::string clean_line(std::string_view line) {
-  const std::string plain = respelled(line);
+  const std::string plain = unescaped(line);
   std::string out;
   out.reserve(plain.size());
   for (std::string_view text = plain; !text.empty();) {
     const char c = text[0];
     std::size_t taken = 1;
-    if (c == kEscape) {
+    if (c == kEsc) {
       taken = sequence_length(text);
     } else if (c != '\n' && static_cast<unsigned char>(c) <= ' ') {
       if (!out.ends_with(' ')) out += ' ';

@@ -10,7 +10,7 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
+constexpr std::size_t kNotFound = std::string_view::npos;
 // How far a message and its prefix reach from the keyword. They keep the work on a long line linear.
 constexpr std::size_t kReachAfter = 700;
 constexpr std::size_t kReachBefore = 400;
@@ -27,7 +27,7 @@ std::size_t line_start(std::string_view text, std::size_t at) {
 }
 
 struct LevelMark {
-  std::size_t at = kNowhere;
+  std::size_t at = kNotFound;
   std::size_t end = 0;
   LogLevel level = LogLevel::Unknown;
 };
@@ -44,7 +44,7 @@ LevelMark find_level_mark(std::string_view text, std::size_t from = 0) {
       {"UCX DEBUG", LogLevel::Info},    {"UCX TRACE", LogLevel::Info},
   };
   // Every tag has a C for its second letter.
-  for (std::size_t c = text.find('C', from + 1); c != kNowhere; c = text.find('C', c + 1)) {
+  for (std::size_t c = text.find('C', from + 1); c != kNotFound; c = text.find('C', c + 1)) {
     if (text[c - 1] != 'N' && text[c - 1] != 'U') continue;
     for (const Tag& tag : kTags) {
       if (text.substr(c - 1).starts_with(tag.text)) return {c - 1, c - 1 + tag.text.size(), tag.level};
@@ -55,7 +55,8 @@ LevelMark find_level_mark(std::string_view text, std::size_t from = 0) {
 
 LevelMark last_level_mark(std::string_view text) {
   LevelMark last;
-  for (LevelMark mark = find_level_mark(text); mark.at != kNowhere; mark = find_level_mark(text, mark.end)) last = mark;
+  for (LevelMark mark = find_level_mark(text); mark.at != kNotFound; mark = find_level_mark(text, mark.end))
+    last = mark;
   return last;
 }
 
@@ -69,8 +70,8 @@ std::size_t record_start(std::string_view text, std::size_t mark, LayoutCache& c
 
 std::size_t BlockParser::cut_point(std::string_view text) {
   const std::size_t tail = text.size() - std::min(text.size() / 2, 4 * kReachAfter);
-  if (const std::size_t at = text.substr(tail).rfind('\r'); at != kNowhere) return tail + at + 1;
-  if (const LevelMark mark = last_level_mark(text.substr(tail)); mark.at != kNowhere) {
+  if (const std::size_t at = text.substr(tail).rfind('\r'); at != kNotFound) return tail + at + 1;
+  if (const LevelMark mark = last_level_mark(text.substr(tail)); mark.at != kNotFound) {
     LayoutCache cache(1);
     return record_start(text, tail + mark.at, cache);
   }
@@ -151,7 +152,7 @@ void BlockParser::parse_part(std::string_view part, std::string_view following) 
   KeywordPlace place{.line = part};
   // A warning of no known pattern is a record only if no other keyword in it makes one.
   std::optional<KeywordPlace> warning;
-  const auto settle_warning = [&] {
+  const auto parse_pending_warning = [&] {
     if (warning) place.from = std::max(place.from, parse_message(*std::exchange(warning, {}), following));
   };
   std::size_t from = 0;
@@ -161,7 +162,7 @@ void BlockParser::parse_part(std::string_view part, std::string_view following) 
     if (warning) {
       const std::size_t distance = hit->at - warning->hit.at;
       const std::string_view between = part.substr(warning->hit.at, distance + KeywordFinder::kShortestKeyword);
-      if (distance > kReachBefore / 2 || find_level_mark(between, 1).at != kNowhere) settle_warning();
+      if (distance > kReachBefore / 2 || find_level_mark(between, 1).at != kNotFound) parse_pending_warning();
     }
     if (index_.first_pattern(hit->keyword).role == Role::Warning) {
       warning = place;
@@ -170,7 +171,7 @@ void BlockParser::parse_part(std::string_view part, std::string_view following) 
       from = place.from = end;
     }
   }
-  settle_warning();
+  parse_pending_warning();
 }
 
 std::string_view BlockParser::text_after(const KeywordPlace& place, std::string_view following) {
@@ -188,7 +189,7 @@ std::string_view BlockParser::text_after(const KeywordPlace& place, std::string_
     return joined;
   }
   // Where newlines were lost, the next record must not lend this one its fields.
-  if (const LevelMark mark = find_level_mark(text); mark.at != kNowhere) {
+  if (const LevelMark mark = find_level_mark(text); mark.at != kNotFound) {
     const std::size_t next = record_start(place.line.substr(place.hit.at), keyword.size() + mark.at, cache_);
     text = text.substr(0, next - std::min(next, keyword.size()));
   }
@@ -207,13 +208,13 @@ std::size_t BlockParser::parse_message(const KeywordPlace& place, std::string_vi
   const std::string_view lead = place.line.substr(lead_start, place.hit.at - lead_start);
   const LevelMark mark = last_level_mark(place.line.substr(lead_start, keyword_end - lead_start));
   const std::size_t prefix_length = std::min(mark.at, lead.size());
-  const std::string_view own_lead = mark.at == kNowhere ? lead : lead.substr(prefix_length);
+  const std::string_view own_lead = mark.at == kNotFound ? lead : lead.substr(prefix_length);
   const Fields before = index_.match_before(row, last_bytes(own_lead, kReachOfBeforePattern), cache_);
 
   const std::optional<Facts> facts = facts_of(pattern, before, after, mark.level);
   if (!facts) return 0;
   const std::size_t end = std::min(place.line.size(), keyword_end + after.layout.end);
-  const std::size_t shown_start = lead_start + (mark.at == kNowhere ? 0 : mark.at);
+  const std::size_t shown_start = lead_start + (mark.at == kNotFound ? 0 : mark.at);
   Record& record = parsed_.records.emplace_back(
       Record{.facts = *facts,
              .line = static_cast<std::uint32_t>(parsed_.newlines),

@@ -8,15 +8,15 @@
 namespace rdmatop::triage {
 namespace {
 
-constexpr std::size_t kLongestField = 253;
-constexpr std::size_t kLongestValue = 600;
+constexpr std::size_t kMaxFieldBytes = 253;
+constexpr std::size_t kMaxValueBytes = 600;
 constexpr int kBootSeconds = 60;
 
 class MessageFields {
  public:
   MessageFields(const Fields& before, const Fields& after) : before_(before), after_(after) {}
 
-  std::string_view text(Field field, std::size_t longest = kLongestField) const {
+  std::string_view text(Field field, std::size_t longest = kMaxFieldBytes) const {
     return (after_[field].empty() ? before_[field] : after_[field]).substr(0, longest);
   }
 
@@ -53,7 +53,7 @@ const StatusInfo* status_in(const MessageFields& fields) {
   return status_of_text(fields.text(Field::StatusText));
 }
 
-bool settle_completion(const MessageFields& fields, Facts& facts) {
+bool read_completion(const MessageFields& fields, Facts& facts) {
   if (facts.failure != FailureClass::NotRdma) return true;
   const StatusInfo* status = status_in(fields);
   if (status == nullptr || status->status == 0) return false;
@@ -65,7 +65,7 @@ bool settle_completion(const MessageFields& fields, Facts& facts) {
   return true;
 }
 
-void settle_event(const MessageFields& fields, Facts& facts) {
+void read_event(const MessageFields& fields, Facts& facts) {
   const std::string_view text = fields.text(Field::EventText);
   const auto number = fields.number(Field::Event);
   const EventInfo* event = number ? find_event(*number) : event_of_text(text.empty() ? facts.subject : text);
@@ -97,7 +97,7 @@ std::optional<Facts> facts_of(const MessagePattern& pattern, const Fields& befor
               .local_gid = fields.text(Field::LocalGid),
               .remote_gid = fields.text(Field::RemoteGid),
               .name = fields.text(Field::Name),
-              .value = fields.text(Field::Value, kLongestValue)};
+              .value = fields.text(Field::Value, kMaxValueBytes)};
   if (const std::string_view text = fields.text(Field::ErrorText); !text.empty())
     facts.errno_value = errno_of_text(text);
   if (facts.errno_value == 0) facts.errno_value.reset();
@@ -110,10 +110,10 @@ std::optional<Facts> facts_of(const MessagePattern& pattern, const Fields& befor
   switch (pattern.role) {
     case Role::Completion:
     case Role::CqeDump:
-      if (!settle_completion(fields, facts)) return {};
+      if (!read_completion(fields, facts)) return {};
       break;
     case Role::Async:
-    case Role::Kernel: settle_event(fields, facts); break;
+    case Role::Kernel: read_event(fields, facts); break;
     // Libraries try calls to learn what works, and log the refusals quietly.
     case Role::FailedCall:
     case Role::ProcessError:

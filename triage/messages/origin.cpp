@@ -95,8 +95,8 @@ bool is_false_host(std::string_view host, std::string_view rest) {
          host.find_first_not_of("0123456789-T_") == std::string_view::npos;
 }
 
-/// Where a newline was lost, the last word of one record is stuck to the host of the next. This is its length.
-std::size_t stuck_length(std::string_view before, std::string_view word) {
+/// Where a newline was lost, the last word of one record is glued to the host of the next. This is its length.
+std::size_t glued_length(std::string_view before, std::string_view word) {
   constexpr std::pair<std::string_view, std::string_view> kLastWords[] = {
       {"allocate ", "memory"}, {"Invalid ", "argument"}, {"Bad ", "address"},     {"timed ", "out"},
       {"such ", "device"},     {"port ", "error"},       {"port ", "active"},     {"queue ", "error"},
@@ -127,8 +127,8 @@ std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
   std::string_view host = fields[Field::Host];
   const std::size_t start = fields.layout[Field::Host].start;
   if (host.empty() || is_false_host(host, text.substr(start + host.size()))) return {};
-  const std::size_t stuck = stuck_length(text.substr(0, start), host);
-  if (stuck < host.size() && host[stuck] != '-' && host[stuck] != '.') host.remove_prefix(stuck);
+  const std::size_t glued = glued_length(text.substr(0, start), host);
+  if (glued < host.size() && host[glued] != '-' && host[glued] != '.') host.remove_prefix(glued);
   return short_host_name(host);
 }
 
@@ -137,8 +137,8 @@ LinePrefix read_line_prefix(std::string_view head, LayoutCache& cache) {
 }
 
 LinePrefix read_json_fields(std::string_view line, LayoutCache& cache) {
-  constexpr std::size_t kLongestJson = 2048;
-  return prefix_of(cache.fields(kJsonTable, line.substr(0, kLongestJson), json_layout));
+  constexpr std::size_t kMaxJsonBytes = 2048;
+  return prefix_of(cache.fields(kJsonTable, line.substr(0, kMaxJsonBytes), json_layout));
 }
 
 }  // namespace rdmatop::triage

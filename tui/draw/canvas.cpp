@@ -57,7 +57,7 @@ void Region::put(int x, int y, const Line& line) const {
         at(x++, y) = {glyph, span.tone, span.inverse};
         continue;
       }
-      if (at(x - 1, y).glyph == kCovered && x - 2 >= start) at(x - 2, y).glyph = U' ';
+      if (at(x - 1, y).glyph == kWideTail && x - 2 >= start) at(x - 2, y).glyph = U' ';
       at(x - 1, y).glyph = U'…';
       return;
     }
@@ -86,12 +86,12 @@ void Region::highlight() const {
 
 char ascii_for(char32_t glyph) {
   constexpr std::u32string_view kGlyphs = U"▁▂▃▄▅▆▇█■▪·─━│┤└…▸▴▾▲●✓✗↑↓←→";
-  constexpr std::string_view kStandIns = "_.,:=+*##:.-=|++>>^v!o+X^v<>";
-  static_assert(kGlyphs.size() == kStandIns.size());
-  if (glyph == kCovered) return ' ';
+  constexpr std::string_view kAscii = "_.,:=+*##:.-=|++>>^v!o+X^v<>";
+  static_assert(kGlyphs.size() == kAscii.size());
+  if (glyph == kWideTail) return ' ';
   if (glyph < 0x80) return static_cast<char>(glyph);
   const std::size_t found = kGlyphs.find(glyph);
-  return found == std::u32string_view::npos ? '?' : kStandIns[found];
+  return found == std::u32string_view::npos ? '?' : kAscii[found];
 }
 
 }  // namespace rdmatop::tui

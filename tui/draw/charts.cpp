@@ -13,7 +13,7 @@ namespace {
 constexpr int kEighths = 8;
 constexpr int kScaleWidth = 5;
 /// A graph starts out this many samples wide, and takes in more as they come, up to the usual or one a column.
-constexpr int kFewestPoints = 20;
+constexpr int kMinPoints = 20;
 constexpr int kUsualPoints = 60;
 
 struct Plot {
@@ -35,7 +35,7 @@ Span block(int eighths, Tone tone) {
   return span;
 }
 
-std::optional<float> point_at(const Series& series, Metric metric, int x, int width) {
+std::optional<float> point_at(const PointSeries& series, Metric metric, int x, int width) {
   const auto back = static_cast<std::size_t>(width - x);
   return back <= series.size() ? series[series.size() - back][metric] : std::nullopt;
 }
@@ -50,7 +50,7 @@ double scale_for(double peak) {
 }
 
 /// Spreads the last `points` over the width. Where several share a column it shows the highest, so no spike is lost.
-void draw_columns(Region area, const Series& series, const Plot& plot, int points, double top) {
+void draw_columns(Region area, const PointSeries& series, const Plot& plot, int points, double top) {
   for (int x = 0; x < area.width(); ++x) {
     const int first = x * points / area.width();
     std::optional<float> value;
@@ -65,12 +65,12 @@ void draw_columns(Region area, const Series& series, const Plot& plot, int point
   }
 }
 
-void draw_graph(Region region, const Series& series, const Plot& plot) {
+void draw_graph(Region region, const PointSeries& series, const Plot& plot) {
   const std::optional<float> now = point_at(series, plot.metric, 0, 1);
   region.print({{plot.title + " "}, now ? Span{plot.amount(*now), Tone::Strong} : Span{"-", Tone::Dim}});
   Region axis = region.take_bottom(1);
   const Region scale = region.take_left(kScaleWidth);
-  const int points = std::clamp(static_cast<int>(series.size()), kFewestPoints, std::max(region.width(), kUsualPoints));
+  const int points = std::clamp(static_cast<int>(series.size()), kMinPoints, std::max(region.width(), kUsualPoints));
   const std::optional<double> peak = peak_of(series, plot.metric, points);
   const double top = scale_for(peak.value_or(0) * plot.factor);
   for (int y = 0; y < scale.height(); ++y) scale.put_right(y, {{"│", Tone::Dim}});
@@ -85,7 +85,7 @@ void draw_graph(Region region, const Series& series, const Plot& plot) {
   if (axis.width() > 18) axis.put_right(0, {{" now", Tone::Dim}});
 }
 
-Plot traffic_plot(const Series& series, std::string title, Metric data, Metric packets, Tone tone, bool bytes) {
+Plot traffic_plot(const PointSeries& series, std::string title, Metric data, Metric packets, Tone tone, bool bytes) {
   const bool packets_only = !peak_of(series, data, series.size()) && peak_of(series, packets, series.size());
   if (packets_only) return {std::move(title), packets, tone, "pkt/s"};
   return {std::move(title), data, tone, bytes ? "B/s" : "b/s", bytes ? 1.0 : 8.0};
@@ -104,7 +104,7 @@ Line bar(std::optional<double> share, int width, Tone tone) {
   return line;
 }
 
-Line sparkline(const Series& series, Metric metric, double top, int width, Tone tone) {
+Line sparkline(const PointSeries& series, Metric metric, double top, int width, Tone tone) {
   // From 2 to 7 eighths: any traffic shows above none, and a row does not run into the one above.
   constexpr double kSteps = 5;
   Line line;
@@ -125,7 +125,7 @@ std::string format_si_with(double value, std::string_view unit) {
   return text.append(unit);
 }
 
-std::optional<double> peak_of(const Series& series, Metric metric, std::size_t points) {
+std::optional<double> peak_of(const PointSeries& series, Metric metric, std::size_t points) {
   std::optional<float> peak;
   for (std::size_t i = series.size() - std::min(points, series.size()); i < series.size(); ++i) {
     peak = std::max(peak, series[i][metric]);
@@ -133,7 +133,7 @@ std::optional<double> peak_of(const Series& series, Metric metric, std::size_t p
   return peak;
 }
 
-void draw_graphs(Region region, const Series& series, bool bytes) {
+void draw_graphs(Region region, const PointSeries& series, bool bytes) {
   const std::array plots{
       traffic_plot(series, "Transmit", Metric::TxBytes, Metric::TxPackets, Tone::Transmit, bytes),
       traffic_plot(series, "Receive", Metric::RxBytes, Metric::RxPackets, Tone::Receive, bytes),

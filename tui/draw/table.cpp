@@ -6,8 +6,8 @@
 namespace rdmatop::tui {
 namespace {
 
-constexpr int kWidestText = 40;
-constexpr int kNarrowestProse = 12;
+constexpr int kMaxTextWidth = 40;
+constexpr int kMinProseWidth = 12;
 /// Up to this many rows are all measured, so that columns hold still while scrolling.
 constexpr std::size_t kMeasuredRows = 300;
 
@@ -24,7 +24,7 @@ int total_width(const std::vector<Slot>& slots, int gap) {
   return std::accumulate(slots.begin(), slots.end(), -gap, [&](int sum, const Slot& s) { return sum + s.width + gap; });
 }
 
-std::vector<Slot> measure_columns(const TableView& table, const Scene& scene, int width) {
+std::vector<Slot> measure_columns(const TableView& table, const PageInput& input, int width) {
   const Listing& listing = table.listing;
   const bool measure_all = listing.size() <= kMeasuredRows;
   const std::size_t first = measure_all ? 0 : table.viewport.top;
@@ -33,37 +33,37 @@ std::vector<Slot> measure_columns(const TableView& table, const Scene& scene, in
   for (std::size_t column = 0; column < listing.column_count(); ++column) {
     Slot slot{column, listing.heading(column)};
     const bool sorted = table.cursor != nullptr && table.cursor->sort_column == column;
-    if (sorted) slot.heading.spare = 0;
-    if (scene.state.bytes && slot.heading.title == kBitRateTitle) slot.heading.title = "B/s";
+    if (sorted) slot.heading.drop_rank = 0;
+    if (input.state.bytes && slot.heading.title == kBitRateTitle) slot.heading.title = "B/s";
     int content = 0;
     for (std::size_t index = first; index < end && !slot.stretches(); ++index) {
-      content = std::max(content, width_of(listing.cell(index, column, {scene})));
+      content = std::max(content, width_of(listing.cell(index, column, {input})));
     }
     // A column that can be spared is cut short sooner than dropped.
-    const int widest = slot.heading.spare > 0 ? std::max(kNarrowestProse, width / 4) : kWidestText;
-    slot.width = std::max({std::min(content, widest), slot.heading.least_width, width_of(slot.heading.title)});
-    if (content > 0 || slot.stretches() || slot.heading.spare == 0) slots.push_back(slot);
+    const int widest = slot.heading.drop_rank > 0 ? std::max(kMinProseWidth, width / 4) : kMaxTextWidth;
+    slot.width = std::max({std::min(content, widest), slot.heading.min_width, width_of(slot.heading.title)});
+    if (content > 0 || slot.stretches() || slot.heading.drop_rank == 0) slots.push_back(slot);
   }
   return slots;
 }
 
-void shed_until_fit(std::vector<Slot>& slots, int width, int gap) {
+void drop_columns_to_fit(std::vector<Slot>& slots, int width, int gap) {
   while (total_width(slots, gap) > width) {
-    int most_spare = 0;
-    for (const Slot& slot : slots) most_spare = std::max(most_spare, slot.heading.spare);
-    if (most_spare > 0) {
-      std::erase_if(slots, [&](const Slot& slot) { return slot.heading.spare == most_spare; });
+    int highest = 0;
+    for (const Slot& slot : slots) highest = std::max(highest, slot.heading.drop_rank);
+    if (highest > 0) {
+      std::erase_if(slots, [&](const Slot& slot) { return slot.heading.drop_rank == highest; });
     } else {
-      const auto excess = [](const Slot& s) { return std::pair(s.stretches() && s.width > kNarrowestProse, s.width); };
+      const auto excess = [](const Slot& s) { return std::pair(s.stretches() && s.width > kMinProseWidth, s.width); };
       const auto narrower = [&](const Slot& a, const Slot& b) { return excess(a) < excess(b); };
       --std::max_element(slots.begin(), slots.end(), narrower)->width;
     }
   }
 }
 
-std::vector<Slot> lay_out(const TableView& table, const Scene& scene, int width) {
-  std::vector<Slot> slots = measure_columns(table, scene, width);
-  shed_until_fit(slots, width, width >= 110 ? 2 : 1);
+std::vector<Slot> lay_out(const TableView& table, const PageInput& input, int width) {
+  std::vector<Slot> slots = measure_columns(table, input, width);
+  drop_columns_to_fit(slots, width, width >= 110 ? 2 : 1);
   const int gap = total_width(slots, 2) <= width ? 2 : 1;
   const auto stretching = std::count_if(slots.begin(), slots.end(), [](const Slot& s) { return s.stretches(); });
   const int left_over = width - total_width(slots, gap);
@@ -119,7 +119,7 @@ void draw_rule(Region& region, const Line& title) {
   rule.put(0, 0, spaced);
 }
 
-void draw_table(Region region, const Scene& scene, const TableView& table, const Line& title,
+void draw_table(Region region, const PageInput& input, const TableView& table, const Line& title,
                 std::string_view when_empty) {
   const Region rule = region;
   draw_rule(region, title);
@@ -130,7 +130,7 @@ void draw_table(Region region, const Scene& scene, const TableView& table, const
     draw_document(region.padded(), {{{}, {why, Tone::Dim}}}, "");
     return;
   }
-  const std::vector<Slot> slots = lay_out(table, scene, region.padded().width());
+  const std::vector<Slot> slots = lay_out(table, input, region.padded().width());
   Region headings = region.take_top(1);
   headings.take_left(1);
   draw_headings(rule, headings, slots, table.cursor);
@@ -140,7 +140,7 @@ void draw_table(Region region, const Scene& scene, const TableView& table, const
   for (std::size_t index = table.viewport.top; index < table.listing.size() && region.height() > 0; ++index) {
     Region row = region.take_top(1);
     for (const Slot& slot : slots) {
-      put_in_slot(row.padded(), slot, table.listing.cell(index, slot.column, {scene, slot.width}));
+      put_in_slot(row.padded(), slot, table.listing.cell(index, slot.column, {input, slot.width}));
     }
     if (table.cursor != nullptr && table.cursor->index == index) {
       row.take_left(chart == slots.end() ? row.width() : chart->x + 1).highlight();
@@ -148,17 +148,17 @@ void draw_table(Region region, const Scene& scene, const TableView& table, const
   }
 }
 
-void draw_table_and_details(Region region, const Scene& scene, const TableView& table, const Line& title,
+void draw_table_and_details(Region region, const PageInput& input, const TableView& table, const Line& title,
                             std::string_view when_empty, int detail_rows) {
   constexpr int kMinPaneRows = 4;
-  const Document details = table.listing.details(table.cursor->index, scene);
+  const Document details = table.listing.details(table.cursor->index, input);
   const int rows = std::max(std::min(detail_rows, region.height() / 2), region.height() - table.rows_wanted() - 1);
   if (!details.empty() && rows >= kMinPaneRows) {
     Region pane = region.take_bottom(rows);
     draw_rule(pane, {});
     draw_document(pane.padded(), details, "press d for the rest");
   }
-  draw_table(region, scene, table, title, when_empty);
+  draw_table(region, input, table, title, when_empty);
 }
 
 void draw_document(Region region, const Document& document, std::string_view more) {

@@ -21,10 +21,10 @@ struct TableView {
 /// A line across the top of `region`, with a title in it, which is then cut off.
 void draw_rule(Region& region, const Line& title);
 /// Scrolls the viewport to the selection. `when_empty` says why there may be no row.
-void draw_table(Region region, const Scene& scene, const TableView& table, const Line& title,
+void draw_table(Region region, const PageInput& input, const TableView& table, const Line& title,
                 std::string_view when_empty);
 /// The same, with the selected row's details below it in at least `detail_rows`.
-void draw_table_and_details(Region region, const Scene& scene, const TableView& table, const Line& title,
+void draw_table_and_details(Region region, const PageInput& input, const TableView& table, const Line& title,
                             std::string_view when_empty, int detail_rows);
 /// As much as fits, and then how to see the rest.
 void draw_document(Region region, const Document& document, std::string_view more);

@@ -13,14 +13,14 @@
 #include "os/unique_fd.hpp"
 #include "tui/frame.hpp"
 #include "tui/line.hpp"
-#include "tui/wishes.hpp"
+#include "tui/view_request.hpp"
 
 namespace rdmatop::tui {
 
 /// Hands the latest Frame and the latest message from any thread to the one that draws.
 class Mailbox {
  public:
-  struct Mail {
+  struct Update {
     FramePtr frame;
     std::optional<Span> notice;
   };
@@ -28,14 +28,14 @@ class Mailbox {
   Mailbox();
   void post(FramePtr frame);
   void post(Span notice);
-  /// Readable while there is mail.
-  int fd() const { return bell_.get(); }
-  Mail take();
+  /// Readable while there is update.
+  int fd() const { return event_fd_.get(); }
+  Update take();
 
  private:
-  UniqueFd bell_;
+  UniqueFd event_fd_;
   std::mutex mutex_;
-  Mail mail_;
+  Update update_;
 };
 
 /// Makes Frames on a thread of its own, so that no read, analysis or seek holds up a key. It has posted its first
@@ -44,7 +44,7 @@ class Feed {
  public:
   virtual ~Feed() = default;
   /// Does not wait.
-  virtual void follow(const Wishes& wishes) = 0;
+  virtual void follow(const ViewRequest& request) = 0;
 };
 
 /// Writes Snapshots to a new recording, and returns its path.

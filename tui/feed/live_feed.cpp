@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "core/units.hpp"
-#include "tui/feed/chronicle.hpp"
 #include "tui/feed/feed.hpp"
 #include "tui/feed/recent_samples.hpp"
+#include "tui/feed/view_history.hpp"
 
 namespace rdmatop::tui {
 namespace {
@@ -19,31 +19,31 @@ class LiveFeed final : public Feed {
         save_(options.save),
         analyzer_(options.analysis),
         recent_(options.history_bytes) {
-    digest(std::move(first));
+    analyse(std::move(first));
     reader_ = std::jthread([this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
-        if (SnapshotPtr snapshot = source_.next(200ms)) digest(std::move(snapshot));
+        if (SnapshotPtr snapshot = source_.next(200ms)) analyse(std::move(snapshot));
       }
     });
   }
 
-  void follow(const Wishes& wishes) override {
-    if (wishes.demand != demand_) source_.set_demand(demand_.emplace(wishes.demand));
-    if (wishes.errands.probe) probe(*wishes.errands.probe);
-    if (wishes.errands.save && !saving_.exchange(true)) {
+  void follow(const ViewRequest& request) override {
+    if (request.demand != demand_) source_.set_demand(demand_.emplace(request.demand));
+    if (request.actions.probe) probe(*request.actions.probe);
+    if (request.actions.save && !saving_.exchange(true)) {
       mailbox_.post(Span{"Saving…"});
       saver_ = std::jthread([this] { save(); });
     }
   }
 
  private:
-  void digest(SnapshotPtr snapshot) {
+  void analyse(SnapshotPtr snapshot) {
     {
       const std::lock_guard lock(recent_mutex_);
       recent_.add(snapshot);
     }
-    chronicle_.add(analyzer_.update(std::move(snapshot)));
-    mailbox_.post(std::make_shared<const Frame>(chronicle_.frame()));
+    history_.add(analyzer_.update(std::move(snapshot)));
+    mailbox_.post(std::make_shared<const Frame>(history_.frame()));
   }
 
   void probe(const ProbeRequest& request) {
@@ -67,7 +67,7 @@ class LiveFeed final : public Feed {
   SaveRecording save_;
   std::optional<Demand> demand_;
   analysis::Analyzer analyzer_;
-  Chronicle chronicle_;
+  ViewHistory history_;
   std::mutex recent_mutex_;
   RecentSamples recent_;
   std::atomic<bool> saving_{false};

@@ -8,10 +8,10 @@ namespace rdmatop::tui {
 Player::Player(const Recording& recording, const analysis::AnalyzerOptions& options)
     : recording_(recording),
       options_(options),
-      shown_{analysis::Analyzer(options), Chronicle()},
-      survey_{analysis::Analyzer(options), Chronicle()} {}
+      shown_{analysis::Analyzer(options), ViewHistory()},
+      scan_{analysis::Analyzer(options), ViewHistory()} {}
 
-bool Player::aim(const Seek& seek) {
+bool Player::set_target(const Seek& seek) {
   const auto samples = static_cast<std::int64_t>(recording_.size());
   const auto moved_by = [&](std::int64_t steps) {
     return std::clamp<std::int64_t>(static_cast<std::int64_t>(target_) + steps, 0, samples - 1);
@@ -21,7 +21,7 @@ bool Player::aim(const Seek& seek) {
     case Seek::Unit::Samples: target = moved_by(seek.amount); break;
     case Seek::Unit::Tenths: target = moved_by(seek.amount * ((samples + 9) / 10)); break;
     case Seek::Unit::Seconds: target = index_after(std::chrono::seconds(seek.amount)); break;
-    case Seek::Unit::Findings: target = nearest_landmark(seek.amount); break;
+    case Seek::Unit::Findings: target = nearest_mark(seek.amount); break;
   }
   target_ = target.value_or(target_);
   return target.has_value();
@@ -36,63 +36,63 @@ std::size_t Player::index_after(Duration offset) const {
   return index;
 }
 
-std::optional<std::size_t> Player::nearest_landmark(int direction) const {
+std::optional<std::size_t> Player::nearest_mark(int direction) const {
   std::optional<std::size_t> before;
-  for (const Landmark& landmark : landmarks_) {
-    if (landmark.index < target_) before = landmark.index;
-    if (landmark.index > target_ && direction > 0) return landmark.index;
+  for (const FindingMark& mark : marks_) {
+    if (mark.index < target_) before = mark.index;
+    if (mark.index > target_ && direction > 0) return mark.index;
   }
-  return direction < 0 && survey_.next >= target_ ? before : std::nullopt;
+  return direction < 0 && scan_.next >= target_ ? before : std::nullopt;
 }
 
 Status Player::read_into(Pass& pass) const {
-  pass.chronicle.add(pass.analyzer.update(TRY(recording_.at(pass.next++))));
+  pass.history.add(pass.analyzer.update(TRY(recording_.at(pass.next++))));
   return {};
 }
 
 void Player::restart_at(std::size_t index) {
-  std::vector<Episode> cleared = survey_.chronicle.frame().timeline;
+  std::vector<Episode> cleared = scan_.history.frame().timeline;
   std::erase_if(cleared, [&](const Episode& e) { return !e.cleared || *e.cleared > recording_.time_at(index); });
-  shown_ = {analysis::Analyzer(options_), Chronicle(std::move(cleared)), index};
+  shown_ = {analysis::Analyzer(options_), ViewHistory(std::move(cleared)), index};
 }
 
 Status Player::advance() {
   // The run-up fills the graphs and the rules' windows, and bounds what a seek costs.
-  const std::size_t run_up = target_ - std::min(target_, Chronicle::kPoints);
-  if (shown_.next > target_ || shown_.next < run_up) restart_at(run_up);
+  const std::size_t warm_up = target_ - std::min(target_, ViewHistory::kPoints);
+  if (shown_.next > target_ || shown_.next < warm_up) restart_at(warm_up);
   return read_into(shown_);
 }
 
 Duration Player::gap() const { return at_end() ? 0s : recording_.time_at(target_ + 1) - recording_.time_at(target_); }
 
-void Player::survey_one() {
-  const analysis::AssessmentPtr before = survey_.chronicle.frame().assessment;
-  if (!read_into(survey_)) return;
-  for (const Finding& finding : survey_.chronicle.frame().assessment->findings) {
+void Player::scan_one() {
+  const analysis::AssessmentPtr before = scan_.history.frame().assessment;
+  if (!read_into(scan_)) return;
+  for (const Finding& finding : scan_.history.frame().assessment->findings) {
     const auto as_bad = [&](const Finding& was) {
       return same_subject(was, finding) && was.severity >= finding.severity;
     };
     if (before && std::any_of(before->findings.begin(), before->findings.end(), as_bad)) continue;
-    landmarks_.push_back({survey_.next - 1, finding.severity});
+    marks_.push_back({scan_.next - 1, finding.severity});
     return;
   }
 }
 
-Playhead Player::playhead() const {
+ReplayPosition Player::replay() const {
   const WallTime start = recording_.time_at(0);
   return {.index = target_,
           .samples = recording_.size(),
           .elapsed = recording_.time_at(target_) - start,
           .length = recording_.time_at(recording_.size() - 1) - start,
-          .landmarks = landmarks_,
+          .marks = marks_,
           .seeking = !arrived()};
 }
 
 FramePtr Player::frame() const {
-  if (!shown_.chronicle.frame().assessment) return nullptr;
-  auto frame = std::make_shared<Frame>(shown_.chronicle.frame());
+  if (!shown_.history.frame().assessment) return nullptr;
+  auto frame = std::make_shared<Frame>(shown_.history.frame());
   frame->watched_since = recording_.time_at(0);
-  frame->playhead = playhead();
+  frame->replay = replay();
   return frame;
 }
 

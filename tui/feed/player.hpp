@@ -6,8 +6,8 @@
 
 #include "analysis/analyzer.hpp"
 #include "core/source.hpp"
-#include "tui/feed/chronicle.hpp"
-#include "tui/wishes.hpp"
+#include "tui/feed/view_history.hpp"
+#include "tui/view_request.hpp"
 
 namespace rdmatop::tui {
 
@@ -17,8 +17,8 @@ class Player {
  public:
   Player(const Recording& recording, const analysis::AnalyzerOptions& options);
 
-  /// Sets the target. False where that is a finding and the survey has found none that way.
-  bool aim(const Seek& seek);
+  /// Sets the target. False where that is a finding and the scan has found none that way.
+  bool set_target(const Seek& seek);
   bool arrived() const { return shown_.next == target_ + 1; }
   bool at_end() const { return target_ + 1 == recording_.size(); }
   /// Analyses one sample on the way to the target. One that cannot be read is passed over.
@@ -26,31 +26,31 @@ class Player {
   /// The recorded time from the target to the sample after it.
   Duration gap() const;
 
-  /// The survey goes through the whole recording once, to find where findings are raised.
-  bool surveyed() const { return survey_.next == recording_.size(); }
-  void survey_one();
+  /// The scan goes through the whole recording once, to find where findings are raised.
+  bool scanned() const { return scan_.next == recording_.size(); }
+  void scan_one();
 
   /// Null until a sample has been read.
   FramePtr frame() const;
-  Playhead playhead() const;
+  ReplayPosition replay() const;
 
  private:
   struct Pass {
     analysis::Analyzer analyzer;
-    Chronicle chronicle;
+    ViewHistory history;
     std::size_t next = 0;
   };
 
   Status read_into(Pass& pass) const;
   std::size_t index_after(Duration offset) const;
-  std::optional<std::size_t> nearest_landmark(int direction) const;
+  std::optional<std::size_t> nearest_mark(int direction) const;
   void restart_at(std::size_t index);
 
   const Recording& recording_;
   analysis::AnalyzerOptions options_;
-  Pass shown_, survey_;
+  Pass shown_, scan_;
   std::size_t target_ = 0;
-  std::vector<Landmark> landmarks_;
+  std::vector<FindingMark> marks_;
 };
 
 }  // namespace rdmatop::tui

@@ -10,8 +10,8 @@ namespace rdmatop::tui {
 namespace {
 
 /// A longer gap between two samples is skipped.
-constexpr Duration kLongestGap = 10s;
-/// How often a long seek or survey shows its progress.
+constexpr Duration kMaxGap = 10s;
+/// How often a long seek or scan shows its progress.
 constexpr Duration kProgressPeriod = 250ms;
 
 class ReplayFeed final : public Feed {
@@ -21,7 +21,7 @@ class ReplayFeed final : public Feed {
 
   /// Opens at the second sample, which is the first with rates.
   Status start() {
-    player_.aim({Seek::Unit::Samples, 1});
+    player_.set_target({Seek::Unit::Samples, 1});
     Status read;
     while (!player_.arrived()) read = player_.advance();
     if (!player_.frame()) return read;
@@ -32,11 +32,11 @@ class ReplayFeed final : public Feed {
     return {};
   }
 
-  void follow(const Wishes& wishes) override {
+  void follow(const ViewRequest& request) override {
     const std::lock_guard lock(mutex_);
-    asked_.seeks.insert(asked_.seeks.end(), wishes.errands.seeks.begin(), wishes.errands.seeks.end());
-    asked_.paused = wishes.paused;
-    asked_.speed = wishes.speed;
+    asked_.seeks.insert(asked_.seeks.end(), request.actions.seeks.begin(), request.actions.seeks.end());
+    asked_.paused = request.paused;
+    asked_.speed = request.speed;
     changed_.notify_one();
   }
 
@@ -55,10 +55,10 @@ class ReplayFeed final : public Feed {
     } else if (!player_.arrived()) {
       step_toward_target();
     } else if (mono_now() >= due()) {
-      player_.aim({Seek::Unit::Samples, 1});
-    } else if (!player_.surveyed()) {
-      player_.survey_one();
-      if (player_.surveyed() || mono_now() - posted_at_ > kProgressPeriod) post_playhead();
+      player_.set_target({Seek::Unit::Samples, 1});
+    } else if (!player_.scanned()) {
+      player_.scan_one();
+      if (player_.scanned() || mono_now() - posted_at_ > kProgressPeriod) post_position();
     } else {
       std::unique_lock lock(mutex_);
       changed_.wait_until(lock, stop, due(),
@@ -75,26 +75,26 @@ class ReplayFeed final : public Feed {
     lock.unlock();
     if (seeks.empty()) return;
     // Keys pressed in a row add up; a later one calls off a long search.
-    if (mono_now() - sought_at_ > kProgressPeriod) seeks_.clear();
-    sought_at_ = mono_now();
+    if (mono_now() - seek_asked_at_ > kProgressPeriod) seeks_.clear();
+    seek_asked_at_ = mono_now();
     seeks_.insert(seeks_.end(), seeks.begin(), seeks.end());
   }
 
   MonoTime due() const {
     if (paused_ || player_.at_end()) return mono_now() + 1h;
-    return arrived_at_ + from_seconds(to_seconds(std::clamp<Duration>(player_.gap(), 0s, kLongestGap)) / speed_);
+    return arrived_at_ + from_seconds(to_seconds(std::clamp<Duration>(player_.gap(), 0s, kMaxGap)) / speed_);
   }
 
   void take_next_seek() {
-    if (player_.aim(seeks_.front())) {
+    if (player_.set_target(seeks_.front())) {
       seeks_.pop_front();
-    } else if (player_.surveyed()) {
+    } else if (player_.scanned()) {
       mailbox_.post(Span{seeks_.front().amount > 0 ? "No finding is raised later" : "No finding is raised earlier"});
       seeks_.pop_front();
-      post_playhead();
+      post_position();
     } else {
-      player_.survey_one();
-      if (mono_now() - posted_at_ > kProgressPeriod) post_playhead();
+      player_.scan_one();
+      if (mono_now() - posted_at_ > kProgressPeriod) post_position();
     }
   }
 
@@ -104,7 +104,7 @@ class ReplayFeed final : public Feed {
     if (player_.arrived()) {
       arrive();
     } else if (mono_now() - posted_at_ > kProgressPeriod) {
-      post_playhead();
+      post_position();
     }
   }
 
@@ -113,11 +113,11 @@ class ReplayFeed final : public Feed {
     if (FramePtr frame = player_.frame()) mailbox_.post(posted_ = std::move(frame));
   }
 
-  /// The Frame that is on the screen, with the playhead as it is now.
-  void post_playhead() {
+  /// The Frame that is on the screen, with the replay as it is now.
+  void post_position() {
     auto frame = std::make_shared<Frame>(*posted_);
-    frame->playhead = player_.playhead();
-    frame->playhead->seeking |= !seeks_.empty();
+    frame->replay = player_.replay();
+    frame->replay->seeking |= !seeks_.empty();
     posted_at_ = mono_now();
     mailbox_.post(std::move(frame));
   }
@@ -125,8 +125,8 @@ class ReplayFeed final : public Feed {
   Player player_;
   Mailbox& mailbox_;
   FramePtr posted_;
-  MonoTime arrived_at_, posted_at_, sought_at_;
-  std::deque<Seek> seeks_;  ///< One to a finding waits here for the survey to get that far.
+  MonoTime arrived_at_, posted_at_, seek_asked_at_;
+  std::deque<Seek> seeks_;  ///< One to a finding waits here for the scan to get that far.
   bool paused_ = false;
   double speed_ = 1;
 

@@ -16,7 +16,7 @@ using EpisodeRow = const Episode*;
 
 /// When it stood, between the start of watching and now.
 Line episode_span(const EpisodeRow& episode, const CellContext& context) {
-  const Frame& frame = context.scene.frame;
+  const Frame& frame = context.input.frame;
   const WallTime now = frame.snapshot().wall_time;
   const double whole = std::max(to_seconds(now - frame.watched_since), 1.0);
   const auto column = [&](WallTime time) {
@@ -31,7 +31,7 @@ Line episode_span(const EpisodeRow& episode, const CellContext& context) {
   return line;
 }
 
-Document episode_details(const EpisodeRow& episode, const Scene& scene) {
+Document episode_details(const EpisodeRow& episode, const PageInput& input) {
   const Finding& finding = *episode->finding;
   Span label = severity_label(finding.severity);
   label.text = fmt::format("{:<9} ", label.text);
@@ -40,7 +40,7 @@ Document episode_details(const EpisodeRow& episode, const Scene& scene) {
   append_list(text, "Next", finding.next, Tone::Accent);
   append_list(text, "Meaning", {std::string(info_of(finding.id).meaning)});
   const std::string lasted =
-      format_duration(episode->cleared.value_or(scene.frame.snapshot().wall_time) - episode->raised);
+      format_duration(episode->cleared.value_or(input.frame.snapshot().wall_time) - episode->raised);
   append_list(text, "Seen",
               {fmt::format("from {}, {}", format_date_time(episode->raised),
                            episode->cleared ? "and cleared after " + lasted : "for " + lasted + " so far")});
@@ -84,17 +84,17 @@ Table<EpisodeRow> episode_columns() {
           episode_details};
 }
 
-ListingPtr list_episodes(const Scene& scene) {
+ListingPtr list_episodes(const PageInput& input) {
   static const Table<EpisodeRow> table = episode_columns();
   std::vector<EpisodeRow> rows;
-  rows.reserve(scene.frame.timeline.size());
-  for (const Episode& episode : scene.frame.timeline) rows.push_back(&episode);
+  rows.reserve(input.frame.timeline.size());
+  for (const Episode& episode : input.frame.timeline) rows.push_back(&episode);
   return make_listing(table, std::move(rows));
 }
 
-void draw_episodes(Region region, const Scene& scene, const TableView& table) {
-  const std::string since = "since " + format_clock(scene.frame.watched_since);
-  draw_table_and_details(region, scene, table, {{"Findings ", Tone::Strong}, {since, Tone::Dim}},
+void draw_episodes(Region region, const PageInput& input, const TableView& table) {
+  const std::string since = "since " + format_clock(input.frame.watched_since);
+  draw_table_and_details(region, input, table, {{"Findings ", Tone::Strong}, {since, Tone::Dim}},
                          "Nothing has been found " + since + ". Press v for what could not be checked.",
                          region.height() / 2);
 }
@@ -108,7 +108,7 @@ struct UncheckedRow {
   std::string where() const { return devices.empty() ? "host" : join(devices, " "); }
 };
 
-ListingPtr list_unchecked(const Scene& scene) {
+ListingPtr list_unchecked(const PageInput& input) {
   using Row = const UncheckedRow&;
   using Context = const CellContext&;
   static const Table<UncheckedRow> table{
@@ -121,7 +121,7 @@ ListingPtr list_unchecked(const Scene& scene) {
           {{"WHY NOT", Layout::Prose, 20}, [](Row r, Context) { return text_cell(r.reason); }},
       },
       [](Row r) { return Subject{.name = r.reason, .number = static_cast<int>(r.id)}; },
-      [](Row r, const Scene&) {
+      [](Row r, const PageInput&) {
         Document text;
         append_list(text, "Why not", {r.reason});
         append_list(text, "Where", {r.where()});
@@ -129,7 +129,7 @@ ListingPtr list_unchecked(const Scene& scene) {
         return text;
       }};
   std::vector<UncheckedRow> rows;
-  for (const analysis::NotChecked& check : scene.frame.assessment->not_checked) {
+  for (const analysis::NotChecked& check : input.frame.assessment->not_checked) {
     auto row =
         std::find_if(rows.begin(), rows.end(), [&](Row r) { return r.id == check.id && r.reason == check.reason; });
     if (row == rows.end()) row = rows.insert(row, {check.id, check.reason});
@@ -138,8 +138,8 @@ ListingPtr list_unchecked(const Scene& scene) {
   return make_listing(table, std::move(rows));
 }
 
-void draw_unchecked(Region region, const Scene& scene, const TableView& table) {
-  draw_table_and_details(region, scene, table, {{"Not checked", Tone::Strong}, {": silence on these is not health"}},
+void draw_unchecked(Region region, const PageInput& input, const TableView& table) {
+  draw_table_and_details(region, input, table, {{"Not checked", Tone::Strong}, {": silence on these is not health"}},
                          "Every check could run.", 7);
 }
 

@@ -17,11 +17,11 @@ namespace {
 /// Sparklines share one scale, so that a slow rail stands out; below this, chatter would look like load.
 constexpr double kMinSparklineBytes = 125'000;
 /// With this many rows beside the ports, the parts are set apart by blank lines.
-constexpr int kRoomyRows = 16;
+constexpr int kRowsForSpacing = 16;
 constexpr int kMaxGraphRows = 48;
 
 struct PortRow : PortView {
-  const Series* series = nullptr;
+  const PointSeries* series = nullptr;
   double sparkline_top = 0;
   std::optional<Severity> worst;
 
@@ -53,7 +53,7 @@ void add_direction(std::vector<Column<PortRow>>& columns, std::string_view group
   using Context = const CellContext&;
   columns.push_back({{kBitRateTitle, Layout::Number, 5, 0, group},
                      [](Row r, Context c) {
-                       const double factor = c.scene.state.bytes ? 1 : 8;
+                       const double factor = c.input.state.bytes ? 1 : 8;
                        const auto rate = r.now(data) ? std::optional(*r.now(data) * factor) : std::nullopt;
                        return estimated_if(r.activity->bytes_from_netdev && rate > 0, rate_cell(rate, Tone::Strong));
                      },
@@ -93,28 +93,28 @@ Table<PortRow> port_table() {
                      [](Row r, Context) { return count_cell(r.qps()); },
                      [](Row r) { return as_number(r.qps()); }});
   columns.push_back({{"limit", Layout::Number, 0, 0, "QPs"},
-                     [](Row r, Context c) { return limit_cell(r.limit(), c.scene.state.thresholds); },
+                     [](Row r, Context c) { return limit_cell(r.limit(), c.input.state.thresholds); },
                      port_limit_share});
   columns.push_back({{"nearest limit", Layout::Text, 0, 7, "QPs"},
                      [](Row r, Context c) {
-                       return r.limit() != nullptr ? Line{describe(*r.limit(), c.scene.state.thresholds)} : Line();
+                       return r.limit() != nullptr ? Line{describe(*r.limit(), c.input.state.thresholds)} : Line();
                      },
                      port_limit_share});
   return {std::move(columns), [](Row r) { return r.subject(); }};
 }
 
-ListingPtr list_ports(const Scene& scene) {
+ListingPtr list_ports(const PageInput& input) {
   static const Table<PortRow> table = port_table();
   constexpr std::size_t kScalePoints = 60;
   double top = kMinSparklineBytes;
-  for (const auto& [name, series] : scene.frame.ports) {
+  for (const auto& [name, series] : input.frame.ports) {
     top = std::max({top, peak_of(series, Metric::TxBytes, kScalePoints).value_or(0),
                     peak_of(series, Metric::RxBytes, kScalePoints).value_or(0)});
   }
   std::vector<PortRow> rows;
-  for (const PortView& view : all_ports(scene.frame)) {
-    PortRow row{view, &scene.frame.series_of(view.name()), top};
-    for (const Finding& finding : scene.frame.assessment->findings) {
+  for (const PortView& view : all_ports(input.frame)) {
+    PortRow row{view, &input.frame.series_of(view.name()), top};
+    for (const Finding& finding : input.frame.assessment->findings) {
       if (view.concerns(finding) && finding.severity > Severity::Info) {
         row.worst = std::max(row.worst, std::optional(finding.severity));
       }
@@ -142,20 +142,20 @@ Line all_clear(const Frame& frame) {
 
 struct Headline {
   const Finding* finding;
-  std::size_t stands_for;
+  std::size_t count;
 };
 
 /// Many findings of one kind are folded into the first, so that they do not hide the other kinds.
 std::vector<Headline> headlines_of(const std::vector<Finding>& findings) {
-  constexpr std::size_t kFewestFolded = 3;
+  constexpr std::size_t kMinFolded = 3;
   std::map<std::pair<FindingId, Severity>, std::size_t> unshown;
   for (const Finding& finding : findings) ++unshown[{finding.id, finding.severity}];
   std::vector<Headline> headlines;
   for (const Finding& finding : findings) {
     std::size_t& alike = unshown[{finding.id, finding.severity}];
     if (alike == 0) continue;
-    headlines.push_back({&finding, alike >= kFewestFolded ? alike : 1});
-    alike -= headlines.back().stands_for;
+    headlines.push_back({&finding, alike >= kMinFolded ? alike : 1});
+    alike -= headlines.back().count;
   }
   return headlines;
 }
@@ -166,21 +166,21 @@ std::vector<Line> health_lines(const Frame& frame, int width, std::size_t rows) 
   std::vector<Line> lines;
   if (findings.empty() || findings.front().severity == Severity::Info) lines.push_back(all_clear(frame));
   std::size_t unshown = findings.size();
-  for (const auto& [finding, stands_for] : headlines_of(findings)) {
+  for (const auto& [finding, count] : headlines_of(findings)) {
     Span label = severity_label(finding->severity);
     label.text = fmt::format("{:<11}", label.text);
-    const std::string text = (stands_for > 1 ? fmt::format("[1 of {} alike] ", stands_for) : "") + finding->summary;
+    const std::string text = (count > 1 ? fmt::format("[1 of {} alike] ", count) : "") + finding->summary;
     if (lines.empty()) {
       lines = wrap({{label, {text, Tone::Strong}}}, width);
       if (!finding->next.empty()) lines.push_back({{"  Next     ", Tone::Dim}, {finding->next.front(), Tone::Accent}});
       lines.resize(std::min(lines.size(), rows - 1));
-    } else if (lines.size() + 1 < rows || stands_for == unshown) {
+    } else if (lines.size() + 1 < rows || count == unshown) {
       lines.push_back({label, {text}});
     } else {
       lines.push_back({{fmt::format("  and {} more: press 5", format_count(unshown)), Tone::Dim}});
       break;
     }
-    unshown -= stands_for;
+    unshown -= count;
   }
   return lines;
 }
@@ -192,31 +192,31 @@ std::string port_legend(const Frame& frame) {
   return from_netdev ? "~ from the netdev: this driver counts no RDMA bytes" : "";
 }
 
-void draw_overview(Region region, const Scene& scene, const TableView& table) {
+void draw_overview(Region region, const PageInput& input, const TableView& table) {
   const int height = region.height();
-  for (const Line& line : health_lines(scene.frame, region.width() - 2, std::max(4, height / 4))) {
+  for (const Line& line : health_lines(input.frame, region.width() - 2, std::max(4, height / 4))) {
     region.take_top(1).padded().put(0, 0, line);
   }
-  if (region.height() >= table.rows_wanted() + kRoomyRows) region.take_top(1);
-  const ListingPtr processes = kProcessesPage.list(scene);
+  if (region.height() >= table.rows_wanted() + kRowsForSpacing) region.take_top(1);
+  const ListingPtr processes = kProcessesPage.list(input);
   const int listed = std::clamp(static_cast<int>(processes->unfiltered_size()), 1, std::max(3, height / 5));
   const int process_rows = region.height() >= 10 ? kTableHeadRows + listed : 0;
-  const std::string legend = port_legend(scene.frame);
+  const std::string legend = port_legend(input.frame);
   const int legend_rows = legend.empty() ? 0 : 1;
   Region ports = region.take_top(std::min(table.rows_wanted() + legend_rows, region.height() - process_rows));
   ports.take_bottom(legend_rows).padded().put_right(0, {{legend, Tone::Dim}});
-  const std::optional<Absence>& absence = scene.frame.snapshot().host.absence;
-  draw_table(ports, scene, table, {{"Ports", Tone::Strong}}, absence ? absence->reason : "No device has a port.");
+  const std::optional<Absence>& absence = input.frame.snapshot().host.absence;
+  draw_table(ports, input, table, {{"Ports", Tone::Strong}}, absence ? absence->reason : "No device has a port.");
 
   const int spacing = region.height() - process_rows > 10 ? 1 : 0;
   const bool graphs_fit = region.height() - process_rows > kMinGraphRows;
   region.take_top(spacing - legend_rows);
-  draw_aside(region.take_top(graphs_fit ? process_rows : region.height()), scene, *processes, "Processes",
-             why_no_owner(scene.frame));
+  draw_side_table(region.take_top(graphs_fit ? process_rows : region.height()), input, *processes, "Processes",
+                  why_no_owner(input.frame));
   if (!graphs_fit) return;
   region.take_top(spacing);
   draw_rule(region, {{"All ports", Tone::Strong}});
-  draw_graphs(region.take_top(kMaxGraphRows).padded(), scene.frame.host, scene.state.bytes);
+  draw_graphs(region.take_top(kMaxGraphRows).padded(), input.frame.host, input.state.bytes);
 }
 
 }  // namespace

@@ -70,13 +70,13 @@ std::string_view why_no_owner(const Frame& frame) {
                                 : "Unknown: RDMA netlink does not show these devices.";
 }
 
-std::string why_none_listed(const Scene& scene, std::string_view what) {
-  const std::vector<Device>& devices = scene.frame.snapshot().devices;
+std::string why_none_listed(const PageInput& input, std::string_view what) {
+  const std::vector<Device>& devices = input.frame.snapshot().devices;
   if (std::any_of(devices.begin(), devices.end(), [](const Device& d) { return d.qp_table != nullptr; })) {
     return fmt::format("No {} are listed.", what);
   }
-  if (scene.frame.playhead) return fmt::format("This sample was recorded without a list of {}.", what);
-  if (shows_resources(scene.frame)) return fmt::format("Listing the {}…", what);
+  if (input.frame.replay) return fmt::format("This sample was recorded without a list of {}.", what);
+  if (shows_resources(input.frame)) return fmt::format("Listing the {}…", what);
   return fmt::format("{} cannot be listed: RDMA netlink does not show these devices.", what);
 }
 

@@ -39,6 +39,6 @@ std::optional<double> leading_letters(std::string_view text);
 void draw_scope(Region& region, const ViewState& state);
 std::string_view why_no_owner(const Frame& frame);
 /// `what` is "QPs" or "SRQs".
-std::string why_none_listed(const Scene& scene, std::string_view what);
+std::string why_none_listed(const PageInput& input, std::string_view what);
 
 }  // namespace rdmatop::tui

@@ -18,11 +18,11 @@ std::size_t screen_of(Page page) {
   return std::find_if(kScreens.begin(), kScreens.end(), has_page) - kScreens.begin();
 }
 
-void draw_aside(Region region, const Scene& scene, Listing& listing, std::string_view title,
-                std::string_view when_empty) {
-  listing.arrange({}, scene);
+void draw_side_table(Region region, const PageInput& input, Listing& listing, std::string_view title,
+                     std::string_view when_empty) {
+  listing.arrange({}, input);
   Viewport viewport;
-  draw_table(region, scene, {listing, nullptr, viewport}, {{std::string(title), Tone::Strong}}, when_empty);
+  draw_table(region, input, {listing, nullptr, viewport}, {{std::string(title), Tone::Strong}}, when_empty);
   if (listing.size() > viewport.rows) {
     region.put_right(0, {{" " + format_count(listing.size() - viewport.rows) + " more ", Tone::Dim}});
   }

@@ -10,8 +10,8 @@
 namespace rdmatop::tui {
 
 struct PageSpec {
-  ListingPtr (*list)(const Scene&);
-  void (*draw)(Region, const Scene&, const TableView&);
+  ListingPtr (*list)(const PageInput&);
+  void (*draw)(Region, const PageInput&, const TableView&);
 };
 
 /// One file in this folder for each, or for each pair.
@@ -39,7 +39,7 @@ inline constexpr std::array<Screen, 6> kScreens{{
 /// Its place in kScreens.
 std::size_t screen_of(Page page);
 /// Draws a page's table, in the page's own order and without a selection, as a part of another page.
-void draw_aside(Region region, const Scene& scene, Listing& listing, std::string_view title,
-                std::string_view when_empty);
+void draw_side_table(Region region, const PageInput& input, Listing& listing, std::string_view title,
+                     std::string_view when_empty);
 
 }  // namespace rdmatop::tui

@@ -15,19 +15,19 @@ std::vector<PortView> all_ports(const Frame& frame) {
   return ports;
 }
 
-std::optional<PortView> port_in_focus(const Scene& scene) {
-  for (const PortView& view : all_ports(scene.frame)) {
-    if (view.subject() == scene.state.port) return view;
+std::optional<PortView> port_in_focus(const PageInput& input) {
+  for (const PortView& view : all_ports(input.frame)) {
+    if (view.subject() == input.state.port) return view;
   }
   return std::nullopt;
 }
 
-void draw_port_heading(Region& region, const Scene& scene) {
+void draw_port_heading(Region& region, const PageInput& input) {
   const Region row = region.take_top(1).padded();
-  const std::optional<PortView> view = port_in_focus(scene);
+  const std::optional<PortView> view = port_in_focus(input);
   Line line;
   if (!view) {
-    const Subject& gone = scene.state.port;
+    const Subject& gone = input.state.port;
     row.put(0, 0, {{gone.port ? port_name(gone.device, *gone.port) + " is not there now" : "No port", Tone::Warning}});
     return;
   }
@@ -35,7 +35,7 @@ void draw_port_heading(Region& region, const Scene& scene) {
   append_fact(line, {view->name(), Tone::Strong});
   append_fact(line, port_state(view->device(), port));
   if (view->device().stale) {
-    const Duration age = scene.frame.snapshot().taken_at - view->device().read_at;
+    const Duration age = input.frame.snapshot().taken_at - view->device().read_at;
     const bool ever_read = view->device().read_at != MonoTime();
     append_fact(line, {ever_read ? "last answered " + format_duration(age) + " ago" : "no answer yet", Tone::Warning});
   }

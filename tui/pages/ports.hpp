@@ -26,8 +26,8 @@ struct PortView {
 /// In natural order.
 std::vector<PortView> all_ports(const Frame& frame);
 /// ViewState::port, unless it has gone.
-std::optional<PortView> port_in_focus(const Scene& scene);
+std::optional<PortView> port_in_focus(const PageInput& input);
 /// The port's name and chief facts, on the top row of `region`, which is cut off.
-void draw_port_heading(Region& region, const Scene& scene);
+void draw_port_heading(Region& region, const PageInput& input);
 
 }  // namespace rdmatop::tui

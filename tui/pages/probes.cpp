@@ -22,10 +22,10 @@ struct CheckRow {
   }
 };
 
-const ProbeRun* last_run(const Scene& scene) {
-  const Subject& port = scene.state.port;
-  const auto found = scene.frame.probes.find(port_name(port.device, port.port.value_or(1)));
-  return found != scene.frame.probes.end() ? found->second.get() : nullptr;
+const ProbeRun* last_run(const PageInput& input) {
+  const Subject& port = input.state.port;
+  const auto found = input.frame.probes.find(port_name(port.device, port.port.value_or(1)));
+  return found != input.frame.probes.end() ? found->second.get() : nullptr;
 }
 
 /// Empty for a loopback.
@@ -49,7 +49,7 @@ Column<CheckRow> transport_column() {
           }};
 }
 
-Document check_details(const CheckRow& row, const Scene& /*scene*/) {
+Document check_details(const CheckRow& row, const PageInput& /*input*/) {
   Document text;
   for (const ProbeStatus status : {ProbeStatus::Fail, ProbeStatus::Unsupported, ProbeStatus::Pass}) {
     for (const ProbeResult* result : row.results) {
@@ -67,7 +67,7 @@ Document check_details(const CheckRow& row, const Scene& /*scene*/) {
   return text;
 }
 
-ListingPtr list_checks(const Scene& scene) {
+ListingPtr list_checks(const PageInput& input) {
   static const Table<CheckRow> table{
       {
           {{"CHECK"}, [](const CheckRow& row, const CellContext&) { return text_cell(row.check); }},
@@ -81,10 +81,10 @@ ListingPtr list_checks(const Scene& scene) {
       [](const CheckRow& row) { return Subject{.device = row.peer, .name = row.check}; },
       check_details};
   std::vector<CheckRow> rows;
-  const ProbeRun* run = last_run(scene);
+  const ProbeRun* run = last_run(input);
   if (run == nullptr) return make_listing(table, std::move(rows));
   for (const ProbeResult& result : run->results) {
-    if (result.device != scene.state.port.device || result.port != scene.state.port.port) continue;
+    if (result.device != input.state.port.device || result.port != input.state.port.port) continue;
     const CheckRow fresh{result.check, peer_of(result)};
     auto row = std::find_if(rows.begin(), rows.end(),
                             [&](const CheckRow& r) { return r.check == fresh.check && r.peer == fresh.peer; });
@@ -95,18 +95,18 @@ ListingPtr list_checks(const Scene& scene) {
   return make_listing(table, std::move(rows));
 }
 
-Line probe_status(const Scene& scene) {
-  const Snapshot& snapshot = scene.frame.snapshot();
+Line probe_status(const PageInput& input) {
+  const Snapshot& snapshot = input.frame.snapshot();
   if (snapshot.probing) return {{"… Probing", Tone::Accent}};
   if (snapshot.probes && !snapshot.probes->error.empty()) {
     return {{"✗ The last probe could not run: " + snapshot.probes->error, Tone::Critical}};
   }
-  const ProbeRun* run = last_run(scene);
+  const ProbeRun* run = last_run(input);
   if (run == nullptr) return {{"Not probed yet", Tone::Dim}};
   const auto count = [&](ProbeStatus status) {
     return std::count_if(run->results.begin(), run->results.end(), [&](const ProbeResult& result) {
-      return result.status == status && result.device == scene.state.port.device &&
-             result.port == scene.state.port.port;
+      return result.status == status && result.device == input.state.port.device &&
+             result.port == input.state.port.port;
     });
   };
   Line line;
@@ -120,14 +120,14 @@ Line probe_status(const Scene& scene) {
   return line;
 }
 
-void draw_checks(Region region, const Scene& scene, const TableView& table) {
-  draw_port_heading(region, scene);
-  region.take_top(1).padded().put(0, 0, probe_status(scene));
-  const char* none = scene.frame.playhead
+void draw_checks(Region region, const PageInput& input, const TableView& table) {
+  draw_port_heading(region, input);
+  region.take_top(1).padded().put(0, 0, probe_status(input));
+  const char* none = input.frame.replay
                          ? "No probe of this port has been recorded up to here."
                          : "Press r to probe this port. That makes a few QPs on it and sends a few small messages from "
                            "the port to itself with each transport, which is safe beside a running job.";
-  draw_table_and_details(region, scene, table, {{"Transports", Tone::Strong}}, none, 6);
+  draw_table_and_details(region, input, table, {{"Transports", Tone::Strong}}, none, 6);
 }
 
 }  // namespace

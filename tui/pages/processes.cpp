@@ -15,7 +15,7 @@ namespace rdmatop::tui {
 namespace {
 
 /// What one process holds on one device.
-struct Stake {
+struct DeviceUse {
   const analysis::DeviceActivity* device;
   const analysis::OwnerActivity* activity;
 };
@@ -23,7 +23,7 @@ struct Stake {
 /// A process, a kernel module or a job, over all devices.
 struct OwnerRow {
   Subject subject;
-  std::vector<Stake> stakes;
+  std::vector<DeviceUse> uses;
   std::set<int> pids;
   std::vector<std::string> devices;
   std::uint64_t qps = 0, peak_qps = 0;
@@ -31,29 +31,29 @@ struct OwnerRow {
   std::optional<double> growth;
   const analysis::Limit* limit = nullptr;
 
-  const Owner& first() const { return *stakes.front().activity->owner; }
+  const Owner& first() const { return *uses.front().activity->owner; }
   /// Unknown if any part is.
   std::optional<std::uint64_t> sum(std::optional<std::uint64_t> Owner::* field) const {
     std::uint64_t total = 0;
-    for (const Stake& stake : stakes) {
-      if (!(stake.activity->owner->*field)) return std::nullopt;
-      total += *(stake.activity->owner->*field);
+    for (const DeviceUse& use : uses) {
+      if (!(use.activity->owner->*field)) return std::nullopt;
+      total += *(use.activity->owner->*field);
     }
     return total;
   }
-  void add(const Stake& stake);
+  void add(const DeviceUse& use);
 };
 
-void OwnerRow::add(const Stake& stake) {
-  const Owner& owner = *stake.activity->owner;
-  stakes.push_back(stake);
+void OwnerRow::add(const DeviceUse& use) {
+  const Owner& owner = *use.activity->owner;
+  uses.push_back(use);
   if (owner.pid()) pids.insert(*owner.pid());
-  if (devices.empty() || devices.back() != stake.device->device->name) devices.push_back(stake.device->device->name);
+  if (devices.empty() || devices.back() != use.device->device->name) devices.push_back(use.device->device->name);
   qps += owner.qps;
-  peak_qps += stake.activity->peak_qps;
+  peak_qps += use.activity->peak_qps;
   exact = exact && owner.exact;
-  if (stake.activity->qps_per_second) growth = growth.value_or(0) + *stake.activity->qps_per_second;
-  for (const analysis::Limit& candidate : stake.device->limits) {
+  if (use.activity->qps_per_second) growth = growth.value_or(0) + *use.activity->qps_per_second;
+  for (const analysis::Limit& candidate : use.device->limits) {
     if (analysis::binds(candidate, owner) && (limit == nullptr || candidate.share() > limit->share()))
       limit = &candidate;
   }
@@ -75,18 +75,18 @@ std::vector<OwnerRow> owner_rows(const Frame& frame, bool by_job) {
   return rows;
 }
 
-Document owner_details(const OwnerRow& row, const Scene& scene) {
+Document owner_details(const OwnerRow& row, const PageInput& input) {
   Document text{{{}, {row.subject.name, Tone::Strong}}};
   std::vector<std::string> held;
-  for (const Stake& stake : row.stakes) {
-    const Owner& owner = *stake.activity->owner;
+  for (const DeviceUse& use : row.uses) {
+    const Owner& owner = *use.activity->owner;
     held.push_back(fmt::format("{}{} on {}{}", owner.exact ? "" : kEstimated, count_of(owner.qps, "QP"),
-                               stake.device->device->name, row.pids.size() > 1 ? " by " + owner.label() : ""));
+                               use.device->device->name, row.pids.size() > 1 ? " by " + owner.label() : ""));
   }
   append_list(text, "Holds", {join(held, ", ")});
   if (!row.exact) append_list(text, "", {"~ is an estimate, made without listing the QPs"}, Tone::Dim);
   if (row.limit != nullptr) {
-    const Span limit = describe(*row.limit, scene.state.thresholds);
+    const Span limit = describe(*row.limit, input.state.thresholds);
     append_list(text, "Limit", {limit.text}, limit.tone);
   }
   if (row.pids.size() != 1) return text;
@@ -105,8 +105,8 @@ Document owner_details(const OwnerRow& row, const Scene& scene) {
 }
 
 template <std::optional<std::uint64_t> Owner::* field>
-Column<OwnerRow> held_column(std::string_view title, int spare) {
-  return {{title, Layout::Number, 0, spare},
+Column<OwnerRow> held_column(std::string_view title, int drop_rank) {
+  return {{title, Layout::Number, 0, drop_rank},
           [](const OwnerRow& row, const CellContext&) {
             return field == &Owner::mr_bytes ? bytes_cell(row.sum(field)) : count_cell(row.sum(field));
           },
@@ -142,7 +142,7 @@ Table<OwnerRow> owner_table(std::vector<Column<OwnerRow>> columns) {
        [](Row r, Context) { return count_cell(r.peak_qps); },
        [](Row r) { return as_number(r.peak_qps); }},
       {{"LIMIT", Layout::Number, 0, 1},
-       [](Row r, Context c) { return limit_cell(r.limit, c.scene.state.thresholds); },
+       [](Row r, Context c) { return limit_cell(r.limit, c.input.state.thresholds); },
        [](Row r) { return r.limit != nullptr ? std::optional(r.limit->share()) : std::nullopt; }},
       held_column<&Owner::cqs>("CQs", 5),
       held_column<&Owner::srqs>("SRQs", 6),
@@ -153,7 +153,7 @@ Table<OwnerRow> owner_table(std::vector<Column<OwnerRow>> columns) {
   return {std::move(columns), [](Row r) { return r.subject; }, owner_details};
 }
 
-ListingPtr list_processes(const Scene& scene) {
+ListingPtr list_processes(const PageInput& input) {
   static const Table<OwnerRow> table = owner_table({
       {{"PID", Layout::Number, 5},
        [](const OwnerRow& row, const CellContext&) { return id_cell(row.subject.pid); },
@@ -161,10 +161,10 @@ ListingPtr list_processes(const Scene& scene) {
       {{"COMMAND", Layout::Text, 12}, command_cell},
       {{"JOB", Layout::Text, 0, 2}, job_cell},
   });
-  return make_listing(table, owner_rows(scene.frame, false));
+  return make_listing(table, owner_rows(input.frame, false));
 }
 
-ListingPtr list_jobs(const Scene& scene) {
+ListingPtr list_jobs(const PageInput& input) {
   static const Table<OwnerRow> table = owner_table({
       {{"JOB OR POD"},
        [](const OwnerRow& row, const CellContext&) {
@@ -174,18 +174,18 @@ ListingPtr list_jobs(const Scene& scene) {
        [](const OwnerRow& row, const CellContext&) { return count_cell(row.pids.size()); },
        [](const OwnerRow& row) { return as_number(row.pids.size()); }},
   });
-  return make_listing(table, owner_rows(scene.frame, true));
+  return make_listing(table, owner_rows(input.frame, true));
 }
 
-void draw_owners(Region region, const Scene& scene, const TableView& table) {
-  const std::vector<Blindspot>& blindspots = scene.frame.snapshot().host.blindspots;
+void draw_owners(Region region, const PageInput& input, const TableView& table) {
+  const std::vector<Blindspot>& blindspots = input.frame.snapshot().host.blindspots;
   for (const Blindspot& blindspot : blindspots) {
     const bool hides_owners =
         blindspot.kind == BlindspotKind::NoNetlink || blindspot.kind == BlindspotKind::PidNamespace;
     if (hides_owners) region.take_top(1).padded().put(0, 0, {severity_mark(Severity::Info), {" " + blindspot.what}});
   }
-  const Line title{{scene.state.page == Page::Jobs ? "Jobs and pods" : "Processes", Tone::Strong}};
-  draw_table_and_details(region, scene, table, title, why_no_owner(scene.frame), 7);
+  const Line title{{input.state.page == Page::Jobs ? "Jobs and pods" : "Processes", Tone::Strong}};
+  draw_table_and_details(region, input, table, title, why_no_owner(input.frame), 7);
 }
 
 }  // namespace

@@ -32,10 +32,10 @@ using PsnField = std::optional<std::uint32_t> Qp::*;
 template <PsnField psn>
 std::optional<double> psn_advance(const QpRow& row) {
   if (row.earlier == nullptr || !(row.qp->*psn) || !(row.earlier->*psn)) return std::nullopt;
-  constexpr std::uint32_t kFurthestRewind = 1 << 16;
+  constexpr std::uint32_t kMaxRewind = 1 << 16;
   const std::uint32_t advance = (*(row.qp->*psn) - *(row.earlier->*psn)) & kPsnMask;
   if (advance == 0 && row.seconds_apart == 0) return std::nullopt;
-  return advance > kPsnMask - kFurthestRewind ? 0 : advance / (row.seconds_apart > 0 ? row.seconds_apart : 1);
+  return advance > kPsnMask - kMaxRewind ? 0 : advance / (row.seconds_apart > 0 ? row.seconds_apart : 1);
 }
 
 template <PsnField psn>
@@ -72,7 +72,7 @@ void append_qp_search_text(const QpRow& row, std::string& text) {
   add_number(row.qp->pid);
 }
 
-Document qp_details(const QpRow& row, const Scene& /*scene*/) {
+Document qp_details(const QpRow& row, const PageInput& /*input*/) {
   // In the order of QpState.
   constexpr auto kStates =
       names("its state could not be read", "it has been created and not yet set up", "it is set up but not connected",
@@ -156,20 +156,20 @@ class QpWalk {
   std::size_t next_ = 0;
 };
 
-void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const Scene& scene) {
+void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const PageInput& input) {
   static const EarlierQps kNoneEarlier;
   static const QpTable kNoTable;
-  const auto found = scene.frame.earlier_qps.find(device.name);
-  const EarlierQps& earlier = found != scene.frame.earlier_qps.end() ? found->second : kNoneEarlier;
+  const auto found = input.frame.earlier_qps.find(device.name);
+  const EarlierQps& earlier = found != input.frame.earlier_qps.end() ? found->second : kNoneEarlier;
   const QpTable& table = *device.qp_table;
   const QpTable& earlier_table = earlier.table ? *earlier.table : kNoTable;
   // A sweep does not say when it read each QP, so a rate needs a table that was read anew as a whole.
-  const bool read_anew = table.oldest_read_at > earlier_table.newest_read_at;
-  const double tables_apart = read_anew ? to_seconds(table.newest_read_at - earlier_table.newest_read_at) : 0;
+  const bool fully_reread = table.oldest_read_at > earlier_table.newest_read_at;
+  const double tables_apart = fully_reread ? to_seconds(table.newest_read_at - earlier_table.newest_read_at) : 0;
   QpWalk watched(device.watched_qps);
   QpWalk watched_before(earlier.watched);
   QpWalk listed_before(earlier_table.qps);
-  const OwnerIndex owners(device, scene.state.owner);
+  const OwnerIndex owners(device, input.state.owner);
   rows.reserve(rows.size() + table.qps.size());
   for (const Qp& listed : table.qps) {
     const OwnerIndex::Entry owner = owners.find(listed.pid, listed.kernel_module);
@@ -186,18 +186,18 @@ void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const Scene& sc
   }
 }
 
-ListingPtr list_qps(const Scene& scene) {
+ListingPtr list_qps(const PageInput& input) {
   static const Table<QpRow> table = qp_columns();
   std::vector<QpRow> rows;
-  for (const Device& device : scene.frame.snapshot().devices) {
-    if (device.qp_table) add_qp_rows(rows, device, scene);
+  for (const Device& device : input.frame.snapshot().devices) {
+    if (device.qp_table) add_qp_rows(rows, device, input);
   }
   std::stable_partition(rows.begin(), rows.end(), [](const QpRow& row) { return row.failed(); });
   return make_listing(table, std::move(rows));
 }
 
 /// How much of the host is listed, and of what types and states.
-Line qp_census(const Snapshot& snapshot) {
+Line qp_summary(const Snapshot& snapshot) {
   std::uint64_t listed = 0, in_use = 0, failed = 0;
   bool complete = true;
   std::array<std::uint64_t, kEnumNames<QpType>.size()> by_type{};
@@ -227,10 +227,10 @@ Line qp_census(const Snapshot& snapshot) {
   return line;
 }
 
-void draw_qps(Region region, const Scene& scene, const TableView& table) {
-  draw_scope(region, scene.state);
-  region.take_top(1).padded().put(0, 0, qp_census(scene.frame.snapshot()));
-  draw_table_and_details(region, scene, table, {{"QPs", Tone::Strong}}, why_none_listed(scene, "QPs"),
+void draw_qps(Region region, const PageInput& input, const TableView& table) {
+  draw_scope(region, input.state);
+  region.take_top(1).padded().put(0, 0, qp_summary(input.frame.snapshot()));
+  draw_table_and_details(region, input, table, {{"QPs", Tone::Strong}}, why_none_listed(input, "QPs"),
                          region.height() >= 30 ? 6 : 0);
 }
 

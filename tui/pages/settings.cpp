@@ -146,7 +146,7 @@ void add_device(Settings& rows, const analysis::DeviceActivity& activity, const 
   rows.push_back({"Device", "node GUID", {device.node_guid}});
 }
 
-ListingPtr list_settings(const Scene& scene) {
+ListingPtr list_settings(const PageInput& input) {
   using Row = const Setting&;
   using Context = const CellContext&;
   static const Table<Setting> table{
@@ -157,22 +157,22 @@ ListingPtr list_settings(const Scene& scene) {
            [](Row r, Context) { return r.value.text.empty() ? text_cell("unknown", Tone::Dim) : Line{r.value}; }},
       },
       [](Row r) { return Subject{.name = fmt::format("{} {}", r.topic, r.name)}; },
-      [](Row r, const Scene&) { return r.value.text.empty() ? Document() : Document{{{r.name + "  "}, r.value}}; }};
+      [](Row r, const PageInput&) { return r.value.text.empty() ? Document() : Document{{{r.name + "  "}, r.value}}; }};
   Settings rows;
-  if (const std::optional<PortView> view = port_in_focus(scene)) {
+  if (const std::optional<PortView> view = port_in_focus(input)) {
     add_link(rows, view->port());
     add_routing(rows, *view);
     if (view->device().pci) add_pci(rows, *view->device().pci);
     add_qos(rows, *view);
     add_gids(rows, view->port());
-    add_device(rows, *view->device_activity, scene.state.thresholds);
+    add_device(rows, *view->device_activity, input.state.thresholds);
   }
   return make_listing(table, std::move(rows));
 }
 
-void draw_settings(Region region, const Scene& scene, const TableView& table) {
-  draw_port_heading(region, scene);
-  draw_table(region, scene, table, {{"Settings", Tone::Strong}}, "");
+void draw_settings(Region region, const PageInput& input, const TableView& table) {
+  draw_port_heading(region, input);
+  draw_table(region, input, table, {{"Settings", Tone::Strong}}, "");
 }
 
 }  // namespace

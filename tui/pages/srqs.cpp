@@ -11,7 +11,7 @@ struct SrqRow {
   const Owner* owner;
 };
 
-ListingPtr list_srqs(const Scene& scene) {
+ListingPtr list_srqs(const PageInput& input) {
   using Row = const SrqRow&;
   using Context = const CellContext&;
   static const Table<SrqRow> table{
@@ -32,8 +32,8 @@ ListingPtr list_srqs(const Scene& scene) {
       },
       [](Row r) { return Subject{.device = r.device->name, .number = r.srq->id}; }};
   std::vector<SrqRow> rows;
-  for (const Device& device : scene.frame.snapshot().devices) {
-    const OwnerIndex owners(device, scene.state.owner);
+  for (const Device& device : input.frame.snapshot().devices) {
+    const OwnerIndex owners(device, input.state.owner);
     for (const Srq& srq : device.srqs) {
       const OwnerIndex::Entry owner = owners.find(srq.pid, srq.kernel_module);
       if (owner.in_scope) rows.push_back({&device, &srq, owner.owner});
@@ -42,9 +42,9 @@ ListingPtr list_srqs(const Scene& scene) {
   return make_listing(table, std::move(rows));
 }
 
-void draw_srqs(Region region, const Scene& scene, const TableView& table) {
-  draw_scope(region, scene.state);
-  draw_table(region, scene, table, {{"Shared receive queues", Tone::Strong}}, why_none_listed(scene, "SRQs"));
+void draw_srqs(Region region, const PageInput& input, const TableView& table) {
+  draw_scope(region, input.state);
+  draw_table(region, input, table, {{"Shared receive queues", Tone::Strong}}, why_none_listed(input, "SRQs"));
 }
 
 }  // namespace

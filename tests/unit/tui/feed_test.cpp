@@ -31,7 +31,7 @@ class StoryRecording final : public Recording {
 };
 
 FramePtr play_to(Player& player, const Seek& seek) {
-  player.aim(seek);
+  player.set_target(seek);
   while (!player.arrived()) std::ignore = player.advance();
   return player.frame();
 }
@@ -52,11 +52,11 @@ TEST(Player, SteppingBackShowsWhatPlayingForwardShowed) {
 TEST(Player, AFarSeekReadsOnlyARunUpAndKeepsWhatClearedBeforeIt) {
   const StoryRecording recording;
   Player player(recording, {});
-  while (!player.surveyed()) player.survey_one();
+  while (!player.scanned()) player.scan_one();
   recording.reads = 0;
   const FramePtr end = play_to(player, {Seek::Unit::Tenths, 99});
-  EXPECT_TRUE(end->playhead->at_end());
-  EXPECT_EQ(recording.reads, Chronicle::kPoints + 1);
+  EXPECT_TRUE(end->replay->at_end());
+  EXPECT_EQ(recording.reads, ViewHistory::kPoints + 1);
   ASSERT_EQ(end->timeline.size(), 1);
   EXPECT_EQ(end->timeline[0].finding->id, FindingId::PacketLoss);
   EXPECT_TRUE(end->timeline[0].cleared);
@@ -66,10 +66,10 @@ TEST(Player, JumpsToTheSampleThatRaisesAFindingPastADamagedOne) {
   StoryRecording recording;
   recording.damaged = 3;
   Player player(recording, {});
-  while (!player.aim({Seek::Unit::Findings, 1})) player.survey_one();
+  while (!player.set_target({Seek::Unit::Findings, 1})) player.scan_one();
   EXPECT_EQ(play_to(player, {})->assessment->findings.size(), 1);
   EXPECT_TRUE(play_to(player, {Seek::Unit::Samples, -1})->assessment->findings.empty());
-  EXPECT_FALSE(player.aim({Seek::Unit::Findings, -1}));
+  EXPECT_FALSE(player.set_target({Seek::Unit::Findings, -1}));
 }
 
 TEST(RecentSamples, KeepTenMinutesAtMost) {

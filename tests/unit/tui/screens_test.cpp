@@ -3,7 +3,7 @@
 #include <rapidcheck.h>
 
 #include "core/text.hpp"
-#include "tests/unit/tui/stage.hpp"
+#include "tests/unit/tui/test_view.hpp"
 #include "tui/demand.hpp"
 #include "tui/pages/cells.hpp"
 
@@ -50,13 +50,13 @@ TEST(Keys, NoSequenceAtAnySizeBreaksTheViewOrDrawsAGlyphWithoutAnAsciiStandIn) {
     const story::Shape shape{.devices = *rc::gen::inRange(1, 5), .failed_qp = true};
     Snapshot first = story::snapshot_at(shape, story::kLossFrom);
     first.devices[0].owners.pop_back();
-    Stage stage(first);
+    TestView view(first);
     for (const Key pressed : *rc::gen::resize(25, rc::gen::container<std::vector<Key>>(rc::gen::elementOf(keys)))) {
-      press(stage.model, pressed);
-      if (pressed == 'x') stage.show({first.taken_at + 1s, first.wall_time + 1s, first.host});
+      press(view.model, pressed);
+      if (pressed == 'x') view.show({first.taken_at + 1s, first.wall_time + 1s, first.host});
       Canvas canvas(*rc::gen::resize(100, rc::gen::inRange(0, 220)), *rc::gen::resize(100, rc::gen::inRange(0, 45)));
-      draw_window(canvas, stage.model, {});
-      demand_of(stage.model, kDefaultSlowSweep);
+      draw_window(canvas, view.model, {});
+      demand_of(view.model, kDefaultSlowSweep);
       int strange = 0;
       for (int y = 0; y < canvas.height(); ++y) {
         for (const Cell& cell : canvas.row(y)) strange += cell.glyph != '?' && ascii_for(cell.glyph) == '?' ? 1 : 0;
@@ -67,102 +67,102 @@ TEST(Keys, NoSequenceAtAnySizeBreaksTheViewOrDrawsAGlyphWithoutAnAsciiStandIn) {
 }
 
 TEST(Overview, RatesAreUnknownUntilTheSecondSample) {
-  Stage stage(story::snapshot_at({}, 0));
-  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +- +- "));
-  EXPECT_THAT(stage.screen(80, 24), Not(HasSubstr("Nothing wrong")));
-  stage.show(story::snapshot_at({}, 1));
-  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +40G +1.25M "));
-  stage.type(U"b");
-  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +5G +1.25M "));
+  TestView view(story::snapshot_at({}, 0));
+  EXPECT_THAT(view.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +- +- "));
+  EXPECT_THAT(view.screen(80, 24), Not(HasSubstr("Nothing wrong")));
+  view.show(story::snapshot_at({}, 1));
+  EXPECT_THAT(view.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +40G +1.25M "));
+  view.type(U"b");
+  EXPECT_THAT(view.screen(80, 24), ContainsRegex("mlx5_0:1 +ACTIVE +400G +5G +1.25M "));
 }
 
 TEST(Overview, AStaleDeviceAndAnEstimatedCountLookIt) {
-  Stage stage;
+  TestView view;
   Snapshot next = story::snapshot_at({}, 2);
   next.devices[1].stale = true;
   next.devices[0].owners[0].exact = false;
-  stage.show(next);
-  EXPECT_THAT(stage.screen(), ContainsRegex("mlx5_1:1 .*STALE +400G +- +- "));
-  EXPECT_THAT(stage.screen(), ContainsRegex("python3 [^\n]* ~16 "));
+  view.show(next);
+  EXPECT_THAT(view.screen(), ContainsRegex("mlx5_1:1 .*STALE +400G +- +- "));
+  EXPECT_THAT(view.screen(), ContainsRegex("python3 [^\n]* ~16 "));
 }
 
 TEST(Overview, FindingsOfOneKindAreFoldedSoThatAnotherKindStillShows) {
   const story::Shape shape{.devices = 12, .failed_qp = true};
-  Stage stage(shape);
+  TestView view(shape);
   Snapshot next = story::snapshot_at(shape, 2);
   for (int i = 2; i < 12; ++i) next.devices[i].ports[0].state = PortState::Down;
-  stage.show(next);
-  EXPECT_THAT(stage.screen(80, 24), ContainsRegex("1 of 10 alike] mlx5_2.*Next .*error state"));
+  view.show(next);
+  EXPECT_THAT(view.screen(80, 24), ContainsRegex("1 of 10 alike] mlx5_2.*Next .*error state"));
 }
 
 TEST(Overview, ASourceThatHasFallenSilentIsNotCalledLive) {
-  Stage stage;
+  TestView view;
   Canvas canvas(80, 24);
-  draw_window(canvas, stage.model, {.silent_for = 7s});
+  draw_window(canvas, view.model, {.overdue_by = 7s});
   EXPECT_THAT(text_of(canvas), testing::AllOf(HasSubstr("STALE for 7 s"), Not(HasSubstr("LIVE"))));
 }
 
 TEST(Graphs, ASnapshotBroughtForwardForQpsAddsNoPoint) {
-  Stage stage;
+  TestView view;
   Snapshot early = story::snapshot_at({}, 1);
   early.taken_at += 100ms;
-  stage.show(early);
-  EXPECT_EQ(stage.model.scene().frame.host.size(), 2);
+  view.show(early);
+  EXPECT_EQ(view.model.input().frame.host.size(), 2);
 }
 
 TEST(Settings, ShowANarrowPcieLinkAndAdaptiveRoutingOnceItIsRead) {
-  Stage stage;
-  stage.type(U"2v");
-  EXPECT_THAT(stage.screen(), ContainsRegex("adaptive routing +not read; --registers"));
+  TestView view;
+  view.type(U"2v");
+  EXPECT_THAT(view.screen(), ContainsRegex("adaptive routing +not read; --registers"));
   Snapshot next = story::snapshot_at({}, 2);
   next.devices[0].pci = {
       .address = "0000:1a:00.0", .gigatransfers = 32, .max_gigatransfers = 32, .width = 8, .max_width = 16};
   next.devices[0].routing = RoutingState{AdaptiveRouting::On};
-  stage.show(next);
-  EXPECT_THAT(stage.screen(), ContainsRegex("adaptive routing +on .*32 GT/s x8, below its 32 GT/s x16"));
+  view.show(next);
+  EXPECT_THAT(view.screen(), ContainsRegex("adaptive routing +on .*32 GT/s x8, below its 32 GT/s x16"));
 }
 
 TEST(Selection, StaysOnItsRowAsRowsMoveAndReturnsAfterAFilter) {
-  Stage stage({.devices = 12});
-  stage.type(U"jj");
-  const std::size_t before = stage.model.state().cursor().index;
-  stage.type(U"S");
-  EXPECT_NE(stage.model.state().cursor().index, before);
-  EXPECT_EQ(stage.model.selected()->device, "mlx5_2");
-  stage.type(U"/_11\n");
-  EXPECT_EQ(stage.model.selected()->device, "mlx5_11");
-  stage.type(U"\x1b");
-  EXPECT_EQ(stage.model.selected()->device, "mlx5_2");
+  TestView view({.devices = 12});
+  view.type(U"jj");
+  const std::size_t before = view.model.state().cursor().index;
+  view.type(U"S");
+  EXPECT_NE(view.model.state().cursor().index, before);
+  EXPECT_EQ(view.model.selected()->device, "mlx5_2");
+  view.type(U"/_11\n");
+  EXPECT_EQ(view.model.selected()->device, "mlx5_11");
+  view.type(U"\x1b");
+  EXPECT_EQ(view.model.selected()->device, "mlx5_2");
 }
 
 TEST(Sorting, PutsUnknownValuesLastInBothDirections) {
-  Stage stage;
-  stage.type(U"4sssss");
-  ASSERT_EQ(stage.model.listing().heading(*stage.model.state().cursor().sort_column).title, "REMOTE");
+  TestView view;
+  view.type(U"4sssss");
+  ASSERT_EQ(view.model.listing().heading(*view.model.state().cursor().sort_column).title, "REMOTE");
   for (const char32_t* keys : {U"G", U"SG"}) {
-    stage.type(keys);
-    EXPECT_EQ(stage.model.selected()->number, story::kFirstQpn + 3);
+    view.type(keys);
+    EXPECT_EQ(view.model.selected()->number, story::kFirstQpn + 3);
   }
 }
 
 TEST(Qps, FailedOnesComeFirstAndAreMarkedWithoutColour) {
-  Stage stage({.failed_qp = true});
-  stage.type(U"4");
-  EXPECT_EQ(stage.model.selected()->number, story::kFirstQpn + 19);
-  EXPECT_THAT(stage.screen(), ContainsRegex("119 +RC +✗ ERR"));
+  TestView view({.failed_qp = true});
+  view.type(U"4");
+  EXPECT_EQ(view.model.selected()->number, story::kFirstQpn + 19);
+  EXPECT_THAT(view.screen(), ContainsRegex("119 +RC +✗ ERR"));
 }
 
 TEST(Qps, AWatchedQpShowsItsPacketRateAcrossAPsnWrapAndNoneForARewind) {
-  Stage stage;
-  stage.type(U"4/ 110\n");
+  TestView view;
+  view.type(U"4/ 110\n");
   const auto table = story::qp_table({}, 1);
   int second = 2;
   const auto watch = [&](std::uint32_t psn) {
     Snapshot next = story::snapshot_at({}, second++, table);
     next.devices[0].watched_qps = {table->qps[10]};
     next.devices[0].watched_qps[0].send_psn = psn;
-    stage.show(next);
-    return stage.screen();
+    view.show(next);
+    return view.screen();
   };
   EXPECT_THAT(watch(0xffff00), ContainsRegex(" 16776960 +- "));
   EXPECT_THAT(watch(44), ContainsRegex(" 44 +300 "));
@@ -170,52 +170,52 @@ TEST(Qps, AWatchedQpShowsItsPacketRateAcrossAPsnWrapAndNoneForARewind) {
 }
 
 TEST(Demand, WatchesTheVisibleQpsAndOnlyWhileTheyAreVisible) {
-  Stage stage({.qps = 500});
-  stage.screen(80, 24);
-  EXPECT_EQ(demand_of(stage.model, 0).qp_listing, QpListing::None);
-  stage.type(U"4G");
-  const std::string screen = stage.screen(80, 24);
-  const Demand looking = demand_of(stage.model, 0);
-  ASSERT_EQ(looking.watched_qps.size(), stage.model.state().viewport().rows);
+  TestView view({.qps = 500});
+  view.screen(80, 24);
+  EXPECT_EQ(demand_of(view.model, 0).qp_listing, QpListing::None);
+  view.type(U"4G");
+  const std::string screen = view.screen(80, 24);
+  const Demand looking = demand_of(view.model, 0);
+  ASSERT_EQ(looking.watched_qps.size(), view.model.state().viewport().rows);
   for (const QpKey& qp : looking.watched_qps) EXPECT_THAT(screen, HasSubstr(" " + std::to_string(qp.qpn) + " "));
   EXPECT_EQ(looking.qp_queries_per_second, kDefaultSlowSweep);
-  stage.type(U"1");
-  EXPECT_EQ(demand_of(stage.model, kDefaultSlowSweep), opening_demand(1s, kDefaultSlowSweep));
+  view.type(U"1");
+  EXPECT_EQ(demand_of(view.model, kDefaultSlowSweep), opening_demand(1s, kDefaultSlowSweep));
 }
 
 TEST(Demand, SweepsFastOnlyWhileTheOpenListIsBehind) {
   Snapshot behind = story::snapshot_at({}, 0);
   behind.devices[0].resources[ResourceKind::Qp].used = 5000;
-  Stage stage(behind);
-  EXPECT_EQ(demand_of(stage.model, kDefaultSlowSweep).qp_queries_per_second, kDefaultSlowSweep);
-  stage.type(U"4");
-  EXPECT_EQ(demand_of(stage.model, kDefaultSlowSweep).qp_queries_per_second, kFastSweep);
-  EXPECT_THAT(stage.screen(), HasSubstr("20 of this host's 5,000 QPs listed"));
+  TestView view(behind);
+  EXPECT_EQ(demand_of(view.model, kDefaultSlowSweep).qp_queries_per_second, kDefaultSlowSweep);
+  view.type(U"4");
+  EXPECT_EQ(demand_of(view.model, kDefaultSlowSweep).qp_queries_per_second, kFastSweep);
+  EXPECT_THAT(view.screen(), HasSubstr("20 of this host's 5,000 QPs listed"));
 }
 
 TEST(Pause, HoldsTheFrameAndResumesAtTheNewest) {
-  Stage stage;
-  stage.type(U" ");
-  stage.show(story::snapshot_at({}, 2));
-  EXPECT_EQ(stage.model.scene().frame.host.size(), 2);
-  stage.type(U" ");
-  EXPECT_EQ(stage.model.scene().frame.host.size(), 3);
+  TestView view;
+  view.type(U" ");
+  view.show(story::snapshot_at({}, 2));
+  EXPECT_EQ(view.model.input().frame.host.size(), 2);
+  view.type(U" ");
+  EXPECT_EQ(view.model.input().frame.host.size(), 3);
 }
 
 TEST(Probes, AFailedCheckLeadsTheMatrixWithItsCauseAndNextStep) {
-  Stage stage;
-  stage.type(U"6r");
-  EXPECT_EQ(stage.model.state().errands.probe->device, "mlx5_0");
+  TestView view;
+  view.type(U"6r");
+  EXPECT_EQ(view.model.state().actions.probe->device, "mlx5_0");
   Snapshot next = story::snapshot_at({}, 2);
   ProbeResult failed{Transport::Uc, "write", ProbeStatus::Fail, "mlx5_0"};
   failed.detail = "nothing arrived";
   failed.next = {"ip link show eth0"};
   next.probes = std::make_shared<ProbeRun>(
       ProbeRun{.serial = 1, .results = {{Transport::Rc, "send", ProbeStatus::Pass, "mlx5_0"}, failed}});
-  stage.show(next);
-  EXPECT_THAT(stage.screen(), ContainsRegex("write +✗ FAIL *\n send +✓ pass.*nothing arrived.*ip link show eth0"));
-  stage.type(U"J");
-  EXPECT_THAT(stage.screen(), HasSubstr("Not probed yet"));
+  view.show(next);
+  EXPECT_THAT(view.screen(), ContainsRegex("write +✗ FAIL *\n send +✓ pass.*nothing arrived.*ip link show eth0"));
+  view.type(U"J");
+  EXPECT_THAT(view.screen(), HasSubstr("Not probed yet"));
 }
 
 }  // namespace

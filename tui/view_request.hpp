@@ -15,18 +15,18 @@ struct Seek {
 };
 
 /// Things to do once.
-struct Errands {
+struct Actions {
   std::vector<Seek> seeks;
   std::optional<ProbeRequest> probe;
   bool save = false;
 };
 
 /// What the keys have asked of the Feed.
-struct Wishes {
+struct ViewRequest {
   Demand demand;
   bool paused = false;
   double speed = 1;
-  Errands errands;
+  Actions actions;
 };
 
 }  // namespace rdmatop::tui

@@ -5,9 +5,9 @@
 
 #include "analysis/analyzer.hpp"
 #include "tests/tools/fakehost/story.hpp"
-#include "tui/draw/window.hpp"
-#include "tui/feed/chronicle.hpp"
+#include "tui/feed/view_history.hpp"
 #include "tui/keys.hpp"
+#include "tui/window.hpp"
 
 namespace rdmatop::tui {
 
@@ -21,15 +21,15 @@ inline std::string text_of(const Canvas& canvas) {
 }
 
 /// The view without its terminal and its threads.
-class Stage {
+class TestView {
  public:
-  explicit Stage(Snapshot first) : model(digest(std::move(first)), 1s) {}
+  explicit TestView(Snapshot first) : model(analyse(std::move(first)), 1s) {}
   /// With the story's first two samples.
-  explicit Stage(const story::Shape& shape = {}) : Stage(story::snapshot_at(shape, 0)) {
+  explicit TestView(const story::Shape& shape = {}) : TestView(story::snapshot_at(shape, 0)) {
     show(story::snapshot_at(shape, 1));
   }
 
-  void show(Snapshot snapshot) { model.receive(digest(std::move(snapshot))); }
+  void show(Snapshot snapshot) { model.receive(analyse(std::move(snapshot))); }
   void type(std::u32string_view keys) {
     for (const Key pressed : keys) press(model, pressed);
   }
@@ -40,13 +40,13 @@ class Stage {
   }
 
  private:
-  FramePtr digest(Snapshot snapshot) {
-    chronicle_.add(analyzer_.update(std::make_shared<const Snapshot>(std::move(snapshot))));
-    return std::make_shared<const Frame>(chronicle_.frame());
+  FramePtr analyse(Snapshot snapshot) {
+    history_.add(analyzer_.update(std::make_shared<const Snapshot>(std::move(snapshot))));
+    return std::make_shared<const Frame>(history_.frame());
   }
 
   analysis::Analyzer analyzer_;
-  Chronicle chronicle_;
+  ViewHistory history_;
 
  public:
   Model model;

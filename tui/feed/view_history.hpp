@@ -8,14 +8,14 @@
 namespace rdmatop::tui {
 
 /// Remembers what an Assessment does not: past rates, cleared findings, earlier PSNs and probe results.
-class Chronicle {
+class ViewHistory {
  public:
   /// Enough to fill a graph on a wide terminal.
   static constexpr std::size_t kPoints = 256;
   static constexpr std::size_t kClearedEpisodes = 500;
 
   /// `cleared` are episodes from before the first Assessment, the latest first.
-  explicit Chronicle(std::vector<Episode> cleared = {});
+  explicit ViewHistory(std::vector<Episode> cleared = {});
 
   void add(analysis::AssessmentPtr assessment);
   /// Has no Assessment before the first add().

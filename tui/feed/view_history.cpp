@@ -1,4 +1,4 @@
-#include "tui/feed/chronicle.hpp"
+#include "tui/feed/view_history.hpp"
 
 #include <algorithm>
 
@@ -26,16 +26,16 @@ bool has_same_counters(const Snapshot& before, const Snapshot& now) {
          std::any_of(now.devices.begin(), now.devices.end(), [](const Device& device) { return !device.stale; });
 }
 
-void push_point(Series& series, const Point& point) {
-  if (series.size() == Chronicle::kPoints) series.erase(series.begin());
+void push_point(PointSeries& series, const Point& point) {
+  if (series.size() == ViewHistory::kPoints) series.erase(series.begin());
   series.push_back(point);
 }
 
 }  // namespace
 
-Chronicle::Chronicle(std::vector<Episode> cleared) { frame_.timeline = std::move(cleared); }
+ViewHistory::ViewHistory(std::vector<Episode> cleared) { frame_.timeline = std::move(cleared); }
 
-void Chronicle::add(analysis::AssessmentPtr assessment) {
+void ViewHistory::add(analysis::AssessmentPtr assessment) {
   const Snapshot& now = *assessment->snapshot;
   if (!frame_.assessment) {
     frame_.watched_since = now.wall_time;
@@ -56,8 +56,8 @@ void Chronicle::add(analysis::AssessmentPtr assessment) {
   frame_.assessment = std::move(assessment);
 }
 
-void Chronicle::extend_series(const analysis::Assessment& now) {
-  std::map<std::string, Series> present;
+void ViewHistory::extend_series(const analysis::Assessment& now) {
+  std::map<std::string, PointSeries> present;
   Point total{now.snapshot->taken_at};
   for (const analysis::DeviceActivity& device : now.devices) {
     for (const analysis::PortActivity& port : device.ports) {
@@ -71,7 +71,7 @@ void Chronicle::extend_series(const analysis::Assessment& now) {
   frame_.ports = std::move(present);
 }
 
-void Chronicle::extend_timeline(const analysis::Assessment& now) {
+void ViewHistory::extend_timeline(const analysis::Assessment& now) {
   std::vector<Episode> earlier = std::move(frame_.timeline);
   std::vector<Episode>& timeline = frame_.timeline = {};
   for (const Finding& finding : now.findings) {
@@ -94,7 +94,7 @@ void Chronicle::extend_timeline(const analysis::Assessment& now) {
   }
 }
 
-void Chronicle::remember_qps(const Snapshot& before, const Snapshot& now) {
+void ViewHistory::remember_qps(const Snapshot& before, const Snapshot& now) {
   std::map<std::string, EarlierQps> present;
   for (const Device& device : now.devices) {
     const Device* was = before.find_device(device.name);

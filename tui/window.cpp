@@ -1,4 +1,4 @@
-#include "tui/draw/window.hpp"
+#include "tui/window.hpp"
 
 #include <fmt/core.h>
 
@@ -30,19 +30,19 @@ Line finding_counts(const std::vector<Finding>& findings) {
   return line;
 }
 
-void draw_title(Region row, const Scene& scene, const WindowFacts& facts) {
-  const Snapshot& snapshot = scene.frame.snapshot();
-  Line right = finding_counts(scene.frame.assessment->findings);
+void draw_title(Region row, const PageInput& input, const WindowInfo& info) {
+  const Snapshot& snapshot = input.frame.snapshot();
+  Line right = finding_counts(input.frame.assessment->findings);
   right.push_back({"  "});
-  if (scene.frame.playhead) {
+  if (input.frame.replay) {
     right.push_back({format_date_time(snapshot.wall_time)});
   } else {
-    if (scene.state.paused) {
+    if (input.state.paused) {
       right.push_back({" PAUSED ", Tone::Warning, true});
-    } else if (facts.silent_for > 0s) {
-      right.push_back({fmt::format(" STALE for {} ", format_duration(facts.silent_for)), Tone::Critical, true});
+    } else if (info.overdue_by > 0s) {
+      right.push_back({fmt::format(" STALE for {} ", format_duration(info.overdue_by)), Tone::Critical, true});
     } else {
-      append(right, {{"LIVE", Tone::Good}, {" every " + format_duration(scene.state.interval), Tone::Dim}});
+      append(right, {{"LIVE", Tone::Good}, {" every " + format_duration(input.state.interval), Tone::Dim}});
     }
     right.push_back({"  " + format_clock(snapshot.wall_time)});
   }
@@ -56,34 +56,34 @@ std::string minutes_and_seconds(Duration duration) {
 }
 
 /// The recording from end to end, with a mark where each finding is raised.
-void draw_scrubber(Region track, const Playhead& playhead) {
+void draw_replay_track(Region track, const ReplayPosition& replay) {
   if (track.width() < 2) return;
   const auto column = [&](std::size_t index) {
-    return static_cast<int>(index * (track.width() - 1) / std::max<std::size_t>(playhead.samples - 1, 1));
+    return static_cast<int>(index * (track.width() - 1) / std::max<std::size_t>(replay.samples - 1, 1));
   };
   track.fill(U'─', Tone::Dim);
-  Region(track).take_left(column(playhead.index)).fill(U'━', Tone::Accent);
+  Region(track).take_left(column(replay.index)).fill(U'━', Tone::Accent);
   for (const Severity severity : {Severity::Warning, Severity::Critical}) {
-    for (const Landmark& landmark : playhead.landmarks) {
-      if (landmark.severity == severity) track.put(column(landmark.index), 0, {severity_mark(severity)});
+    for (const FindingMark& mark : replay.marks) {
+      if (mark.severity == severity) track.put(column(mark.index), 0, {severity_mark(severity)});
     }
   }
-  track.put(column(playhead.index), 0, {{"●", Tone::Strong}});
+  track.put(column(replay.index), 0, {{"●", Tone::Strong}});
 }
 
-void draw_replay_banner(Region row, const Scene& scene, const WindowFacts& facts) {
-  const Playhead& playhead = *scene.frame.playhead;
-  const std::string motion = playhead.seeking     ? "seeking"
-                             : playhead.at_end()  ? "ended"
-                             : scene.state.paused ? "paused"
+void draw_replay_banner(Region row, const PageInput& input, const WindowInfo& info) {
+  const ReplayPosition& replay = *input.frame.replay;
+  const std::string motion = replay.seeking       ? "seeking"
+                             : replay.at_end()    ? "ended"
+                             : input.state.paused ? "paused"
                                                   : "playing";
   const Line position{
-      {fmt::format(" {} / {} ", minutes_and_seconds(playhead.elapsed), minutes_and_seconds(playhead.length))},
-      {fmt::format("{:<7} {:g}x ", motion, scene.state.speed), Tone::Strong}};
-  const Line name{{" REPLAY ", Tone::Warning, true}, {" " + facts.recording_name + " ", Tone::Warning}};
+      {fmt::format(" {} / {} ", minutes_and_seconds(replay.elapsed), minutes_and_seconds(replay.length))},
+      {fmt::format("{:<7} {:g}x ", motion, input.state.speed), Tone::Strong}};
+  const Line name{{" REPLAY ", Tone::Warning, true}, {" " + info.recording_name + " ", Tone::Warning}};
   row.take_right(width_of(position)).put(0, 0, position);
   row.take_left(std::min(width_of(name), row.width() - 10)).put(0, 0, name);
-  draw_scrubber(row, playhead);
+  draw_replay_track(row, replay);
 }
 
 void draw_tabs(Region row, const Model& model) {
@@ -98,7 +98,7 @@ void draw_tabs(Region row, const Model& model) {
   const std::size_t rows = model.listing().size();
   const Line position{
       {fmt::format(" {}/{} ", format_count(model.state().cursor().index + 1), format_count(rows)), Tone::Dim}};
-  const bool scrolls = rows > model.state().viewport().rows && !model.state().sheet;
+  const bool scrolls = rows > model.state().viewport().rows && !model.state().overlay;
   if (scrolls && width_of(tabs) + width_of(position) <= row.width()) row.put_right(0, position);
 }
 
@@ -109,7 +109,7 @@ void draw_key_bar(Region row, const Model& model) {
     return;
   }
   Line line;
-  if (!state.sheet && (state.typing_filter || !state.cursor().filter.empty())) {
+  if (!state.overlay && (state.typing_filter || !state.cursor().filter.empty())) {
     line = {{" /" + state.cursor().filter, Tone::Warning},
             {" ", Tone::Plain, state.typing_filter},
             {fmt::format(" {} of {} ", format_count(model.listing().size()),
@@ -125,12 +125,12 @@ void draw_key_bar(Region row, const Model& model) {
   row.put(0, 0, line);
 }
 
-void draw_sheet(Region region, Sheet& sheet) {
+void draw_overlay(Region region, Overlay& overlay) {
   const Region rule = region;
-  draw_rule(region, {{sheet.title, Tone::Strong}});
+  draw_rule(region, {{overlay.title, Tone::Strong}});
   region = region.padded();
-  const std::vector<Line> lines = wrap(sheet.text, region.width());
-  Viewport& viewport = sheet.viewport;
+  const std::vector<Line> lines = wrap(overlay.text, region.width());
+  Viewport& viewport = overlay.viewport;
   viewport.rows = region.height();
   viewport.top = std::min(viewport.top, lines.size() - std::min(lines.size(), viewport.rows));
   for (std::size_t i = viewport.top; i < lines.size(); ++i) region.print(lines[i]);
@@ -139,7 +139,7 @@ void draw_sheet(Region region, Sheet& sheet) {
 
 }  // namespace
 
-void draw_window(Canvas& canvas, Model& model, const WindowFacts& facts) {
+void draw_window(Canvas& canvas, Model& model, const WindowInfo& info) {
   Region region(canvas);
   if (canvas.width() < kMinWidth || canvas.height() < kMinHeight) {
     const std::string message = fmt::format("Terminal too small: {}x{}. rdmatop needs {}x{}; q quits.", canvas.width(),
@@ -147,17 +147,17 @@ void draw_window(Canvas& canvas, Model& model, const WindowFacts& facts) {
     draw_document(region, {{{}, {message}}}, "");
     return;
   }
-  const Scene scene = model.scene();
+  const PageInput input = model.input();
   ViewState& state = model.state();
-  if (model.replaying()) draw_replay_banner(region.take_top(1), scene, facts);
-  draw_title(region.take_top(1), scene, facts);
+  if (model.replaying()) draw_replay_banner(region.take_top(1), input, info);
+  draw_title(region.take_top(1), input, info);
   const Region tabs = region.take_top(1);
   if (canvas.height() >= 30) region.take_top(1);
   draw_key_bar(region.take_bottom(1), model);
-  if (state.sheet) {
-    draw_sheet(region, *state.sheet);
+  if (state.overlay) {
+    draw_overlay(region, *state.overlay);
   } else {
-    spec_of(state.page).draw(region, scene, {model.listing(), &state.cursor(), state.viewport()});
+    spec_of(state.page).draw(region, input, {model.listing(), &state.cursor(), state.viewport()});
   }
   draw_tabs(tabs, model);
 }

@@ -1,4 +1,4 @@
-#include "tui/terminal_rescue.hpp"
+#include "tui/terminal_restorer.hpp"
 
 #include <termios.h>
 #include <unistd.h>
@@ -21,39 +21,39 @@ struct {
   std::array<char, 256> codes{};
   std::size_t codes_length = 0;
   std::array<struct sigaction, kFatalSignals.size()> earlier_actions{};
-} rescue_kit;
+} saved_terminal;
 
 void restore_signal_actions() {
   for (std::size_t i = 0; i < kFatalSignals.size(); ++i) {
-    ::sigaction(kFatalSignals[i], &rescue_kit.earlier_actions[i], nullptr);
+    ::sigaction(kFatalSignals[i], &saved_terminal.earlier_actions[i], nullptr);
   }
 }
 
-void rescue_and_die(int signal) {
-  std::ignore = ::write(rescue_kit.fd, rescue_kit.codes.data(), rescue_kit.codes_length);
-  ::tcsetattr(rescue_kit.fd, TCSANOW, &rescue_kit.modes);
+void restore_and_raise(int signal) {
+  std::ignore = ::write(saved_terminal.fd, saved_terminal.codes.data(), saved_terminal.codes_length);
+  ::tcsetattr(saved_terminal.fd, TCSANOW, &saved_terminal.modes);
   restore_signal_actions();
   ::raise(signal);
 }
 
 }  // namespace
 
-TerminalRescue::TerminalRescue(int terminal_fd) {
-  rescue_kit.fd = terminal_fd;
-  ::tcgetattr(terminal_fd, &rescue_kit.modes);
+TerminalRestorer::TerminalRestorer(int terminal_fd) {
+  saved_terminal.fd = terminal_fd;
+  ::tcgetattr(terminal_fd, &saved_terminal.modes);
   struct sigaction action{};
-  action.sa_handler = rescue_and_die;
+  action.sa_handler = restore_and_raise;
   for (std::size_t i = 0; i < kFatalSignals.size(); ++i) {
-    struct sigaction& earlier = rescue_kit.earlier_actions[i];
+    struct sigaction& earlier = saved_terminal.earlier_actions[i];
     ::sigaction(kFatalSignals[i], nullptr, &earlier);
     if (earlier.sa_handler != SIG_IGN) ::sigaction(kFatalSignals[i], &action, nullptr);
   }
 }
 
-TerminalRescue::~TerminalRescue() { restore_signal_actions(); }
+TerminalRestorer::~TerminalRestorer() { restore_signal_actions(); }
 
-void TerminalRescue::send_on_crash(std::string_view codes) {
-  rescue_kit.codes_length = codes.copy(rescue_kit.codes.data(), rescue_kit.codes.size());
+void TerminalRestorer::send_on_crash(std::string_view codes) {
+  saved_terminal.codes_length = codes.copy(saved_terminal.codes.data(), saved_terminal.codes.size());
 }
 
 }  // namespace rdmatop::tui
