@@ -28,7 +28,7 @@ bool is_limit(FindingId id) {
          id == FindingId::MapCountLimit;
 }
 
-/// With hindsight, growth that stopped by itself while the process lived on was a job starting up.
+/// Growth that stopped below every limit, while the process kept running, was a job starting up.
 bool was_start_up(const Finding& growth, const Assessment& now) {
   const Device* device = now.snapshot->find_device(growth.device);
   if (device == nullptr || device->stale || std::ranges::count(device->owners, growth.pid, &Owner::pid) == 0) {
@@ -39,30 +39,37 @@ bool was_start_up(const Finding& growth, const Assessment& now) {
   });
 }
 
+void merge_episode(std::vector<Episode>& episodes, const Episode& later) {
+  const auto known = std::ranges::find_if(episodes, [&](auto& e) { return same_subject(e.finding, later.finding); });
+  if (known == episodes.end()) {
+    episodes.push_back(later);
+  } else {
+    known->extend(later);
+  }
+}
+
+bool listed_before(const Finding& a, const Finding& b) {
+  if (a.severity != b.severity || a.id != b.id) return comes_before(a, b);
+  if (a.device != b.device) return natural_less(a.device, b.device);
+  return std::pair(a.port.value_or(0), a.pid.value_or(0)) < std::pair(b.port.value_or(0), b.pid.value_or(0));
+}
+
 }  // namespace
 
 void LookBack::add_findings(const Assessment& assessment) {
-  std::map<Subject, const Finding*> current;
+  // A process can reach several cgroup limits at once. The worst comes first.
+  std::vector<Finding> worst;
   for (const Finding& finding : assessment.findings) {
-    current[{finding.id, finding.device, finding.port, finding.pid}] = &finding;
+    if (std::ranges::none_of(worst, [&](const Finding& f) { return same_subject(f, finding); }))
+      worst.push_back(finding);
   }
-  for (auto& [subject, episode] : episodes_) {
-    if (episode.cleared || current.contains(subject)) continue;
-    episode.cleared = true;
+  EpisodeTracker::Changes changes = tracker_.update(worst, assessment.snapshot->wall_time);
+  for (Episode& episode : changes.cleared) {
     if (episode.finding.id == FindingId::QpGrowth && was_start_up(episode.finding, assessment)) {
       episode.finding.severity = Severity::Info;
-      episode.finding.evidence.emplace_back("it levelled off afterwards, as a job does once it has started");
+      episode.finding.evidence.emplace_back("the growth stopped later, which is normal while a job starts");
     }
-  }
-  for (const auto& [subject, finding] : current) {
-    const auto [entry, is_new] = episodes_.try_emplace(subject, Episode{*finding, true});
-    Episode& episode = entry->second;
-    if (std::exchange(episode.cleared, false)) ++episode.times_raised;
-    if (is_new || finding->last_seen == episode.finding.last_seen) continue;
-    const WallTime since = episode.finding.since;
-    if (finding->severity >= episode.finding.severity) episode.finding = *finding;
-    episode.finding.since = since;
-    episode.finding.last_seen = finding->last_seen;
+    merge_episode(cleared_, episode);
   }
 }
 
@@ -74,7 +81,9 @@ void LookBack::add_owners(const DeviceActivity& activity, WallTime now) {
     OwnerPeak& peak = entry->second;
     peak.last_seen = now;
     if (is_new) peak.first_seen = now;
-    const auto size = [](const Owner& h) { return std::tuple(h.qps, h.process.pinned_bytes, h.process.mappings); };
+    const auto size = [](const Owner& o) {
+      return std::tuple(o.qps, o.process.pinned_bytes.value_or(0), o.process.mappings.value_or(0));
+    };
     if (!is_new && size(owner) <= size(peak.owner)) continue;
     peak = {device.name, owner, activity.limits, now, peak.first_seen, now};
     std::erase_if(peak.limits, [&](const Limit& limit) { return !binds(limit, owner); });
@@ -102,7 +111,7 @@ void LookBack::add_increases(const DeviceActivity& activity, WallTime now) {
 void LookBack::add_kernel_events(const Host& host) {
   if (!host.kernel_events) return;
   std::vector<KernelEvent>& known = review_.kernel_events;
-  // A line's time is worked out from two clocks, and can differ a little from one sample to the next.
+  // A line's time is computed from two clocks, and can differ a little from one sample to the next.
   const auto is_known = [&](const KernelEvent& event) {
     return std::any_of(known.rbegin(), known.rend(), [&](const KernelEvent& old) {
       return std::chrono::abs(old.at - event.at) < 50ms && old.text == event.text;
@@ -139,8 +148,9 @@ void LookBack::add(const AssessmentPtr& assessment) {
 
 Review LookBack::review() const {
   Review review = review_;
-  review.episodes = values_of(episodes_);
-  std::ranges::stable_sort(review.episodes, comes_before, &Episode::finding);
+  review.episodes = cleared_;
+  for (const Episode& episode : tracker_.active()) merge_episode(review.episodes, episode);
+  std::ranges::sort(review.episodes, listed_before, &Episode::finding);
   review.owners = values_of(owners_);
   for (OwnerPeak& peak : review.owners) peak.departed = peak.last_seen != review.to;
   std::ranges::stable_sort(review.owners, std::greater{}, [](const OwnerPeak& peak) { return peak.owner.qps; });
@@ -152,19 +162,17 @@ Review LookBack::review() const {
 }
 
 Review as_of_now(Review review) {
-  const std::vector<Finding>& findings = review.latest->findings;
   std::erase_if(review.episodes,
                 [](const Episode& episode) { return episode.cleared && !is_limit(episode.finding.id); });
   for (Episode& episode : review.episodes) {
-    const auto now = std::ranges::find_if(findings, [&](const Finding& f) { return same_subject(f, episode.finding); });
-    if (now != findings.end()) episode.finding = *now;
+    if (!episode.cleared) episode.finding = episode.latest;
   }
-  std::ranges::stable_sort(review.episodes, comes_before, &Episode::finding);
+  std::ranges::sort(review.episodes, listed_before, &Episode::finding);
   return review;
 }
 
 Result<Review> look_back(const Recording& recording, AnalyzerOptions options) {
-  // A recording shorter than the window is judged as a whole.
+  // A recording shorter than the window is analysed as one window.
   const Duration length = recording.time_at(recording.size() - 1) - recording.time_at(0);
   if (length > 0s) options.window = std::min(options.window, length);
   Analyzer analyzer(options);

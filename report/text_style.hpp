@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "core/finding.hpp"
+#include "core/text_layout.hpp"
 
 namespace rdmatop::report {
-
-/// Colours by meaning.
-enum class Tone { Plain, Strong, Dim, Good, Warning, Critical };
 
 Tone tone_of(Severity severity);
 
@@ -26,8 +24,5 @@ struct TextStyle {
   /// "  Next  first command", the others below it; nothing for none.
   std::string next_steps(const std::vector<std::string>& commands) const;
 };
-
-/// The columns that printable text takes up, one for each character.
-std::size_t text_width(std::string_view text);
 
 }  // namespace rdmatop::report

@@ -13,7 +13,7 @@ inline constexpr unsigned kFastSweep = 1000;
 
 /// What the first screen needs. With a `slow_sweep` of 0, that is no QP list.
 Demand opening_demand(Duration interval, unsigned slow_sweep);
-/// What is being looked at, going by the rows that were last drawn.
+/// What the rows that were last drawn need.
 Demand demand_of(const Model& model, unsigned slow_sweep);
 
 }  // namespace rdmatop::tui

@@ -9,12 +9,13 @@
 #include <vector>
 
 #include "analysis/assessment.hpp"
+#include "analysis/episodes.hpp"
 #include "core/probe_result.hpp"
 
 namespace rdmatop::tui {
 
 /// "mlx5_0:1"
-std::string port_name(const std::string& device, int port);
+inline std::string port_name(const std::string& device, int port) { return device + ":" + std::to_string(port); }
 
 /// What is graphed: rates a second, and the number of QPs.
 enum class Metric { TxBytes, RxBytes, TxPackets, RxPackets, Retransmits, Qps };
@@ -29,15 +30,7 @@ struct Point {
 /// A Point for each sample, the oldest first.
 using PointSeries = std::vector<Point>;
 
-/// A finding from its raising to its clearing.
-struct Episode {
-  std::shared_ptr<const Finding> finding;  ///< As it last stood; once cleared, as it stood at its worst.
-  WallTime raised;
-  std::optional<WallTime> cleared;
-  std::shared_ptr<const Finding> worst;
-};
-
-/// A device's QPs as they were read the time before, against which PSNs show progress.
+/// A device's QPs as they were at the previous read, to compute packet rates from their PSNs.
 struct EarlierQps {
   std::shared_ptr<const QpTable> table;
   std::vector<Qp> watched;
@@ -63,16 +56,14 @@ struct ReplayPosition {
 struct Frame {
   analysis::AssessmentPtr assessment;
   PointSeries host;                          ///< The sum of all ports.
-  std::map<std::string, PointSeries> ports;  ///< By port_name().
-  std::vector<Episode> timeline;             ///< The standing findings, worst first; then the cleared, latest first.
+  std::map<std::string, PointSeries> ports;  ///< By port_name(), for every port of the Assessment.
+  std::vector<analysis::Episode> timeline;   ///< Active ones, worst first; then cleared, latest first.
   WallTime watched_since;
   std::map<std::string, EarlierQps> earlier_qps;                  ///< By device.
   std::map<std::string, std::shared_ptr<const ProbeRun>> probes;  ///< The last run that covered each port.
   std::optional<ReplayPosition> replay;                           ///< Set in a replay.
 
   const Snapshot& snapshot() const { return *assessment->snapshot; }
-  /// Empty for a port that has none.
-  const PointSeries& series_of(const std::string& port) const;
 };
 
 using FramePtr = std::shared_ptr<const Frame>;

@@ -23,7 +23,7 @@ inline constexpr Key kHome = kUp + 6;
 inline constexpr Key kEnd = kUp + 7;
 inline constexpr Key kBackTab = kUp + 8;
 inline constexpr Key kF1 = kUp + 9;
-/// The screen must be drawn afresh: the terminal has another size, or Ctrl-L was pressed.
+/// The screen must be redrawn: the terminal has another size, or Ctrl-L was pressed.
 inline constexpr Key kRedraw = kUp + 10;
 
 constexpr Key control(char letter) { return static_cast<Key>(letter & 0x1f); }

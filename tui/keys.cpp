@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
+#include <variant>
 
 #include "core/text.hpp"
 #include "tui/pages/pages.hpp"
@@ -29,9 +31,9 @@ struct Binding {
   When when;
   std::string_view help;
   void (*act)(Model&, KeyPress);
-  /// Its place in the key bar, from 1; 0 for none. An empty label leaves it out too.
+  /// Its position in the key bar, from 1. It is not shown there while its label is empty.
   int bar_rank = 0;
-  std::string_view (*label)(const Model&) = nullptr;
+  std::variant<std::string_view, std::string_view (*)(const Model&)> label;
 };
 
 bool applies(When when, const Model& model) {
@@ -48,7 +50,7 @@ bool applies(When when, const Model& model) {
   return false;
 }
 
-/// The nearest of `steps` past `value` that way, or `value` if there is none.
+/// The nearest of `steps` after `value` in that direction, or `value` if there is none.
 template <class T, std::size_t N>
 T next_step(const std::array<T, N>& steps, T value, int direction) {
   const auto above = std::upper_bound(steps.begin(), steps.end(), value);
@@ -60,7 +62,7 @@ T next_step(const std::array<T, N>& steps, T value, int direction) {
 void turn_page(Model& model, KeyPress press) {
   const ViewState& state = model.state();
   model.move(press.direction *
-             static_cast<std::int64_t>((state.overlay ? state.overlay->viewport : state.viewport()).rows));
+             static_cast<std::int64_t>((state.overlay ? state.overlay->viewport : state.cursor().viewport).rows));
 }
 
 void step_screen(Model& model, KeyPress press) {
@@ -93,11 +95,10 @@ void start_probe(Model& model, KeyPress /*press*/) {
   model.state().actions.probe = ProbeRequest{port.device, port.port};
 }
 
-/// In the order of Page.
-constexpr std::array<std::string_view, kPageCount> kOpenLabels{"port",    "meaning", "",        "QPs",     "QPs",
-                                                               "details", "",        "details", "details", "details"};
-constexpr std::array<std::string_view, kPageCount> kOtherPageLabels{
-    "", "settings", "counters", "by job", "by process", "SRQs", "QPs", "not checked", "findings", ""};
+std::string_view other_page_label(const Model& model) {
+  const std::optional<Page> other = other_page(model.state().page);
+  return other ? spec_of(*other).name : "";
+}
 
 std::string_view back_label(const Model& model) {
   const ViewState& state = model.state();
@@ -105,10 +106,8 @@ std::string_view back_label(const Model& model) {
 }
 
 std::string_view pause_label(const Model& model) {
-  return replay_ended(model) ? "again" : model.state().paused ? "resume" : "pause";
+  return replay_ended(model) ? "restart" : model.state().paused ? "resume" : "pause";
 }
-
-using M = const Model&;
 
 // clang-format off
 const std::vector<Binding>& bindings() {
@@ -116,80 +115,84 @@ const std::vector<Binding>& bindings() {
   static const std::vector<Binding> table{
     {"Move", {kDown, 'j'}, {kUp, 'k'}, When::Always, "Previous or next row",
      [](Model& m, KeyPress p) { m.move(p.direction); }},
-    {"Move", {kPageDown, control('f')}, {kPageUp, control('b')}, When::Always, "A page up or down", turn_page},
+    {"Move", {kPageDown, control('f')}, {kPageUp, control('b')}, When::Always, "Page up or down", turn_page},
     {"Move", {kEnd, 'G'}, {kHome, 'g'}, When::Always, "First or last row",
      [](Model& m, KeyPress p) { m.move(p.direction * kToTheEnd); }},
     {"Move", {kTab, kRight, 'l'}, {kBackTab, kLeft, 'h'}, When::Always, "Previous or next screen", step_screen},
-    {"Move", {'1', '2', '3', '4', '5', '6'}, {}, When::Always, "That screen",
+    {"Move", {'1', '2', '3', '4', '5', '6'}, {}, When::Always, "Go to that screen",
      [](Model& m, KeyPress p) { m.go_to(kScreens[p.key - '1'].page); }},
-    {"Move", {'v'}, {}, When::OnTable, "Other page: settings, jobs, SRQs, not checked",
+    {"Move", {'v'}, {}, When::OnTable, "Switch to settings, jobs, SRQs or checks not run",
      [](Model& m, KeyPress) { m.show_other_page(); },
-     6, [](M m) { return kOtherPageLabels[static_cast<std::size_t>(m.state().page)]; }},
+     6, other_page_label},
     {"Move", {kEnter}, {}, When::OnTable, "Open the row: a port, a process's QPs, details",
      [](Model& m, KeyPress) { m.open_selected(); },
-     5, [](M m) { return m.selected() ? kOpenLabels[static_cast<std::size_t>(m.state().page)] : ""; }},
-    {"Move", {'d'}, {}, When::OnTable, "The row's details in full", [](Model& m, KeyPress) { m.show_details(); }},
+     5, [](const Model& m) { return m.selected() ? spec_of(m.state().page).opens : ""; }},
+    {"Move", {'d'}, {}, When::OnTable, "Show all details of the row", [](Model& m, KeyPress) { m.show_details(); }},
     {"Move", {kEscape, kBackspace}, {}, When::Always, "Close, clear the filter, or go back",
      [](Model& m, KeyPress) { m.back(); }, 3, back_label},
-    {"Move", {'J'}, {'K'}, When::OnPort, "Previous or next port, on Port and Probes",
-     [](Model& m, KeyPress p) { m.step_port(p.direction); }, 9, [](M) -> std::string_view { return "port"; }},
+    {"Move", {'J'}, {'K'}, When::OnPort, "Previous or next port (Port and Probes screens)",
+     [](Model& m, KeyPress p) { m.step_port(p.direction); }, 9, "port"},
 
-    {"Arrange", {'/'}, {}, When::OnTable, "Keep the rows that hold every word typed",
-     [](Model& m, KeyPress) { m.state().typing_filter = true; }, 10, [](M) -> std::string_view { return "filter"; }},
-    {"Arrange", {'>', 's'}, {'<'}, When::OnTable, "Sort by the previous or next column",
-     [](Model& m, KeyPress p) { m.step_sort(p.direction); }, 11, [](M) -> std::string_view { return "sort"; }},
-    {"Arrange", {'S', 'I'}, {}, When::OnTable, "Reverse the order", [](Model& m, KeyPress) { m.reverse_sort(); }},
-    {"Arrange", {'b'}, {}, When::Always, "Bits or bytes", [](Model& m, KeyPress) { m.state().bytes = !m.state().bytes; },
-     16, [](M m) -> std::string_view { return m.state().bytes ? "bits" : "bytes"; }},
-    {"Arrange", {' ', 'p'}, {}, When::Always, "Pause or resume", toggle_pause, 7, pause_label},
+    {"Display", {'/'}, {}, When::OnTable, "Filter: show rows that contain every word typed",
+     [](Model& m, KeyPress) { m.state().typing_filter = true; }, 10, "filter"},
+    {"Display", {'>', 's'}, {'<'}, When::OnTable, "Sort by the previous or next column",
+     [](Model& m, KeyPress p) { m.step_sort(p.direction); }, 11, "sort"},
+    {"Display", {'S', 'I'}, {}, When::OnTable, "Reverse the sort order", [](Model& m, KeyPress) { m.reverse_sort(); }},
+    {"Display", {'b'}, {}, When::Always, "Show bits or bytes", [](Model& m, KeyPress) { m.state().bytes = !m.state().bytes; },
+     16, [](const Model& m) -> std::string_view { return m.state().bytes ? "bits" : "bytes"; }},
+    {"Display", {' ', 'p'}, {}, When::Always, "Pause or resume", toggle_pause, 7, pause_label},
 
-    {"Live", {'+', '='}, {'-'}, When::Live, "Shorter or longer interval",
+    {"Live", {'+', '='}, {'-'}, When::Live, "Shorter or longer sampling interval",
      [](Model& m, KeyPress p) { m.state().interval = next_step(kIntervals, m.state().interval, p.direction); },
-     15, [](M) -> std::string_view { return "interval"; }},
-    {"Live", {'w'}, {}, When::Live, "Write the last minutes to a recording",
-     [](Model& m, KeyPress) { m.state().actions.save = true; }, 12, [](M) -> std::string_view { return "save"; }},
-    {"Live", {'r'}, {}, When::LiveProbes, "Probe the port, on Probes", start_probe,
-     4, [](M) -> std::string_view { return "run"; }},
+     15, "interval"},
+    {"Live", {'w'}, {}, When::Live, "Save the last minutes as a recording",
+     [](Model& m, KeyPress) { m.state().actions.save = true; }, 12, "save"},
+    {"Live", {'r'}, {}, When::LiveProbes, "Probe the port (Probes screen)", start_probe, 4, "run"},
 
     {"Replay", {'n'}, {'N'}, When::Replay, "Previous or next finding", seek<Seek::Unit::Findings, 1, true>,
-     8, [](M) -> std::string_view { return "finding"; }},
-    {"Replay", {'.'}, {','}, When::Replay, "One sample back or on", seek<Seek::Unit::Samples, 1, true>,
-     13, [](M) -> std::string_view { return "step"; }},
-    {"Replay", {']'}, {'['}, When::Replay, "Ten seconds back or on", seek<Seek::Unit::Seconds, 10, false>,
-     9, [](M) -> std::string_view { return "seek"; }},
-    {"Replay", {'}'}, {'{'}, When::Replay, "A tenth of the recording back or on", seek<Seek::Unit::Tenths, 1, false>},
-    {"Replay", {'+', '='}, {'-'}, When::Replay, "Slower or faster",
-     [](Model& m, KeyPress p) { m.state().speed = next_step(kSpeeds, m.state().speed, p.direction); },
-     14, [](M) -> std::string_view { return "speed"; }},
+     8, "finding"},
+    {"Replay", {'.'}, {','}, When::Replay, "Back or forward one sample", seek<Seek::Unit::Samples, 1, true>,
+     13, "step"},
+    {"Replay", {']'}, {'['}, When::Replay, "Back or forward ten seconds", seek<Seek::Unit::Seconds, 10, false>,
+     9, "seek"},
+    {"Replay", {'}'}, {'{'}, When::Replay, "Back or forward a tenth of the recording", seek<Seek::Unit::Tenths, 1, false>},
+    {"Replay", {'+', '='}, {'-'}, When::Replay, "Play slower or faster",
+     [](Model& m, KeyPress p) { m.state().speed = next_step(kSpeeds, m.state().speed, p.direction); }, 14, "speed"},
 
-    {"Always", {'?', kF1}, {}, When::Always, "This help", toggle_help, 1, [](M) -> std::string_view { return "help"; }},
-    {"Always", {'q'}, {}, When::Always, "Quit", [](Model& m, KeyPress) { m.state().quit = true; },
-     2, [](M) -> std::string_view { return "quit"; }},
+    {"General", {'?', kF1}, {}, When::Always, "This help", toggle_help, 1, "help"},
+    {"General", {'q'}, {}, When::Always, "Quit", [](Model& m, KeyPress) { m.state().quit = true; }, 2, "quit"},
   };
   return table;
 }
 // clang-format on
 
 std::string key_name(Key pressed) {
-  // From key::kUp on.
-  constexpr auto kNamed = names("↑", "↓", "←", "→", "PgUp", "PgDn", "Home", "End", "Shift-Tab", "F1");
-  if (pressed >= key::kUp) return std::string(kNamed[pressed - key::kUp]);
-  switch (pressed) {
-    case key::kTab: return "Tab";
-    case key::kEnter: return "Enter";
-    case key::kEscape: return "Esc";
-    case key::kBackspace: return "Backspace";
-    case ' ': return "Space";
-    default: return pressed < ' ' ? fmt::format("^{:c}", '@' + pressed) : std::string(1, static_cast<char>(pressed));
-  }
+  using namespace key;
+  static const std::map<Key, std::string> named{{kUp, "↑"},
+                                                {kDown, "↓"},
+                                                {kLeft, "←"},
+                                                {kRight, "→"},
+                                                {kPageUp, "PgUp"},
+                                                {kPageDown, "PgDn"},
+                                                {kHome, "Home"},
+                                                {kEnd, "End"},
+                                                {kF1, "F1"},
+                                                {kTab, "Tab"},
+                                                {kEnter, "Enter"},
+                                                {kEscape, "Esc"},
+                                                {' ', "Space"},
+                                                {kBackTab, "Shift-Tab"},
+                                                {kBackspace, "Backspace"}};
+  if (named.contains(pressed)) return named.at(pressed);
+  return pressed < ' ' ? fmt::format("^{:c}", '@' + pressed) : std::string(1, static_cast<char>(pressed));
 }
 
-/// Opposites stand together: "↑/↓", "k/j", "[]".
+/// Opposite keys are shown together: "↑/↓", "k/j", "[]".
 std::vector<std::string> key_names(const Binding& binding) {
   std::vector<std::string> all;
   for (std::size_t i = 0; i < binding.keys.size(); ++i) {
     const std::string name = key_name(binding.keys[i]);
-    // A slash between two signs would look like a third.
+    // A slash between two punctuation keys would look like a third key.
     const bool is_sign = name.size() == 1 && std::ispunct(name[0]) != 0;
     const bool paired = i < binding.opposite_keys.size();
     all.push_back(paired ? key_name(binding.opposite_keys[i]) + (is_sign ? "" : "/") + name : name);
@@ -197,7 +200,7 @@ std::vector<std::string> key_names(const Binding& binding) {
   return all;
 }
 
-/// False for a key that is no part of typing.
+/// False for a key that does not edit the filter.
 bool type_into_filter(Model& model, Key pressed) {
   std::string filter = model.state().cursor().filter;
   if (pressed >= key::kUp) return false;
@@ -230,17 +233,15 @@ void press(Model& model, Key pressed) {
 }
 
 std::vector<KeyHint> key_hints(const Model& model) {
-  if (model.state().typing_filter) return {{"Enter", "keep"}, {"Esc", "clear"}};
-  std::vector<const Binding*> shown;
-  for (const Binding& binding : bindings()) {
-    if (binding.bar_rank > 0 && applies(binding.when, model) && !binding.label(model).empty())
-      shown.push_back(&binding);
-  }
-  std::stable_sort(shown.begin(), shown.end(), [](auto* a, auto* b) { return a->bar_rank < b->bar_rank; });
+  if (model.state().typing_filter) return {{"Enter", "apply"}, {"Esc", "clear"}};
   std::vector<KeyHint> hints;
-  hints.reserve(shown.size());
-  for (const Binding* binding : shown)
-    hints.push_back({key_names(*binding).front(), std::string(binding->label(model))});
+  for (const Binding& binding : bindings()) {
+    if (!applies(binding.when, model)) continue;
+    const auto* fixed = std::get_if<std::string_view>(&binding.label);
+    const std::string_view label = fixed != nullptr ? *fixed : std::get<1>(binding.label)(model);
+    if (!label.empty()) hints.push_back({key_names(binding).front(), std::string(label), binding.bar_rank});
+  }
+  std::ranges::stable_sort(hints, {}, &KeyHint::rank);
   return hints;
 }
 
@@ -248,19 +249,20 @@ Document key_help() {
   Document text;
   std::string_view topic;
   for (const Binding& binding : bindings()) {
-    if (binding.topic != topic) text.push_back({{}, {std::string(topic = binding.topic), Tone::Strong}});
+    if (binding.topic != topic) text.push_back({{}, {std::string(binding.topic), Tone::Strong}});
+    topic = binding.topic;
     text.push_back(
         {{fmt::format("  {:<25}", join(key_names(binding), "  ")), Tone::Accent}, {std::string(binding.help)}});
   }
   text.push_back({{}, {"Reading the tables", Tone::Strong}});
   for (const auto& [sign, meaning] : {
-           std::pair("-", "Unknown, which is not zero"),
+           std::pair("-", "Unknown (not zero)"),
            std::pair("~", "Estimated"),
            std::pair("STALE", "The device has stopped answering"),
            std::pair("load", "Throughput as a share of the link's rate"),
            std::pair("trend", "Recent throughput, on one scale for all ports"),
-           std::pair("RETX/s", "Retransmissions a second: events, not packets"),
-           std::pair("limit", "Use of the nearest limit that stops QP creation"),
+           std::pair("RETX/s", "Retransmit events a second (not packets)"),
+           std::pair("limit", "Share in use of the nearest limit on creating QPs"),
        }) {
     text.push_back({{fmt::format("  {:<25}", sign), Tone::Accent}, {meaning}});
   }

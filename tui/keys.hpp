@@ -13,9 +13,10 @@ void press(Model& model, Key key);
 
 struct KeyHint {
   std::string key, label;
+  int rank = 0;
 };
 
-/// For the key bar: what works here and now, the most useful first.
+/// For the key bar: the keys that work now, the most useful first.
 std::vector<KeyHint> key_hints(const Model& model);
 Document key_help();
 

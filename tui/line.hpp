@@ -1,15 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-/// Styled text. It may come from outside: it is made inert when it is measured or drawn.
-namespace rdmatop::tui {
+#include "core/text_layout.hpp"
 
-/// Colours by meaning.
-enum class Tone : std::uint8_t { Plain, Strong, Dim, Accent, Good, Warning, Critical, Transmit, Receive };
+/// Styled text. It may come from outside: it is made printable when it is measured or drawn.
+namespace rdmatop::tui {
 
 struct Span {
   std::string text;
@@ -19,7 +17,7 @@ struct Span {
 
 using Line = std::vector<Span>;
 
-/// Prose that wraps, with the lines after the first indented past `lead`.
+/// Text that wraps, with the lines after the first indented past `lead`.
 struct Paragraph {
   Span lead;
   Span body;
@@ -27,9 +25,6 @@ struct Paragraph {
 
 using Document = std::vector<Paragraph>;
 
-/// One element for each terminal column: a wide character is followed by kWideTail.
-inline constexpr char32_t kWideTail = 0;
-std::u32string to_columns(std::string_view text);
 void append_utf8(std::string& text, char32_t glyph);
 
 int width_of(std::string_view text);

@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <unordered_map>
+#include <utility>
 
 #include "core/text.hpp"
 
 namespace rdmatop::tui {
 namespace {
 
-/// In any case, without a lower-case copy of each row.
-bool holds_word(std::string_view text, std::string_view lower_word) {
+/// Ignores case, without a lower-case copy of each row.
+bool has_word(std::string_view text, std::string_view lower_word) {
   const auto same = [](char c, char lower) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == lower; };
   return std::search(text.begin(), text.end(), lower_word.begin(), lower_word.end(), same) != text.end();
 }
 
-template <class SortKey, class Less>
-void order_by(std::vector<std::uint32_t>& order, std::vector<std::pair<SortKey, std::uint32_t>> keyed, Less less) {
-  std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& a, const auto& b) { return less(a.first, b.first); });
-  std::transform(keyed.begin(), keyed.end(), order.begin(), [](const auto& entry) { return entry.second; });
+void append_text(std::string& text, const Line& cell) {
+  for (const Span& span : cell) text += span.text;
 }
 
 }  // namespace
@@ -29,10 +29,10 @@ void Listing::arrange(const Cursor& cursor, const PageInput& input) {
   if (!cursor.filter.empty()) keep_matching(cursor.filter, input);
   if (!cursor.sort_column) {
     if (cursor.descending) std::reverse(order_.begin(), order_.end());
-  } else if (sorts_by_number(*cursor.sort_column)) {
-    sort_by_number(*cursor.sort_column, cursor.descending);
+  } else if (table_.columns[*cursor.sort_column].number) {
+    sort_by_number(table_.columns[*cursor.sort_column], cursor.descending);
   } else {
-    sort_by_text(*cursor.sort_column, cursor.descending, input);
+    sort_by_text(table_.columns[*cursor.sort_column], cursor.descending, input);
   }
 }
 
@@ -44,42 +44,45 @@ std::optional<std::size_t> Listing::find(const Subject& wanted, std::size_t like
   return std::nullopt;
 }
 
-void Listing::append_cell_text(std::size_t row, std::size_t column, const PageInput& input, std::string& text) const {
-  for (const Span& span : cell_of(row, column, {input})) text += span.text;
-}
-
 void Listing::keep_matching(std::string_view filter, const PageInput& input) {
   const std::string lower_filter = to_lower(filter);
   const std::vector<std::string_view> wanted = words(lower_filter);
   std::string text;
-  std::erase_if(order_, [&](std::uint32_t row) {
+  std::erase_if(order_, [&](std::size_t row) {
     text.clear();
-    if (!append_search_text(row, text)) {
-      for (std::size_t column = 0; column < column_count(); ++column) {
-        if (heading(column).layout != Layout::Chart) append_cell_text(row, column, input, text += ' ');
+    if (table_.search_text) {
+      table_.search_text(row, text);
+    } else {
+      for (const Column<std::size_t>& column : table_.columns) {
+        if (column.heading.layout != Layout::Chart) append_text(text += ' ', column.cell(row, {input}));
       }
     }
-    return !std::all_of(wanted.begin(), wanted.end(), [&](std::string_view word) { return holds_word(text, word); });
+    return !std::all_of(wanted.begin(), wanted.end(), [&](std::string_view word) { return has_word(text, word); });
   });
 }
 
-void Listing::sort_by_number(std::size_t column, bool descending) {
-  std::vector<std::pair<double, std::uint32_t>> keyed;
-  keyed.reserve(order_.size());
-  for (const std::uint32_t row : order_) {
-    const std::optional<double> number = number_of(row, column);
-    keyed.emplace_back(!number ? std::numeric_limits<double>::infinity() : descending ? -*number : *number, row);
+void Listing::sort_by_number(const Column<std::size_t>& column, bool descending) {
+  std::vector<double> keys(unfiltered_size_, std::numeric_limits<double>::infinity());
+  for (const std::size_t row : order_) {
+    if (const std::optional<double> number = column.number(row)) keys[row] = descending ? -*number : *number;
   }
-  order_by(order_, std::move(keyed), std::less<>());
+  std::stable_sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
 }
 
-void Listing::sort_by_text(std::size_t column, bool descending, const PageInput& input) {
-  std::vector<std::pair<std::string, std::uint32_t>> keyed;
-  keyed.reserve(order_.size());
-  for (const std::uint32_t row : order_) append_cell_text(row, column, input, keyed.emplace_back("", row).first);
-  order_by(order_, std::move(keyed), [&](const std::string& a, const std::string& b) {
-    return descending ? natural_less(b, a) : natural_less(a, b);
+/// A long table has few distinct texts in a column, so those are sorted instead of the rows. Empty cells go last.
+void Listing::sort_by_text(const Column<std::size_t>& column, bool descending, const PageInput& input) {
+  std::unordered_map<std::string, std::vector<std::size_t>> rows_with;
+  for (const std::size_t row : std::exchange(order_, {})) {
+    std::string text;
+    append_text(text, column.cell(row, {input}));
+    rows_with[text].push_back(row);
+  }
+  std::vector<std::pair<std::string, std::vector<std::size_t>>> groups(rows_with.begin(), rows_with.end());
+  std::sort(groups.begin(), groups.end(), [&](const auto& a, const auto& b) {
+    if (a.first.empty() || b.first.empty()) return !a.first.empty();
+    return descending ? natural_less(b.first, a.first) : natural_less(a.first, b.first);
   });
+  for (const auto& [text, rows] : groups) order_.insert(order_.end(), rows.begin(), rows.end());
 }
 
 }  // namespace rdmatop::tui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,14 +19,14 @@ enum class Layout {
   Chart,   ///< The same, and is drawn to its width.
 };
 
-/// Stands for "B/s" when bytes are shown.
+/// Replaced by "B/s" when bytes are shown.
 inline constexpr std::string_view kBitRateTitle = "b/s";
 
 struct Heading {
   std::string_view title;
   Layout layout = Layout::Text;
   int min_width = 0;
-  /// On a narrow terminal, the columns with the highest number go first. Those with 0 stay.
+  /// On a narrow terminal, the columns with the highest rank are dropped first. Those with 0 stay.
   int drop_rank = 0;
   std::string_view group;  ///< Written above a run of columns.
 };
@@ -39,95 +39,68 @@ struct CellContext {
 template <class Row>
 struct Column {
   Heading heading;
-  Line (*cell)(const Row&, const CellContext&);
-  /// What to sort by, if not the cell's text. Unknown values go last either way.
-  std::optional<double> (*number)(const Row&) = nullptr;
+  std::function<Line(const Row&, const CellContext&)> cell;
+  /// What to sort by, if not the cell's text. Unknown values go last in both directions.
+  std::function<std::optional<double>(const Row&)> number;
 };
 
 template <class Row>
 struct Table {
   std::vector<Column<Row>> columns;
-  Subject (*subject)(const Row&);
-  Document (*details)(const Row&, const PageInput&) = nullptr;
+  std::function<Subject(const Row&)> subject;
+  std::function<Document(const Row&, const PageInput&)> details;
   /// Appends the text that the filter searches, for tables too long to format every cell.
-  void (*search_text)(const Row&, std::string&) = nullptr;
+  std::function<void(const Row&, std::string&)> search_text;
 };
 
 /// The rows of a page, filtered and sorted. They point into the Frame that they were made from.
 class Listing {
  public:
-  virtual ~Listing() = default;
+  Listing() = default;
+  /// `rows` are in the page's default order.
+  template <class Row>
+  Listing(const Table<Row>& table, std::vector<Row> rows) : unfiltered_size_(rows.size()) {
+    const auto shared = std::make_shared<const std::vector<Row>>(std::move(rows));
+    table_ = {
+        {}, by_index(shared, table.subject), by_index(shared, table.details), by_index(shared, table.search_text)};
+    for (const Column<Row>& column : table.columns) {
+      table_.columns.push_back({column.heading, by_index(shared, column.cell), by_index(shared, column.number)});
+    }
+  }
 
-  virtual std::size_t column_count() const = 0;
-  virtual const Heading& heading(std::size_t column) const = 0;
-  virtual std::size_t unfiltered_size() const = 0;
+  std::size_t column_count() const { return table_.columns.size(); }
+  const Heading& heading(std::size_t column) const { return table_.columns[column].heading; }
+  std::size_t unfiltered_size() const { return unfiltered_size_; }
 
-  /// Keeps the rows that hold every word of the filter, in the order asked for.
+  /// Keeps the rows that contain every word of the filter, and sorts them.
   void arrange(const Cursor& cursor, const PageInput& input);
   std::size_t size() const { return order_.size(); }
   Line cell(std::size_t index, std::size_t column, const CellContext& context) const {
-    return cell_of(order_[index], column, context);
+    return table_.columns[column].cell(order_[index], context);
   }
-  Subject subject(std::size_t index) const { return subject_of(order_[index]); }
-  /// Empty where there is no more to say, or no such row.
+  Subject subject(std::size_t index) const { return table_.subject(order_[index]); }
+  /// Empty if the table has no details, or no such row.
   Document details(std::size_t index, const PageInput& input) const {
-    return index < size() ? details_of(order_[index], input) : Document();
+    return index < size() && table_.details ? table_.details(order_[index], input) : Document();
   }
   std::optional<std::size_t> find(const Subject& wanted, std::size_t likely) const;
 
  private:
-  virtual Line cell_of(std::size_t row, std::size_t column, const CellContext& context) const = 0;
-  virtual bool sorts_by_number(std::size_t column) const = 0;
-  virtual std::optional<double> number_of(std::size_t row, std::size_t column) const = 0;
-  virtual Subject subject_of(std::size_t row) const = 0;
-  virtual Document details_of(std::size_t row, const PageInput& input) const = 0;
-  /// False where the table has no search text of its own.
-  virtual bool append_search_text(std::size_t row, std::string& text) const = 0;
+  /// Turns a function of a row into a function of the row's index, so that Listing need not be a template.
+  template <class Row, class Out, class... Args>
+  static std::function<Out(const std::size_t&, Args...)> by_index(std::shared_ptr<const std::vector<Row>> rows,
+                                                                  std::function<Out(const Row&, Args...)> of_row) {
+    if (!of_row) return nullptr;
+    return [rows, of_row](std::size_t row, Args... args) { return of_row((*rows)[row], args...); };
+  }
 
-  void append_cell_text(std::size_t row, std::size_t column, const PageInput& input, std::string& text) const;
   void keep_matching(std::string_view filter, const PageInput& input);
-  void sort_by_number(std::size_t column, bool descending);
-  void sort_by_text(std::size_t column, bool descending, const PageInput& input);
+  void sort_by_number(const Column<std::size_t>& column, bool descending);
+  void sort_by_text(const Column<std::size_t>& column, bool descending, const PageInput& input);
 
-  std::vector<std::uint32_t> order_;
+  Table<std::size_t> table_;
+  std::size_t unfiltered_size_ = 0;
+  std::vector<std::size_t> order_;
 };
-
-using ListingPtr = std::unique_ptr<Listing>;
-
-template <class Row>
-class ListingOf final : public Listing {
- public:
-  ListingOf(const Table<Row>& table, std::vector<Row> rows) : table_(table), rows_(std::move(rows)) {}
-
-  std::size_t column_count() const override { return table_.columns.size(); }
-  const Heading& heading(std::size_t column) const override { return table_.columns[column].heading; }
-  std::size_t unfiltered_size() const override { return rows_.size(); }
-
- private:
-  Line cell_of(std::size_t row, std::size_t column, const CellContext& context) const override {
-    return table_.columns[column].cell(rows_[row], context);
-  }
-  bool sorts_by_number(std::size_t column) const override { return table_.columns[column].number != nullptr; }
-  std::optional<double> number_of(std::size_t row, std::size_t column) const override {
-    return table_.columns[column].number(rows_[row]);
-  }
-  Subject subject_of(std::size_t row) const override { return table_.subject(rows_[row]); }
-  Document details_of(std::size_t row, const PageInput& input) const override {
-    return table_.details != nullptr ? table_.details(rows_[row], input) : Document();
-  }
-  bool append_search_text(std::size_t row, std::string& text) const override {
-    if (table_.search_text != nullptr) table_.search_text(rows_[row], text);
-    return table_.search_text != nullptr;
-  }
-
-  const Table<Row>& table_;
-  std::vector<Row> rows_;
-};
-
-/// `rows` are in the page's own order, and `table` outlives the result.
-template <class Row>
-ListingPtr make_listing(const Table<Row>& table, std::vector<Row> rows) {
-  return std::make_unique<ListingOf<Row>>(table, std::move(rows));
-}
 
 }  // namespace rdmatop::tui

@@ -27,7 +27,7 @@ void Model::set_paused(bool paused) {
 }
 
 std::optional<Subject> Model::selected() const {
-  return listing_->size() > 0 ? std::optional(listing_->subject(state_.cursor().index)) : std::nullopt;
+  return listing_.size() > 0 ? std::optional(listing_.subject(state_.cursor().index)) : std::nullopt;
 }
 
 void Model::relist() {
@@ -37,10 +37,10 @@ void Model::relist() {
 
 void Model::rearrange() {
   Cursor& cursor = state_.cursor();
-  listing_->arrange(cursor, input());
-  // A chosen row that has gone is still remembered, so the selection returns to it with a filter cleared or a seek.
-  if (cursor.chosen) cursor.index = listing_->find(*cursor.chosen, cursor.index).value_or(cursor.index);
-  cursor.index = std::min(cursor.index, std::max<std::size_t>(listing_->size(), 1) - 1);
+  listing_.arrange(cursor, input());
+  // Remember a chosen row that has disappeared. It can come back when a filter is cleared, or after a seek.
+  if (cursor.chosen) cursor.index = listing_.find(*cursor.chosen, cursor.index).value_or(cursor.index);
+  cursor.index = std::min(cursor.index, std::max<std::size_t>(listing_.size(), 1) - 1);
   if (state_.page == Page::Overview && selected()) state_.port = *selected();
 }
 
@@ -48,11 +48,6 @@ void Model::select(std::size_t index) {
   state_.cursor().index = index;
   state_.cursor().chosen = selected();
   if (state_.page == Page::Overview && selected()) state_.port = *selected();
-}
-
-void Model::focus(Subject port) {
-  state_.cursors[static_cast<std::size_t>(Page::Overview)].chosen = port;
-  state_.port = std::move(port);
 }
 
 void Model::show(Page page) {
@@ -67,10 +62,7 @@ void Model::go_to(Page page) {
   show(page);
 }
 
-void Model::show_other_page() {
-  const Screen& screen = kScreens[screen_of(state_.page)];
-  show(state_.page == screen.page ? screen.other_page.value_or(screen.page) : screen.page);
-}
+void Model::show_other_page() { show(other_page(state_.page).value_or(state_.page)); }
 
 void Model::open_selected() {
   if (!selected()) return;
@@ -89,7 +81,7 @@ void Model::open_selected() {
 }
 
 void Model::show_details() {
-  Document details = listing_->details(state_.cursor().index, input());
+  Document details = listing_.details(state_.cursor().index, input());
   if (!details.empty()) state_.overlay = Overlay{"Details", std::move(details)};
 }
 
@@ -109,8 +101,8 @@ void Model::move(std::int64_t rows) {
   };
   if (state_.overlay) {
     state_.overlay->viewport.top = moved(state_.overlay->viewport.top);
-  } else if (listing_->size() > 0) {
-    select(std::min<std::size_t>(moved(state_.cursor().index), listing_->size() - 1));
+  } else if (listing_.size() > 0) {
+    select(std::min<std::size_t>(moved(state_.cursor().index), listing_.size() - 1));
   }
 }
 
@@ -119,20 +111,21 @@ void Model::step_port(int direction) {
   if (ports.empty()) return;
   const auto current = std::find_if(ports.begin(), ports.end(), [&](auto& p) { return p.subject() == state_.port; });
   const std::size_t next = current == ports.end() ? 0 : (current - ports.begin() + ports.size() + direction);
-  focus(ports[next % ports.size()].subject());
+  state_.port = ports[next % ports.size()].subject();
+  state_.cursors[static_cast<std::size_t>(Page::Overview)].chosen = state_.port;
   relist();
 }
 
 void Model::step_sort(int direction) {
   Cursor& cursor = state_.cursor();
-  const std::size_t own_order = listing_->column_count();
-  std::size_t column = cursor.sort_column.value_or(own_order);
+  const std::size_t default_order = listing_.column_count();
+  std::size_t column = cursor.sort_column.value_or(default_order);
   do {
-    column = (column + own_order + 1 + direction) % (own_order + 1);
-  } while (column != own_order && listing_->heading(column).title.empty());
-  cursor.sort_column = column == own_order ? std::nullopt : std::optional(column);
-  // The largest number is the one that is looked for.
-  const Layout layout = cursor.sort_column ? listing_->heading(column).layout : Layout::Text;
+    column = (column + default_order + 1 + direction) % (default_order + 1);
+  } while (column != default_order && listing_.heading(column).title.empty());
+  cursor.sort_column = column == default_order ? std::nullopt : std::optional(column);
+  // Users look for the largest number.
+  const Layout layout = cursor.sort_column ? listing_.heading(column).layout : Layout::Text;
   cursor.descending = layout == Layout::Number || layout == Layout::Chart;
   rearrange();
 }

@@ -18,7 +18,7 @@ namespace rdmatop::tui {
 enum class Page { Overview, Counters, Settings, Processes, Jobs, Qps, Srqs, Findings, Unchecked, Probes };
 inline constexpr std::size_t kPageCount = static_cast<std::size_t>(Page::Probes) + 1;
 
-/// What a row is about. It names the row from one sample to the next, and says where Enter leads.
+/// What a row is about. It identifies the row from one sample to the next, and says what Enter opens.
 struct Subject {
   std::string device;
   std::optional<int> port;
@@ -29,23 +29,24 @@ struct Subject {
   bool operator==(const Subject&) const = default;
 };
 
-/// How the user has arranged a table.
-struct Cursor {
-  std::size_t index = 0;
-  /// The row that the selection stays on. Until one is chosen, the selection stays at the top.
-  std::optional<Subject> chosen;
-  std::optional<std::size_t> sort_column;  ///< None for the page's own order.
-  bool descending = false;
-  std::string filter;
-};
-
 /// The rows that were last drawn. This is the only state that drawing changes.
 struct Viewport {
   std::size_t top = 0;
   std::size_t rows = 0;
 };
 
-/// Text that covers the page: the help, or all about one row. It holds still, to be read and copied.
+/// How the user has arranged a table.
+struct Cursor {
+  std::size_t index = 0;
+  /// The row that the selection stays on. Until one is chosen, the selection stays at the top.
+  std::optional<Subject> chosen;
+  std::optional<std::size_t> sort_column;  ///< None for the default order.
+  bool descending = false;
+  std::string filter;
+  Viewport viewport;
+};
+
+/// Text that covers the page: the help, or all about one row. It is not updated, so that it can be copied.
 struct Overlay {
   std::string title;
   Document text;
@@ -56,9 +57,8 @@ struct ViewState {
   Page page = Page::Overview;
   std::optional<Page> came_from;
   std::array<Cursor, kPageCount> cursors;
-  std::array<Viewport, kPageCount> viewports;
   Subject port;                  ///< The one that the Port and Probes screens are about.
-  std::optional<Subject> owner;  ///< Narrows the QP screen to a process or a job.
+  std::optional<Subject> owner;  ///< The QP screen shows only this process or job.
   std::optional<Overlay> overlay;
   bool typing_filter = false;
   bool bytes = false;
@@ -67,13 +67,11 @@ struct ViewState {
   Thresholds thresholds;  ///< Those of the findings, so that colours agree with them.
   double speed = 1;
   Actions actions;
-  std::optional<Span> notice;  ///< Stands in for the key bar until the next key.
+  std::optional<Span> notice;  ///< Replaces the key bar until the next key.
   bool quit = false;
 
   Cursor& cursor() { return cursors[static_cast<std::size_t>(page)]; }
   const Cursor& cursor() const { return cursors[static_cast<std::size_t>(page)]; }
-  Viewport& viewport() { return viewports[static_cast<std::size_t>(page)]; }
-  const Viewport& viewport() const { return viewports[static_cast<std::size_t>(page)]; }
 };
 
 /// What a page is made from.

@@ -11,7 +11,6 @@
 #include <cstdlib>
 
 #include "core/text.hpp"
-#include "tui/terminal_restorer.hpp"
 
 // Its macros (erase, move, timeout) would rewrite C++ names.
 #define NCURSES_NOMACROS
@@ -21,25 +20,40 @@
 namespace rdmatop::tui {
 namespace {
 
-/// `rich` is of the 256-colour palette, whose mid tones read on light and dark backgrounds alike.
 struct ToneStyle {
-  short rich, basic;
-  attr_t attributes;
+  Tone tone;
+  short rich;  ///< From the 256-colour palette, whose middle tones are readable on light and dark backgrounds.
+  short basic;
+  attr_t attributes = A_NORMAL;
 };
 
 constexpr short kDefaultColour = -1;
-/// In the order of Tone.
-constexpr std::array<ToneStyle, 9> kToneStyles{{
-    {kDefaultColour, kDefaultColour, A_NORMAL},
-    {kDefaultColour, kDefaultColour, A_BOLD},
-    {244, kDefaultColour, A_NORMAL},
-    {32, COLOR_CYAN, A_NORMAL},
-    {35, COLOR_GREEN, A_NORMAL},
-    {172, COLOR_YELLOW, A_BOLD},
-    {196, COLOR_RED, A_BOLD},
-    {37, COLOR_CYAN, A_NORMAL},
-    {134, COLOR_MAGENTA, A_NORMAL},
-}};
+constexpr ToneStyle kToneStyles[] = {
+    {Tone::Plain, kDefaultColour, kDefaultColour},
+    {Tone::Strong, kDefaultColour, kDefaultColour, A_BOLD},
+    {Tone::Dim, 244, kDefaultColour},
+    {Tone::Accent, 32, COLOR_CYAN},
+    {Tone::Good, 35, COLOR_GREEN},
+    {Tone::Warning, 172, COLOR_YELLOW, A_BOLD},
+    {Tone::Critical, 196, COLOR_RED, A_BOLD},
+    {Tone::Transmit, 37, COLOR_CYAN},
+    {Tone::Receive, 134, COLOR_MAGENTA},
+};
+
+/// ncurses does not let pair 0 be changed.
+short colour_pair(Tone tone) { return static_cast<short>(static_cast<int>(tone) + 1); }
+
+cchar_t encode(const Cell& cell, TerminalStyle style) {
+  attr_t attributes = std::ranges::find(kToneStyles, cell.tone, &ToneStyle::tone)->attributes;
+  if (cell.inverse) attributes |= A_REVERSE;
+  if (cell.tone == Tone::Dim && !(style.colour && COLORS >= 256)) attributes |= A_DIM;
+  const auto glyph = static_cast<wchar_t>(cell.glyph);
+  const bool drawable = style.unicode && ::wcwidth(glyph) > 0;
+  const std::array<wchar_t, 2> text{drawable ? glyph : static_cast<wchar_t>(ascii_for(cell.glyph)), 0};
+  cchar_t encoded{};
+  ::setcchar(&encoded, text.data(), attributes, style.colour ? colour_pair(cell.tone) : short{0}, nullptr);
+  return encoded;
+}
 
 constexpr std::array<std::pair<wint_t, Key>, 12> kFunctionKeys{{
     {KEY_UP, key::kUp},
@@ -56,7 +70,7 @@ constexpr std::array<std::pair<wint_t, Key>, 12> kFunctionKeys{{
     {KEY_BACKSPACE, key::kBackspace},
 }};
 
-/// What terminals send whatever their description says, as when TERM is wrong.
+/// Common key codes, for when TERM is wrong.
 constexpr std::array<std::pair<const char*, int>, 8> kCommonSequences{{
     {"\x1b[A", KEY_UP},
     {"\x1b[B", KEY_DOWN},
@@ -68,7 +82,7 @@ constexpr std::array<std::pair<const char*, int>, 8> kCommonSequences{{
     {"\x1b[4~", KEY_END},
 }};
 
-/// After an Esc: drops the rest of a control sequence that ncurses does not know, which would be taken for keys.
+/// After an Esc: drops the rest of a control sequence that ncurses does not know, so that it is not read as keys.
 bool skip_control_sequence() {
   int next = ::wgetch(stdscr);
   if (next != '[') {
@@ -113,65 +127,27 @@ TerminalStyle detect_terminal_style() {
           .colour = variable("NO_COLOR").empty()};
 }
 
-struct Terminal::Curses {
-  TerminalStyle style;
-  std::FILE* keyboard = stdin;
-  SCREEN* screen = nullptr;
-  std::optional<TerminalRestorer> restorer;
-  Canvas shown{0, 0};
+Terminal::~Terminal() {
+  if (stdscr != nullptr) ::endwin();
+  if (keyboard_ != nullptr && keyboard_ != stdin) std::fclose(keyboard_);
+}
 
-  ~Curses() {
-    if (screen != nullptr) {
-      ::endwin();
-      ::delscreen(screen);
-    }
-    if (keyboard != nullptr && keyboard != stdin) std::fclose(keyboard);
+Status Terminal::open() {
+  if (::isatty(STDIN_FILENO) != 1) keyboard_ = std::fopen("/dev/tty", "re");
+  if (keyboard_ == nullptr) {
+    return errno_error("cannot read keys from /dev/tty", errno).with_hint("rdmatop snapshot prints the state once");
   }
-
-  bool rich() const { return style.colour && COLORS >= 256; }
-
-  void start_colours() {
-    style.colour = style.colour && ::has_colors() && ::start_color() == OK && ::use_default_colors() == OK;
-    for (std::size_t tone = 1; style.colour && tone < kToneStyles.size(); ++tone) {
-      ::init_pair(static_cast<short>(tone), rich() ? kToneStyles[tone].rich : kToneStyles[tone].basic, kDefaultColour);
-    }
-  }
-
-  cchar_t encode(const Cell& cell) const {
-    const auto tone = static_cast<short>(cell.tone);
-    attr_t attributes = kToneStyles[tone].attributes | (cell.inverse ? A_REVERSE : A_NORMAL);
-    if (cell.tone == Tone::Dim && !rich()) attributes |= A_DIM;
-    const auto glyph = static_cast<wchar_t>(cell.glyph);
-    const bool drawable = style.unicode && ::wcwidth(glyph) > 0;
-    const std::array<wchar_t, 2> text{drawable ? glyph : static_cast<wchar_t>(ascii_for(cell.glyph)), 0};
-    cchar_t encoded{};
-    ::setcchar(&encoded, text.data(), attributes, style.colour ? tone : short{0}, nullptr);
-    return encoded;
-  }
-};
-
-Terminal::Terminal(std::unique_ptr<Curses> curses) : curses_(std::move(curses)) {}
-Terminal::Terminal(Terminal&&) noexcept = default;
-Terminal::~Terminal() = default;
-
-Result<Terminal> Terminal::open(TerminalStyle style) {
-  auto curses = std::make_unique<Curses>();
-  curses->style = style;
-  if (::isatty(STDIN_FILENO) != 1) curses->keyboard = std::fopen("/dev/tty", "re");
-  if (curses->keyboard == nullptr) {
-    return errno_error("no keyboard: /dev/tty", errno).with_hint("rdmatop snapshot prints the state once");
-  }
-  curses->restorer.emplace(STDOUT_FILENO);
-  // A server seldom has the description of a new terminal, and those all understand xterm's codes.
-  for (const char* type : {static_cast<const char*>(nullptr), "xterm-256color", "xterm"}) {
-    if (curses->screen == nullptr) curses->screen = ::newterm(type, stdout, curses->keyboard);
-  }
-  if (curses->screen == nullptr) {
-    return Error{"no terminfo description of the terminal '" + std::string(variable("TERM")) + "'",
+  // A server often lacks the terminfo entry of a new terminal, and new terminals understand xterm's codes.
+  const auto start = [this](const char* type) { return ::newterm(type, stdout, keyboard_) != nullptr; };
+  if (!start(nullptr) && !start("xterm-256color") && !start("xterm")) {
+    return Error{"no terminfo entry for the terminal '" + std::string(variable("TERM")) + "'",
                  "install ncurses-base, or run rdmatop snapshot"};
   }
-  curses->restorer->send_on_crash(capabilities({"sgr0", "cnorm", "rmkx", "rmcup"}));
-  curses->start_colours();
+  restorer_.send_on_crash(capabilities({"sgr0", "cnorm", "rmkx", "rmcup"}));
+  style_.colour = style_.colour && ::has_colors() && ::start_color() == OK && ::use_default_colors() == OK;
+  for (const ToneStyle& each : kToneStyles) {
+    if (style_.colour) ::init_pair(colour_pair(each.tone), COLORS >= 256 ? each.rich : each.basic, kDefaultColour);
+  }
   ::cbreak();
   ::noecho();
   ::curs_set(0);
@@ -179,30 +155,30 @@ Result<Terminal> Terminal::open(TerminalStyle style) {
   ::nodelay(stdscr, true);
   for (const auto& [sequence, code] : kCommonSequences) ::define_key(sequence, code);
   if (variable("ESCDELAY").empty()) ::set_escdelay(25);
-  return Terminal(std::move(curses));
+  return {};
 }
 
 Canvas Terminal::blank() const { return {::getmaxx(stdscr), ::getmaxy(stdscr)}; }
 
 void Terminal::show(Canvas canvas) {
-  const Canvas& before = curses_->shown;
-  const bool same_size = before.width() == canvas.width() && before.height() == canvas.height();
+  if (restorer_.restored()) return;  // Another thread is printing a crash report.
+  const bool same_size = shown_.width() == canvas.width() && shown_.height() == canvas.height();
   std::vector<cchar_t> encoded;
   for (int y = 0; y < canvas.height(); ++y) {
     const std::span<const Cell> cells = canvas.row(y);
-    if (same_size && std::equal(cells.begin(), cells.end(), before.row(y).begin())) continue;
+    if (same_size && std::equal(cells.begin(), cells.end(), shown_.row(y).begin())) continue;
     encoded.clear();
     for (const Cell& cell : cells) {
-      if (cell.glyph != kWideTail || !curses_->style.unicode) encoded.push_back(curses_->encode(cell));
+      if (cell.glyph != kWideTail || !style_.unicode) encoded.push_back(encode(cell, style_));
     }
     ::mvwadd_wchnstr(stdscr, y, 0, encoded.data(), static_cast<int>(encoded.size()));
   }
   ::wrefresh(stdscr);
-  curses_->shown = std::move(canvas);
+  shown_ = std::move(canvas);
 }
 
 bool Terminal::wait(int other_fd, Duration timeout) const {
-  std::array<pollfd, 2> watched{{{::fileno(curses_->keyboard), POLLIN, 0}, {other_fd, POLLIN, 0}}};
+  std::array<pollfd, 2> watched{{{::fileno(keyboard_), POLLIN, 0}, {other_fd, POLLIN, 0}}};
   ::poll(watched.data(), watched.size(), static_cast<int>(timeout / 1ms));
   return (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL)) == 0;
 }
@@ -215,7 +191,7 @@ std::optional<Key> Terminal::read_key() {
       return code == '\r' ? key::kEnter : code == '\b' ? key::kBackspace : static_cast<Key>(code);
     }
     if (kind == OK || code == KEY_RESIZE) {
-      curses_->shown = {0, 0};
+      shown_ = {0, 0};
       ::clearok(curscr, true);
       return key::kRedraw;
     }

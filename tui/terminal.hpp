@@ -1,12 +1,13 @@
 #pragma once
 
-#include <memory>
+#include <cstdio>
 #include <optional>
 
 #include "core/result.hpp"
 #include "core/time.hpp"
 #include "tui/draw/canvas.hpp"
 #include "tui/key.hpp"
+#include "tui/terminal_restorer.hpp"
 
 namespace rdmatop::tui {
 
@@ -20,12 +21,13 @@ bool stdout_is_screen();
 /// What the locale, TERM and NO_COLOR allow. Sets the locale, so call it before any thread starts.
 TerminalStyle detect_terminal_style();
 
-/// The terminal on stdout, taken over for as long as this lives. A fatal signal gives it back too.
+/// The terminal on stdout, in full-screen mode. It is restored on destruction and on a fatal signal.
 class Terminal {
  public:
-  static Result<Terminal> open(TerminalStyle style);
-  Terminal(Terminal&&) noexcept;
+  explicit Terminal(TerminalStyle style) : style_(style) {}
   ~Terminal();
+  /// Must succeed before any other call.
+  Status open();
 
   /// An empty Canvas of the terminal's size.
   Canvas blank() const;
@@ -36,9 +38,10 @@ class Terminal {
   std::optional<Key> read_key();
 
  private:
-  struct Curses;
-  explicit Terminal(std::unique_ptr<Curses> curses);
-  std::unique_ptr<Curses> curses_;
+  TerminalStyle style_;
+  std::FILE* keyboard_ = stdin;
+  TerminalRestorer restorer_;
+  Canvas shown_{0, 0};
 };
 
 }  // namespace rdmatop::tui

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <tuple>
 
@@ -14,9 +15,9 @@ namespace {
 constexpr std::array kFatalSignals{SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,
                                    SIGSEGV, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGSYS};
 
-/// Made ready beforehand, since a handler may not call ncurses.
+/// Prepared in advance, since a signal handler may not call ncurses.
 struct {
-  int fd = -1;
+  std::atomic<bool> restored = false;
   termios modes{};
   std::array<char, 256> codes{};
   std::size_t codes_length = 0;
@@ -30,19 +31,21 @@ void restore_signal_actions() {
 }
 
 void restore_and_raise(int signal) {
-  std::ignore = ::write(saved_terminal.fd, saved_terminal.codes.data(), saved_terminal.codes_length);
-  ::tcsetattr(saved_terminal.fd, TCSANOW, &saved_terminal.modes);
+  saved_terminal.restored = true;
+  std::ignore = ::write(STDOUT_FILENO, saved_terminal.codes.data(), saved_terminal.codes_length);
+  ::tcsetattr(STDOUT_FILENO, TCSANOW, &saved_terminal.modes);
   restore_signal_actions();
-  ::raise(signal);
+  ::raise(signal);  // Blocked until this returns, so the earlier handler sees the stack of the fault.
 }
 
 }  // namespace
 
-TerminalRestorer::TerminalRestorer(int terminal_fd) {
-  saved_terminal.fd = terminal_fd;
-  ::tcgetattr(terminal_fd, &saved_terminal.modes);
+TerminalRestorer::TerminalRestorer() {
+  saved_terminal.restored = false;
+  ::tcgetattr(STDOUT_FILENO, &saved_terminal.modes);
   struct sigaction action{};
   action.sa_handler = restore_and_raise;
+  action.sa_flags = SA_ONSTACK;  // After a stack overflow, only the alternate stack has room.
   for (std::size_t i = 0; i < kFatalSignals.size(); ++i) {
     struct sigaction& earlier = saved_terminal.earlier_actions[i];
     ::sigaction(kFatalSignals[i], nullptr, &earlier);
@@ -51,6 +54,8 @@ TerminalRestorer::TerminalRestorer(int terminal_fd) {
 }
 
 TerminalRestorer::~TerminalRestorer() { restore_signal_actions(); }
+
+bool TerminalRestorer::restored() const { return saved_terminal.restored; }
 
 void TerminalRestorer::send_on_crash(std::string_view codes) {
   saved_terminal.codes_length = codes.copy(saved_terminal.codes.data(), saved_terminal.codes.size());

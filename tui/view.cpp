@@ -7,7 +7,7 @@
 namespace rdmatop::tui {
 namespace {
 
-/// A signal may be handled on another thread, so a resize or a request to stop has to be looked for.
+/// A signal may be handled on another thread, so poll for a resize or a request to stop.
 constexpr Duration kSignalPeriod = 200ms;
 constexpr Duration kNoticeTime = 10s;
 /// How late a sample may be before the screen says so.
@@ -75,7 +75,7 @@ class EventLoop {
     draw_window(canvas, model_, info_);
     terminal_.show(std::move(canvas));
     ViewState& state = model_.state();
-    // New readings can reorder the rows, and new rows bring a reading forward. Only a key may hurry that loop.
+    // A sample can reorder the rows, and new rows cause an early sample. Limit the rate of that loop, except for keys.
     if (mono_now() >= demand_due_) {
       demand_ = demand_of(model_, slow_sweep_);
       demand_due_ = mono_now() + state.interval / 2;
@@ -103,8 +103,9 @@ Status run_view(Source& source, SnapshotPtr first, const ViewOptions& options, c
   const std::unique_ptr<Feed> feed = source.recording() != nullptr
                                          ? TRY(start_replay_feed(*source.recording(), options.feed, mailbox))
                                          : start_live_feed(source, std::move(first), options.feed, mailbox);
-  // Given back before the Feed is waited for.
-  Terminal terminal = TRY(Terminal::open(options.style));
+  // After the Feed, so that the terminal is restored before the Feed's thread is joined.
+  Terminal terminal(options.style);
+  TRY(terminal.open());
   EventLoop(terminal, *feed, mailbox, options).run(stop);
   return {};
 }

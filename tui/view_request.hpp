@@ -7,7 +7,7 @@
 
 namespace rdmatop::tui {
 
-/// A move in a recording, from where the last one ended.
+/// A move in a recording, from the target of the previous one.
 struct Seek {
   enum class Unit { Samples, Seconds, Tenths, Findings };
   Unit unit = Unit::Samples;

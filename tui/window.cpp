@@ -12,7 +12,7 @@
 namespace rdmatop::tui {
 namespace {
 
-/// `right` comes first where both do not fit.
+/// If both do not fit, `left` is cut short.
 void put_both_ends(Region row, const Line& left, const Line& right) {
   row.take_right(width_of(right) + 1).put(0, 0, right);
   row.take_right(1);
@@ -73,13 +73,13 @@ void draw_replay_track(Region track, const ReplayPosition& replay) {
 
 void draw_replay_banner(Region row, const PageInput& input, const WindowInfo& info) {
   const ReplayPosition& replay = *input.frame.replay;
-  const std::string motion = replay.seeking       ? "seeking"
+  const std::string status = replay.seeking       ? "seeking"
                              : replay.at_end()    ? "ended"
                              : input.state.paused ? "paused"
                                                   : "playing";
   const Line position{
       {fmt::format(" {} / {} ", minutes_and_seconds(replay.elapsed), minutes_and_seconds(replay.length))},
-      {fmt::format("{:<7} {:g}x ", motion, input.state.speed), Tone::Strong}};
+      {fmt::format("{:<7} {:g}x ", status, input.state.speed), Tone::Strong}};
   const Line name{{" REPLAY ", Tone::Warning, true}, {" " + info.recording_name + " ", Tone::Warning}};
   row.take_right(width_of(position)).put(0, 0, position);
   row.take_left(std::min(width_of(name), row.width() - 10)).put(0, 0, name);
@@ -98,7 +98,7 @@ void draw_tabs(Region row, const Model& model) {
   const std::size_t rows = model.listing().size();
   const Line position{
       {fmt::format(" {}/{} ", format_count(model.state().cursor().index + 1), format_count(rows)), Tone::Dim}};
-  const bool scrolls = rows > model.state().viewport().rows && !model.state().overlay;
+  const bool scrolls = rows > model.state().cursor().viewport.rows && !model.state().overlay;
   if (scrolls && width_of(tabs) + width_of(position) <= row.width()) row.put_right(0, position);
 }
 
@@ -157,7 +157,7 @@ void draw_window(Canvas& canvas, Model& model, const WindowInfo& info) {
   if (state.overlay) {
     draw_overlay(region, *state.overlay);
   } else {
-    spec_of(state.page).draw(region, input, {model.listing(), &state.cursor(), state.viewport()});
+    spec_of(state.page).draw(region, input, {model.listing(), state.cursor()});
   }
   draw_tabs(tabs, model);
 }

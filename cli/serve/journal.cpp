@@ -2,33 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "cli/output.hpp"
 #include "core/probe_result.hpp"
 
 namespace rdmatop::cli {
-namespace {
 
-const Finding* find_same_subject(const std::vector<Finding>& findings, const Finding& wanted) {
-  const auto found =
-      std::find_if(findings.begin(), findings.end(), [&](const Finding& f) { return same_subject(f, wanted); });
-  return found == findings.end() ? nullptr : &*found;
-}
-
-}  // namespace
-
-void Journal::follow_findings(const std::vector<Finding>& findings) {
-  for (const Finding& finding : findings) {
-    const Finding* before = find_same_subject(findings_, finding);
-    if (before != nullptr && before->severity >= finding.severity) continue;
+void Journal::follow_findings(const analysis::Assessment& assessment) {
+  const auto changes = episodes_.update(assessment.findings, assessment.snapshot->wall_time);
+  for (const Finding& finding : changes.raised) {
     note(fmt::format("{} {}: {}", name_of(finding.severity), name_of(finding.id), finding.summary));
   }
-  for (const Finding& old : findings_) {
-    if (find_same_subject(findings, old) == nullptr) note(fmt::format("cleared {}: {}", name_of(old.id), old.summary));
+  for (const analysis::Episode& episode : changes.cleared) {
+    note(fmt::format("cleared {}: {}", name_of(episode.latest.id), episode.latest.summary));
   }
-  findings_ = findings;
 }
 
 void Journal::follow_source(const ReaderStatus& status, std::set<std::string>& failing) const {
@@ -53,7 +41,7 @@ void Journal::update(const analysis::Assessment& assessment, const ReaderStatus&
   if (const auto& run = snapshot.probes)
     follow_source({.reader = "probes", .ok = run->error.empty(), .error = run->error}, failing);
   failing_sources_ = std::move(failing);
-  follow_findings(assessment.findings);
+  follow_findings(assessment);
 }
 
 }  // namespace rdmatop::cli

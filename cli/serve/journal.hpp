@@ -2,9 +2,9 @@
 
 #include <set>
 #include <string>
-#include <vector>
 
 #include "analysis/assessment.hpp"
+#include "analysis/episodes.hpp"
 
 namespace rdmatop::cli {
 
@@ -16,10 +16,10 @@ class Journal {
   void update(const analysis::Assessment& assessment, const ReaderStatus& history);
 
  private:
-  void follow_findings(const std::vector<Finding>& findings);
+  void follow_findings(const analysis::Assessment& assessment);
   void follow_source(const ReaderStatus& status, std::set<std::string>& failing) const;
 
-  std::vector<Finding> findings_;
+  analysis::EpisodeTracker episodes_;
   std::set<std::string> failing_sources_;
   bool without_devices_ = false;
 };

@@ -49,7 +49,7 @@ def ports_of(screen):
     return re.findall(r"^ . +(mlx5_\d+):1 ", screen, re.MULTILINE)
 
 
-def test_the_first_screen_has_every_port_in_natural_order_and_who_holds_the_qps(view):
+def test_the_first_screen_has_every_port_in_natural_order_and_who_owns_the_qps(view):
     screen = view.wait_for(
         "node417", "Nothing wrong", r"mlx5_1:1 .*ACTIVE +400G +80G +2.50M +■+·+ .* 40G ", r"4242 +python3 .* 16 "
     )
@@ -67,7 +67,7 @@ def test_sorting_and_filtering_arrange_the_ports_and_the_selection_follows_its_r
     view.wait_for("^ mlx5_2:1 · ACTIVE · 400 Gb/s")
 
 
-def test_a_port_shows_graphs_moving_counters_first_and_its_settings(view):
+def test_a_port_shows_graphs_rising_counters_first_and_its_settings(view):
     view.press("n", "2", "J")
     screen = view.wait_for("^ mlx5_1:1", "Transmit 80 Gb/s", r"packet_seq_err +2k/s +[\d,]+ +hw_counters +\w+")
     assert screen.index("packet_seq_err   ") < screen.index("port_rcv_data") < screen.index("link_downed")
@@ -80,7 +80,7 @@ def test_a_job_leads_to_the_qps_and_srqs_of_its_processes_alone(view):
     view.wait_for(r"slurm:4711 +2 +mlx5_0 +17 ")
     view.press("Enter")
     view.wait_for(
-        "those of slurm:4711",
+        "Only showing slurm:4711",
         "100 +XRC_INI +RTS .* loader",
         "104 +RC +RTS +531676 +4242 +python3 .* ~4k ",
         without=" 666 ",
@@ -101,7 +101,7 @@ def test_a_replay_jumps_to_a_finding_steps_seeks_and_keeps_what_has_cleared(view
     view.press("]", "5")
     view.wait_for("0:20 / 0:39", "packet_loss +mlx5_1:1 +02:14:11 +not yet", "Evidence +.*packet_seq_err")
     view.press("n")
-    view.wait_for("No finding is raised later")
+    view.wait_for("No later finding")
     view.press(*"+" * 5, "Space")
     view.wait_for(r"0:39 / 0:39 ended +64x", r"packet_loss +mlx5_1:1 +02:14:11 +02:14:\d\d")
 

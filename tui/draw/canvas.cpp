@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
+
 namespace rdmatop::tui {
 
 Canvas::Canvas(int width, int height)
@@ -50,16 +52,18 @@ Region Region::padded() const {
 
 void Region::put(int x, int y, const Line& line) const {
   if (y < 0 || y >= height_ || x < 0 || x >= width_) return;
-  const int start = x;
   for (const Span& span : line) {
-    for (const char32_t glyph : to_columns(span.text)) {
-      if (x < width_) {
-        at(x++, y) = {glyph, span.tone, span.inverse};
-        continue;
+    const std::string safe = printable(span.text);
+    for (std::string_view rest = safe; !rest.empty();) {
+      const Glyph glyph = take_glyph(rest);
+      for (std::size_t part = 0; part < glyph.width; ++part) {
+        if (x == width_) {
+          if (at(x - 1, y).glyph == kWideTail) at(x - 2, y).glyph = U' ';
+          at(x - 1, y).glyph = U'…';
+          return;
+        }
+        at(x++, y) = {part == 0 ? glyph.code : kWideTail, span.tone, span.inverse};
       }
-      if (at(x - 1, y).glyph == kWideTail && x - 2 >= start) at(x - 2, y).glyph = U' ';
-      at(x - 1, y).glyph = U'…';
-      return;
     }
   }
 }

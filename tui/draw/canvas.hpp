@@ -8,6 +8,9 @@
 
 namespace rdmatop::tui {
 
+/// In the cell that the right half of a wide character covers.
+inline constexpr char32_t kWideTail = 0;
+
 struct Cell {
   char32_t glyph = U' ';
   Tone tone = Tone::Plain;
@@ -16,7 +19,7 @@ struct Cell {
   bool operator==(const Cell&) const = default;
 };
 
-/// A screenful of cells. Everything is drawn here, and only Terminal knows how it gets to the user.
+/// A screenful of cells. Everything is drawn here, and Terminal sends it to the screen.
 class Canvas {
  public:
   Canvas(int width, int height);
@@ -63,7 +66,7 @@ class Region {
   int x_ = 0, y_ = 0, width_, height_;
 };
 
-/// What stands for a glyph on a terminal without Unicode.
+/// What replaces a glyph on a terminal without Unicode.
 char ascii_for(char32_t glyph);
 
 }  // namespace rdmatop::tui

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kEighths = 8;
 constexpr int kScaleWidth = 5;
-/// A graph starts out this many samples wide, and takes in more as they come, up to the usual or one a column.
+/// A graph starts out this many samples wide, and grows to kUsualPoints, or to one sample a column.
 constexpr int kMinPoints = 20;
 constexpr int kUsualPoints = 60;
 
@@ -55,7 +55,7 @@ void draw_columns(Region area, const PointSeries& series, const Plot& plot, int 
     const int first = x * points / area.width();
     std::optional<float> value;
     for (int i = first; i == first || i < (x + 1) * points / area.width(); ++i) {
-      value = std::max(value, point_at(series, plot.metric, i, points));
+      if (const auto point = point_at(series, plot.metric, i, points)) value = std::max(value.value_or(0), *point);
     }
     if (!value) continue;
     const int eighths = std::max(1, static_cast<int>(std::lround(*value / top * kEighths * area.height())));
@@ -71,8 +71,8 @@ void draw_graph(Region region, const PointSeries& series, const Plot& plot) {
   Region axis = region.take_bottom(1);
   const Region scale = region.take_left(kScaleWidth);
   const int points = std::clamp(static_cast<int>(series.size()), kMinPoints, std::max(region.width(), kUsualPoints));
-  const std::optional<double> peak = peak_of(series, plot.metric, points);
-  const double top = scale_for(peak.value_or(0) * plot.factor);
+  const double peak = peak_of(series, plot.metric, points).value_or(0);
+  const double top = scale_for(peak * plot.factor);
   for (int y = 0; y < scale.height(); ++y) scale.put_right(y, {{"│", Tone::Dim}});
   if (peak > 0) scale.put_right(0, {{format_si(top) + "┤", Tone::Dim}});
   draw_columns(region, series, plot, points, top / plot.factor);
@@ -96,11 +96,9 @@ Plot traffic_plot(const PointSeries& series, std::string title, Metric data, Met
 Line bar(std::optional<double> share, int width, Tone tone) {
   if (!share) return {};
   const int lit = static_cast<int>(std::lround(std::clamp(*share, 0.0, 1.0) * width));
-  Line line{{"", tone}, {"", Tone::Dim}};
-  for (int x = 0; x < width; ++x) {
-    const bool trace = x == 0 && *share > 0;
-    line[x < lit || trace ? 0 : 1].text += x < lit ? "■" : trace ? "▪" : "·";
-  }
+  Line line(lit, {"■", tone});
+  if (lit == 0 && *share > 0) line.push_back({"▪", tone});
+  line.resize(width, {"·", Tone::Dim});
   return line;
 }
 
@@ -110,7 +108,7 @@ Line sparkline(const PointSeries& series, Metric metric, double top, int width, 
   Line line;
   for (int x = 0; x < width; ++x) {
     const std::optional<float> value = point_at(series, metric, x, width);
-    if (value > 0) {
+    if (value.value_or(0) > 0) {
       line.push_back(block(2 + static_cast<int>(std::lround(std::min(*value / top, 1.0) * kSteps)), tone));
     } else {
       line.push_back(block(value ? 1 : 0, Tone::Dim));
@@ -128,7 +126,7 @@ std::string format_si_with(double value, std::string_view unit) {
 std::optional<double> peak_of(const PointSeries& series, Metric metric, std::size_t points) {
   std::optional<float> peak;
   for (std::size_t i = series.size() - std::min(points, series.size()); i < series.size(); ++i) {
-    peak = std::max(peak, series[i][metric]);
+    if (const auto value = series[i][metric]) peak = std::max(peak.value_or(0), *value);
   }
   return peak;
 }

@@ -7,7 +7,7 @@
 
 namespace rdmatop::tui {
 
-/// `share` of `width` cells; less than half a cell leaves a trace. Blank where it is unknown.
+/// `share` of `width` cells; less than half a cell is a small square. Blank where it is unknown.
 Line bar(std::optional<double> share, int width, Tone tone);
 /// The last `width` points, the newest on the right, with `top` at full height. Unknown points are gaps.
 Line sparkline(const PointSeries& series, Metric metric, double top, int width, Tone tone);

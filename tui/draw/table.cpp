@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kMaxTextWidth = 40;
 constexpr int kMinProseWidth = 12;
-/// Up to this many rows are all measured, so that columns hold still while scrolling.
+/// Up to this many rows are all measured, so that column widths do not change while scrolling.
 constexpr std::size_t kMeasuredRows = 300;
 
 struct Slot {
@@ -27,19 +27,19 @@ int total_width(const std::vector<Slot>& slots, int gap) {
 std::vector<Slot> measure_columns(const TableView& table, const PageInput& input, int width) {
   const Listing& listing = table.listing;
   const bool measure_all = listing.size() <= kMeasuredRows;
-  const std::size_t first = measure_all ? 0 : table.viewport.top;
-  const std::size_t end = measure_all ? listing.size() : std::min(listing.size(), first + table.viewport.rows);
+  const std::size_t first = measure_all ? 0 : table.cursor.viewport.top;
+  const std::size_t end = measure_all ? listing.size() : std::min(listing.size(), first + table.cursor.viewport.rows);
   std::vector<Slot> slots;
   for (std::size_t column = 0; column < listing.column_count(); ++column) {
     Slot slot{column, listing.heading(column)};
-    const bool sorted = table.cursor != nullptr && table.cursor->sort_column == column;
+    const bool sorted = table.cursor.sort_column == column;
     if (sorted) slot.heading.drop_rank = 0;
     if (input.state.bytes && slot.heading.title == kBitRateTitle) slot.heading.title = "B/s";
     int content = 0;
     for (std::size_t index = first; index < end && !slot.stretches(); ++index) {
       content = std::max(content, width_of(listing.cell(index, column, {input})));
     }
-    // A column that can be spared is cut short sooner than dropped.
+    // Shorten an optional column, so that it is less likely to be dropped.
     const int widest = slot.heading.drop_rank > 0 ? std::max(kMinProseWidth, width / 4) : kMaxTextWidth;
     slot.width = std::max({std::min(content, widest), slot.heading.min_width, width_of(slot.heading.title)});
     if (content > 0 || slot.stretches() || slot.heading.drop_rank == 0) slots.push_back(slot);
@@ -82,25 +82,25 @@ void put_in_slot(Region row, const Slot& slot, const Line& content) {
   cell.put(slot.heading.layout == Layout::Number ? std::max(0, slot.width - width_of(content)) : 0, 0, content);
 }
 
-void draw_headings(Region rule, Region row, const std::vector<Slot>& slots, const Cursor* cursor) {
+void draw_headings(Region rule, Region row, const std::vector<Slot>& slots, const Cursor& cursor) {
   std::string_view group;
   for (const Slot& slot : slots) {
     if (slot.heading.group != group && !slot.heading.group.empty()) {
       rule.put(slot.x, 0, {{" " + std::string(slot.heading.group) + " ", Tone::Strong}});
     }
     group = slot.heading.group;
-    const bool sorted = cursor != nullptr && cursor->sort_column == slot.column;
+    const bool sorted = cursor.sort_column == slot.column;
     put_in_slot(row, slot, {{std::string(slot.heading.title), sorted ? Tone::Accent : Tone::Dim}});
     if (!sorted) continue;
     const int title_end = slot.heading.layout == Layout::Number ? slot.width : width_of(slot.heading.title);
-    row.put(slot.x + title_end, 0, {{cursor->descending ? "▾" : "▴", Tone::Accent}});
+    row.put(slot.x + title_end, 0, {{cursor.descending ? "▾" : "▴", Tone::Accent}});
   }
 }
 
 void scroll_to_selection(const TableView& table, int rows) {
-  Viewport& viewport = table.viewport;
+  Viewport& viewport = table.cursor.viewport;
   viewport.rows = std::max(rows, 1);
-  const std::size_t selected = table.cursor != nullptr ? table.cursor->index : 0;
+  const std::size_t selected = table.cursor.index;
   viewport.top = std::min(viewport.top, table.listing.size() - std::min(table.listing.size(), viewport.rows));
   viewport.top = std::clamp(viewport.top, selected - std::min(selected, viewport.rows - 1), selected);
 }
@@ -134,15 +134,15 @@ void draw_table(Region region, const PageInput& input, const TableView& table, c
   Region headings = region.take_top(1);
   headings.take_left(1);
   draw_headings(rule, headings, slots, table.cursor);
-  // Reversed, a chart would read upside down.
+  // The highlight stops before a chart, which would look upside down in inverse video.
   const auto chart =
       std::find_if(slots.begin(), slots.end(), [](const Slot& s) { return s.heading.layout == Layout::Chart; });
-  for (std::size_t index = table.viewport.top; index < table.listing.size() && region.height() > 0; ++index) {
+  for (std::size_t index = table.cursor.viewport.top; index < table.listing.size() && region.height() > 0; ++index) {
     Region row = region.take_top(1);
     for (const Slot& slot : slots) {
       put_in_slot(row.padded(), slot, table.listing.cell(index, slot.column, {input, slot.width}));
     }
-    if (table.cursor != nullptr && table.cursor->index == index) {
+    if (table.shows_selection && table.cursor.index == index) {
       row.take_left(chart == slots.end() ? row.width() : chart->x + 1).highlight();
     }
   }
@@ -151,7 +151,7 @@ void draw_table(Region region, const PageInput& input, const TableView& table, c
 void draw_table_and_details(Region region, const PageInput& input, const TableView& table, const Line& title,
                             std::string_view when_empty, int detail_rows) {
   constexpr int kMinPaneRows = 4;
-  const Document details = table.listing.details(table.cursor->index, input);
+  const Document details = table.listing.details(table.cursor.index, input);
   const int rows = std::max(std::min(detail_rows, region.height() / 2), region.height() - table.rows_wanted() - 1);
   if (!details.empty() && rows >= kMinPaneRows) {
     Region pane = region.take_bottom(rows);

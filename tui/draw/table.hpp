@@ -12,13 +12,13 @@ inline constexpr int kTableHeadRows = 2;
 
 struct TableView {
   const Listing& listing;
-  const Cursor* cursor;  ///< Null for a table that only stands beside the page's own.
-  Viewport& viewport;
+  Cursor& cursor;
+  bool shows_selection = true;
 
   int rows_wanted() const;
 };
 
-/// A line across the top of `region`, with a title in it, which is then cut off.
+/// Takes the top row of `region` and draws a line with a title there.
 void draw_rule(Region& region, const Line& title);
 /// Scrolls the viewport to the selection. `when_empty` says why there may be no row.
 void draw_table(Region region, const PageInput& input, const TableView& table, const Line& title,

@@ -10,7 +10,6 @@
 
 #include "analysis/analyzer.hpp"
 #include "core/source.hpp"
-#include "os/unique_fd.hpp"
 #include "tui/frame.hpp"
 #include "tui/line.hpp"
 #include "tui/view_request.hpp"
@@ -26,20 +25,21 @@ class Mailbox {
   };
 
   Mailbox();
+  ~Mailbox();
   void post(FramePtr frame);
   void post(Span notice);
-  /// Readable while there is update.
-  int fd() const { return event_fd_.get(); }
+  /// Readable while there is an Update.
+  int fd() const { return event_fd_; }
   Update take();
 
  private:
-  UniqueFd event_fd_;
+  int event_fd_;
   std::mutex mutex_;
   Update update_;
 };
 
-/// Makes Frames on a thread of its own, so that no read, analysis or seek holds up a key. It has posted its first
-/// Frame by the time that it is returned.
+/// Makes Frames on a thread of its own, so that no read, analysis or seek delays a key. The start functions
+/// return after the first Frame has been posted.
 class Feed {
  public:
   virtual ~Feed() = default;

@@ -45,37 +45,29 @@ std::optional<std::size_t> Player::nearest_mark(int direction) const {
   return direction < 0 && scan_.next >= target_ ? before : std::nullopt;
 }
 
-Status Player::read_into(Pass& pass) const {
-  pass.history.add(pass.analyzer.update(TRY(recording_.at(pass.next++))));
-  return {};
+Result<std::vector<Finding>> Player::read_into(Pass& pass) const {
+  return pass.history.add(pass.analyzer.update(TRY(recording_.at(pass.next++))));
 }
 
 void Player::restart_at(std::size_t index) {
-  std::vector<Episode> cleared = scan_.history.frame().timeline;
-  std::erase_if(cleared, [&](const Episode& e) { return !e.cleared || *e.cleared > recording_.time_at(index); });
+  std::vector<analysis::Episode> cleared = scan_.history.frame().timeline;
+  std::erase_if(cleared, [&](const auto& e) { return !e.cleared || e.end > recording_.time_at(index); });
   shown_ = {analysis::Analyzer(options_), ViewHistory(std::move(cleared)), index};
 }
 
 Status Player::advance() {
-  // The run-up fills the graphs and the rules' windows, and bounds what a seek costs.
+  // Start a fixed number of samples early: enough to fill the graphs and the rules' windows, and cheap on any seek.
   const std::size_t warm_up = target_ - std::min(target_, ViewHistory::kPoints);
   if (shown_.next > target_ || shown_.next < warm_up) restart_at(warm_up);
-  return read_into(shown_);
+  TRY(read_into(shown_));
+  return {};
 }
 
 Duration Player::gap() const { return at_end() ? 0s : recording_.time_at(target_ + 1) - recording_.time_at(target_); }
 
 void Player::scan_one() {
-  const analysis::AssessmentPtr before = scan_.history.frame().assessment;
-  if (!read_into(scan_)) return;
-  for (const Finding& finding : scan_.history.frame().assessment->findings) {
-    const auto as_bad = [&](const Finding& was) {
-      return same_subject(was, finding) && was.severity >= finding.severity;
-    };
-    if (before && std::any_of(before->findings.begin(), before->findings.end(), as_bad)) continue;
-    marks_.push_back({scan_.next - 1, finding.severity});
-    return;
-  }
+  const Result<std::vector<Finding>> raised = read_into(scan_);
+  if (raised && !raised->empty()) marks_.push_back({scan_.next - 1, raised->front().severity});
 }
 
 ReplayPosition Player::replay() const {

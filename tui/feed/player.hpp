@@ -11,17 +11,17 @@
 
 namespace rdmatop::tui {
 
-/// A place in a recording, with the analysis that leads up to it. It works a sample at a time and has no clock, so
-/// its caller can pace it and interrupt it.
+/// A position in a recording, with the analysis up to it. It reads one sample a call and has no clock, so the caller
+/// sets the speed and can interrupt it.
 class Player {
  public:
   Player(const Recording& recording, const analysis::AnalyzerOptions& options);
 
-  /// Sets the target. False where that is a finding and the scan has found none that way.
+  /// False for a seek to a finding, if the scan has found none in that direction.
   bool set_target(const Seek& seek);
   bool arrived() const { return shown_.next == target_ + 1; }
   bool at_end() const { return target_ + 1 == recording_.size(); }
-  /// Analyses one sample on the way to the target. One that cannot be read is passed over.
+  /// Analyses one sample on the way to the target. One that cannot be read is skipped.
   Status advance();
   /// The recorded time from the target to the sample after it.
   Duration gap() const;
@@ -41,7 +41,8 @@ class Player {
     std::size_t next = 0;
   };
 
-  Status read_into(Pass& pass) const;
+  /// Returns the findings that the sample raised.
+  Result<std::vector<Finding>> read_into(Pass& pass) const;
   std::size_t index_after(Duration offset) const;
   std::optional<std::size_t> nearest_mark(int direction) const;
   void restart_at(std::size_t index);

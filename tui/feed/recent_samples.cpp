@@ -31,8 +31,8 @@ std::uint64_t bytes_without_tables(const Snapshot& snapshot) {
 
 }  // namespace
 
-/// A sweep makes a new table with every sample, and a few large ones would push all the history out. So a table
-/// stands in for its successors until it has earned its memory; it carries its own times.
+/// Every sample can have a new QP table, and a few large ones would use all the memory. So reuse the previous table
+/// until the new one is enough newer that kSpan of tables fits in max_bytes_. A table has its own read times.
 SnapshotPtr RecentSamples::with_fewer_tables(SnapshotPtr snapshot) const {
   if (entries_.empty()) return snapshot;
   std::uint64_t all_tables = 0;

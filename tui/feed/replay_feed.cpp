@@ -9,7 +9,7 @@
 namespace rdmatop::tui {
 namespace {
 
-/// A longer gap between two samples is skipped.
+/// A longer gap between two samples is played in this time.
 constexpr Duration kMaxGap = 10s;
 /// How often a long seek or scan shows its progress.
 constexpr Duration kProgressPeriod = 250ms;
@@ -34,19 +34,13 @@ class ReplayFeed final : public Feed {
 
   void follow(const ViewRequest& request) override {
     const std::lock_guard lock(mutex_);
-    asked_.seeks.insert(asked_.seeks.end(), request.actions.seeks.begin(), request.actions.seeks.end());
+    for (const Seek& seek : request.actions.seeks) asked_.actions.seeks.push_back(seek);
     asked_.paused = request.paused;
     asked_.speed = request.speed;
     changed_.notify_one();
   }
 
  private:
-  struct Controls {
-    std::vector<Seek> seeks;
-    bool paused = false;
-    double speed = 1;
-  };
-
   /// Does the one most urgent piece of work, or waits for some.
   void work(const std::stop_token& stop) {
     take_controls();
@@ -61,20 +55,21 @@ class ReplayFeed final : public Feed {
       if (player_.scanned() || mono_now() - posted_at_ > kProgressPeriod) post_position();
     } else {
       std::unique_lock lock(mutex_);
-      changed_.wait_until(lock, stop, due(),
-                          [&] { return !asked_.seeks.empty() || asked_.paused != paused_ || asked_.speed != speed_; });
+      changed_.wait_until(lock, stop, due(), [&] {
+        return !asked_.actions.seeks.empty() || asked_.paused != paused_ || asked_.speed != speed_;
+      });
     }
   }
 
   void take_controls() {
     std::unique_lock lock(mutex_);
-    const std::vector<Seek> seeks = std::exchange(asked_.seeks, {});
+    const std::vector<Seek> seeks = std::exchange(asked_.actions.seeks, {});
     if (paused_ && !asked_.paused) arrived_at_ = mono_now();
     paused_ = asked_.paused;
     speed_ = asked_.speed;
     lock.unlock();
     if (seeks.empty()) return;
-    // Keys pressed in a row add up; a later one calls off a long search.
+    // Keys pressed in a row add up; a later one cancels a long search.
     if (mono_now() - seek_asked_at_ > kProgressPeriod) seeks_.clear();
     seek_asked_at_ = mono_now();
     seeks_.insert(seeks_.end(), seeks.begin(), seeks.end());
@@ -89,7 +84,7 @@ class ReplayFeed final : public Feed {
     if (player_.set_target(seeks_.front())) {
       seeks_.pop_front();
     } else if (player_.scanned()) {
-      mailbox_.post(Span{seeks_.front().amount > 0 ? "No finding is raised later" : "No finding is raised earlier"});
+      mailbox_.post(Span{seeks_.front().amount > 0 ? "No later finding" : "No earlier finding"});
       seeks_.pop_front();
       post_position();
     } else {
@@ -110,10 +105,13 @@ class ReplayFeed final : public Feed {
 
   void arrive() {
     arrived_at_ = posted_at_ = mono_now();
-    if (FramePtr frame = player_.frame()) mailbox_.post(posted_ = std::move(frame));
+    if (FramePtr frame = player_.frame()) {
+      posted_ = std::move(frame);
+      mailbox_.post(posted_);
+    }
   }
 
-  /// The Frame that is on the screen, with the replay as it is now.
+  /// The Frame that is on the screen, with the current position.
   void post_position() {
     auto frame = std::make_shared<Frame>(*posted_);
     frame->replay = player_.replay();
@@ -126,13 +124,13 @@ class ReplayFeed final : public Feed {
   Mailbox& mailbox_;
   FramePtr posted_;
   MonoTime arrived_at_, posted_at_, seek_asked_at_;
-  std::deque<Seek> seeks_;  ///< One to a finding waits here for the scan to get that far.
+  std::deque<Seek> seeks_;  ///< A seek to a finding waits here until the scan finds one.
   bool paused_ = false;
   double speed_ = 1;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  Controls asked_;
+  ViewRequest asked_;
   std::jthread thread_;
 };
 

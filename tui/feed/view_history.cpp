@@ -19,9 +19,12 @@ void add_to_total(Point& total, const Point& point, bool first_port_of_device) {
   }
 }
 
-/// Scrolling through QPs brings Snapshots forward in which only the QPs are new.
+/// Scrolling through QPs causes extra Snapshots in which only the QPs were read again.
 bool has_same_counters(const Snapshot& before, const Snapshot& now) {
-  const auto unread = [](const Device& a, const Device& b) { return a.name == b.name && a.read_at == b.read_at; };
+  const auto unread = [](const Device& a, const Device& b) {
+    return a.name == b.name && a.read_at == b.read_at &&
+           std::ranges::equal(a.ports, b.ports, {}, &Port::number, &Port::number);
+  };
   return std::equal(before.devices.begin(), before.devices.end(), now.devices.begin(), now.devices.end(), unread) &&
          std::any_of(now.devices.begin(), now.devices.end(), [](const Device& device) { return !device.stale; });
 }
@@ -33,9 +36,7 @@ void push_point(PointSeries& series, const Point& point) {
 
 }  // namespace
 
-ViewHistory::ViewHistory(std::vector<Episode> cleared) { frame_.timeline = std::move(cleared); }
-
-void ViewHistory::add(analysis::AssessmentPtr assessment) {
+std::vector<Finding> ViewHistory::add(analysis::AssessmentPtr assessment) {
   const Snapshot& now = *assessment->snapshot;
   if (!frame_.assessment) {
     frame_.watched_since = now.wall_time;
@@ -47,13 +48,15 @@ void ViewHistory::add(analysis::AssessmentPtr assessment) {
     remember_qps(frame_.snapshot(), now);
   }
   if (frame_.host.empty() || !has_same_counters(frame_.snapshot(), now)) extend_series(*assessment);
-  extend_timeline(*assessment);
+  analysis::EpisodeTracker::Changes changes = episodes_.update(assessment->findings, now.wall_time);
+  update_timeline(changes.cleared);
   if (now.probes) {
     for (const ProbeResult& result : now.probes->results) {
       frame_.probes[port_name(result.device, result.port)] = now.probes;
     }
   }
   frame_.assessment = std::move(assessment);
+  return std::move(changes.raised);
 }
 
 void ViewHistory::extend_series(const analysis::Assessment& now) {
@@ -71,27 +74,12 @@ void ViewHistory::extend_series(const analysis::Assessment& now) {
   frame_.ports = std::move(present);
 }
 
-void ViewHistory::extend_timeline(const analysis::Assessment& now) {
-  std::vector<Episode> earlier = std::move(frame_.timeline);
-  std::vector<Episode>& timeline = frame_.timeline = {};
-  for (const Finding& finding : now.findings) {
-    Episode episode{std::make_shared<const Finding>(finding), now.snapshot->wall_time};
-    episode.worst = episode.finding;
-    const auto standing = std::find_if(earlier.begin(), earlier.end(), [&](const Episode& known) {
-      return !known.cleared && same_subject(*known.finding, finding);
-    });
-    if (standing != earlier.end()) {
-      episode.raised = standing->raised;
-      if (standing->worst->severity > finding.severity) episode.worst = standing->worst;
-      earlier.erase(standing);
-    }
-    timeline.push_back(std::move(episode));
-  }
-  earlier.resize(std::min(earlier.size(), kClearedEpisodes));
-  for (Episode& episode : earlier) {
-    if (!episode.cleared) episode = {episode.worst, episode.raised, now.snapshot->wall_time, episode.worst};
-    timeline.push_back(std::move(episode));
-  }
+void ViewHistory::update_timeline(const std::vector<analysis::Episode>& just_cleared) {
+  std::vector<analysis::Episode>& timeline = frame_.timeline;
+  std::erase_if(timeline, [](const analysis::Episode& episode) { return !episode.cleared; });
+  timeline.insert(timeline.begin(), just_cleared.begin(), just_cleared.end());
+  timeline.resize(std::min(timeline.size(), kClearedEpisodes));
+  timeline.insert(timeline.begin(), episodes_.active().begin(), episodes_.active().end());
 }
 
 void ViewHistory::remember_qps(const Snapshot& before, const Snapshot& now) {

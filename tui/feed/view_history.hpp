@@ -15,17 +15,19 @@ class ViewHistory {
   static constexpr std::size_t kClearedEpisodes = 500;
 
   /// `cleared` are episodes from before the first Assessment, the latest first.
-  explicit ViewHistory(std::vector<Episode> cleared = {});
+  explicit ViewHistory(std::vector<analysis::Episode> cleared = {}) : frame_{.timeline = std::move(cleared)} {}
 
-  void add(analysis::AssessmentPtr assessment);
+  /// Returns the findings that are new or more severe, the worst first.
+  std::vector<Finding> add(analysis::AssessmentPtr assessment);
   /// Has no Assessment before the first add().
   const Frame& frame() const { return frame_; }
 
  private:
   void extend_series(const analysis::Assessment& now);
-  void extend_timeline(const analysis::Assessment& now);
+  void update_timeline(const std::vector<analysis::Episode>& just_cleared);
   void remember_qps(const Snapshot& before, const Snapshot& now);
 
+  analysis::EpisodeTracker episodes_;
   Frame frame_;
 };
 

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "analysis/assessment.hpp"
 #include "catalog/thresholds.hpp"
-#include "tui/line.hpp"
+#include "tui/listing.hpp"
 
-/// How values look, wherever they stand.
+/// How values look, on every page.
 namespace rdmatop::tui {
 
 inline constexpr const char* kEstimated = "~";
@@ -22,25 +23,22 @@ Line count_cell(std::optional<std::uint64_t> count);
 /// Without separators, as other tools take it: a PID, a QPN.
 Line id_cell(std::optional<std::int64_t> id);
 Line bytes_cell(std::optional<std::uint64_t> bytes);
+/// One or two names, or "3 devices".
+std::string device_list(const std::vector<std::string>& devices);
 /// 12.4k, or a dim 0.
 Line rate_cell(std::optional<double> per_second, Tone tone = Tone::Plain);
-/// +12/s, -3/s, or a dim 0.
-Line growth_cell(std::optional<double> per_second);
-/// Puts kEstimated before a value.
+/// Puts kEstimated before a known value.
 Line estimated_if(bool estimated, Line value);
 
-/// "87%", and which limit that is once it is near.
+/// "87%", and the kind of limit too from the warning threshold on.
 Line limit_cell(const analysis::Limit* limit, const Thresholds& thresholds);
 /// "870 of 1,000 cgroup objects, full in 2 min"
 Span describe(const analysis::Limit& limit, const Thresholds& thresholds);
 
-Span port_state(const Device& device, const Port& port);
 /// A sign that tells the severities apart without colour.
 Span severity_mark(Severity severity);
 /// The sign and the word.
 Span severity_label(Severity severity);
-/// "mlx5_0:1", "mlx5_0 pid 17", "host"
-std::string place_of(const Finding& finding);
 /// Joins with a dim dot.
 void append_fact(Line& line, Span fact);
 
@@ -51,6 +49,13 @@ std::optional<double> as_number(const std::optional<T>& value) {
 template <class T>
 std::optional<double> as_number(T value) {
   return static_cast<double>(value);
+}
+
+/// A column that shows `value` of each row with `format`, and sorts by it. `value` is a function or a member of Row.
+template <class Row, class Value, class Format, class... Options>
+Column<Row> number_column(Heading heading, Value value, Format format, Options... options) {
+  return {heading, [=](const Row& row, const CellContext&) { return format(std::invoke(value, row), options...); },
+          [=](const Row& row) { return as_number(std::invoke(value, row)); }};
 }
 
 }  // namespace rdmatop::tui

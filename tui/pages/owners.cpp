@@ -37,7 +37,7 @@ OwnerIndex::Entry OwnerIndex::find(std::optional<int> pid, const std::string& ke
     const auto found = processes_.find(*pid);
     return found != processes_.end() ? found->second : Entry{nullptr, unscoped_};
   }
-  // An unknown owner has no module, as its QPs have none.
+  // An empty module name matches the unknown owner.
   Entry found{nullptr, unscoped_};
   for (const Entry& entry : others_) {
     if (entry.owner->kernel_module == kernel_module && (found.owner == nullptr || entry.in_scope)) found = entry;
@@ -50,23 +50,13 @@ std::string owner_name(const Owner* owner, const std::string& kernel_module) {
   return owner != nullptr ? owner->process.command : "";
 }
 
-std::optional<double> leading_letters(std::string_view text) {
-  constexpr std::size_t kLettersInDouble = 6;
-  if (text.empty()) return std::nullopt;
-  double number = 0;
-  for (std::size_t i = 0; i < kLettersInDouble; ++i) {
-    number = number * 256 + (i < text.size() ? static_cast<unsigned char>(text[i]) : 0);
-  }
-  return number;
-}
-
 void draw_scope(Region& region, const ViewState& state) {
   if (!state.owner) return;
-  region.take_top(1).padded().put(0, 0, {{"Showing those of "}, {state.owner->name, Tone::Strong}});
+  region.take_top(1).padded().put(0, 0, {{"Only showing "}, {state.owner->name, Tone::Strong}});
 }
 
 std::string_view why_no_owner(const Frame& frame) {
-  return shows_resources(frame) ? "No process is seen to hold RDMA resources."
+  return shows_resources(frame) ? "No visible process owns RDMA resources."
                                 : "Unknown: RDMA netlink does not show these devices.";
 }
 

@@ -8,10 +8,10 @@
 #include "tui/draw/canvas.hpp"
 #include "tui/state.hpp"
 
-/// Who holds what: how the Processes screen groups it, and how the QP screen is narrowed to one of its rows.
+/// How the Processes screen groups owners, and how the QP screen shows only one of them.
 namespace rdmatop::tui {
 
-/// The process or kernel module over all devices; or with `by_job` its job, where it has one. `name` is for people.
+/// The process or kernel module over all devices; or with `by_job` its job, if it has one.
 Subject owner_of(const Owner& owner, bool by_job);
 
 /// The owners of one device's QPs and SRQs.
@@ -33,9 +33,7 @@ class OwnerIndex {
 
 /// The command, "[ib_core]" for the kernel, or empty where unknown.
 std::string owner_name(const Owner* owner, const std::string& kernel_module);
-/// A number that sorts as the start of `text` does, which is far quicker than comparing names.
-std::optional<double> leading_letters(std::string_view text);
-/// Says so on the top row of `region`, which is cut off, while the QP screen is narrowed.
+/// If the QP screen shows only one owner, takes the top row of `region` and names the owner there.
 void draw_scope(Region& region, const ViewState& state);
 std::string_view why_no_owner(const Frame& frame);
 /// `what` is "QPs" or "SRQs".

@@ -10,7 +10,7 @@ const PageSpec& spec_of(Page page) {
   static constexpr std::array<const PageSpec*, kPageCount> kSpecs{
       &kOverviewPage, &kCountersPage, &kSettingsPage, &kProcessesPage, &kJobsPage,
       &kQpsPage,      &kSrqsPage,     &kFindingsPage, &kUncheckedPage, &kProbesPage};
-  return *kSpecs[static_cast<std::size_t>(page)];
+  return **std::ranges::find(kSpecs, page, &PageSpec::page);
 }
 
 std::size_t screen_of(Page page) {
@@ -18,13 +18,18 @@ std::size_t screen_of(Page page) {
   return std::find_if(kScreens.begin(), kScreens.end(), has_page) - kScreens.begin();
 }
 
-void draw_side_table(Region region, const PageInput& input, Listing& listing, std::string_view title,
+std::optional<Page> other_page(Page page) {
+  const Screen& screen = kScreens[screen_of(page)];
+  return page == screen.page ? screen.other_page : screen.page;
+}
+
+void draw_side_table(Region region, const PageInput& input, Listing listing, std::string_view title,
                      std::string_view when_empty) {
-  listing.arrange({}, input);
-  Viewport viewport;
-  draw_table(region, input, {listing, nullptr, viewport}, {{std::string(title), Tone::Strong}}, when_empty);
-  if (listing.size() > viewport.rows) {
-    region.put_right(0, {{" " + format_count(listing.size() - viewport.rows) + " more ", Tone::Dim}});
+  Cursor cursor;
+  listing.arrange(cursor, input);
+  draw_table(region, input, {listing, cursor, false}, {{std::string(title), Tone::Strong}}, when_empty);
+  if (listing.size() > cursor.viewport.rows) {
+    region.put_right(0, {{" " + format_count(listing.size() - cursor.viewport.rows) + " more ", Tone::Dim}});
   }
 }
 

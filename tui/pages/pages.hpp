@@ -10,7 +10,10 @@
 namespace rdmatop::tui {
 
 struct PageSpec {
-  ListingPtr (*list)(const PageInput&);
+  Page page;
+  std::string_view name;   ///< In the key bar, for the key that switches to it.
+  std::string_view opens;  ///< In the key bar: what Enter opens. Empty for nothing.
+  Listing (*list)(const PageInput&);
   void (*draw)(Region, const PageInput&, const TableView&);
 };
 
@@ -26,7 +29,7 @@ struct Screen {
   std::optional<Page> other_page;
 };
 
-/// In the order of their digits.
+/// In the order of their keys, 1 to 6.
 inline constexpr std::array<Screen, 6> kScreens{{
     {"Overview", Page::Overview},
     {"Port", Page::Counters, Page::Settings},
@@ -36,10 +39,12 @@ inline constexpr std::array<Screen, 6> kScreens{{
     {"Probes", Page::Probes},
 }};
 
-/// Its place in kScreens.
+/// The page that shares a screen with `page`, if any.
+std::optional<Page> other_page(Page page);
+/// Its index in kScreens.
 std::size_t screen_of(Page page);
-/// Draws a page's table, in the page's own order and without a selection, as a part of another page.
-void draw_side_table(Region region, const PageInput& input, Listing& listing, std::string_view title,
+/// Draws a page's table, in its default order and without a selection, as a part of another page.
+void draw_side_table(Region region, const PageInput& input, Listing listing, std::string_view title,
                      std::string_view when_empty);
 
 }  // namespace rdmatop::tui

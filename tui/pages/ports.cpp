@@ -7,6 +7,19 @@
 
 namespace rdmatop::tui {
 
+Span PortView::state() const {
+  if (device().stale) return {"STALE", Tone::Warning};
+  const Tone not_active = port().state == PortState::Down ? Tone::Critical : Tone::Warning;
+  return {std::string(name_of(port().state)), port().active() ? Tone::Good : not_active};
+}
+
+const Finding* PortView::worst_finding(const Frame& frame) const {
+  for (const Finding& finding : frame.assessment->findings) {
+    if (finding.device == device().name && (!finding.port || finding.port == port().number)) return &finding;
+  }
+  return nullptr;
+}
+
 std::vector<PortView> all_ports(const Frame& frame) {
   std::vector<PortView> ports;
   for (const analysis::DeviceActivity& device : frame.assessment->devices) {
@@ -28,12 +41,12 @@ void draw_port_heading(Region& region, const PageInput& input) {
   Line line;
   if (!view) {
     const Subject& gone = input.state.port;
-    row.put(0, 0, {{gone.port ? port_name(gone.device, *gone.port) + " is not there now" : "No port", Tone::Warning}});
+    row.put(0, 0, {{gone.port ? port_name(gone.device, *gone.port) + " has disappeared" : "No port", Tone::Warning}});
     return;
   }
   const Port& port = view->port();
   append_fact(line, {view->name(), Tone::Strong});
-  append_fact(line, port_state(view->device(), port));
+  append_fact(line, view->state());
   if (view->device().stale) {
     const Duration age = input.frame.snapshot().taken_at - view->device().read_at;
     const bool ever_read = view->device().read_at != MonoTime();

@@ -17,17 +17,16 @@ struct PortView {
   const Port& port() const { return *activity->port; }
   std::string name() const { return port_name(device().name, port().number); }
   Subject subject() const { return {device().name, port().number}; }
-  /// A finding about the whole device is about each of its ports.
-  bool concerns(const Finding& finding) const {
-    return finding.device == device().name && finding.port.value_or(port().number) == port().number;
-  }
+  Span state() const;
+  /// Of those about this port or its whole device. Null if there is none.
+  const Finding* worst_finding(const Frame& frame) const;
 };
 
 /// In natural order.
 std::vector<PortView> all_ports(const Frame& frame);
-/// ViewState::port, unless it has gone.
+/// ViewState::port, unless it no longer exists.
 std::optional<PortView> port_in_focus(const PageInput& input);
-/// The port's name and chief facts, on the top row of `region`, which is cut off.
+/// The port's name and main facts, on the top row of `region`, which is cut off.
 void draw_port_heading(Region& region, const PageInput& input);
 
 }  // namespace rdmatop::tui

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/units.hpp"
 #include "tui/pages/cells.hpp"
@@ -13,19 +14,18 @@ namespace {
 /// A row of the matrix: one check on one path, with each transport.
 struct CheckRow {
   std::string check, peer;
-  std::array<const ProbeResult*, kEnumNames<Transport>.size()> results{};
-
-  bool failed() const {
-    return std::any_of(results.begin(), results.end(), [](const ProbeResult* result) {
-      return result != nullptr && result->status == ProbeStatus::Fail;
-    });
-  }
+  std::map<Transport, const ProbeResult*> results;
+  bool failed = false;
 };
 
 const ProbeRun* last_run(const PageInput& input) {
   const Subject& port = input.state.port;
   const auto found = input.frame.probes.find(port_name(port.device, port.port.value_or(1)));
   return found != input.frame.probes.end() ? found->second.get() : nullptr;
+}
+
+bool is_in_focus(const ProbeResult& result, const PageInput& input) {
+  return result.device == input.state.port.device && result.port == input.state.port.port;
 }
 
 /// Empty for a loopback.
@@ -41,58 +41,51 @@ Span outcome_of(const ProbeResult& result) {
   return {result.latency ? "✓ " + format_duration(result.latency->p50) : "✓ pass", Tone::Good};
 }
 
-template <Transport transport>
-Column<CheckRow> transport_column() {
-  static constexpr auto kAt = static_cast<std::size_t>(transport);
-  return {{name_of(transport), Layout::Text, 9}, [](const CheckRow& row, const CellContext&) {
-            return row.results[kAt] != nullptr ? Line{outcome_of(*row.results[kAt])} : Line();
-          }};
-}
-
 Document check_details(const CheckRow& row, const PageInput& /*input*/) {
   Document text;
   for (const ProbeStatus status : {ProbeStatus::Fail, ProbeStatus::Unsupported, ProbeStatus::Pass}) {
-    for (const ProbeResult* result : row.results) {
-      if (result == nullptr || result->status != status) continue;
-      std::string said = fmt::format("{} {}", row.check, name_of(status));
-      if (!result->detail.empty()) said += ": " + result->detail;
+    for (const auto& [transport, result] : row.results) {
+      if (result->status != status) continue;
+      std::string outcome = fmt::format("{} {}", row.check, name_of(status));
+      if (!result->detail.empty()) outcome += ": " + result->detail;
       if (result->latency) {
-        said += fmt::format(" (median {}, p99 {})", format_duration(result->latency->p50),
-                            format_duration(result->latency->p99));
+        outcome += fmt::format(" (median {}, p99 {})", format_duration(result->latency->p50),
+                               format_duration(result->latency->p99));
       }
-      append_list(text, name_of(result->transport), {said}, status == ProbeStatus::Fail ? Tone::Critical : Tone::Plain);
+      append_list(text, name_of(transport), {outcome}, status == ProbeStatus::Fail ? Tone::Critical : Tone::Plain);
       append_list(text, "Next", result->next, Tone::Accent);
     }
   }
   return text;
 }
 
-ListingPtr list_checks(const PageInput& input) {
-  static const Table<CheckRow> table{
-      {
-          {{"CHECK"}, [](const CheckRow& row, const CellContext&) { return text_cell(row.check); }},
-          {{"PEER", Layout::Text, 0, 1}, [](const CheckRow& row, const CellContext&) { return text_cell(row.peer); }},
-          transport_column<Transport::Rc>(),
-          transport_column<Transport::Uc>(),
-          transport_column<Transport::Ud>(),
-          transport_column<Transport::Xrc>(),
-          transport_column<Transport::Srq>(),
-      },
-      [](const CheckRow& row) { return Subject{.device = row.peer, .name = row.check}; },
-      check_details};
+Listing list_checks(const PageInput& input) {
+  using Row = const CheckRow&;
+  using Context = const CellContext&;
+  Table<CheckRow> table{{{{"CHECK"}, [](Row r, Context) { return text_cell(r.check); }},
+                         {{"PEER", Layout::Text, 0, 1}, [](Row r, Context) { return text_cell(r.peer); }}},
+                        [](Row r) { return Subject{.device = r.peer, .name = r.check}; },
+                        check_details};
+  for (const Transport transport : all_of_enum<Transport>()) {
+    table.columns.push_back({{name_of(transport), Layout::Text, 9}, [transport](Row r, Context) {
+                               return r.results.contains(transport) ? Line{outcome_of(*r.results.at(transport))}
+                                                                    : Line();
+                             }});
+  }
   std::vector<CheckRow> rows;
   const ProbeRun* run = last_run(input);
-  if (run == nullptr) return make_listing(table, std::move(rows));
+  if (run == nullptr) return {table, std::move(rows)};
   for (const ProbeResult& result : run->results) {
-    if (result.device != input.state.port.device || result.port != input.state.port.port) continue;
+    if (!is_in_focus(result, input)) continue;
     const CheckRow fresh{result.check, peer_of(result)};
     auto row = std::find_if(rows.begin(), rows.end(),
                             [&](const CheckRow& r) { return r.check == fresh.check && r.peer == fresh.peer; });
     if (row == rows.end()) row = rows.insert(row, fresh);
-    row->results[static_cast<std::size_t>(result.transport)] = &result;
+    row->results[result.transport] = &result;
+    row->failed |= result.status == ProbeStatus::Fail;
   }
-  std::stable_partition(rows.begin(), rows.end(), [](const CheckRow& row) { return row.failed(); });
-  return make_listing(table, std::move(rows));
+  std::stable_partition(rows.begin(), rows.end(), [](Row r) { return r.failed; });
+  return {table, std::move(rows)};
 }
 
 Line probe_status(const PageInput& input) {
@@ -103,19 +96,15 @@ Line probe_status(const PageInput& input) {
   }
   const ProbeRun* run = last_run(input);
   if (run == nullptr) return {{"Not probed yet", Tone::Dim}};
-  const auto count = [&](ProbeStatus status) {
-    return std::count_if(run->results.begin(), run->results.end(), [&](const ProbeResult& result) {
-      return result.status == status && result.device == input.state.port.device &&
-             result.port == input.state.port.port;
-    });
-  };
   Line line;
-  if (count(ProbeStatus::Fail) > 0)
-    append_fact(line, {fmt::format("✗ {} failed", count(ProbeStatus::Fail)), Tone::Critical});
-  if (count(ProbeStatus::Pass) > 0)
-    append_fact(line, {fmt::format("✓ {} passed", count(ProbeStatus::Pass)), Tone::Good});
-  if (count(ProbeStatus::Unsupported) > 0)
-    append_fact(line, {fmt::format("{} unsupported", count(ProbeStatus::Unsupported))});
+  const auto add_count = [&](ProbeStatus status, std::string_view mark, std::string_view word, Tone tone) {
+    const auto count =
+        std::ranges::count_if(run->results, [&](auto& r) { return r.status == status && is_in_focus(r, input); });
+    if (count > 0) append_fact(line, {fmt::format("{}{} {}", mark, count, word), tone});
+  };
+  add_count(ProbeStatus::Fail, "✗ ", "failed", Tone::Critical);
+  add_count(ProbeStatus::Pass, "✓ ", "passed", Tone::Good);
+  add_count(ProbeStatus::Unsupported, "", "unsupported", Tone::Plain);
   append_fact(line, {"at " + format_clock(run->finished_at), Tone::Dim});
   return line;
 }
@@ -124,14 +113,14 @@ void draw_checks(Region region, const PageInput& input, const TableView& table) 
   draw_port_heading(region, input);
   region.take_top(1).padded().put(0, 0, probe_status(input));
   const char* none = input.frame.replay
-                         ? "No probe of this port has been recorded up to here."
-                         : "Press r to probe this port. That makes a few QPs on it and sends a few small messages from "
-                           "the port to itself with each transport, which is safe beside a running job.";
+                         ? "The recording has no probe of this port up to this time."
+                         : "Press r to probe this port. It creates a few QPs and sends a few small messages from "
+                           "the port to itself with each transport. It is safe while a job is running.";
   draw_table_and_details(region, input, table, {{"Transports", Tone::Strong}}, none, 6);
 }
 
 }  // namespace
 
-const PageSpec kProbesPage{list_checks, draw_checks};
+const PageSpec kProbesPage{Page::Probes, "probes", "details", list_checks, draw_checks};
 
 }  // namespace rdmatop::tui

@@ -14,7 +14,7 @@
 namespace rdmatop::tui {
 namespace {
 
-/// What one process holds on one device.
+/// What one process uses on one device.
 struct DeviceUse {
   const analysis::DeviceActivity* device;
   const analysis::OwnerActivity* activity;
@@ -77,14 +77,14 @@ std::vector<OwnerRow> owner_rows(const Frame& frame, bool by_job) {
 
 Document owner_details(const OwnerRow& row, const PageInput& input) {
   Document text{{{}, {row.subject.name, Tone::Strong}}};
-  std::vector<std::string> held;
+  std::vector<std::string> owned;
   for (const DeviceUse& use : row.uses) {
     const Owner& owner = *use.activity->owner;
-    held.push_back(fmt::format("{}{} on {}{}", owner.exact ? "" : kEstimated, count_of(owner.qps, "QP"),
-                               use.device->device->name, row.pids.size() > 1 ? " by " + owner.label() : ""));
+    owned.push_back(fmt::format("{}{} on {}{}", owner.exact ? "" : kEstimated, count_of(owner.qps, "QP"),
+                                use.device->device->name, row.pids.size() > 1 ? " in " + owner.label() : ""));
   }
-  append_list(text, "Holds", {join(held, ", ")});
-  if (!row.exact) append_list(text, "", {"~ is an estimate, made without listing the QPs"}, Tone::Dim);
+  append_list(text, "Owns", {join(owned, ", ")});
+  if (!row.exact) append_list(text, "", {"~ marks an estimate: the QPs have not been listed yet"}, Tone::Dim);
   if (row.limit != nullptr) {
     const Span limit = describe(*row.limit, input.state.thresholds);
     append_list(text, "Limit", {limit.text}, limit.tone);
@@ -104,13 +104,12 @@ Document owner_details(const OwnerRow& row, const PageInput& input) {
   return text;
 }
 
-template <std::optional<std::uint64_t> Owner::* field>
-Column<OwnerRow> held_column(std::string_view title, int drop_rank) {
-  return {{title, Layout::Number, 0, drop_rank},
-          [](const OwnerRow& row, const CellContext&) {
-            return field == &Owner::mr_bytes ? bytes_cell(row.sum(field)) : count_cell(row.sum(field));
-          },
-          [](const OwnerRow& row) { return as_number(row.sum(field)); }};
+/// +12/s, -3/s, or a dim 0.
+Line growth_cell(std::optional<double> per_second) {
+  if (!per_second || *per_second == 0) return rate_cell(per_second);
+  const bool grows = *per_second > 0;
+  return text_cell(fmt::format("{}{}/s", grows ? "+" : "", format_si(*per_second)),
+                   grows ? Tone::Warning : Tone::Plain);
 }
 
 Line command_cell(const OwnerRow& row, const CellContext& /*context*/) {
@@ -120,66 +119,51 @@ Line command_cell(const OwnerRow& row, const CellContext& /*context*/) {
   return text_cell(name, owner.pid() ? Tone::Strong : Tone::Dim);
 }
 
-Line job_cell(const OwnerRow& row, const CellContext& /*context*/) {
-  return text_cell(row.first().process.job ? row.first().process.job->label() : "");
-}
-
-Table<OwnerRow> owner_table(std::vector<Column<OwnerRow>> columns) {
-  using Row = const OwnerRow&;
-  using Context = const CellContext&;
-  const std::vector<Column<OwnerRow>> holdings{
-      {{"DEVICES"},
-       [](Row r, Context) {
-         return text_cell(r.devices.size() <= 2 ? join(r.devices, " ") : count_of(r.devices.size(), "device"));
-       }},
+/// `columns` name the owner; those of its resources are added.
+Listing list_owners(std::vector<Column<OwnerRow>> columns, const PageInput& input, bool by_job) {
+  const auto sum = [](auto field) { return [field](const OwnerRow& row) { return row.sum(field); }; };
+  const std::vector<Column<OwnerRow>> resources{
+      {{"DEVICES"}, [](const OwnerRow& row, const CellContext&) { return text_cell(device_list(row.devices)); }},
       {{"QPs", Layout::Number, 6},
-       [](Row r, Context) { return estimated_if(!r.exact, count_cell(r.qps)); },
-       [](Row r) { return as_number(r.qps); }},
-      {{"GROWTH", Layout::Number, 7},
-       [](Row r, Context) { return growth_cell(r.growth); },
-       [](Row r) { return r.growth; }},
-      {{"PEAK", Layout::Number, 0, 4},
-       [](Row r, Context) { return count_cell(r.peak_qps); },
-       [](Row r) { return as_number(r.peak_qps); }},
+       [](const OwnerRow& row, const CellContext&) { return estimated_if(!row.exact, count_cell(row.qps)); },
+       &OwnerRow::qps},
+      number_column<OwnerRow>({"GROWTH", Layout::Number, 7}, &OwnerRow::growth, growth_cell),
+      number_column<OwnerRow>({"PEAK", Layout::Number, 0, 4}, &OwnerRow::peak_qps, count_cell),
       {{"LIMIT", Layout::Number, 0, 1},
-       [](Row r, Context c) { return limit_cell(r.limit, c.input.state.thresholds); },
-       [](Row r) { return r.limit != nullptr ? std::optional(r.limit->share()) : std::nullopt; }},
-      held_column<&Owner::cqs>("CQs", 5),
-      held_column<&Owner::srqs>("SRQs", 6),
-      held_column<&Owner::mrs>("MRs", 5),
-      held_column<&Owner::mr_bytes>("MR SIZE", 3),
+       [](const OwnerRow& row, const CellContext& c) { return limit_cell(row.limit, c.input.state.thresholds); },
+       [](const OwnerRow& row) { return row.limit != nullptr ? as_number(row.limit->share()) : std::nullopt; }},
+      number_column<OwnerRow>({"CQs", Layout::Number, 0, 5}, sum(&Owner::cqs), count_cell),
+      number_column<OwnerRow>({"SRQs", Layout::Number, 0, 6}, sum(&Owner::srqs), count_cell),
+      number_column<OwnerRow>({"MRs", Layout::Number, 0, 5}, sum(&Owner::mrs), count_cell),
+      number_column<OwnerRow>({"MR SIZE", Layout::Number, 0, 3}, sum(&Owner::mr_bytes), bytes_cell),
   };
-  columns.insert(columns.end(), holdings.begin(), holdings.end());
-  return {std::move(columns), [](Row r) { return r.subject; }, owner_details};
+  columns.insert(columns.end(), resources.begin(), resources.end());
+  return {Table<OwnerRow>{std::move(columns), &OwnerRow::subject, owner_details}, owner_rows(input.frame, by_job)};
 }
 
-ListingPtr list_processes(const PageInput& input) {
-  static const Table<OwnerRow> table = owner_table({
-      {{"PID", Layout::Number, 5},
-       [](const OwnerRow& row, const CellContext&) { return id_cell(row.subject.pid); },
-       [](const OwnerRow& row) { return as_number(row.subject.pid); }},
-      {{"COMMAND", Layout::Text, 12}, command_cell},
-      {{"JOB", Layout::Text, 0, 2}, job_cell},
-  });
-  return make_listing(table, owner_rows(input.frame, false));
+Listing list_processes(const PageInput& input) {
+  const auto job = [](const OwnerRow& row, const CellContext&) {
+    return text_cell(row.first().process.job ? row.first().process.job->label() : "");
+  };
+  const auto pid = [](const OwnerRow& row) { return row.subject.pid; };
+  return list_owners({number_column<OwnerRow>({"PID", Layout::Number, 5}, pid, id_cell),
+                      {{"COMMAND", Layout::Text, 12}, command_cell},
+                      {{"JOB", Layout::Text, 0, 2}, job}},
+                     input, false);
 }
 
-ListingPtr list_jobs(const PageInput& input) {
-  static const Table<OwnerRow> table = owner_table({
-      {{"JOB OR POD"},
-       [](const OwnerRow& row, const CellContext&) {
-         return text_cell(row.subject.name, row.first().process.job ? Tone::Strong : Tone::Dim);
-       }},
-      {{"PROCESSES", Layout::Number},
-       [](const OwnerRow& row, const CellContext&) { return count_cell(row.pids.size()); },
-       [](const OwnerRow& row) { return as_number(row.pids.size()); }},
-  });
-  return make_listing(table, owner_rows(input.frame, true));
+Listing list_jobs(const PageInput& input) {
+  const auto name = [](const OwnerRow& row, const CellContext&) {
+    return text_cell(row.subject.name, row.first().process.job ? Tone::Strong : Tone::Dim);
+  };
+  const auto processes = [](const OwnerRow& row) { return row.pids.size(); };
+  return list_owners(
+      {{{"JOB OR POD"}, name}, number_column<OwnerRow>({"PROCESSES", Layout::Number}, processes, count_cell)}, input,
+      true);
 }
 
 void draw_owners(Region region, const PageInput& input, const TableView& table) {
-  const std::vector<Blindspot>& blindspots = input.frame.snapshot().host.blindspots;
-  for (const Blindspot& blindspot : blindspots) {
+  for (const Blindspot& blindspot : input.frame.snapshot().host.blindspots) {
     const bool hides_owners =
         blindspot.kind == BlindspotKind::NoNetlink || blindspot.kind == BlindspotKind::PidNamespace;
     if (hides_owners) region.take_top(1).padded().put(0, 0, {severity_mark(Severity::Info), {" " + blindspot.what}});
@@ -190,7 +174,7 @@ void draw_owners(Region region, const PageInput& input, const TableView& table) 
 
 }  // namespace
 
-const PageSpec kProcessesPage{list_processes, draw_owners};
-const PageSpec kJobsPage{list_jobs, draw_owners};
+const PageSpec kProcessesPage{Page::Processes, "by process", "QPs", list_processes, draw_owners};
+const PageSpec kJobsPage{Page::Jobs, "by job", "QPs", list_jobs, draw_owners};
 
 }  // namespace rdmatop::tui

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/units.hpp"
 #include "tui/pages/cells.hpp"
@@ -18,19 +17,21 @@ struct QpRow {
   const Device* device;
   const Qp* qp;
   const Owner* owner;
-  const Qp* earlier;     ///< The reading before, if any.
+  const Qp* earlier;     ///< The previous reading, if any.
   double seconds_apart;  ///< 0 where that is not known.
-  bool fresh;            ///< Read for this very sample.
+  bool fresh;            ///< Read for this sample.
 
   bool failed() const { return qp->state == QpState::Error || qp->state == QpState::Sqe; }
+  std::optional<int> pid() const { return qp->pid; }
+  /// The kernel reports 0 for a QP that is not connected.
+  std::optional<std::uint32_t> remote_qpn() const { return qp->remote_qpn == 0U ? std::nullopt : qp->remote_qpn; }
   Tone tone() const { return failed() ? Tone::Critical : Tone::Plain; }
 };
 
 using PsnField = std::optional<std::uint32_t> Qp::*;
 
-/// Packets since the reading before. A PSN that went back, as on a retransmission, has made no progress.
-template <PsnField psn>
-std::optional<double> psn_advance(const QpRow& row) {
+/// Packets a second since the previous reading. A PSN that went back, as on a retransmission, counts as 0.
+std::optional<double> psn_advance(const QpRow& row, PsnField psn) {
   if (row.earlier == nullptr || !(row.qp->*psn) || !(row.earlier->*psn)) return std::nullopt;
   constexpr std::uint32_t kMaxRewind = 1 << 16;
   const std::uint32_t advance = (*(row.qp->*psn) - *(row.earlier->*psn)) & kPsnMask;
@@ -38,96 +39,87 @@ std::optional<double> psn_advance(const QpRow& row) {
   return advance > kPsnMask - kMaxRewind ? 0 : advance / (row.seconds_apart > 0 ? row.seconds_apart : 1);
 }
 
-template <PsnField psn>
-void add_psn_columns(std::vector<Column<QpRow>>& columns, std::string_view group) {
+void add_psn_columns(std::vector<Column<QpRow>>& columns, std::string_view group, PsnField psn) {
   columns.push_back({{"PSN", Layout::Number, 8, 2, group},
-                     [](const QpRow& row, const CellContext&) {
+                     [psn](const QpRow& row, const CellContext&) {
                        Line cell = id_cell(row.qp->*psn);
                        if (!row.fresh) cell.front().tone = Tone::Dim;
                        return cell;
                      },
-                     [](const QpRow& row) { return as_number(row.qp->*psn); }});
+                     [psn](const QpRow& row) { return row.qp->*psn; }});
   columns.push_back({{"pkt/s", Layout::Number, 8, 0, group},
-                     [](const QpRow& row, const CellContext&) {
-                       const std::optional<double> advance = psn_advance<psn>(row);
-                       if (advance > 0 && row.seconds_apart == 0) return text_cell("moved", Tone::Good);
-                       return estimated_if(!row.fresh && advance > 0, rate_cell(advance, Tone::Good));
+                     [psn](const QpRow& row, const CellContext&) {
+                       const std::optional<double> advance = psn_advance(row, psn);
+                       const bool moved = advance.value_or(0) > 0;
+                       if (moved && row.seconds_apart == 0) return text_cell("moved", Tone::Good);
+                       return estimated_if(moved && !row.fresh, rate_cell(advance, Tone::Good));
                      },
-                     psn_advance<psn>});
+                     [psn](const QpRow& row) { return psn_advance(row, psn); }});
 }
 
 std::string_view type_name(const Qp& qp) { return qp.subtype.empty() ? name_of(qp.type) : qp.subtype; }
 
 void append_qp_search_text(const QpRow& row, std::string& text) {
-  const auto add_number = [&](std::optional<std::int64_t> number) {
-    std::array<char, 24> digits{' '};
-    if (number)
-      text.append(digits.data(), std::to_chars(digits.data() + 1, digits.data() + digits.size(), *number).ptr);
-  };
   text.append(row.device->name).append(" ").append(type_name(*row.qp)).append(" ").append(name_of(row.qp->state));
   text.append(" ").append(row.qp->kernel_module);
   if (row.owner != nullptr) text.append(row.owner->process.command);
-  add_number(row.qp->qpn);
-  add_number(row.qp->remote_qpn);
-  add_number(row.qp->pid);
+  text.append(" ").append(std::to_string(row.qp->qpn));
+  if (row.remote_qpn()) text.append(" ").append(std::to_string(*row.remote_qpn()));
+  if (row.pid()) text.append(" ").append(std::to_string(*row.pid()));
+}
+
+std::string_view meaning_of(QpState state) {
+  switch (state) {
+    case QpState::Unknown: break;
+    case QpState::Reset: return "created, not set up yet";
+    case QpState::Init: return "set up, not connected";
+    case QpState::Rtr: return "ready to receive; cannot send";
+    case QpState::Rts: return "ready to send and receive";
+    case QpState::Sqd: return "the send queue is draining";
+    case QpState::Sqe: return "a send failed; can still receive";
+    case QpState::Error:
+      return "failed or shut down; all work is flushed. The owner's first error completion has the cause";
+  }
+  return "the state could not be read";
 }
 
 Document qp_details(const QpRow& row, const PageInput& /*input*/) {
-  // In the order of QpState.
-  constexpr auto kStates =
-      names("its state could not be read", "it has been created and not yet set up", "it is set up but not connected",
-            "it can receive but not yet send", "it is ready to send and receive", "its send queue is being drained",
-            "a send failed; it can still receive",
-            "it failed or was shut down, and flushes all work; the owner's first error completion has the cause");
   const Qp& qp = *row.qp;
   Document text{
       {{}, {fmt::format("{} QP {} ({:#x}) on {}", type_name(qp), qp.qpn, qp.qpn, row.device->name), Tone::Strong}}};
-  append_list(text, "State", {fmt::format("{}: {}", name_of(qp.state), kStates[static_cast<std::size_t>(qp.state)])},
-              row.tone());
+  append_list(text, "State", {fmt::format("{}: {}", name_of(qp.state), meaning_of(qp.state))}, row.tone());
   if (row.owner != nullptr) append_list(text, "Owner", {row.owner->label()});
-  if (qp.remote_qpn > 0U) append_list(text, "Peer", {fmt::format("QP {0} ({0:#x})", *qp.remote_qpn)});
-  if (qp.type == QpType::XrcIni) append_list(text, "XRC", {"The sending end. The kernel does not tell its peer."});
+  if (row.remote_qpn()) append_list(text, "Peer", {fmt::format("QP {0} ({0:#x})", *qp.remote_qpn)});
+  if (qp.type == QpType::XrcIni) append_list(text, "XRC", {"The sending end. The kernel does not report its peer."});
   if (qp.type == QpType::XrcTgt) {
-    append_list(text, "XRC", {"The receiving end. It belongs to an XRC domain, so the kernel names no process."});
+    append_list(text, "XRC", {"The receiving end. It belongs to an XRC domain, so the kernel reports no process."});
   }
   return text;
 }
 
-/// Every column sorts by a number, which is what keeps a long list quick.
 Table<QpRow> qp_columns() {
   using Row = const QpRow&;
   using Context = const CellContext&;
   std::vector<Column<QpRow>> columns{
-      {{"DEVICE"},
-       [](Row r, Context) { return text_cell(r.device->name, r.tone()); },
-       // Devices lie in one array, in natural order.
-       [](Row r) { return as_number(reinterpret_cast<std::uintptr_t>(r.device) / sizeof(Device)); }},
+      {{"DEVICE"}, [](Row r, Context) { return text_cell(r.device->name, r.tone()); }},
       {{"QPN", Layout::Number, 6},
        [](Row r, Context) { return text_cell(std::to_string(r.qp->qpn), r.failed() ? Tone::Critical : Tone::Strong); },
-       [](Row r) { return as_number(r.qp->qpn); }},
-      {{"TYPE"},
-       [](Row r, Context) { return text_cell(type_name(*r.qp), r.tone()); },
-       [](Row r) { return as_number(r.qp->type); }},
+       [](Row r) { return r.qp->qpn; }},
+      {{"TYPE"}, [](Row r, Context) { return text_cell(type_name(*r.qp), r.tone()); }},
       {{"STATE"},
        [](Row r, Context) {
          if (r.failed()) return text_cell(fmt::format("✗ {}", name_of(r.qp->state)), Tone::Critical);
          return text_cell(name_of(r.qp->state), r.qp->state == QpState::Rts ? Tone::Good : Tone::Plain);
-       },
-       [](Row r) { return as_number(r.qp->state); }},
-      {{"REMOTE", Layout::Number},
-       [](Row r, Context) { return r.qp->remote_qpn > 0U ? id_cell(r.qp->remote_qpn) : unknown_cell(); },
-       [](Row r) { return as_number(r.qp->remote_qpn); }},
-      {{"PID", Layout::Number, 5},
-       [](Row r, Context) { return id_cell(r.qp->pid); },
-       [](Row r) { return as_number(r.qp->pid); }},
+       }},
+      number_column<QpRow>({"REMOTE", Layout::Number}, &QpRow::remote_qpn, id_cell),
+      number_column<QpRow>({"PID", Layout::Number, 5}, &QpRow::pid, id_cell),
       {{"OWNER", Layout::Text, 10, 1},
        [](Row r, Context) {
-         return text_cell(owner_name(r.owner, r.qp->kernel_module), r.qp->pid ? Tone::Plain : Tone::Dim);
-       },
-       [](Row r) { return leading_letters(owner_name(r.owner, r.qp->kernel_module)); }},
+         return text_cell(owner_name(r.owner, r.qp->kernel_module), r.pid() ? Tone::Plain : Tone::Dim);
+       }},
   };
-  add_psn_columns<&Qp::send_psn>(columns, "Send");
-  add_psn_columns<&Qp::receive_psn>(columns, "Receive");
+  add_psn_columns(columns, "Send", &Qp::send_psn);
+  add_psn_columns(columns, "Receive", &Qp::receive_psn);
   return {std::move(columns),
           [](Row r) { return Subject{.device = r.device->name, .port = r.qp->port, .number = r.qp->qpn}; }, qp_details,
           append_qp_search_text};
@@ -142,11 +134,11 @@ class QpWalk {
     if (!std::is_sorted(qps_.begin(), qps_.end(), lower)) std::sort(qps_.begin(), qps_.end(), lower);
   }
 
-  const Qp* find(const Qp& like) {
-    while (next_ < qps_.size() && qps_[next_]->qpn < like.qpn) ++next_;
+  const Qp* find(const Qp& wanted) {
+    while (next_ < qps_.size() && qps_[next_]->qpn < wanted.qpn) ++next_;
     // Each port has a QP 0 and a QP 1 of its own.
-    for (std::size_t i = next_; i < qps_.size() && qps_[i]->qpn == like.qpn; ++i) {
-      if (like.qpn > 1 || qps_[i]->port == like.port) return qps_[i];
+    for (std::size_t i = next_; i < qps_.size() && qps_[i]->qpn == wanted.qpn; ++i) {
+      if (wanted.qpn > 1 || qps_[i]->port == wanted.port) return qps_[i];
     }
     return nullptr;
   }
@@ -163,7 +155,7 @@ void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const PageInput
   const EarlierQps& earlier = found != input.frame.earlier_qps.end() ? found->second : kNoneEarlier;
   const QpTable& table = *device.qp_table;
   const QpTable& earlier_table = earlier.table ? *earlier.table : kNoTable;
-  // A sweep does not say when it read each QP, so a rate needs a table that was read anew as a whole.
+  // A sweep does not say when it read each QP, so a rate needs a table in which every QP was read again.
   const bool fully_reread = table.oldest_read_at > earlier_table.newest_read_at;
   const double tables_apart = fully_reread ? to_seconds(table.newest_read_at - earlier_table.newest_read_at) : 0;
   QpWalk watched(device.watched_qps);
@@ -175,25 +167,22 @@ void add_qp_rows(std::vector<QpRow>& rows, const Device& device, const PageInput
     const OwnerIndex::Entry owner = owners.find(listed.pid, listed.kernel_module);
     if (!owner.in_scope) continue;
     const Qp* fresh = watched.find(listed);
-    const Qp* before = fresh != nullptr ? watched_before.find(listed) : nullptr;
-    if (before != nullptr && earlier.watched_ago > 0s) {
+    if (fresh != nullptr) {
+      const Qp* before = earlier.watched_ago > 0s ? watched_before.find(listed) : nullptr;
       rows.push_back({&device, fresh, owner.owner, before, to_seconds(earlier.watched_ago), true});
-    } else if (fresh != nullptr) {
-      rows.push_back({&device, fresh, owner.owner, nullptr, 0, true});
     } else {
       rows.push_back({&device, &listed, owner.owner, listed_before.find(listed), tables_apart, false});
     }
   }
 }
 
-ListingPtr list_qps(const PageInput& input) {
-  static const Table<QpRow> table = qp_columns();
+Listing list_qps(const PageInput& input) {
   std::vector<QpRow> rows;
   for (const Device& device : input.frame.snapshot().devices) {
     if (device.qp_table) add_qp_rows(rows, device, input);
   }
   std::stable_partition(rows.begin(), rows.end(), [](const QpRow& row) { return row.failed(); });
-  return make_listing(table, std::move(rows));
+  return {qp_columns(), std::move(rows)};
 }
 
 /// How much of the host is listed, and of what types and states.
@@ -236,6 +225,6 @@ void draw_qps(Region region, const PageInput& input, const TableView& table) {
 
 }  // namespace
 
-const PageSpec kQpsPage{list_qps, draw_qps};
+const PageSpec kQpsPage{Page::Qps, "QPs", "details", list_qps, draw_qps};
 
 }  // namespace rdmatop::tui

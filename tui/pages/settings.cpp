@@ -99,11 +99,13 @@ void add_pci(Settings& rows, const PciFunction& pci) {
   const std::string parent = pci.parent_address.empty() ? "" : " of " + pci.parent_address;
   rows.push_back({"PCIe", "address", {pci.address + (pci.virtual_function ? ", a VF" + parent : "")}});
   Span link;
-  if (pci.gigatransfers && pci.width) link.text = fmt::format("{:g} GT/s x{}", *pci.gigatransfers, *pci.width);
-  if (!link.text.empty() && (pci.gigatransfers < pci.max_gigatransfers || pci.width < pci.max_width)) {
-    link = {fmt::format("{}, below its {:g} GT/s x{}", link.text, pci.max_gigatransfers.value_or(*pci.gigatransfers),
-                        pci.max_width.value_or(*pci.width)),
-            Tone::Warning};
+  if (pci.gigatransfers && pci.width) {
+    link.text = fmt::format("{:g} GT/s x{}", *pci.gigatransfers, *pci.width);
+    const auto max_speed = pci.max_gigatransfers.value_or(*pci.gigatransfers);
+    const auto max_width = pci.max_width.value_or(*pci.width);
+    if (*pci.gigatransfers < max_speed || *pci.width < max_width) {
+      link = {fmt::format("{}, below the maximum of {:g} GT/s x{}", link.text, max_speed, max_width), Tone::Warning};
+    }
   }
   rows.push_back({"PCIe", "link", link});
   rows.push_back({"PCIe", "NUMA node", {text_or_empty(pci.numa_node)}});
@@ -115,7 +117,7 @@ void add_pci(Settings& rows, const PciFunction& pci) {
 void add_routing(Settings& rows, const PortView& view) {
   const Device& device = view.device();
   if (!device.routing) {
-    const char* why = view.port().link_layer == LinkLayer::InfiniBand ? "up to the subnet manager"
+    const char* why = view.port().link_layer == LinkLayer::InfiniBand ? "set by the subnet manager"
                       : traits_of(device.driver).connectx             ? "not read; --registers reads it"
                                                                       : "";
     rows.push_back({"Routing", "adaptive routing", {why, Tone::Dim}});
@@ -146,10 +148,10 @@ void add_device(Settings& rows, const analysis::DeviceActivity& activity, const 
   rows.push_back({"Device", "node GUID", {device.node_guid}});
 }
 
-ListingPtr list_settings(const PageInput& input) {
+Listing list_settings(const PageInput& input) {
   using Row = const Setting&;
   using Context = const CellContext&;
-  static const Table<Setting> table{
+  const Table<Setting> table{
       {
           {{"TOPIC"}, [](Row r, Context) { return text_cell(r.topic, Tone::Dim); }},
           {{"SETTING"}, [](Row r, Context) { return text_cell(r.name); }},
@@ -167,7 +169,7 @@ ListingPtr list_settings(const PageInput& input) {
     add_gids(rows, view->port());
     add_device(rows, *view->device_activity, input.state.thresholds);
   }
-  return make_listing(table, std::move(rows));
+  return {table, std::move(rows)};
 }
 
 void draw_settings(Region region, const PageInput& input, const TableView& table) {
@@ -177,6 +179,6 @@ void draw_settings(Region region, const PageInput& input, const TableView& table
 
 }  // namespace
 
-const PageSpec kSettingsPage{list_settings, draw_settings};
+const PageSpec kSettingsPage{Page::Settings, "settings", "", list_settings, draw_settings};
 
 }  // namespace rdmatop::tui

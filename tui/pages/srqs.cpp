@@ -11,23 +11,22 @@ struct SrqRow {
   const Owner* owner;
 };
 
-ListingPtr list_srqs(const PageInput& input) {
+Listing list_srqs(const PageInput& input) {
   using Row = const SrqRow&;
   using Context = const CellContext&;
-  static const Table<SrqRow> table{
+  // The kernel does not report which QPs use an XRC SRQ.
+  const auto attached_qps = [](Row r) {
+    return r.srq->type == "XRC" ? std::nullopt : std::optional(r.srq->attached_qps);
+  };
+  const Table<SrqRow> table{
       {
           {{"DEVICE"}, [](Row r, Context) { return text_cell(r.device->name); }},
-          {{"ID", Layout::Number, 6},
-           [](Row r, Context) { return id_cell(r.srq->id); },
-           [](Row r) { return as_number(r.srq->id); }},
+          number_column<SrqRow>(
+              {"ID", Layout::Number, 6}, [](Row r) { return r.srq->id; }, id_cell),
           {{"TYPE"}, [](Row r, Context) { return text_cell(r.srq->type); }},
-          // The kernel does not tell which QPs feed an XRC SRQ.
-          {{"ATTACHED QPs", Layout::Number},
-           [](Row r, Context) { return r.srq->type == "XRC" ? unknown_cell() : count_cell(r.srq->attached_qps); },
-           [](Row r) { return as_number(r.srq->attached_qps); }},
-          {{"PID", Layout::Number, 5},
-           [](Row r, Context) { return id_cell(r.srq->pid); },
-           [](Row r) { return as_number(r.srq->pid); }},
+          number_column<SrqRow>({"ATTACHED QPs", Layout::Number}, attached_qps, count_cell),
+          number_column<SrqRow>(
+              {"PID", Layout::Number, 5}, [](Row r) { return r.srq->pid; }, id_cell),
           {{"OWNER"}, [](Row r, Context) { return text_cell(owner_name(r.owner, r.srq->kernel_module)); }},
       },
       [](Row r) { return Subject{.device = r.device->name, .number = r.srq->id}; }};
@@ -39,7 +38,7 @@ ListingPtr list_srqs(const PageInput& input) {
       if (owner.in_scope) rows.push_back({&device, &srq, owner.owner});
     }
   }
-  return make_listing(table, std::move(rows));
+  return {table, std::move(rows)};
 }
 
 void draw_srqs(Region region, const PageInput& input, const TableView& table) {
@@ -49,6 +48,6 @@ void draw_srqs(Region region, const PageInput& input, const TableView& table) {
 
 }  // namespace
 
-const PageSpec kSrqsPage{list_srqs, draw_srqs};
+const PageSpec kSrqsPage{Page::Srqs, "SRQs", "", list_srqs, draw_srqs};
 
 }  // namespace rdmatop::tui

@@ -44,7 +44,7 @@ TEST(Player, SteppingBackShowsWhatPlayingForwardShowed) {
   const FramePtr back = play_to(player, {Seek::Unit::Seconds, -40});
   ASSERT_EQ(forward->timeline.size(), 1);
   ASSERT_EQ(back->timeline.size(), 1);
-  EXPECT_EQ(back->timeline[0].finding->evidence, forward->timeline[0].finding->evidence);
+  EXPECT_EQ(back->timeline[0].finding.evidence, forward->timeline[0].finding.evidence);
   EXPECT_FALSE(back->timeline[0].cleared);
   EXPECT_EQ(back->host.back().values, forward->host.back().values);
 }
@@ -58,7 +58,7 @@ TEST(Player, AFarSeekReadsOnlyARunUpAndKeepsWhatClearedBeforeIt) {
   EXPECT_TRUE(end->replay->at_end());
   EXPECT_EQ(recording.reads, ViewHistory::kPoints + 1);
   ASSERT_EQ(end->timeline.size(), 1);
-  EXPECT_EQ(end->timeline[0].finding->id, FindingId::PacketLoss);
+  EXPECT_EQ(end->timeline[0].finding.id, FindingId::PacketLoss);
   EXPECT_TRUE(end->timeline[0].cleared);
 }
 

@@ -21,11 +21,21 @@ TEST(Drawing, ClipsWithAnEllipsisAndSpellsOutControlCharacters) {
   EXPECT_EQ(text_of(canvas), "a\\x1b[2…\n  fitsok\n");
 }
 
+TEST(Drawing, AWideCharacterTakesTwoCellsAndIsNeverCutInHalf) {
+  Canvas canvas(4, 3);
+  Region(canvas).put(0, 0, {{"漢字"}});
+  Region(canvas).put(0, 1, {{"漢字a"}});
+  Region(canvas).put(1, 2, {{"漢字"}});
+  EXPECT_EQ(text_of(canvas), "漢字\n漢 …\n 漢…\n");
+}
+
 TEST(Drawing, ALimitIsColouredByTheThresholdsInForce) {
   const analysis::Limit half{.used = 50, .max = 100};
   EXPECT_EQ(describe(half, {}).tone, Tone::Plain);
   EXPECT_EQ(describe(half, {.ceiling_warning = 0.4}).tone, Tone::Warning);
   EXPECT_EQ(describe(half, {.ceiling_warning = 0.4, .ceiling_critical = 0.5}).tone, Tone::Critical);
+  EXPECT_EQ(limit_cell(&half, {}).front().text, "50%");
+  EXPECT_EQ(limit_cell(&half, {.ceiling_warning = 0.4}).front().text, "device 50%");
 }
 
 TEST(Drawing, WrappingKeepsEveryLetterWithinTheWidth) {
@@ -36,8 +46,7 @@ TEST(Drawing, WrappingKeepsEveryLetterWithinTheWidth) {
       RC_ASSERT(width_of(line) <= width);
       joined += line.back().text;
     }
-    std::string expected;
-    for (const char32_t glyph : to_columns(text)) append_utf8(expected, glyph);
+    std::string expected = printable(text);
     std::erase(joined, ' ');
     std::erase(expected, ' ');
     RC_ASSERT(joined == expected);
@@ -92,7 +101,7 @@ TEST(Overview, FindingsOfOneKindAreFoldedSoThatAnotherKindStillShows) {
   Snapshot next = story::snapshot_at(shape, 2);
   for (int i = 2; i < 12; ++i) next.devices[i].ports[0].state = PortState::Down;
   view.show(next);
-  EXPECT_THAT(view.screen(80, 24), ContainsRegex("1 of 10 alike] mlx5_2.*Next .*error state"));
+  EXPECT_THAT(view.screen(80, 24), ContainsRegex("1 of 10 similar] mlx5_2.*Next .*error state"));
 }
 
 TEST(Overview, ASourceThatHasFallenSilentIsNotCalledLive) {
@@ -119,7 +128,7 @@ TEST(Settings, ShowANarrowPcieLinkAndAdaptiveRoutingOnceItIsRead) {
       .address = "0000:1a:00.0", .gigatransfers = 32, .max_gigatransfers = 32, .width = 8, .max_width = 16};
   next.devices[0].routing = RoutingState{AdaptiveRouting::On};
   view.show(next);
-  EXPECT_THAT(view.screen(), ContainsRegex("adaptive routing +on .*32 GT/s x8, below its 32 GT/s x16"));
+  EXPECT_THAT(view.screen(), ContainsRegex("adaptive routing +on .*32 GT/s x8, below the maximum of 32 GT/s x16"));
 }
 
 TEST(Selection, StaysOnItsRowAsRowsMoveAndReturnsAfterAFilter) {
@@ -176,7 +185,7 @@ TEST(Demand, WatchesTheVisibleQpsAndOnlyWhileTheyAreVisible) {
   view.type(U"4G");
   const std::string screen = view.screen(80, 24);
   const Demand looking = demand_of(view.model, 0);
-  ASSERT_EQ(looking.watched_qps.size(), view.model.state().viewport().rows);
+  ASSERT_EQ(looking.watched_qps.size(), view.model.state().cursor().viewport.rows);
   for (const QpKey& qp : looking.watched_qps) EXPECT_THAT(screen, HasSubstr(" " + std::to_string(qp.qpn) + " "));
   EXPECT_EQ(looking.qp_queries_per_second, kDefaultSlowSweep);
   view.type(U"1");

@@ -14,7 +14,9 @@ namespace rdmatop::tui {
 inline std::string text_of(const Canvas& canvas) {
   std::string text;
   for (int y = 0; y < canvas.height(); ++y) {
-    for (const Cell& cell : canvas.row(y)) append_utf8(text, cell.glyph);
+    for (const Cell& cell : canvas.row(y)) {
+      if (cell.glyph != kWideTail) append_utf8(text, cell.glyph);
+    }
     text += '\n';
   }
   return text;
