@@ -4,7 +4,7 @@ namespace rdmatop::cli {
 
 void add_max_qp_option(Command& command, analysis::AnalyzerOptions& options) {
   command.bounded("--max-qp", options.max_qp, 1, UINT32_MAX,
-                  "The QPs that a device really gives, which can be half of what it advertises");
+                  "The number of QPs that a device can really create; it can be half of its max_qp");
 }
 
 void add_analysis_options(Command& command, analysis::AnalyzerOptions& options) {

@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <algorithm>
+
 namespace rdmatop::cli {
 namespace {
 
@@ -14,6 +16,13 @@ Status parse_interval(std::string_view text, std::optional<Duration>& interval) 
 }  // namespace
 
 Option& Command::add(Option added) { return options.emplace_back(std::move(added)); }
+
+std::vector<Common> Command::accepted_common() const {
+  std::vector<Common> accepted = common;
+  if (std::ranges::count(common, Common::SysfsRoot) > 0) accepted.push_back(Common::Disable);
+  accepted.push_back(Common::Log);
+  return accepted;
+}
 
 void Command::flag(std::string flag_name, bool& target, std::string help) {
   add({std::move(flag_name), "", std::move(help), [&target](std::string_view) {
@@ -44,6 +53,12 @@ Option common_option(Common which, CommonOptions& target) {
       break;
     case Common::SysfsRoot:
       scratch.option("--sysfs-root", "DIR", target.sysfs_root, "The folder that holds class/infiniband (default /sys)");
+      break;
+    case Common::Disable:
+      scratch.option("--disable", "READERS", target.disabled, "Turn these readers off; rdmatop info lists them");
+      break;
+    case Common::Log:
+      scratch.flag("-v", target.log, "Log each file read, netlink call and program run to stderr");
       break;
   }
   return scratch.options.front();

@@ -10,14 +10,15 @@
 
 #include "cli/option_values.hpp"
 #include "core/device_filter.hpp"
+#include "core/reader.hpp"
 
 namespace rdmatop::cli {
 
 /// An action that could not do what was asked returns an Error instead, which exits with 2.
 enum class Outcome { Fine = 0, FaultFound = 1 };
 
-/// The options that mean the same everywhere, and may stand before or after the subcommand.
-enum class Common { Json, Device, Exclude, Interval, Replay, SysfsRoot };
+/// The options that mean the same everywhere, and may come before or after the subcommand.
+enum class Common { Json, Device, Exclude, Interval, Replay, SysfsRoot, Disable, Log };
 
 struct CommonOptions {
   bool json = false;
@@ -25,6 +26,8 @@ struct CommonOptions {
   std::optional<Duration> interval;
   std::optional<std::string> replay;
   std::optional<std::string> sysfs_root;
+  std::vector<Reader> disabled;
+  bool log = false;
 };
 
 struct Option {
@@ -43,8 +46,8 @@ struct Option {
 struct Command {
   std::string name;
   std::string summary;
-  std::string notes;  ///< Examples and the like, for the end of --help.
-  std::vector<Common> common;
+  std::string notes;           ///< Examples and the like, for the end of --help.
+  std::vector<Common> common;  ///< Without Disable and Log, which accepted_common() adds.
   std::vector<Option> options;
   std::list<Command> subcommands;
   std::function<Result<Outcome>(const CommonOptions&)> action;
@@ -59,6 +62,9 @@ struct Command {
     action = [run, filled](const CommonOptions& given) { return run(given, *filled); };
     return *filled;
   }
+
+  /// `common`, with --disable for a command that samples this host, and -v for every command.
+  std::vector<Common> accepted_common() const;
 
   void flag(std::string flag_name, bool& target, std::string help);
   /// `T` is anything that parse_value takes: text, numbers, Duration, named enums, and optionals and lists of those.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "analysis/analyzer.hpp"
 #include "cli/command.hpp"
+#include "core/snapshot.hpp"
 
 /// One file in commands/ for each.
 namespace rdmatop::cli {
@@ -19,6 +21,11 @@ Command explain_command();
 Command serve_command();
 Command record_command();
 Command counters_command();
+Command info_command();
 Command generate_command();
+
+/// What `snapshot` prints, which the view prints too when stdout is not a terminal. Fails if there is no device.
+Status print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot,
+                      const analysis::AnalyzerOptions& options, bool list_qps, bool replayed);
 
 }  // namespace rdmatop::cli

@@ -5,11 +5,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <string>
 #include <tuple>
+#include <utility>
 
 #include "core/text.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -21,11 +27,30 @@ std::string_view environment(const char* name) {
 
 bool is_capable_terminal(int fd) { return ::isatty(fd) == 1 && environment("TERM") != "dumb"; }
 
-void print_to_stderr(std::string_view text) { std::ignore = write_all(STDERR_FILENO, text); }
+enum class JsonState { NotJson, NothingPrinted, PartlyPrinted, LastBraceMissing };
+std::atomic<JsonState> json_state{JsonState::NotJson};
+
+std::mutex notes_mutex;
+std::optional<std::string> held_notes;
+
+void print_to_stderr(std::string_view text) {
+  const std::lock_guard lock(notes_mutex);
+  if (held_notes) {
+    *held_notes += text;
+  } else {
+    std::ignore = write_all(STDERR_FILENO, text);
+  }
+}
 
 }  // namespace
 
 Status print(std::string_view text) {
+  if (json_state != JsonState::NotJson)
+    json_state = text.ends_with("}\n") ? JsonState::LastBraceMissing : JsonState::PartlyPrinted;
+  if (json_state == JsonState::LastBraceMissing) {
+    text.remove_suffix(2);
+    hold_notes();  // On a terminal, or with 2>&1, a note would land inside the document.
+  }
   const Status written = write_all(STDOUT_FILENO, text);
   return written ? written : written.error().within("standard output");
 }
@@ -37,8 +62,31 @@ void print_error(const Error& error) {
   if (!error.hint.empty()) print_to_stderr(fmt::format("  hint: {}\n", printable(error.hint)));
 }
 
+void hold_notes() {
+  const std::lock_guard lock(notes_mutex);
+  if (!held_notes) held_notes.emplace();
+}
+
+void release_notes() {
+  const std::lock_guard lock(notes_mutex);
+  std::ignore = write_all(STDERR_FILENO, std::exchange(held_notes, std::nullopt).value_or(""));
+}
+
+void expect_json() { json_state = JsonState::NothingPrinted; }
+
+bool finish_json(std::string_view error_member) {
+  const auto put = [](std::string_view text) {
+    return ::write(STDOUT_FILENO, text.data(), text.size()) == std::ssize(text);
+  };
+  const JsonState state = json_state.exchange(JsonState::NotJson);
+  if (state == JsonState::LastBraceMissing)
+    return (error_member.empty() || (put(",") && put(error_member))) && put("}\n");
+  if (state == JsonState::NotJson || error_member.empty()) return true;
+  return (state == JsonState::NothingPrinted || put("\n")) && put(R"({"schema":1,)") && put(error_member) && put("}\n");
+}
+
 void show_progress(std::string_view text) {
-  if (is_capable_terminal(STDERR_FILENO)) print_to_stderr(fmt::format("\r{}\x1b[K", printable(text)));
+  if (!is_logging() && is_capable_terminal(STDERR_FILENO)) print_to_stderr(fmt::format("\r{}\x1b[K", printable(text)));
 }
 
 report::TextStyle stdout_style() {

@@ -10,12 +10,13 @@
 
 #include "cli/output.hpp"
 #include "cli/version.hpp"
+#include "os/log.hpp"
 
 namespace rdmatop::cli {
 namespace {
 
-constexpr std::array kAllCommon{Common::Json,     Common::Device, Common::Exclude,
-                                Common::Interval, Common::Replay, Common::SysfsRoot};
+constexpr std::array kAllCommon{Common::Json,   Common::Device,    Common::Exclude, Common::Interval,
+                                Common::Replay, Common::SysfsRoot, Common::Disable, Common::Log};
 constexpr int kHelpColumn = 30;
 
 class Parser {
@@ -44,6 +45,7 @@ class Parser {
     for (const CLI::App* level : path) TRY(refuse_extras(*level, chosen));
     for (const CLI::App* level : path) TRY(take_options(*level, chosen));
     if (!chosen.action) return Error{fmt::format("'{}' needs a subcommand", spelled(path)), help_hint()};
+    set_logging(common_.log);
     return chosen.action(common_);
   }
 
@@ -53,7 +55,7 @@ class Parser {
     app.footer(command.notes)->allow_extras()->require_subcommand(0, 1);
     if (command.hidden) app.group("");
     for (const Option& option : command.options) declare(option, app);
-    // Every level parses every common option, so that one may stand before its subcommand. Help shows those that apply.
+    // Every level parses every common option, so that one may come before its subcommand. Help shows those that apply.
     for (const Common which : kAllCommon) {
       CLI::Option* declared = declare(common_option(which, common_), app);
       if (!accepts(command, which)) declared->group("");
@@ -70,7 +72,7 @@ class Parser {
   }
 
   static bool accepts(const Command& command, Common which) {
-    return std::find(command.common.begin(), command.common.end(), which) != command.common.end();
+    return std::ranges::count(command.accepted_common(), which) > 0;
   }
 
   std::vector<CLI::App*> chosen_path() {
@@ -96,7 +98,7 @@ class Parser {
         if (!sub.hidden) known.push_back(sub.name);
       }
       for (const Option& option : chosen.options) known.push_back(option.name);
-      for (const Common which : chosen.common) known.push_back(common_option(which, common_).name);
+      for (const Common which : chosen.accepted_common()) known.push_back(common_option(which, common_).name);
       const auto guess = closest_name(extra, known);
       return Error{fmt::format("unexpected argument '{}'", extra),
                    guess && *guess != extra ? fmt::format("did you mean '{}'?", *guess) : help_hint()};

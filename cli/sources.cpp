@@ -1,5 +1,11 @@
 #include "cli/sources.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "catalog/readers.hpp"
 #include "cli/demo_recording.hpp"
 #include "cli/output.hpp"
 #include "cli/verbs_jobs.hpp"
@@ -26,6 +32,16 @@ Result<SnapshotPtr> last_whole_sample(const Recording& recording) {
   return last;
 }
 
+void warn_once_of_unknown_names(std::vector<std::string> names) {
+  constexpr std::size_t kMaxShown = 5;
+  static std::once_flag warned;
+  names.resize(std::min(names.size(), kMaxShown));
+  std::call_once(warned, note,
+                 fmt::format("the recording has names that this version does not know ({:.200}). Those values are "
+                             "unknown or left out; open it with a newer rdmatop",
+                             join(names, ", ")));
+}
+
 }  // namespace
 
 collector::SamplerJobs basic_jobs(const CommonOptions& /*common*/) { return {.query_verbs = query_verbs}; }
@@ -33,12 +49,15 @@ collector::SamplerJobs basic_jobs(const CommonOptions& /*common*/) { return {.qu
 Result<std::unique_ptr<Source>> open_source(const CommonOptions& common, Demand demand, collector::SamplerJobs jobs) {
   if (common.replay) return collector::start_replay(TRY(open_replay(common)));
   demand.interval = common.interval.value_or(demand.interval);
-  return collector::start_sampler({TRY(sysfs_root_of(common)), common.filter, std::move(demand), std::move(jobs)});
+  return collector::start_sampler({TRY(sysfs_root_of(common)), common.filter, std::move(demand), std::move(jobs),
+                                   with_dependent_readers(common.disabled)});
 }
 
 Result<std::shared_ptr<const Recording>> open_replay(const CommonOptions& common, const collector::TimeRange& range) {
   if (common.sysfs_root) return Error{"--replay and --sysfs-root name two different sources", "give one of them"};
-  collector::OpenedRecording opened = TRY(collector::open_recording(common.replay.value_or(""), range));
+  if (!common.disabled.empty()) return Error{"--disable acts on this host, not on a recording", "leave it out"};
+  collector::OpenedRecording opened =
+      TRY(collector::open_recording(common.replay.value_or(""), range, warn_once_of_unknown_names));
   for (const std::string& warning : opened.warnings) note(warning);
   return collector::filtered(std::move(opened.recording), common.filter);
 }

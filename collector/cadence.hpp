@@ -7,7 +7,7 @@
 
 namespace rdmatop::collector {
 
-/// The cycle of what seldom changes and is dear to read: every tenth sample, and at least twice a minute.
+/// The period for values that seldom change and are expensive to read: every tenth sample, and at least twice a minute.
 inline Duration slow_period(const Demand& demand) { return std::min<Duration>(10 * demand.interval, 30s); }
 
 /// Says when periodic work is due, starting at once.
@@ -15,7 +15,7 @@ class Cadence {
  public:
   bool due(Duration period) {
     const MonoTime now = mono_now();
-    // The slack keeps a tick that comes a moment early from putting the work off by a whole tick.
+    // Allow 5%, or a tick that comes slightly early would delay the work by a whole tick.
     if (last_ && now - *last_ < period - period / 20) return false;
     last_ = now;
     return true;

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "core/reader.hpp"
+
 namespace rdmatop::collector {
 
-/// Where a device can be read.
+/// Where a device can be read, and with which readers.
 struct DeviceLocation {
   std::string name;
   std::string sysfs_root;
@@ -16,7 +18,9 @@ struct DeviceLocation {
   bool live = false;
   std::optional<std::uint32_t> netlink_index;
   int netlink_ports = 0;
+  ReaderSet disabled;
 
+  bool enabled(Reader reader) const { return !disabled.contains(reader); }
   std::string port_path(int port) const { return path + "/ports/" + std::to_string(port); }
   bool operator==(const DeviceLocation&) const = default;
 };

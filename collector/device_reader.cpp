@@ -4,12 +4,47 @@
 #include <numeric>
 
 #include "catalog/drivers.hpp"
-#include "collector/sysfs/driver.hpp"
 #include "collector/sysfs/pci.hpp"
+#include "collector/sysfs/values.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 
 namespace rdmatop::collector {
+
+namespace {
+
+std::string bus_driver(const std::string& path) {
+  if (const auto link = read_link(path + "/device/driver")) return std::string(base_name(*link));
+  return std::string(uevent_value(read_attribute(path + "/device/uevent").value_or(""), "DRIVER"));
+}
+
+/// Empty where unknown. udev renames devices, so the name is the last evidence used.
+std::string identify_driver(const DeviceLocation& location, const Device& device) {
+  const std::string& path = location.path;
+  // Software devices name their netdev here, and may have its PCI function as their own.
+  if (path_exists(path + "/parent")) return device.iwarp ? "siw" : "rxe";
+  if (const std::string on_bus = bus_driver(path); !on_bus.empty()) {
+    const std::string_view known = driver_by(&DriverTraits::pci_drivers, on_bus);
+    return known.empty() ? on_bus : std::string(known);
+  }
+  std::string_view driver = driver_by(&DriverTraits::hca_types, device.hca_type);
+  if (driver.empty()) driver = driver_by_counters(list_directory(location.port_path(1) + "/hw_counters").value_or({}));
+  return std::string(driver.empty() ? driver_by(&DriverTraits::device_names, location.name) : driver);
+}
+
+/// The mlx5 driver's own counts, from debugfs. Sends no firmware command.
+FirmwareHealth read_firmware_health(const std::string& sysfs_root, const std::string& pci_address) {
+  const std::string folder = sysfs_root + "/kernel/debug/mlx5/" + pci_address;
+  if (!path_exists(folder)) return {};
+  const std::string create_qp = folder + "/commands/CREATE_QP/";
+  return {.create_qp_failures = read_number(create_qp + "failed"),
+          .last_create_qp_status = read_number(create_qp + "last_failed_mbox_status"),
+          .last_create_qp_syndrome = read_number(create_qp + "last_failed_syndrome"),
+          .pages = read_number(folder + "/pages/fw_pages_total"),
+          .page_allocation_failures = read_number(folder + "/pages/fw_pages_alloc_failed")};
+}
+
+}  // namespace
 
 DeviceReader::DeviceReader(DeviceLocation location)
     : location_(std::move(location)),
@@ -51,7 +86,7 @@ void DeviceReader::identify(Heartbeat& progress) {
     progress.beat();
     port.read_attributes(netlink ? &*netlink : nullptr);
   }
-  // Product data is slow to read, so only the kind of function that can be a switch manager is asked.
+  // VPD is slow to read, so read it only for the kind of function that can manage an NVSwitch.
   const bool infiniband = !ports_.empty() && ports_.front().port().link_layer == LinkLayer::InfiniBand;
   device_.management_only = traits_of(device_.driver).connectx && infiniband && is_switch_management(path);
   device_.read_at = mono_now();
@@ -64,18 +99,20 @@ void DeviceReader::read_slow_attributes(const Demand& demand) {
   auto bridges = device_.pci ? device_.pci->acs_bridges : std::nullopt;
   device_.pci = read_pci_function(location_.path);
   if (!device_.pci) return;
-  if (demand.host_checks && acs_.due(kAcsPeriod)) bridges = read_acs_bridges(location_.path);
+  if (demand.host_checks && location_.enabled(Reader::PciConfig) && acs_.due(kAcsPeriod))
+    bridges = read_acs_bridges(location_.path);
   device_.pci->acs_bridges = std::move(bridges);
 }
 
 Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
-  // A device that was caught while it registered has no ports yet.
+  // A device that is still registering has no ports yet.
   if (ports_.empty()) {
     identify(progress);
     slow_.make_due();
   }
   const bool slow = slow_.due(slow_period(demand));
-  const Depth depth = slow ? Depth::Everything : demand.every_counter ? Depth::EveryCounter : Depth::Ordinary;
+  Depth depth = demand.every_counter ? Depth::EveryCounter : Depth::Ordinary;
+  if (slow) depth = Depth::Everything;
   if (slow) read_slow_attributes(demand);
   std::optional<RdmaNetlink> opened = open_netlink();
   RdmaNetlink* const netlink = opened ? &*opened : nullptr;
@@ -87,10 +124,12 @@ Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
       port.read_attributes(netlink);
     }
   }
-  if (depth != Depth::Ordinary && !device_.management_only) {
+  if (depth != Depth::Ordinary && !device_.management_only && location_.enabled(Reader::Counters)) {
     device_counters_.list();
     device_counters_.read_all(progress);
   }
+  if (traits_of(device_.driver).connectx && device_.pci && location_.enabled(Reader::Debugfs))
+    device_.firmware = read_firmware_health(location_.sysfs_root, device_.pci->address);
   device_.read_at = mono_now();
   if (ports_.empty()) return Error{"no port can be read in " + location_.path};
   return {};

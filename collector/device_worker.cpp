@@ -6,14 +6,14 @@
 #include "catalog/drivers.hpp"
 #include "collector/device_reader.hpp"
 #include "collector/netdev/netdev_reader.hpp"
-#include "collector/resources/firmware.hpp"
 #include "collector/resources/resource_reader.hpp"
 #include "collector/sysfs/values.hpp"
 
 namespace rdmatop::collector {
 namespace {
 
-// One counter takes a fraction of a millisecond; ethtool waits on a shared lock; opening a device can take seconds.
+// Our choices. One counter takes a fraction of a millisecond; ethtool waits on a shared lock; opening a device can take
+// seconds.
 constexpr Duration kPortTimeout = 1500ms;
 constexpr Duration kNetdevTimeout = 3s;
 constexpr Duration kResourceTimeout = 10s;
@@ -61,16 +61,13 @@ DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jo
       resources_("resources", location.name, kResourceTimeout) {}
 
 void DeviceWorker::start_ports(const Demand& demand) {
-  ports_started_ = ports_.start([readers = readers_, demand, root = location_.sysfs_root](Heartbeat& progress) {
+  ports_started_ = ports_.start([readers = readers_, demand](Heartbeat& progress) {
     if (!readers->device.identified()) {
       readers->device.identify(progress);
       readers->latest_device.publish(readers->device.device());
     }
     Status status = readers->device.read(demand, progress);
-    Device device = readers->device.device();
-    if (traits_of(device.driver).connectx && device.pci)
-      device.firmware = read_firmware_health(root, device.pci->address);
-    readers->latest_device.publish(std::move(device));
+    readers->latest_device.publish(readers->device.device());
     return status;
   });
 }
@@ -78,7 +75,9 @@ void DeviceWorker::start_ports(const Demand& demand) {
 void DeviceWorker::start_netdev(const Demand& demand) {
   const auto device = readers_->latest_device.get();
   const auto has_netdev = [](const Port& port) { return port.netdev && port.link_layer != LinkLayer::InfiniBand; };
-  if (!device || std::none_of(device->ports.begin(), device->ports.end(), has_netdev)) return;
+  if (!location_.enabled(Reader::Netdev) || !device ||
+      std::none_of(device->ports.begin(), device->ports.end(), has_netdev))
+    return;
   netdev_started_ = netdev_.start([readers = readers_, device, demand](Heartbeat& progress) {
     Status status = readers->netdev.read(*device, demand, progress);
     readers->latest_netdev.publish(readers->netdev.readings());
@@ -89,7 +88,7 @@ void DeviceWorker::start_netdev(const Demand& demand) {
 void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadline) {
   const auto device = readers_->latest_device.get();
   if (!location_.live || (device && device->management_only)) return;
-  // An InfiniBand port's MTU is to be had from verbs alone, and changes only with its state.
+  // An InfiniBand port's MTU comes only from verbs, and changes only with its state.
   std::vector<PortState> states;
   for (std::size_t i = 0; device && i < device->ports.size(); ++i) {
     if (device->ports[i].link_layer == LinkLayer::InfiniBand) states.push_back(device->ports[i].state);
@@ -134,7 +133,7 @@ Device DeviceWorker::device() const {
 DeviceBlindness DeviceWorker::blindness() const {
   DeviceBlindness blindness;
   if (const auto resources = readers_->latest_resources.get())
-    blindness = {resources->verbs_error, resources->cgroups_hidden};
+    blindness = {resources->verbs_error, resources->cgroups_hidden, resources->processes_denied};
   if (const auto netdevs = readers_->latest_netdev.get()) {
     blindness.netdev_hidden =
         std::any_of(netdevs->begin(), netdevs->end(), [](const auto& n) { return n.second.in_other_namespace; });

@@ -11,8 +11,8 @@
 
 namespace rdmatop::collector {
 
-/// One device's readers, each on a worker of its own, and the Device that their latest readings add up to.
-/// Used by the sampler's thread alone.
+/// One device's readers, each on its own worker thread, and the Device made from their latest readings.
+/// Only the sampler's thread uses it.
 class DeviceWorker {
  public:
   DeviceWorker(const DeviceLocation& location, const SamplerJobs& jobs, std::shared_ptr<ProcessCache> processes);

@@ -8,7 +8,7 @@
 
 namespace rdmatop::collector {
 
-/// Runs the register reads and probes that the sampler was handed, on cycles of their own.
+/// Runs the register reads and probes of SamplerJobs, each with its own period.
 class JobRunner {
  public:
   explicit JobRunner(SamplerJobs jobs);

@@ -15,11 +15,11 @@ struct TrafficFiles {
   std::string_view tx_data, rx_data, tx_packets, rx_packets;
 };
 constexpr TrafficFiles kStandardTraffic{"port_xmit_data", "port_rcv_data", "port_xmit_packets", "port_rcv_packets"};
-/// On old mlx4 the standard ones are 32 bits wide and soon stuck.
+/// On old mlx4 the standard ones are 32 bits wide and soon saturate.
 constexpr TrafficFiles kExtendedTraffic{"port_xmit_data_64", "port_rcv_data_64", "port_xmit_packets_64",
                                         "port_rcv_packets_64"};
 
-/// True if data is seen to flow. With `thrifty`, packets are not read when no data has moved.
+/// True if the data counters moved. With `thrifty`, the packet counters are not read if they did not.
 bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool thrifty, Heartbeat& progress) {
   const bool tx_still = files.read(traffic.tx_data, progress);
   const bool rx_still = files.read(traffic.rx_data, progress);
@@ -48,10 +48,10 @@ void PortReader::read_attributes(RdmaNetlink* netlink) {
   if (location_.in_sysfs) {
     read_port_attributes(location_, port_);
   } else if (netlink != nullptr) {
-    const NetlinkPort told = netlink->port(*location_.netlink_index, port_.number).value_or({});
-    port_.state = told.state;
-    port_.physical_state = told.physical_state;
-    port_.netdev = told.netdev.empty() ? std::nullopt : std::optional(Netdev{.name = told.netdev});
+    const NetlinkPort reply = netlink->port(*location_.netlink_index, port_.number).value_or({});
+    port_.state = reply.state;
+    port_.physical_state = reply.physical_state;
+    port_.netdev = reply.netdev.empty() ? std::nullopt : std::optional(Netdev{.name = reply.netdev});
   }
   if (port_.state == before) return;
   for (CounterFiles* files : {&standard_, &extended_, &hardware_files_}) files->forgive_refusals();
@@ -71,8 +71,13 @@ bool PortReader::read_traffic_and_see_it_flow(bool thrifty, Heartbeat& progress)
 }
 
 void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
+  if (!location_.enabled(Reader::Counters)) {
+    if (depth != Depth::Ordinary || state_has_changed(netlink)) read_attributes(netlink);
+    return;
+  }
   if (depth == Depth::Ordinary) {
-    // A port that moves data is up. One that does not has unchanged packet counts, which pays for reading its state.
+    // Each read is a firmware command. If data moved, the port is up: skip its state. If not, the packet counters are
+    // unchanged: skip those, and read the state.
     const bool thrifty = netlink != nullptr;
     const bool flowing = read_traffic_and_see_it_flow(thrifty, progress);
     if (!(thrifty && flowing && port_.active()) && state_has_changed(netlink)) depth = Depth::Everything;
@@ -89,7 +94,8 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
 
   if (depth == Depth::Everything && netlink != nullptr && traits_of(driver_).binds_counters) {
     port_.bound_counters = netlink->bound_counters(*location_.netlink_index, port_.number).value_or({});
-    for (BoundCounters& set : port_.bound_counters) set.pid = set.pid ? process_of_thread(*set.pid) : std::nullopt;
+    for (BoundCounters& set : port_.bound_counters)
+      set.pid = set.pid && location_.enabled(Reader::Processes) ? process_of_thread(*set.pid) : std::nullopt;
   }
 }
 
@@ -101,7 +107,7 @@ void PortReader::read_hardware_counters(Depth depth, RdmaNetlink* netlink, Heart
       hardware_ = *std::move(counters);
       return;
     }
-    // The files take over, with their own memory of refusals. Netlink is tried again when the port's state changes.
+    // Fall back on the sysfs files. Netlink is tried again when the port's state changes.
     netlink_has_no_counters_ = !hardware_ || counters.error().errno_value == EINVAL;
     hardware_.reset();
     depth = Depth::EveryCounter;

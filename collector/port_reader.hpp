@@ -9,13 +9,13 @@ namespace rdmatop::collector {
 /// How much of a port to read in one tick.
 enum class Depth { Ordinary, EveryCounter, Everything };
 
-/// Reads one port again and again, as cheaply as it can. On mlx5 the state, each counter file and STAT_GET all go to
+/// Reads one port repeatedly, with few firmware commands. On mlx5 the state, each counter file and STAT_GET all go to
 /// the firmware; with netlink an ordinary tick makes at most five such reads.
 class PortReader {
  public:
   PortReader(DeviceLocation location, std::string driver, int number);
 
-  /// State, rate and addresses alone. `netlink` is null where the device is not to be had through it.
+  /// Only the state, rate and addresses. `netlink` is null if netlink does not have the device.
   void read_attributes(RdmaNetlink* netlink);
   void read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress);
   Port port() const;
@@ -29,7 +29,7 @@ class PortReader {
   std::string driver_;
   Port port_;
   CounterFiles standard_, extended_, hardware_files_;
-  /// From netlink. Where it is unknown, `hardware_files_` serve.
+  /// From netlink. Without it, `hardware_files_` are read.
   std::optional<std::vector<Counter>> hardware_;
   bool netlink_has_no_counters_ = false;
 };

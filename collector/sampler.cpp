@@ -40,7 +40,7 @@ void sample(Exchange& exchange, Ticker& ticker) {
     }
     const Demand demand = exchange.demand;
     const bool whole_tick = now >= tick_due;
-    // Ticks keep their rhythm, but do not hurry to make up for lost ones.
+    // Keep the schedule, but do not catch up on missed ticks.
     if (whole_tick) last_tick = now - tick_due < demand.interval / 2 ? tick_due : now;
     exchange.qps_changed = false;
     exchange.ticking = true;

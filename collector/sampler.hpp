@@ -34,6 +34,7 @@ struct SamplerOptions {
   DeviceFilter filter;
   Demand demand;
   SamplerJobs jobs;
+  ReaderSet disabled;
 };
 
 /// Samples this host in the background, starting at once. The first Snapshot has every counter, and waits for an

@@ -12,7 +12,7 @@ constexpr Duration kHostTimeout = 5s;
 }  // namespace
 
 struct Ticker::HostWorker {
-  explicit HostWorker(const SamplerOptions& options) : reader(options.sysfs_root, options.filter) {}
+  explicit HostWorker(const SamplerOptions& options) : reader(options.sysfs_root, options.filter, options.disabled) {}
   HostReader reader;
   Latest<HostReading> latest;
 };
@@ -21,6 +21,7 @@ Ticker::Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs)
     : sysfs_root_(options.sysfs_root),
       device_jobs_(options.jobs),
       jobs_(std::move(jobs)),
+      processes_(std::make_shared<ProcessCache>(options.disabled)),
       host_(std::make_shared<HostWorker>(options)),
       host_worker_("host", "", kHostTimeout) {}
 
@@ -90,7 +91,7 @@ Snapshot Ticker::gather() const {
     blindness.push_back(worker->blindness());
   }
   snapshot.host = host_reading_->host;
-  snapshot.host.blindspots = find_blindspots(sysfs_root_, host_reading_->discovery, snapshot.devices, blindness);
+  snapshot.host.blindspots = find_blindspots(sysfs_root_, host_reading_->discovery, blindness);
   if (const auto& events = host_reading_->kernel_events)
     snapshot.host.kernel_events = events_of_devices(*events, snapshot.devices);
   return snapshot;

@@ -10,13 +10,13 @@
 namespace rdmatop::collector {
 
 /// Takes Snapshots, one tick at a time, by starting every worker and gathering what they have by the deadline.
-/// The first tick has no deadline: it waits for every worker that shows life.
+/// The first tick has no deadline: it waits for every worker thread that is not stuck.
 class Ticker {
  public:
   Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs);
 
   SnapshotPtr tick(const Demand& demand);
-  /// Between two ticks, for a change in the QPs asked for. Counters are left alone.
+  /// Between two ticks, for a change in the QPs asked for. Counters are not read.
   SnapshotPtr refresh_qps(const Demand& demand);
 
  private:
@@ -30,7 +30,7 @@ class Ticker {
   std::string sysfs_root_;
   SamplerJobs device_jobs_;
   std::shared_ptr<JobRunner> jobs_;
-  std::shared_ptr<ProcessCache> processes_ = std::make_shared<ProcessCache>();
+  std::shared_ptr<ProcessCache> processes_;
   std::shared_ptr<HostWorker> host_;
   Worker host_worker_;
   std::shared_ptr<const HostReading> host_reading_;

@@ -24,14 +24,14 @@ struct AddressOwner {
   std::string device;  ///< May be empty.
 };
 
-/// Whose each address, GID and other name is. Nothing is ever looked up on the network.
+/// The owner of each address, GID and other name. Nothing is ever looked up on the network.
 class AddressBook {
  public:
-  /// Where a source contradicts itself, as with containers that all have one address, the address is nobody's.
+  /// Where a source contradicts itself, as with containers that all have one address, the address has no owner.
   /// Where two sources differ, the later in this list wins.
   enum class Origin { Metrics, Logs, HostsFile };
 
-  /// Passes over a host or device that is no plain name.
+  /// Ignores a host or device that is not a plain name.
   void add(std::string_view address, std::string_view host, std::string_view device, Origin origin);
   const AddressOwner* find(std::string_view address) const;
 

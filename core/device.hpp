@@ -20,7 +20,7 @@ constexpr auto enum_names(ResourceKind) { return names("qp", "cq", "mr", "pd", "
 
 struct Resource {
   std::optional<std::uint64_t> used;
-  std::optional<std::uint64_t> limit;  ///< What the device advertises, which can be more than it gives.
+  std::optional<std::uint64_t> limit;  ///< What the device advertises, which can be more than it can create.
 };
 
 struct Resources {
@@ -36,13 +36,13 @@ struct PciFunction {
   std::string parent_address;  ///< The physical function, for a VF whose parent is visible.
   bool virtual_function = false;
   std::optional<std::uint64_t> vendor_id, device_id, numa_node;
-  std::optional<double> gigatransfers, max_gigatransfers;  ///< GT/s a lane.
+  std::optional<double> gigatransfers, max_gigatransfers;  ///< GT/s per lane.
   std::optional<std::uint64_t> width, max_width;
   /// The bridges above the NIC that redirect peer-to-peer traffic. Unknown without root.
   std::optional<std::vector<std::string>> acs_bridges;
 };
 
-/// From mlx5's debugfs, which takes root.
+/// From mlx5's debugfs, which needs root.
 struct FirmwareHealth {
   std::optional<std::uint64_t> create_qp_failures, last_create_qp_status, last_create_qp_syndrome;
   std::optional<std::uint64_t> pages, page_allocation_failures;  ///< Host memory given to the firmware (ICM).

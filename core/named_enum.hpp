@@ -8,7 +8,7 @@
 
 namespace rdmatop {
 
-/// An enum counted from 0 with a function `enum_names(E)` beside it. The names are public: they stand in JSON,
+/// An enum counted from 0 with a function `enum_names(E)` beside it. The names are public: they appear in JSON,
 /// metric labels and recordings, so they are never changed.
 template <class E>
 concept NamedEnum = std::is_enum_v<E> && requires(E value) { enum_names(value); };

@@ -37,7 +37,7 @@ struct CgroupLimit {
 
 struct Process {
   int pid = 0;
-  std::uint64_t start_ticks = 0;  ///< With the PID, names a process for good.
+  std::uint64_t start_ticks = 0;  ///< With the PID, identifies a process: PIDs are reused.
   std::string command;            ///< Raw, and chosen by the process: pass it through printable().
   std::optional<std::uint64_t> uid;
   std::string cgroup;
@@ -48,14 +48,15 @@ struct Process {
   std::optional<std::uint64_t> mappings;             ///< Only with Demand::process_limits.
   /// NCCL_IB_TC, NCCL_IB_SL and NCCL_IB_GID_INDEX where set. Only with Demand::process_limits.
   std::map<std::string, std::string> nccl_settings;
+  bool nccl_settings_incomplete = false;  ///< Some source was not read, so a missing setting is unknown, not unset.
 };
 
 enum class OwnerKind { Process, Kernel, Unknown };
 constexpr auto enum_names(OwnerKind) { return names("process", "kernel", "unknown"); }
 
-/// How a process was found to be the owner, from the most direct way to the least.
-enum class Attribution { Thread, Context, Remembered, Elimination };
-constexpr auto enum_names(Attribution) { return names("thread", "context", "remembered", "elimination"); }
+/// How a process was found to be the owner. Unknown comes only from a newer release's recording.
+enum class Attribution { Thread, Context, Remembered, Elimination, Unknown };
+constexpr auto enum_names(Attribution) { return names("thread", "context", "remembered", "elimination", "unknown"); }
 
 /// What one process, or one kernel module, holds on one device.
 struct Owner {

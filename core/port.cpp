@@ -11,4 +11,6 @@ std::optional<std::uint64_t> Port::capacity_bits_per_second() const {
   return sum > 0 ? sum : rate_bits_per_second;
 }
 
+std::string port_name(std::string_view device, int port) { return std::string(device) + ':' + std::to_string(port); }
+
 }  // namespace rdmatop

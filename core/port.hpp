@@ -46,7 +46,7 @@ struct Counter {
   std::string member;
 };
 
-/// Counters of a set of QPs, kept apart by the driver because someone bound them.
+/// Counters of a set of QPs, which the driver keeps separately once the QPs are bound to it.
 struct BoundCounters {
   std::uint32_t id = 0;
   std::optional<int> pid;
@@ -115,5 +115,8 @@ struct Port {
   /// What the port can carry each way: for a bond, the sum of the members that are up.
   std::optional<std::uint64_t> capacity_bits_per_second() const;
 };
+
+/// "mlx5_0:1". Not made printable.
+std::string port_name(std::string_view device, int port);
 
 }  // namespace rdmatop

@@ -44,9 +44,9 @@ struct QpCount {
 
 /// The QPs of one device. Shared between Snapshots until it is read again.
 struct QpTable {
-  std::vector<Qp> qps;          ///< Ordered by QPN, then port; no QP twice.
+  std::vector<Qp> qps;          ///< Ordered by QPN, then port; no duplicates.
   std::vector<QpCount> counts;  ///< Of `qps`, by type and state.
-  /// False while a paced sweep has not been round once.
+  /// False while a paced sweep has not finished its first pass.
   bool complete = false;
   /// The share of the device's QPs that `qps` held when it was read.
   double coverage = 0;

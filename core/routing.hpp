@@ -15,7 +15,7 @@ constexpr auto enum_names(AdaptiveRouting) { return names("unknown", "on", "off"
 /// One reading of a NIC's ROCE_ACCL register.
 struct RoutingState {
   AdaptiveRouting adaptive_routing = AdaptiveRouting::Unknown;
-  /// The value fields that the firmware supports, by the tool's names.
+  /// The value fields that the firmware supports, under the names that mlxreg uses.
   std::map<std::string, std::uint64_t> fields;
   std::string reason;  ///< Why the state is neither on nor off.
   WallTime read_at;

@@ -7,7 +7,7 @@
 
 namespace rdmatop {
 
-/// What a counter tells, whatever its vendor calls it. Rules, metrics and screens speak of these alone.
+/// What a counter means, whatever its vendor calls it. Rules, metrics and screens use only these.
 enum class Signal {
   TxBytes,
   RxBytes,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/device.hpp"
+#include "core/reader.hpp"
 #include "core/time.hpp"
 
 namespace rdmatop {
@@ -59,7 +60,7 @@ struct Absence {
 struct Gpus {
   std::uint64_t nvidia = 0;
   std::uint64_t amd = 0;
-  bool peer_memory = false;     ///< nvidia_peermem or a like client is loaded.
+  bool peer_memory = false;     ///< nvidia_peermem or another peer-memory client is loaded.
   std::optional<bool> dma_buf;  ///< The kernel and the GPU driver can export GPU memory as DMA-BUF.
 };
 
@@ -68,12 +69,13 @@ struct Host {
   std::optional<std::uint64_t> max_map_count;
   Gpus gpus;
   std::vector<Blindspot> blindspots;
+  ReaderSet disabled_readers;
   std::optional<Absence> absence;  ///< Set exactly when there is no device.
   /// The latest ones, oldest first. Unknown unless Demand::host_checks is set and the log is readable.
   std::optional<std::vector<KernelEvent>> kernel_events;
 };
 
-/// How one reader fared: "host", or a device's "ports", "netdev", "resources", "qps" or "registers".
+/// The last outcome of one worker thread: "host", "registers", or a device's "ports", "netdev" or "resources".
 struct ReaderStatus {
   std::string reader;
   std::string device;

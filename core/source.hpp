@@ -14,8 +14,8 @@ namespace rdmatop {
 /// On mlx5 each listed QP costs a firmware command, so the default is none.
 enum class QpListing {
   None,
-  Sweep,  ///< Round and round, within Demand::qp_queries_per_second.
-  Exact,  ///< The whole list at once, as fast as can be; then kept fresh by a sweep, if there is a budget.
+  Sweep,  ///< Repeated passes, within Demand::qp_queries_per_second.
+  Exact,  ///< The whole list at once, at full speed; then kept fresh by a sweep, if there is a budget.
 };
 
 struct QpKey {
@@ -43,7 +43,7 @@ struct Demand {
   bool operator==(const Demand&) const = default;
 };
 
-/// Stored Snapshots in the order of their taking, each decoded when it is asked for.
+/// Stored Snapshots in time order, each decoded when it is asked for.
 class Recording {
  public:
   virtual ~Recording() = default;
@@ -60,7 +60,7 @@ class Source {
   virtual ~Source() = default;
   /// The oldest Snapshot not yet taken, or null after `timeout`. A consumer that lags far behind loses the oldest.
   virtual SnapshotPtr next(Duration timeout) = 0;
-  /// Takes effect with the next Snapshot; a change to the QPs asked for brings that forward.
+  /// Takes effect with the next Snapshot; a change to the QPs asked for makes that come sooner.
   virtual void set_demand(const Demand& demand) = 0;
   /// Starts a probe in the background; its results come in Snapshot::probes.
   virtual Status request_probe(const ProbeRequest& request) = 0;

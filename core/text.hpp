@@ -27,10 +27,10 @@ std::optional<double> parse_double(std::string_view text);
 /// Orders mlx5_2 before mlx5_10.
 bool natural_less(std::string_view left, std::string_view right);
 
-/// Text from outside made inert: valid UTF-8 in which control characters, bidirectional overrides and stray bytes
-/// are spelled out as \xNN.
+/// Text from outside made safe for a terminal: valid UTF-8 in which control characters, bidirectional overrides and
+/// stray bytes are spelled out as \xNN.
 std::string printable(std::string_view text);
-/// One shell word that stands for `text`, for suggested commands. It is also printable.
+/// One shell word that expands to `text`, for suggested commands. It is also printable.
 std::string shell_quote(std::string_view text);
 
 /// The candidate that `typed` is probably a misspelling of.

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "core/text.hpp"
+#include "os/log.hpp"
 #include "os/unique_fd.hpp"
 
 namespace rdmatop {
@@ -18,33 +19,30 @@ namespace {
 
 constexpr std::size_t kPageBytes = 4096;
 
-Result<UniqueFd> open_to_read(const std::string& path) {
-  UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+/// Calls read() until the end of the file, or only once.
+Result<std::string> read_up_to(const std::string& path, std::size_t max_bytes, bool once) {
+  const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!fd) return errno_error(path, errno);
-  return fd;
+  std::string content;
+  std::array<char, 4 * kPageBytes> buffer;
+  while (true) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), once ? max_bytes : buffer.size()));
+    if (count < 0) return errno_error(path, errno);
+    content.append(buffer.data(), count);
+    if (count == 0 || once) return content;
+    if (content.size() > max_bytes) return errno_error(path, EFBIG);
+  }
 }
 
 }  // namespace
 
 Result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
-  const UniqueFd fd = TRY(open_to_read(path));
-  std::string content;
-  std::array<char, 4 * kPageBytes> buffer;
-  while (true) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), buffer.size()));
-    if (count < 0) return errno_error(path, errno);
-    if (count == 0) return content;
-    content.append(buffer.data(), count);
-    if (content.size() > max_bytes) return errno_error(path, EFBIG);
-  }
+  return logged("read", path, [&] { return read_up_to(path, max_bytes, false); });
 }
 
 Result<std::string> read_attribute(const std::string& path) {
-  const UniqueFd fd = TRY(open_to_read(path));
-  std::array<char, kPageBytes> buffer;
-  const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), buffer.size()));
-  if (count < 0) return errno_error(path, errno);
-  return std::string(trim(without_bom({buffer.data(), static_cast<std::size_t>(count)})));
+  const std::string text = TRY(logged("read", path, [&] { return read_up_to(path, kPageBytes, true); }));
+  return std::string(trim(without_bom(text)));
 }
 
 std::optional<std::uint64_t> read_number(const std::string& path) {
@@ -53,7 +51,8 @@ std::optional<std::uint64_t> read_number(const std::string& path) {
 }
 
 Result<std::vector<std::string>> list_directory(const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(logged("list", path, [&] { return ::opendir(path.c_str()); }),
+                                                      ::closedir);
   if (!directory) return errno_error(path, errno);
   std::vector<std::string> entries;
   while (const dirent* entry = ::readdir(directory.get())) {
@@ -66,18 +65,25 @@ Result<std::vector<std::string>> list_directory(const std::string& path) {
 
 Result<std::string> read_link(const std::string& path) {
   std::array<char, PATH_MAX> target;
-  const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());
-  if (length < 0) return errno_error(path, errno);
+  ssize_t length = 0;
+  const auto read = [&] {
+    length = ::readlink(path.c_str(), target.data(), target.size());
+    return length >= 0;
+  };
+  if (!logged("readlink", path, read)) return errno_error(path, errno);
   return std::string(target.data(), length);
 }
 
 Result<std::string> real_path(const std::string& path) {
   std::array<char, PATH_MAX> resolved;
-  if (::realpath(path.c_str(), resolved.data()) == nullptr) return errno_error(path, errno);
+  if (logged("realpath", path, [&] { return ::realpath(path.c_str(), resolved.data()); }) == nullptr)
+    return errno_error(path, errno);
   return std::string(resolved.data());
 }
 
-bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+bool path_exists(const std::string& path) {
+  return logged("access", path, [&] { return ::access(path.c_str(), F_OK) == 0; });
+}
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

@@ -6,7 +6,7 @@
 
 namespace rdmatop {
 
-/// A reader's sign of life. Slow work keeps beating; a read that blocks does not.
+/// Shows that a worker thread makes progress. Slow work keeps calling beat(); a blocked read does not.
 class Heartbeat {
  public:
   void beat() { last_beat_ = mono_now(); }

@@ -14,6 +14,7 @@
 
 #include "core/text.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
 #include "os/unique_fd.hpp"
 
 namespace rdmatop {
@@ -38,27 +39,31 @@ UniqueFd locate_as_process(std::optional<int> pid, const std::string& path) {
   const std::string root_path = fmt::format("/proc/{}/root/", *pid);
   const UniqueFd root(::open(root_path.c_str(), kLocateOnly));
   if (!root) return UniqueFd(-1);
-  // A container's links lead to its own files, and not to the host's. Linux before 5.6 cannot see to that.
+  // A container's symlinks must resolve to its own files, not the host's. openat2 needs Linux 5.6.
   const open_how how{.flags = kLocateOnly, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   const auto fd = static_cast<int>(::syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how));
   if (fd >= 0 || (errno != ENOSYS && errno != EPERM)) return UniqueFd(fd);
   return UniqueFd(::open((root_path + path).c_str(), kLocateOnly));
 }
 
-/// Empty for anything but a small regular file.
-std::string read_nccl_conf(std::optional<int> pid, const std::string& path) {
+/// Empty for a file that is missing, or is not a regular file.
+Result<std::string> read_nccl_conf(std::optional<int> pid, const std::string& path) {
   const UniqueFd located = locate_as_process(pid, path);
+  if (!located && (errno == ENOENT || errno == ENOTDIR)) return std::string();
   struct stat file{};
   struct statfs filesystem{};
-  if (!located || ::fstat(located.get(), &file) != 0 || ::fstatfs(located.get(), &filesystem) != 0) return "";
-  // The kernel's files look regular, but reading one can act, as /proc/kmsg does. Outside sysfs they have no size.
+  if (!located || ::fstat(located.get(), &file) != 0 || ::fstatfs(located.get(), &filesystem) != 0)
+    return errno_error(path, errno);
+  // The kernel's files look regular, but a read can have effects (/proc/kmsg). Outside sysfs their size is 0.
   const bool of_kernel = file.st_size == 0 || filesystem.f_type == SYSFS_MAGIC || filesystem.f_type == PROC_SUPER_MAGIC;
-  if (!S_ISREG(file.st_mode) || of_kernel || file.st_size > kLargestNcclConf) return "";
+  if (!S_ISREG(file.st_mode) || of_kernel) return std::string();
+  if (file.st_size > kLargestNcclConf) return errno_error(path, EFBIG);
   const UniqueFd fd(::open(fmt::format("/proc/self/fd/{}", located.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!fd) return "";
+  if (!fd) return errno_error(path, errno);
   std::string content(file.st_size, '\0');
   const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), content.data(), content.size()));
-  content.resize(std::max<ssize_t>(count, 0));
+  if (count < 0) return errno_error(path, errno);
+  content.resize(count);
   return content;
 }
 
@@ -80,7 +85,7 @@ Result<std::vector<NcclSetting>> read_nccl_environment(std::optional<int> pid) {
   return settings;
 }
 
-void add_nccl_conf_files(std::optional<int> pid, std::vector<NcclSetting>& settings) {
+bool add_nccl_conf_files(std::optional<int> pid, std::vector<NcclSetting>& settings) {
   std::vector<std::string> files;
   if (const NcclSetting* named = find_nccl_setting(settings, "NCCL_CONF_FILE")) {
     files.push_back(named->value);
@@ -88,10 +93,14 @@ void add_nccl_conf_files(std::optional<int> pid, std::vector<NcclSetting>& setti
     files.push_back(home->value + "/.nccl.conf");
   }
   files.emplace_back("/etc/nccl.conf");
+  bool complete = true;
   for (const std::string& file : files) {
-    const std::string content = read_nccl_conf(pid, file);
-    for (const std::string_view line : split(without_bom(content), '\n')) add_assignment(line, file, settings);
+    const auto content = logged("read", file, [&] { return read_nccl_conf(pid, file); });
+    complete = complete && content;
+    if (!content) continue;
+    for (const std::string_view line : split(without_bom(*content), '\n')) add_assignment(line, file, settings);
   }
+  return complete;
 }
 
 const NcclSetting* find_nccl_setting(const std::vector<NcclSetting>& settings, std::string_view name) {

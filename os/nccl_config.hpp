@@ -18,10 +18,11 @@ struct NcclSetting {
 Result<std::vector<NcclSetting>> read_nccl_environment(std::optional<int> pid);
 
 /// Appends those of NCCL_CONF_FILE or ~/.nccl.conf, as `settings` names them, then those of /etc/nccl.conf. The job
-/// chooses these paths and the reader may be root, so only regular files of up to 64 KiB are read.
-void add_nccl_conf_files(std::optional<int> pid, std::vector<NcclSetting>& settings);
+/// chooses these paths and the reader may be root, so only regular files of up to 64 KiB are read. False if a
+/// file may exist but could not be read.
+bool add_nccl_conf_files(std::optional<int> pid, std::vector<NcclSetting>& settings);
 
-/// The entry that counts, which is the first of that name. Null if there is none.
+/// The first entry of that name, which is the one that NCCL uses. Null if there is none.
 const NcclSetting* find_nccl_setting(const std::vector<NcclSetting>& settings, std::string_view name);
 
 }  // namespace rdmatop

@@ -49,7 +49,7 @@ std::optional<Job> pod(std::string_view level) {
   return uid.size() >= kShortestUid ? std::optional(Job{JobKind::Pod, uid}) : std::nullopt;
 }
 
-/// "ID" or "docker-ID.scope", and the like from other runtimes.
+/// "ID" or "docker-ID.scope", or similar names from other runtimes.
 std::optional<Job> container(std::string_view level) {
   constexpr std::size_t kIdLength = 64;
   constexpr std::size_t kShortIdLength = 12;
@@ -113,6 +113,7 @@ std::optional<std::uint64_t> count_map_lines(const char* path, const std::functi
 
 std::optional<Job> job_of_cgroup(std::string_view path) {
   const auto levels = split(path, '/');
+  // A Slurm job can run in a pod, and a pod has containers. The scheduler's name is the most useful.
   if (auto job = slurm_job(levels)) return job;
   for (const auto recognise : {pod, container}) {
     for (const std::string_view level : levels) {
@@ -124,6 +125,7 @@ std::optional<Job> job_of_cgroup(std::string_view path) {
 
 CgroupMembership parse_cgroups(std::string_view text) {
   CgroupMembership membership;
+  std::vector<std::string_view> paths;
   for (const std::string_view line : split(text, '\n')) {
     const auto fields = split(line, ':');
     if (fields.size() < 3) continue;
@@ -134,10 +136,10 @@ CgroupMembership parse_cgroups(std::string_view text) {
       membership.path = path;
       membership.version_1 = has_rdma;
     }
-    // Under version 1, Slurm confines only some controllers, so any of them may name the job.
-    const auto job = job_of_cgroup(path);
-    if (job && (!membership.job || job->kind < membership.job->kind)) membership.job = job;
+    paths.push_back(path);
   }
+  // In cgroup v1, Slurm uses only some controllers, so any of the paths may name the job.
+  membership.job = job_of_cgroup(join({paths.begin(), paths.end()}, "/"));
   return membership;
 }
 

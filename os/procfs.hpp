@@ -24,7 +24,7 @@ bool is_memlock_exempt(std::string_view status, std::string_view uid_map);
 std::optional<std::uint64_t> parse_kilobytes_line(std::string_view text, std::string_view label);
 /// The same, from a file such as /proc/meminfo.
 std::optional<std::uint64_t> read_kilobytes_line(const std::string& path, std::string_view label);
-/// The lines of /proc/PID/maps. Allocates nothing: at vm.max_map_count there may be no memory to be had.
+/// The lines of /proc/PID/maps. Allocates nothing: at vm.max_map_count an allocation can fail.
 std::optional<std::uint64_t> count_map_lines(const char* path, const std::function<void()>& after_each_read = {});
 
 struct CgroupMembership {

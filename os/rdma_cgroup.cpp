@@ -6,7 +6,7 @@ namespace rdmatop {
 namespace {
 
 std::optional<std::string> find_cgroup_mount(const std::string& sysfs_root, const CgroupMembership& cgroup) {
-  // A path that climbs is outside our cgroup namespace.
+  // A path that starts with /.. is outside our cgroup namespace.
   if (cgroup.path.empty() || cgroup.path.starts_with("/..")) return std::nullopt;
   for (const std::string& root : {sysfs_root, std::string("/sys")}) {
     for (const char* folder : {cgroup.version_1 ? "/fs/cgroup/rdma" : "/fs/cgroup", "/fs/cgroup/unified"}) {

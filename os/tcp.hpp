@@ -27,7 +27,7 @@ struct AddressParts {
   std::string_view host;  ///< Without its brackets.
   bool bracketed = false;
   bool has_port = false;
-  std::optional<std::uint16_t> port;  ///< Unknown where it is missing, or is no port number.
+  std::optional<std::uint16_t> port;  ///< Unknown where it is missing, or is not a port number.
 };
 AddressParts split_address(std::string_view text);
 
@@ -42,7 +42,7 @@ struct ListeningSocket {
   UniqueFd fd;      ///< Non-blocking. The connections that it accepts inherit TCP_NODELAY.
   Address address;  ///< As bound: numeric, and with the port that the kernel chose for 0.
 };
-/// An empty host stands for every address of this host.
+/// An empty host means every address of this host.
 Result<ListeningSocket> open_listening_socket(const Address& address);
 
 }  // namespace rdmatop

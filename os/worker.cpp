@@ -24,8 +24,8 @@ struct Worker::Shared {
   ReaderStatus status;
   std::string stat_file;  ///< The thread's own in /proc, once it runs.
 
-  /// A thread that waits for a CPU, under load or a quota, is not waiting for its device. One can also spin for ever on
-  /// a lock in the kernel, so the benefit of the doubt ends.
+  /// A runnable thread is probably waiting for a CPU, not for its device, so it gets more time. It could also be
+  /// spinning on a kernel lock, so that time is limited too.
   bool is_stuck(Duration timeout) const {
     constexpr int kTimeoutWhileRunnable = 8;
     const Duration silent = mono_now() - progress.last_beat();
@@ -97,7 +97,7 @@ bool Worker::start(Job job) {
       if (!used()) thread_ = background_thread([shared = shared_] { serve(shared); });
     } catch (const std::system_error& error) {
       shared_->status.ok = false;
-      shared_->status.error = fmt::format("cannot start a thread: {}", error.what());
+      shared_->status.error = fmt::format("cannot start a thread (out of memory or processes): {}", error.what());
       return false;
     }
     shared_->job = std::move(job);

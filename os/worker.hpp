@@ -12,8 +12,8 @@
 
 namespace rdmatop {
 
-/// A thread for one kind of read that may block for ever. Nobody waits on it for longer than it shows life, not even
-/// its destructor, so a job must own all that it touches.
+/// A thread for one kind of read that may block forever. Nobody waits for a stuck job, not even the
+/// destructor, so a job must own everything that it uses.
 class Worker {
  public:
   using Job = std::function<Status(Heartbeat&)>;

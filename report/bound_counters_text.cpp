@@ -35,7 +35,7 @@ std::string bound_counters_text(const Snapshot& snapshot, const TextStyle& style
   for (const Device& device : snapshot.devices) {
     for (const Port& port : device.ports) {
       for (const BoundCounters& set : port.bound_counters) {
-        table.add({fmt::format("{}:{}", device.name, port.number), owner_of_set(device, set), format_count(set.qps),
+        table.add({port_name(device.name, port.number), owner_of_set(device, set), format_count(set.qps),
                    counters_above_zero(set)});
       }
     }

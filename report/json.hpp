@@ -1,6 +1,6 @@
 #pragma once
 
-// Heavy to compile: for the *_json.cpp files alone, whose headers offer plain strings.
+// Slow to compile, so only the *_json.cpp files include this. Their headers return plain strings.
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 
 /// The object that every command's JSON starts from.
 Json json_document();
-/// One line, with its newline. Bytes that are no UTF-8 become U+FFFD, and all but ASCII is escaped.
+/// One line, with its newline. Bytes that are not UTF-8 become U+FFFD, and all but ASCII is escaped.
 std::string json_line(const Json& json);
 
 /// Unknown is null, never zero or empty.

@@ -65,7 +65,7 @@ Json port_json(const analysis::PortActivity& activity) {
             {"lid", or_null(port.lid)},
             {"netdev", port.netdev ? netdev_json(*port.netdev) : Json()},
             {"gids", port.gids ? json_array(*port.gids, gid_json) : Json()}};
-  // A netdev's bytes are not RDMA's, so they never stand under the same key.
+  // A netdev's bytes are not RDMA's, so they never appear under the same key.
   const std::string bytes_prefix = activity.bytes_from_netdev ? "netdev_" : "";
   json["tx_bytes"] = json["rx_bytes"] = nullptr;
   json[bytes_prefix + "tx_bytes"] = or_null(activity[Signal::TxBytes].total);
@@ -201,6 +201,7 @@ Status write_snapshot_json(const SnapshotReport& report, const ReportSink& sink)
   head["blindspots"] = json_array(snapshot.host.blindspots, [](const Blindspot& spot) {
     return Json{{"kind", name_of(spot.kind)}, {"what", spot.what}, {"hint", spot.hint}};
   });
+  head["disabled_readers"] = json_array(snapshot.host.disabled_readers, name_of<Reader>);
   head["errors"] = Json::array();
   for (const ReaderStatus& reader : snapshot.readers) {
     if (!reader.ok)

@@ -64,7 +64,7 @@ TextTable port_table(const Assessment& assessment) {
       const Port& port = *ports.port;
       const auto rate = port.capacity_bits_per_second();
       const Tone tone = device.stale ? Tone::Warning : port.active() ? Tone::Good : Tone::Critical;
-      table.add({fmt::format("{}:{}", device.name, port.number),
+      table.add({port_name(device.name, port.number),
                  text_cell(device.driver),
                  {std::string(name_of(port.state)) + (device.stale ? " (stale)" : ""), tone},
                  name_of(port.link_layer),
@@ -105,7 +105,7 @@ TextTable resource_table(const Assessment& assessment) {
                    {"SRQS", kNumber},
                    {"CONTEXTS", kNumber},
                    {"CM IDS", kNumber},
-                   {"NEAREST CEILING"}});
+                   {"NEAREST LIMIT"}});
   for (const DeviceActivity& activity : assessment.devices) {
     const Resources& resources = activity.device->resources;
     if (!resources[ResourceKind::Qp].used) continue;
@@ -148,7 +148,7 @@ TextTable owner_table(const Snapshot& snapshot) {
   return table;
 }
 
-/// One line for each port with a counter of trouble that is not zero.
+/// One line for each port with an error or congestion counter that is not zero.
 std::string trouble_counters(const Assessment& assessment, const TextStyle& style) {
   std::string text;
   for (const DeviceActivity& device : assessment.devices) {
@@ -163,12 +163,12 @@ std::string trouble_counters(const Assessment& assessment, const TextStyle& styl
                                     counter.trend.saturated ? "(saturated)" : ""));
       }
       if (!moved.empty())
-        text += style.wrap(fmt::format("  {}:{}  ", device.device->name, port.port->number), join(moved, " "));
+        text += style.wrap("  " + port_name(device.device->name, port.port->number) + "  ", join(moved, " "));
     }
   }
   if (text.empty()) return text;
   return '\n' + style.paint("Error and congestion counts since the driver loaded", Tone::Strong) +
-         " ('rdmatop doctor' tells what moves now)\n" + text;
+         " ('rdmatop doctor' shows which are rising now)\n" + text;
 }
 
 std::string notes(const Snapshot& snapshot, const TextStyle& style) {
@@ -181,12 +181,10 @@ std::string notes(const Snapshot& snapshot, const TextStyle& style) {
   }
   if (estimates)
     text += style.wrap("Note: ", "~ is an estimate from the PDs; 'rdmatop snapshot --qps' counts exactly.");
-  for (const ReaderStatus& reader : snapshot.readers) {
-    if (!reader.ok)
-      text += style.wrap("Not read: ", fmt::format("{} {}: {}.", reader.device, reader.reader, reader.error));
-  }
-  for (const Blindspot& spot : snapshot.host.blindspots)
-    text += style.wrap("Not seen: ", fmt::format("{}; {}.", spot.what, spot.hint));
+  std::vector<std::string> disabled;
+  for (const Reader reader : snapshot.host.disabled_readers) disabled.emplace_back(name_of(reader));
+  if (!disabled.empty()) text += style.wrap("Disabled readers: ", join(disabled, ", "));
+  text += unread_text(snapshot, style);
   return text.empty() ? text : '\n' + text;
 }
 
@@ -237,6 +235,17 @@ Status write_qps(const Device& device, const TextStyle& style, const ReportSink&
 }
 
 }  // namespace
+
+std::string unread_text(const Snapshot& snapshot, const TextStyle& style) {
+  std::string text;
+  for (const ReaderStatus& reader : snapshot.readers) {
+    if (!reader.ok)
+      text += style.wrap("Not read: ", fmt::format("{} {}: {}.", reader.device, reader.reader, reader.error));
+  }
+  for (const Blindspot& spot : snapshot.host.blindspots)
+    text += style.wrap("Not seen: ", fmt::format("{}; {}.", spot.what, spot.hint));
+  return text;
+}
 
 Status write_snapshot_text(const SnapshotReport& report, const TextStyle& style, const ReportSink& sink) {
   const Snapshot& snapshot = *report.assessment.snapshot;

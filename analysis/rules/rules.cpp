@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "catalog/readers.hpp"
+
 namespace rdmatop::analysis {
 namespace {
 
@@ -77,11 +79,26 @@ bool said_of_another_port(const std::vector<NotChecked>& said, FindingId id, con
   return false;
 }
 
+/// A rule that depends on a disabled reader is reported as not checked.
+template <class Scope>
+RuleResult apply_with_enabled_readers(const Rule<Scope>& rule, const Scope& scope) {
+  std::string unchecked;
+  for (const ReaderSpec& spec : reader_specs()) {
+    if (!scope.host.disabled_readers.contains(spec.reader)) continue;
+    const std::string reason = "the " + std::string(name_of(spec.reader)) + " reader is disabled";
+    if (std::ranges::count(spec.required_by, rule.id) > 0) return Unchecked{reason};
+    if (std::ranges::count(spec.used_by, rule.id) > 0) unchecked = reason;
+  }
+  RuleResult result = rule.apply(scope);
+  if (!unchecked.empty()) result.unchecked = unchecked;
+  return result;
+}
+
 template <class Scope, std::size_t N>
 void apply_each(const std::array<Rule<Scope>, N>& rules, const Scope& scope, const std::string& device,
                 std::optional<int> port, Assessment& into) {
   for (const Rule<Scope>& rule : rules) {
-    RuleResult result = rule.apply(scope);
+    RuleResult result = apply_with_enabled_readers(rule, scope);
     for (Finding& finding : result.findings) {
       finding.id = rule.id;
       if (!device.empty()) finding.device = device;

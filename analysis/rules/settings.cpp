@@ -30,6 +30,10 @@ std::optional<std::uint64_t> nccl_number(const Owner& owner, const std::string& 
   return found == owner.process.nccl_settings.end() ? std::nullopt : parse_unsigned(trim(found->second));
 }
 
+bool nccl_setting_unknown(const Owner& owner, const std::string& setting) {
+  return owner.process.nccl_settings_incomplete && !owner.process.nccl_settings.contains(setting);
+}
+
 bool is_routable(const GidEntry& entry) {
   return entry.type != GidType::IbOrRoceV1 && !entry.gid.is_empty() && !entry.gid.is_link_local();
 }
@@ -146,6 +150,7 @@ RuleResult gid_unusable(const PortScope& at) {
   }
   RuleResult result;
   for (const Owner& owner : at.device.owners) {
+    if (nccl_setting_unknown(owner, "NCCL_IB_GID_INDEX")) result.unchecked = "an owner's NCCL settings cannot be read";
     const auto index = nccl_number(owner, "NCCL_IB_GID_INDEX");
     const auto works = [&](const GidEntry& entry) { return std::cmp_equal(entry.index, *index) && is_routable(entry); };
     if (!index || std::ranges::any_of(gids, works)) continue;
@@ -189,9 +194,14 @@ RuleResult qos_mismatch(const PortScope& at) {
     judge(Owner{.kind = OwnerKind::Unknown}, "every job");
     return result;
   }
+  bool unreadable = false;
   for (const Owner& owner : at.device.owners) {
-    if (owner.pid() && owner.qps > 0) judge(owner, owner_and_job(owner));
+    if (!owner.pid() || owner.qps == 0) continue;
+    const bool unknown = nccl_setting_unknown(owner, qos.dscp_priority.empty() ? "NCCL_IB_SL" : "NCCL_IB_TC");
+    if (!unknown) judge(owner, owner_and_job(owner));
+    unreadable = unreadable || unknown;
   }
+  if (unreadable) result.unchecked = "an owner's NCCL settings cannot be read";
   return result;
 }
 

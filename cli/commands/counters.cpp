@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "catalog/drivers.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "collector/netlink/counter_binding.hpp"
+#include "collector/netlink/rdma.hpp"
 #include "core/text.hpp"
 #include "report/bound_counters_text.hpp"
 #include "report/snapshot_json.hpp"
@@ -14,31 +15,38 @@
 namespace rdmatop::cli {
 namespace {
 
+Result<SnapshotPtr> snapshot_with_counters(const CommonOptions& common) {
+  if (std::ranges::count(common.disabled, Reader::Counters) + std::ranges::count(common.disabled, Reader::Netlink) > 0)
+    return Error{"this command needs the counters and netlink readers", "take them out of --disable"};
+  return take_snapshot(common);
+}
+
 Result<Outcome> show_bound_counters(const CommonOptions& common) {
-  const SnapshotPtr snapshot = TRY(take_snapshot(common));
+  const SnapshotPtr snapshot = TRY(snapshot_with_counters(common));
   TRY(print(common.json ? report::counters_json(*snapshot) : report::bound_counters_text(*snapshot, stdout_style())));
   return Outcome::Fine;
 }
 
 std::string binding_hint(int errno_value) {
-  if (errno_value == EPERM) return "this takes root (CAP_NET_ADMIN)";
+  if (errno_value == EPERM) return "this needs root (CAP_NET_ADMIN)";
   if (errno_value == EBUSY) return "QPs are still bound; try again when their jobs have ended";
-  return "binding by process takes Linux 5.9";
+  return "binding by process needs Linux 5.9 or later";
 }
 
 Result<Outcome> set_binding(const CommonOptions& common, bool on) {
   if (common.filter.include.empty())
     return Error{"say which devices to change", "add --device NAME, or --device '*' for all"};
-  const SnapshotPtr snapshot = TRY(take_snapshot(common));
+  const SnapshotPtr snapshot = TRY(snapshot_with_counters(common));
   for (const Device& device : snapshot->devices) {
     if (traits_of(device.driver).binds_counters && device.index) continue;
     return Error{fmt::format("{} cannot keep counters for each process; nothing was changed", device.name),
                  "only the mlx5 and ionic drivers can, through RDMA netlink"};
   }
+  collector::RdmaNetlink netlink = TRY(collector::RdmaNetlink::open());
   for (const Device& device : snapshot->devices) {
     for (const Port& port : device.ports) {
-      const std::string name = fmt::format("{}:{}", printable(device.name), port.number);
-      const Status set = collector::set_counting_by_process(*device.index, port.number, on);
+      const std::string name = printable(port_name(device.name, port.number));
+      const Status set = netlink.set_counting_by_process(*device.index, port.number, on);
       if (!set) return set.error().within(name).with_hint(binding_hint(set.error().errno_value));
       TRY(print(on ? fmt::format("{}: QPs made from now on are counted by process, until a reboot or: rdmatop counters "
                                  "unbind --device {}\n",
@@ -60,11 +68,11 @@ Command binding_command(std::string name, std::string summary, bool on) {
 
 Command counters_command() {
   return {.name = "counters",
-          .summary = "Show counters for each process, or have the driver keep them (mlx5, ionic)",
-          .notes = "Each bound set makes every reading of its port's counters dearer, so unbind when you are done.",
+          .summary = "Show counters for each process, or make the driver keep them (mlx5, ionic)",
+          .notes = "Each bound set makes reading its port's counters slower. Unbind when you are done.",
           .common = {Common::Json, Common::Device, Common::Exclude, Common::Replay, Common::SysfsRoot},
-          .subcommands = {binding_command("bind", "Count each process's new QPs apart", true),
-                          binding_command("unbind", "Stop counting new QPs apart", false)},
+          .subcommands = {binding_command("bind", "Keep separate counters for each process's new QPs", true),
+                          binding_command("unbind", "Stop keeping separate counters for new QPs", false)},
           .action = show_bound_counters};
 }
 

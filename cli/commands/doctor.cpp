@@ -20,7 +20,7 @@ namespace {
 
 constexpr Duration kDoctorWatch = 5s, kLongestDoctorWatch = 24h;
 constexpr int kSamplesInWatch = 5;
-/// Steady growth takes four samples to tell from a burst. On a starved host they are worth waiting a little for.
+/// It takes four samples to tell steady growth from a burst. On an overloaded host, wait a little longer for them.
 constexpr std::size_t kSamplesWanted = 4;
 constexpr Duration kWaitForSamples = 3s;
 constexpr const char* kDoctorHistory = "/var/lib/rdmatop";
@@ -46,7 +46,8 @@ Result<analysis::Review> watch_host(const CommonOptions& common, const DoctorOpt
       .host_checks = true,
       .qp_listing = options.qp_budget > 0 ? QpListing::Sweep : QpListing::None,
       .qp_queries_per_second = options.qp_budget};
-  if (common.interval > settings.window) return Error{"--interval is longer than the window", "raise --window"};
+  if (common.interval && *common.interval > settings.window)
+    return Error{"--interval is longer than the window", "raise --window"};
   collector::SamplerJobs jobs = basic_jobs(common);
   add_routing_job(options.routing, jobs);
   const std::atomic<bool>& stop = catch_stop_signals();
@@ -65,7 +66,7 @@ Result<analysis::Review> watch_host(const CommonOptions& common, const DoctorOpt
     // Half an interval of slack, so that a sample that comes a moment early is the last.
     const Duration left = settings.window - (snapshot->taken_at - *start);
     const bool enough = ++samples >= (common.interval ? 2 : kSamplesWanted) || left < -kWaitForSamples;
-    // A device that has only just fallen behind gets one more sample, rather than lose all that was seen of it.
+    // A device that has just become stale gets one more sample. Otherwise none of its checks would run.
     const auto stale = std::ranges::count(snapshot->devices, true, &Device::stale);
     const bool settled = stale <= std::exchange(stale_before, stale) || left < -kWaitForSamples;
     if (left <= demand.interval / 2 && enough && settled) break;
@@ -108,8 +109,8 @@ Result<Outcome> run_doctor(const CommonOptions& common, const DoctorOptions& opt
     TRY(print(common.json ? report::thresholds_json(thresholds) : report::thresholds_text(thresholds, stdout_style())));
     return Outcome::Fine;
   }
-  if (options.window > kLongestDoctorWatch)
-    return Error{"--window is longer than a day", "'rdmatop serve' watches for good"};
+  if (options.window && *options.window > kLongestDoctorWatch)
+    return Error{"--window is longer than a day", "'rdmatop serve' watches continuously"};
   const bool recorded = common.replay || options.since || options.history;
   if (recorded) TRY(refuse_routing_options(options.routing));
   analysis::Review review = TRY(recorded ? read_past(common, options) : watch_host(common, options));
@@ -133,16 +134,16 @@ Command doctor_command() {
       .common = {Common::Json, Common::Device, Common::Exclude, Common::Interval, Common::Replay, Common::SysfsRoot}};
   auto& options = command.runs(run_doctor);
   command.option("--window", "SECONDS", options.window,
-                 "How long to watch (default 5); in a recording, to judge at a time (10)");
+                 "How long to watch (default 5). For a recording: the window of each check (default 10)");
   command.option("--since", "DURATION", options.since,
                  "Look back this far, such as 30m, in the history or the recording");
   command.option("--history", "DIR", options.history,
                  fmt::format("Where 'serve --history' records (default {})", kDoctorHistory));
   command.option("--fail-on", "IDS", options.fail_on, "Only these findings, separated by commas, set the exit status");
   command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
-                  "QPs to query a second on each device, to find those that failed (default 1000; 0 for none)");
+                  "QPs to query per second on each device, to find QPs in the error state (default 1000; 0 for none)");
   add_analysis_options(command, options.analysis);
-  command.flag("--list-thresholds", options.list_thresholds, "Print the thresholds in force, and exit");
+  command.flag("--list-thresholds", options.list_thresholds, "Print the current thresholds, and exit");
   add_routing_options(command, options.routing);
   return command;
 }

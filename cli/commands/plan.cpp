@@ -41,7 +41,7 @@ Result<Outcome> run_plan(const CommonOptions& common, const PlanOptions& options
   analysis::PlanRequest request{options.shape, options.transport.value_or(analysis::MeshTransport::Rc)};
   if (!options.nccl.patterns.empty()) {
     if (request.transport != analysis::MeshTransport::Rc) {
-      return Error{"NCCL carries data over RC alone, and no setting picks another transport",
+      return Error{"NCCL carries data only over RC, and no setting picks another transport",
                    "leave out --transport to see the settings that do save QPs"};
     }
     request.nccl = options.nccl;
@@ -58,7 +58,8 @@ Result<Outcome> run_plan(const CommonOptions& common, const PlanOptions& options
 
 void add_nccl_options(Command& command, PlanOptions& options) {
   analysis::NcclJob& nccl = options.nccl;
-  command.option("--nccl", "ring|tree|alltoall", nccl.patterns, "Judge NCCL's connections; commas add patterns up");
+  command.option("--nccl", "ring|tree|alltoall", nccl.patterns,
+                 "Count NCCL's connections; separate several patterns with commas");
   Command settings;
   settings.bounded("--qps-per-connection", nccl.qps_per_connection, 1, kMaxQpsPerConnection,
                    "NCCL_IB_QPS_PER_CONNECTION (default 1)");
@@ -67,7 +68,7 @@ void add_nccl_options(Command& command, PlanOptions& options) {
                    "'p2p channels per peer' in NCCL's log (default 1)");
   settings.bounded("--communicators", nccl.communicators, 1, kMaxCommunicators,
                    "Communicators (process groups) that span the nodes (default 1)");
-  settings.flag("--pxn", nccl.pxn, "Count on PXN to share all-to-all connections in full");
+  settings.flag("--pxn", nccl.pxn, "Assume that PXN shares all all-to-all connections");
   settings.flag("--no-flush", options.no_flush, "No flush QP: no GPUDirect, or NCCL_GDR_FLUSH_DISABLE=1");
   for (const Option& setting : settings.options) {
     command.add(setting).take = [&options, setting](std::string_view text) {
@@ -92,7 +93,7 @@ Command plan_command() {
   command.bounded("--procs", options.shape.procs, 1, kMaxOnANode, "Processes (GPUs) on each node").required = true;
   command.bounded("--nics", options.shape.nics, 1, kMaxOnANode, "NICs on each node (default 1)");
   command.bounded("--max-qp", options.max_qp, 1, INT64_MAX, "QPs that a NIC can hold (default: the local device's)");
-  command.option("--transport", "rc|uc|ud|xrc", options.transport, "The full mesh to judge (default rc)");
+  command.option("--transport", "rc|uc|ud|xrc", options.transport, "The transport of the full mesh (default rc)");
   add_nccl_options(command, options);
   return command;
 }

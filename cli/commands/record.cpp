@@ -71,12 +71,11 @@ Command record_command() {
                       "Example: rdmatop record --duration 10m incident.jsonl.zst",
                   .common = {Common::Device, Common::Exclude, Common::Interval, Common::SysfsRoot}};
   RecordOptions& options = command.runs(run_record);
-  command.argument("FILE", options.file, "The file to make; an existing one is never overwritten");
+  command.argument("FILE", options.file, "The file to create; an existing one is never overwritten");
   command.option("--duration", "DURATION", options.duration, "Stop after this long");
   command.bounded("--samples", options.samples, 1, INT64_MAX, "Stop after this many samples");
-  command.flag("--qps", options.qps, "Record every QP: all at the start, then 1000 a second or --qp-budget");
-  command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
-                  "Sweep the QPs at N queries a second on each device");
+  command.flag("--qps", options.qps, "Record every QP: all at the start, then 1000 per second or --qp-budget");
+  command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget, "Query N QPs per second on each device");
   add_routing_options(command, options.routing);
   return command;
 }

@@ -1,7 +1,9 @@
 #include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
-#include "cli/print_snapshot.hpp"
+#include "cli/output.hpp"
 #include "cli/sources.hpp"
+#include "report/snapshot_json.hpp"
+#include "report/snapshot_text.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -11,8 +13,10 @@ struct SnapshotOptions {
   analysis::AnalyzerOptions analysis;
 };
 
-/// With --qps, a list that could not be had is a failure, not an empty list.
+/// With --qps, a list that could not be read is a failure, not an empty list.
 Status require_qp_lists(const Snapshot& snapshot) {
+  if (snapshot.host.disabled_readers.contains(Reader::Resources))
+    return Error{"--qps needs the resources reader", "take netlink and resources out of --disable"};
   for (const ReaderStatus& reader : snapshot.readers) {
     const Device* device = snapshot.find_device(reader.device);
     if (reader.reader == "resources" && !reader.ok && device != nullptr && !device->qp_table) {
@@ -25,12 +29,21 @@ Status require_qp_lists(const Snapshot& snapshot) {
 Result<Outcome> run_snapshot(const CommonOptions& common, const SnapshotOptions& options) {
   const SnapshotPtr snapshot =
       TRY(take_snapshot(common, {.interval = 1h, .qp_listing = options.qps ? QpListing::Exact : QpListing::None}));
-  TRY(print_snapshot(common, snapshot, options.analysis, {.list_qps = options.qps}));
+  TRY(print_snapshot(common, snapshot, options.analysis, options.qps, common.replay.has_value()));
   if (options.qps && !common.replay) TRY(require_qp_lists(*snapshot));
   return Outcome::Fine;
 }
 
 }  // namespace
+
+Status print_snapshot(const CommonOptions& common, const SnapshotPtr& snapshot,
+                      const analysis::AnalyzerOptions& options, bool list_qps, bool replayed) {
+  TRY(require_devices(*snapshot));
+  const analysis::AssessmentPtr assessment = analysis::Analyzer(options).update(snapshot);
+  const report::SnapshotReport report{*assessment, list_qps, replayed};
+  return common.json ? report::write_snapshot_json(report, print)
+                     : report::write_snapshot_text(report, stdout_style(), print);
+}
 
 Command snapshot_command() {
   Command command{.name = "snapshot",

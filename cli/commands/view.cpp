@@ -1,6 +1,8 @@
 #include "tui/view.hpp"
 
 #include <fmt/core.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -8,7 +10,6 @@
 #include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/print_snapshot.hpp"
 #include "cli/routing_job.hpp"
 #include "cli/sources.hpp"
 #include "cli/stop_signal.hpp"
@@ -16,6 +17,7 @@
 #include "collector/recording/writer.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
 #include "tui/demand.hpp"
 
 namespace rdmatop::cli {
@@ -58,24 +60,26 @@ Result<std::unique_ptr<Source>> open_viewed(const CommonOptions& common, const V
   return open_source(common, tui::opening_demand(common.interval.value_or(1s), arguments.qp_budget), std::move(jobs));
 }
 
-Result<SnapshotPtr> last_of_demo(const CommonOptions& common) {
-  const std::unique_ptr<Source> demo = TRY(open_demo(common));
-  return demo->recording()->at(demo->recording()->size() - 1);
-}
-
 Result<Outcome> print_once(const CommonOptions& common, const ViewArguments& arguments) {
-  const SnapshotPtr snapshot = TRY(arguments.demo ? last_of_demo(common) : take_snapshot(common));
-  return print_snapshot(common, snapshot, arguments.analysis,
-                        {.replayed = arguments.demo || common.replay.has_value()});
+  const std::unique_ptr<Source> source =
+      TRY(arguments.demo ? open_demo(common) : open_source(common, {}, basic_jobs(common)));
+  const SnapshotPtr snapshot = TRY(last_snapshot(*source));
+  TRY(print_snapshot(common, snapshot, arguments.analysis, false, source->recording() != nullptr));
+  return Outcome::Fine;
 }
 
 Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& arguments) {
-  if (arguments.demo && (common.replay || common.sysfs_root)) {
-    return Error{"--demo replays a recording of its own", "leave out --replay and --sysfs-root"};
+  if (arguments.demo && (common.replay || common.sysfs_root || !common.disabled.empty())) {
+    return Error{"--demo replays a recording of its own", "leave out --replay, --sysfs-root and --disable"};
   }
   if (arguments.demo || common.replay) TRY(refuse_routing_options(arguments.routing));
   if (common.json || !tui::stdout_is_screen()) return print_once(common, arguments);
 
+  hold_notes();
+  if (is_logging() && ::tcgetsid(STDERR_FILENO) != -1) {  // This succeeds only for our own terminal.
+    set_logging(false);
+    note("-v was ignored, because the log would overwrite the view. Send it to a file: rdmatop -v 2>rdmatop.log");
+  }
   std::vector<std::string> saved;
   tui::ViewOptions options{
       .style = tui::detect_terminal_style(),
@@ -108,7 +112,7 @@ Command view_command() {
       .name = "rdmatop",
       .summary = "Find what is wrong with RDMA on this host, where, why, and what to do next",
       .notes = R"(With no command, rdmatop opens the live view: findings, ports, processes, QPs and probes.
-Press ? there for the keys. Where stdout is no terminal, it prints one snapshot.
+Press ? there for the keys. If stdout is not a terminal, it prints one snapshot.
 
 Examples:
   rdmatop                        watch this host
@@ -122,9 +126,9 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
       .common = {Common::Json, Common::Device, Common::Exclude, Common::Interval, Common::Replay, Common::SysfsRoot}};
   ViewArguments& arguments = command.runs(run_view);
   command.flag("--demo", arguments.demo, "Replay the built-in recording; needs no RDMA device");
-  command.flag("--ascii", arguments.ascii, "Draw the view with ASCII alone");
+  command.flag("--ascii", arguments.ascii, "Draw the view with ASCII characters only");
   command.bounded("--qp-budget", arguments.qp_budget, 0, kMaxQpBudget,
-                  fmt::format("QPs read a second on each device while the QP screen is closed (default {})",
+                  fmt::format("QPs to query per second on each device while the QP screen is closed (default {})",
                               tui::kDefaultSlowSweep));
   command.option("--history-size", "SIZE", arguments.history_size,
                  fmt::format("Memory for the samples that the w key saves (default {})",

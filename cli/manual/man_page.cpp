@@ -17,9 +17,9 @@ rdmatop \- diagnostics and observability for RDMA clusters
 [\fICOMMAND\fR] [\fIOPTION\fR...]
 .SH DESCRIPTION
 .B rdmatop
-says what is wrong with the RDMA devices of a host or with a job that used them, where, why, and what to run next.
+finds faults in the RDMA devices of a host, and in the logs of jobs that used them. It names the cause and the next command to run.
 With no command it shows a live view.
-Options that several commands share may stand before or after the command.
+Options that several commands share may come before or after the command.
 .SH COMMANDS
 )";
 
@@ -32,7 +32,7 @@ Nothing is wrong.
 A warning or critical finding, a failed check, an RDMA fault in the logs, or a plan that does not fit.
 .TP
 .B 2
-What was asked could not be done. The reason and a hint are on standard error.
+The command could not run. The reason and a hint are on standard error, and with \-\-json also in the error object on standard output.
 .SH ENVIRONMENT
 .TP
 .B NO_COLOR
@@ -74,7 +74,8 @@ std::string man_notes(std::string_view notes) {
   std::string text;
   bool verbatim = false;
   for (const std::string_view line : split(notes, '\n')) {
-    if (line.starts_with(' ') != verbatim) text += (verbatim = !verbatim) ? ".nf\n" : ".fi\n";
+    if (line.starts_with(' ') != verbatim) text += verbatim ? ".fi\n" : ".nf\n";
+    verbatim = line.starts_with(' ');
     text += line.empty() ? ".sp\n" : roff_line(line);
   }
   return ".PP\n" + text + (verbatim ? ".fi\n" : "");

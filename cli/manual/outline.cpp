@@ -27,7 +27,8 @@ void outline_command(const Command& command, const std::string& path, std::vecto
   OutlinedCommand outlined{path, &command};
   for (const Option& option : command.options) outlined.options.push_back(outline_option(option));
   CommonOptions unused;
-  for (const Common which : command.common) outlined.options.push_back(outline_option(common_option(which, unused)));
+  for (const Common which : command.accepted_common())
+    outlined.options.push_back(outline_option(common_option(which, unused)));
   outlined.options.push_back({"--help", "", "Print the options and examples"});
   if (outline.empty()) outlined.options.push_back({"--version", "", "Print the version and the commit"});
   for (const Command& sub : command.subcommands) {

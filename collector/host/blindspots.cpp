@@ -1,7 +1,6 @@
 #include "collector/host/blindspots.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -10,54 +9,42 @@
 #include "os/files.hpp"
 
 namespace rdmatop::collector {
-namespace {
-
-template <class Range, class Predicate>
-bool any_in(const Range& range, Predicate predicate) {
-  return std::any_of(range.begin(), range.end(), predicate);
-}
-
-bool holds_what_we_cannot_inspect(const Owner& owner) {
-  if (owner.kind == OwnerKind::Kernel) return false;
-  return owner.kind == OwnerKind::Unknown ? owner.contexts.value_or(0) > 0 : owner.process.uid != ::geteuid();
-}
-
-}  // namespace
 
 std::vector<Blindspot> find_blindspots(const std::string& sysfs_root, const Discovery& discovery,
-                                       const std::vector<Device>& devices,
                                        const std::vector<DeviceBlindness>& blindness) {
   std::vector<Blindspot> found;
   const auto& locations = discovery.devices;
-  const bool any_netlink = any_in(locations, [](const DeviceLocation& d) { return d.netlink_index.has_value(); });
-  if (any_in(locations, [](const DeviceLocation& d) { return !d.in_sysfs; }) ||
+  const bool names_owners = std::ranges::any_of(
+      locations, [](const DeviceLocation& d) { return d.netlink_index && d.enabled(Reader::Processes); });
+  if (std::ranges::any_of(locations, [](const DeviceLocation& d) { return !d.in_sysfs; }) ||
       (locations.empty() && !path_exists(sysfs_root + "/class"))) {
     found.push_back(
         {BlindspotKind::NoSysfs,
          fmt::format("{} does not show the RDMA devices, so rates, GIDs and port counters are unknown", sysfs_root),
-         "mount the host's /sys, and name the place with --sysfs-root"});
+         "mount the host's /sys, and give its path with --sysfs-root"});
   }
-  if (any_in(locations, [](const DeviceLocation& d) { return d.live && !d.netlink_index; })) {
+  if (std::ranges::any_of(locations, [](const DeviceLocation& d) {
+        return d.live && !d.netlink_index && d.enabled(Reader::Netlink);
+      })) {
     found.push_back({BlindspotKind::NoNetlink, "QPs and their owners are unknown for devices that only sysfs shows",
-                     "RDMA netlink takes Linux 4.16, and the network namespace that has the device"});
+                     "RDMA netlink needs Linux 4.16 or later, and the network namespace that has the device"});
   }
-  if (any_netlink && !(in_initial_pid_namespace() && proc_is_ours())) {
+  if (names_owners && !(in_initial_pid_namespace() && proc_is_ours())) {
     found.push_back({BlindspotKind::PidNamespace, "processes outside this PID namespace cannot be named as owners",
                      "run in the host's PID namespace (docker: --pid=host; Kubernetes: hostPID)"});
   }
-  if (any_in(blindness, [](const DeviceBlindness& b) { return b.netdev_hidden; })) {
+  if (std::ranges::any_of(blindness, &DeviceBlindness::netdev_hidden)) {
     found.push_back({BlindspotKind::NetNamespace,
                      "a port's interface is in another network namespace, so its PFC and link statistics are unknown",
                      "run in the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)"});
   }
-  if (::geteuid() != 0 &&
-      any_in(devices, [](const Device& d) { return any_in(d.owners, holds_what_we_cannot_inspect); })) {
+  if (std::ranges::any_of(blindness, &DeviceBlindness::processes_denied)) {
     found.push_back({BlindspotKind::ProcessDetails,
-                     "other users' mappings, settings and open devices may not be readable",
+                     "no permission to read some owners' mappings, NCCL settings or open files",
                      "run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"});
   }
-  if (any_in(blindness, [](const DeviceBlindness& b) { return b.cgroups_hidden; })) {
-    found.push_back({BlindspotKind::NoCgroups, "a holder's cgroup cannot be seen, so its rdma.max is unknown",
+  if (std::ranges::any_of(blindness, &DeviceBlindness::cgroups_hidden)) {
+    found.push_back({BlindspotKind::NoCgroups, "an owner's cgroup is not visible, so its rdma.max is unknown",
                      "mount the host's /sys/fs/cgroup, and run in the host's cgroup namespace"});
   }
   const auto no_verbs =

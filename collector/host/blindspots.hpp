@@ -11,12 +11,11 @@ namespace rdmatop::collector {
 struct DeviceBlindness {
   std::string verbs_error;
   bool cgroups_hidden = false;
+  bool processes_denied = false;
   bool netdev_hidden = false;
 };
 
-/// `blindness` goes with `devices`, one for each.
 std::vector<Blindspot> find_blindspots(const std::string& sysfs_root, const Discovery& discovery,
-                                       const std::vector<Device>& devices,
                                        const std::vector<DeviceBlindness>& blindness);
 
 }  // namespace rdmatop::collector

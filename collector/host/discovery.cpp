@@ -30,11 +30,11 @@ bool kernel_may_have_rdma() {
   return path_exists("/sys/class/infiniband") || path_exists("/sys/module/ib_core") || !path_exists("/sys/module");
 }
 
-Result<std::vector<NetlinkDevice>> netlink_devices() {
-  if (!kernel_may_have_rdma()) return std::vector<NetlinkDevice>();
+Result<std::vector<NetlinkDevice>> netlink_devices(const ReaderSet& disabled) {
+  if (disabled.contains(Reader::Netlink) || !kernel_may_have_rdma()) return std::vector<NetlinkDevice>();
   auto netlink = RdmaNetlink::open();
   auto devices = netlink ? netlink->devices() : netlink.error();
-  // Running short of something passes; any other refusal means that there is no RDMA netlink for us.
+  // A lack of memory or descriptors is temporary. Any other error means that we cannot use RDMA netlink.
   const int cause = devices ? 0 : devices.error().errno_value;
   if (cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == ENOBUFS) return devices;
   return std::move(devices).value_or({});
@@ -53,6 +53,7 @@ bool in_container() {
 /// The first PCI function that looks like an RDMA adapter.
 std::string rdma_adapter(const std::string& sysfs_root) {
   constexpr std::uint64_t kMellanox = 0x15b3;
+  // PCI classes: 0200 Ethernet, 0207 Infiniband, 0208 Fabric, 0c06 InfiniBand.
   const std::string folder = sysfs_root + "/bus/pci/devices/";
   for (const std::string& address : list_directory(folder).value_or({})) {
     const std::uint64_t kind = read_number(folder + address + "/class").value_or(0) >> 8;
@@ -64,7 +65,8 @@ std::string rdma_adapter(const std::string& sysfs_root) {
 
 }  // namespace
 
-Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFilter& filter) {
+Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFilter& filter,
+                                   const ReaderSet& disabled) {
   const std::string folder = sysfs_root + "/class/infiniband";
   auto listed = list_directory(folder);
   if (!listed && listed.error().errno_value != ENOENT && listed.error().errno_value != ENOTDIR) return listed.error();
@@ -77,7 +79,7 @@ Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFi
     found[name] = {name, sysfs_root, kernel_tree || !filter.admits(name) ? path : through_flattened_link(path), true,
                    kernel_tree};
   }
-  for (const NetlinkDevice& device : TRY(netlink_devices())) {
+  for (const NetlinkDevice& device : TRY(netlink_devices(disabled))) {
     if (sysfs_root == "/sys")
       found.try_emplace(device.name, DeviceLocation{device.name, sysfs_root, folder + '/' + device.name, false});
     const auto known = found.find(device.name);
@@ -93,6 +95,7 @@ Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFi
     if (!filter.admits(name)) {
       discovery.filtered_out.push_back(name);
     } else if (discovery.devices.size() < kMaxDevices) {
+      location.disabled = disabled;
       discovery.devices.push_back(std::move(location));
     } else {
       ++discovery.past_the_limit;
@@ -109,7 +112,7 @@ Absence explain_absence(const std::string& sysfs_root, const Discovery& discover
   if (!is_kernel_sysfs(sysfs_root)) {
     if (has_class) return {fmt::format("no RDMA device in {}/class/infiniband", sysfs_root), std::string(kDemoHint)};
     return {fmt::format("no RDMA device: {} holds no class/infiniband", sysfs_root),
-            sysfs_root == "/sys" ? "mount sysfs there, or name where it is with --sysfs-root"
+            sysfs_root == "/sys" ? "mount sysfs there, or give its path with --sysfs-root"
                                  : "--sysfs-root takes the folder that holds class/infiniband, as /sys does"};
   }
   const std::string adapter = rdma_adapter(sysfs_root);

@@ -21,7 +21,8 @@ struct Discovery {
 
 /// Lists the devices by name, and reads nothing from any of them. Under a root other than /sys only that tree's
 /// devices count; netlink serves those of them that this kernel has.
-Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFilter& filter);
+Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFilter& filter,
+                                   const ReaderSet& disabled);
 
 /// Why `discovery` found nothing.
 Absence explain_absence(const std::string& sysfs_root, const Discovery& discovery);

@@ -18,9 +18,9 @@ struct HostReading {
 /// Reads which devices there are, and what belongs to none of them.
 class HostReader {
  public:
-  HostReader(std::string sysfs_root, DeviceFilter filter);
+  HostReader(std::string sysfs_root, DeviceFilter filter, ReaderSet disabled);
 
-  /// A failure leaves the last reading standing: a passing error does not mean that the devices are gone.
+  /// A failure keeps the last reading: a temporary error does not mean that the devices are gone.
   Status read(const Demand& demand);
   const HostReading& reading() const { return reading_; }
 

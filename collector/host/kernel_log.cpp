@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "os/log.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -70,7 +71,7 @@ std::string_view device_named_in(std::string_view text, const std::map<std::stri
   return {};
 }
 
-/// Refused commands come in floods, and must not push out the link event that explains an incident.
+/// Failed firmware commands come in floods, and must not push out the link event that explains an incident.
 void keep(KernelEvent event, std::deque<KernelEvent>& events) {
   const auto refused = [](const KernelEvent& e) { return e.kind == KernelEventKind::CommandFailed; };
   events.push_back(std::move(event));
@@ -115,14 +116,15 @@ std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events
 }
 
 std::optional<std::deque<KernelEvent>> KernelLog::read() {
-  constexpr int kMaxRecordsAtOnce = 200'000;  // A flood must not hold us for ever.
-  if (!log_) log_ = UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  constexpr int kMaxRecordsAtOnce = 200'000;  // A flood must not block the sample.
+  if (!log_)
+    log_ = logged("open", "/dev/kmsg", [] { return UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)); });
   if (!log_) return std::nullopt;
   const WallTime booted_at = wall_now() - mono_now().time_since_epoch();
   std::array<char, 8192> record;
   for (int i = 0; i < kMaxRecordsAtOnce; ++i) {
     const ssize_t length = ::read(log_.get(), record.data(), record.size());
-    if (length < 0 && errno == EPIPE) continue;  // The ring overtook us.
+    if (length < 0 && errno == EPIPE) continue;  // Records were overwritten before we read them.
     if (length <= 0) break;
     auto event = parse_kernel_record({record.data(), static_cast<std::size_t>(length)}, booted_at);
     if (event) keep(std::move(*event), events_);

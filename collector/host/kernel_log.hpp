@@ -10,7 +10,7 @@
 
 namespace rdmatop::collector {
 
-/// A /dev/kmsg record as an event without a device, if it tells of a link or a NIC. `booted_at` is when the kernel's
+/// A /dev/kmsg record as an event without a device, if it is about a link or a NIC. `booted_at` is when the kernel's
 /// clock read zero.
 std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime booted_at);
 

@@ -43,7 +43,7 @@ std::string NetdevReader::path_of(const std::string& interface) const {
   return location_.sysfs_root + "/class/net/" + interface;
 }
 
-/// Whether the name means, to this process, the interface that sysfs describes.
+/// Whether this network namespace has the interface that sysfs describes, and not another of the same name.
 bool NetdevReader::is_ours(const std::string& interface) const {
   const unsigned index = ::if_nametoindex(interface.c_str());
   return index != 0 && read_number(path_of(interface) + "/ifindex").value_or(index) == index;
@@ -97,7 +97,8 @@ Status NetdevReader::read_ethtool(const std::string& driver, NetdevReading& read
 void NetdevReader::read_qos(int port, bool ask_kernel, Netdev& netdev) const {
   const std::string interface = physical_interfaces(netdev).front();
   netdev.qos = {};
-  if (ask_kernel) query_flow_control(interface, netdev.qos);
+  if (ask_kernel && location_.enabled(Reader::Ethtool)) netdev.qos.global_pause = read_global_pause(interface);
+  if (ask_kernel && location_.enabled(Reader::Dcb)) query_dcb(interface, netdev.qos);
   read_ecn(path_of(interface), netdev.qos);
   netdev.qos.forced_traffic_class = parse_forced_traffic_class(
       read_attribute(location_.path + "/tc/" + std::to_string(port) + "/traffic_class").value_or(""));
@@ -119,12 +120,14 @@ Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat&
     if (fresh) reading = {.netdev = {.name = port.netdev->name}};
     read_link_state(reading.netdev);
     reading.statistics.clear();
-    if (!counts_bytes(device.driver, port)) read_statistics(reading);
+    if (location_.enabled(Reader::Counters) && !counts_bytes(device.driver, port)) read_statistics(reading);
     if (slow || fresh) {
       read_bond(reading.netdev);
       const bool ours = is_ours(reading.netdev.name);
       reading.in_other_namespace = location_.live && !ours;
-      const Status counted = ours && physical ? read_ethtool(device.driver, reading, progress) : Status();
+      const Status counted = ours && physical && location_.enabled(Reader::Ethtool)
+                                 ? read_ethtool(device.driver, reading, progress)
+                                 : Status();
       if (!counted) ethtool_status_ = counted;
     }
     if (qos_due || (fresh && demand.host_checks))

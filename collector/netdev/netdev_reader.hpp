@@ -21,8 +21,8 @@ struct NetdevReading {
 /// By port number.
 using NetdevReadings = std::map<int, NetdevReading>;
 
-/// Reads the Ethernet side of a device's ports. Apart from the RDMA side, because any of this can wait for ever on the
-/// kernel's networking lock.
+/// Reads the Ethernet side of a device's ports. It has its own thread, because any of this can block on the
+/// kernel's rtnl lock.
 class NetdevReader {
  public:
   explicit NetdevReader(DeviceLocation location) : location_(std::move(location)) {}

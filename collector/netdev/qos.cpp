@@ -6,7 +6,6 @@
 
 #include <tuple>
 
-#include "collector/netdev/ethtool.hpp"
 #include "collector/netlink/attributes.hpp"
 #include "collector/netlink/socket.hpp"
 #include "os/files.hpp"
@@ -47,12 +46,11 @@ void parse_dcb_reply(std::string_view payload, Qos& qos) {
   });
 }
 
-void query_flow_control(const std::string& interface, Qos& qos) {
-  qos.global_pause = read_global_pause(interface);
+void query_dcb(const std::string& interface, Qos& qos) {
   auto socket = NetlinkSocket::open(NETLINK_ROUTE);
   if (!socket) return;
   const dcbmsg header{.dcb_family = AF_UNSPEC, .cmd = DCB_CMD_IEEE_GET};
-  NetlinkRequest request(RTM_GETDCB, 0);
+  NetlinkRequest request("DCB_CMD_IEEE_GET " + interface, RTM_GETDCB, 0);
   request.header({reinterpret_cast<const char*>(&header), sizeof header}).text(DCB_ATTR_IFNAME, interface);
   // Many drivers have no DCB; the settings then stay unknown.
   std::ignore = socket->exchange(request, [&](std::string_view payload) { parse_dcb_reply(payload, qos); });

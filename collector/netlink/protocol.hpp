@@ -1,14 +1,13 @@
 #pragma once
 
-#include <netlink/netlink.h>
 #include <rdma/rdma_netlink.h>
 
-#include "collector/netlink/socket.hpp"
 #include "core/device.hpp"
 
 namespace rdmatop::collector {
 
-// From Linux 6.10, and so not in every header that we build against. Older kernels ignore them.
+// RDMA_NLDEV_ATTR_DRIVER_DETAILS and RDMA_NLDEV_ATTR_RES_SUBTYPE, which Debian 12's rdma_netlink.h does not have. In
+// Linux 6.10 they are the second and third after STAT_HWCOUNTER_DYNAMIC. Older kernels ignore them.
 inline constexpr int kAttrDriverDetails = 97;
 inline constexpr int kAttrResSubtype = 98;
 
@@ -29,18 +28,6 @@ constexpr ObjectDump dump_of(ResourceKind kind) {
     case ResourceKind::CmId: return {RDMA_NLDEV_CMD_RES_CM_ID_GET, RDMA_NLDEV_ATTR_RES_CM_ID};
   }
   return {};
-}
-
-inline NetlinkRequest device_request(int command, std::uint32_t device, int flags = 0) {
-  NetlinkRequest request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags);
-  request.u32(RDMA_NLDEV_ATTR_DEV_INDEX, device);
-  return request;
-}
-
-inline NetlinkRequest port_request(int command, std::uint32_t device, int port, int flags = 0) {
-  NetlinkRequest request = device_request(command, device, flags);
-  request.u32(RDMA_NLDEV_ATTR_PORT_INDEX, port);
-  return request;
 }
 
 }  // namespace rdmatop::collector

@@ -10,7 +10,7 @@
 
 namespace rdmatop::collector {
 
-/// The read-only requests of RDMA netlink, all open to any user.
+/// RDMA netlink requests. All but set_counting_by_process() only read, and are open to any user.
 class RdmaNetlink {
  public:
   static Result<RdmaNetlink> open();
@@ -21,9 +21,11 @@ class RdmaNetlink {
   Result<Resources> totals(std::uint32_t device);
   /// Every object of a kind other than QP. Quadratic in their number.
   Result<std::vector<TrackedObject>> objects(std::uint32_t device, ResourceKind kind);
-  /// All of a port's hw_counters, for the price of one.
+  /// All of a port's hw_counters, in one request.
   Result<std::vector<Counter>> hardware_counters(std::uint32_t device, int port);
   Result<std::vector<BoundCounters>> bound_counters(std::uint32_t device, int port);
+  /// Makes the driver keep separate counters for each thread that creates QPs from now on. Needs CAP_NET_ADMIN.
+  Status set_counting_by_process(std::uint32_t device, int port, bool on);
 
   /// Starts the QP dump. The socket then serves nothing else until that ends.
   Status start_qp_dump(std::uint32_t device);

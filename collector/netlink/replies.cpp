@@ -1,5 +1,7 @@
 #include "collector/netlink/replies.hpp"
 
+#include <rdma/ib_user_ioctl_verbs.h>
+
 #include <algorithm>
 #include <climits>
 
@@ -17,15 +19,16 @@ E from_kernel_number(std::optional<std::uint8_t> number, unsigned offset = 0) {
 
 QpType qp_type_of(std::uint8_t number) {
   switch (number) {
+    // Only the kernel creates these two types, so its user headers do not name them.
     case 0: return QpType::Smi;
     case 1: return QpType::Gsi;
-    case 2: return QpType::Rc;
-    case 3: return QpType::Uc;
-    case 4: return QpType::Ud;
-    case 8: return QpType::RawPacket;
-    case 9: return QpType::XrcIni;
-    case 10: return QpType::XrcTgt;
-    case 0xff: return QpType::Driver;
+    case IB_UVERBS_QPT_RC: return QpType::Rc;
+    case IB_UVERBS_QPT_UC: return QpType::Uc;
+    case IB_UVERBS_QPT_UD: return QpType::Ud;
+    case IB_UVERBS_QPT_RAW_PACKET: return QpType::RawPacket;
+    case IB_UVERBS_QPT_XRC_INI: return QpType::XrcIni;
+    case IB_UVERBS_QPT_XRC_TGT: return QpType::XrcTgt;
+    case IB_UVERBS_QPT_DRIVER: return QpType::Driver;
     default: return QpType::Unknown;
   }
 }
@@ -47,7 +50,7 @@ std::optional<Qp> parse_qp(std::string_view entry) {
       case RDMA_NLDEV_ATTR_RES_RQPN: qp.remote_qpn = a.u32(); break;
       case RDMA_NLDEV_ATTR_RES_RQ_PSN: qp.receive_psn = a.u32(); break;
       case RDMA_NLDEV_ATTR_RES_SQ_PSN: qp.send_psn = a.u32(); break;
-      case RDMA_NLDEV_ATTR_RES_TYPE: qp.type = qp_type_of(a.u8().value_or(0xfe)); break;
+      case RDMA_NLDEV_ATTR_RES_TYPE: qp.type = a.u8() ? qp_type_of(*a.u8()) : QpType::Unknown; break;
       case RDMA_NLDEV_ATTR_RES_STATE: qp.state = from_kernel_number<QpState>(a.u8(), 1); break;
       case RDMA_NLDEV_ATTR_RES_PDN: qp.pdn = a.u32(); break;
       case RDMA_NLDEV_ATTR_RES_PID: qp.pid = thread_of(a); break;

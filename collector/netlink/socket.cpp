@@ -12,6 +12,8 @@
 #include <cstring>
 #include <new>
 
+#include "os/log.hpp"
+
 namespace rdmatop::collector {
 namespace {
 
@@ -23,7 +25,7 @@ int reported_errno(std::string_view payload) {
   return code < 0 && code >= -kLargestErrno ? -code : 0;
 }
 
-/// As read_datagram, but gives a refusal as a bare errno: a scan meets thousands of them.
+/// As read_datagram, but gives an error as a bare errno, which is cheaper: a scan gets thousands.
 bool walk_datagram(std::string_view datagram, const ReplyHandler& handle, int& refusal) {
   int left = static_cast<int>(datagram.size());
   auto* header = reinterpret_cast<nlmsghdr*>(const_cast<char*>(datagram.data()));
@@ -46,8 +48,8 @@ bool wants_more_than_one_message(const NetlinkRequest& request) {
 
 }  // namespace
 
-NetlinkRequest::NetlinkRequest(int type, int flags)
-    : message_(nlmsg_alloc_simple(type, NLM_F_REQUEST | flags), nlmsg_free) {
+NetlinkRequest::NetlinkRequest(std::string name, int type, int flags)
+    : name_(std::move(name)), message_(nlmsg_alloc_simple(type, NLM_F_REQUEST | flags), nlmsg_free) {
   if (!message_) throw std::bad_alloc();
 }
 
@@ -114,12 +116,14 @@ Result<bool> NetlinkSocket::receive(const ReplyHandler& handle, std::size_t read
 }
 
 Status NetlinkSocket::exchange(const NetlinkRequest& request, const ReplyHandler& handle, int max_reads) {
-  TRY(send(request));
-  for (int reads = 0; reads < max_reads; ++reads) {
-    const bool ended = TRY(receive(handle));
-    if (ended || !wants_more_than_one_message(request)) return {};
-  }
-  return errno_error("a netlink dump did not end", E2BIG);
+  return logged("netlink", request.name(), [&]() -> Status {
+    TRY(send(request));
+    for (int reads = 0; reads < max_reads; ++reads) {
+      const bool ended = TRY(receive(handle));
+      if (ended || !wants_more_than_one_message(request)) return {};
+    }
+    return errno_error("a netlink dump did not end", E2BIG);
+  });
 }
 
 Status NetlinkSocket::exchange_batch(const NetlinkRequest& request, std::span<const std::uint32_t> values,

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "core/result.hpp"
@@ -16,15 +17,18 @@ namespace rdmatop::collector {
 
 class NetlinkRequest {
  public:
-  NetlinkRequest(int type, int flags);
+  /// `name` is for the log.
+  NetlinkRequest(std::string name, int type, int flags);
   /// The fixed header that some families put before the attributes.
   NetlinkRequest& header(std::string_view bytes);
   NetlinkRequest& u8(int type, std::uint8_t value);
   NetlinkRequest& u32(int type, std::uint32_t value);
   NetlinkRequest& text(int type, const std::string& value);
   std::string_view bytes() const;
+  const std::string& name() const { return name_; }
 
  private:
+  std::string name_;
   std::unique_ptr<nl_msg, void (*)(nl_msg*)> message_;
 };
 
@@ -38,7 +42,7 @@ class NetlinkSocket {
  public:
   /// The kernel sizes dump buffers by the longest read on the socket, up to this, and starts its walk again for each.
   static constexpr std::size_t kLargestRead = 32768;
-  /// As many replies as surely fit a default receive buffer.
+  /// This many replies always fit a default receive buffer.
   static constexpr std::size_t kLargestBatch = 32;
 
   static Result<NetlinkSocket> open(int protocol);

@@ -1,20 +1,20 @@
 #include "collector/proc/process.hpp"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
-#include <chrono>
 #include <csignal>
-#include <future>
-#include <system_error>
-#include <thread>
+#include <memory>
 
 #include "core/text.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
 #include "os/nccl_config.hpp"
 #include "os/procfs.hpp"
+#include "os/unique_fd.hpp"
+#include "os/worker.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -29,7 +29,7 @@ std::string proc_text(int pid, const char* file) {
 Result<int> count_descriptors(const std::string& folder, const std::string& suffix, Heartbeat& progress) {
   int count = 0;
   for (const std::string& descriptor : TRY(list_directory(folder))) {
-    // The link alone is read: stat() on a descriptor of a dead network mount would hang.
+    // Only the link is read: stat() on a descriptor of a dead network mount would hang.
     const auto target = read_link(folder + '/' + descriptor);
     if (!target && target.error().errno_value != ENOENT) return target.error();
     if (target && target->ends_with(suffix)) ++count;
@@ -38,26 +38,32 @@ Result<int> count_descriptors(const std::string& folder, const std::string& suff
   return count;
 }
 
-/// Even a regular file hangs on a dead network mount, where home folders often are. So a thread reads the files, and is
-/// left behind if it is late.
-std::vector<NcclSetting> with_conf_files_in_time(int pid, const std::vector<NcclSetting>& environment) {
-  constexpr std::chrono::milliseconds kTimeout{250};
-  constexpr int kMaxReaders = 16;
-  static std::atomic<int> readers{0};
-  if (readers >= kMaxReaders) return environment;
-  std::packaged_task<std::vector<NcclSetting>()> task([pid, settings = environment]() mutable {
-    ++readers;
-    add_nccl_conf_files(pid, settings);
-    --readers;
-    return std::move(settings);
+bool is_denial(int errno_value) { return errno_value == EACCES || errno_value == EPERM; }
+
+/// Opening environ needs every permission that maps, environ and fd need, and does not take the memory lock.
+bool details_are_denied(int pid) {
+  const std::string path = proc_path(pid, "environ");
+  return !logged("open", path, [&] { return UniqueFd(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }) &&
+         is_denial(errno);
+}
+
+/// Null if a file could not be read in time. Home folders are often on NFS, where a read can hang.
+std::shared_ptr<const std::vector<NcclSetting>> with_conf_files(int pid, std::vector<NcclSetting> settings) {
+  // Our choices: short enough for one sample, and a bound on the threads that a dead mount can hold.
+  constexpr Duration kTimeout = 250ms;
+  constexpr int kMaxThreads = 16;
+  static std::atomic<int> threads{0};
+  if (threads >= kMaxThreads) return nullptr;
+  const auto all = std::make_shared<Latest<std::vector<NcclSetting>>>();
+  Worker worker("nccl.conf", "", kTimeout);
+  worker.start([pid, all, settings = std::move(settings)](Heartbeat&) mutable {
+    ++threads;
+    if (add_nccl_conf_files(pid, settings)) all->publish(std::move(settings));
+    --threads;
+    return Status();
   });
-  std::future<std::vector<NcclSetting>> answer = task.get_future();
-  try {
-    std::thread(std::move(task)).detach();
-  } catch (const std::system_error&) {
-    return environment;
-  }
-  return answer.wait_for(kTimeout) == std::future_status::ready ? answer.get() : environment;
+  worker.wait(mono_now() + kTimeout);
+  return all->get();
 }
 
 }  // namespace
@@ -73,10 +79,11 @@ bool proc_is_ours() {
   return ours;
 }
 
-bool in_initial_pid_namespace() {
-  constexpr ino_t kInitialNamespace = 0xeffffffc;  // PROC_PID_INIT_INO
-  struct stat link{};
-  return ::stat("/proc/self/ns/pid", &link) == 0 && link.st_ino == kInitialNamespace;
+std::optional<bool> in_host_namespace(const std::string& kind) {
+  const auto own = read_link("/proc/self/ns/" + kind);
+  if (!own) return std::nullopt;
+  // PROC_PID_INIT_INO, PROC_USER_INIT_INO and PROC_CGROUP_INIT_INO in the kernel's proc_ns.h.
+  return *own == "pid:[4026531836]" || *own == "user:[4026531837]" || *own == "cgroup:[4026531835]";
 }
 
 std::optional<int> process_of_thread(int thread) {
@@ -92,8 +99,10 @@ std::optional<std::uint64_t> start_ticks_of(int pid) {
 }
 
 ProcessReading read_process(int pid) {
-  Process process{.pid = pid};
-  if (!parse_stat(proc_text(pid, "stat"), process)) return {process};
+  Process process{.pid = pid, .nccl_settings_incomplete = true};
+  // With hidepid, /proc has no folder for another user's process, but the null signal shows that it exists.
+  if (!parse_stat(proc_text(pid, "stat"), process))
+    return {.process = process, .denied = proc_is_ours() && ::kill(pid, 0) != 0 && errno == EPERM};
   const std::string status = proc_text(pid, "status");
   process.uid = parse_unsigned(status_field(status, "Uid"));
   process.pinned_bytes = parse_kilobytes_line(status, "VmPin:");
@@ -102,37 +111,40 @@ ProcessReading read_process(int pid) {
   CgroupMembership membership = parse_cgroups(proc_text(pid, "cgroup"));
   process.cgroup = std::move(membership.path);
   process.job = std::move(membership.job);
-  return {process, membership.version_1};
+  return {process, membership.version_1, details_are_denied(pid)};
 }
 
 std::optional<std::uint64_t> count_mappings(int pid, Heartbeat& progress) {
   if (!proc_is_ours()) return std::nullopt;
-  return count_map_lines(proc_path(pid, "maps").c_str(), [&] { progress.beat(); });
+  const std::string path = proc_path(pid, "maps");
+  return logged("read", path, [&] { return count_map_lines(path.c_str(), [&] { progress.beat(); }); });
 }
 
-std::map<std::string, std::string> read_nccl_settings(int pid) {
+void read_nccl_settings(Process& process) {
   constexpr std::size_t kLongestValue = 32;
-  if (!proc_is_ours()) return {};
-  const Result<std::vector<NcclSetting>> environment = read_nccl_environment(pid);
-  if (!environment) return {};
-  const std::vector<NcclSetting> all = with_conf_files_in_time(pid, *environment);
-  std::map<std::string, std::string> kept;
+  if (!proc_is_ours()) return;
+  const Result<std::vector<NcclSetting>> environment = read_nccl_environment(process.pid);
+  if (!environment) return;
+  const auto all = with_conf_files(process.pid, *environment);
+  process.nccl_settings_incomplete = !all;
   for (const char* name : {"NCCL_IB_TC", "NCCL_IB_SL", "NCCL_IB_GID_INDEX"}) {
-    if (const NcclSetting* setting = find_nccl_setting(all, name)) kept[name] = setting->value.substr(0, kLongestValue);
+    if (const NcclSetting* setting = find_nccl_setting(all ? *all : *environment, name))
+      process.nccl_settings[name] = setting->value.substr(0, kLongestValue);
   }
-  return kept;
 }
 
 DeviceFileOwners find_owners_of(const std::string& file, Heartbeat& progress) {
   if (!proc_is_ours() || file.empty()) return {};
-  // Mounted with hidepid, /proc leaves others' processes out without a word; the first process shows whether it does.
-  DeviceFileOwners owners{.complete = in_initial_pid_namespace() && path_exists("/proc/1/stat")};
+  // With hidepid, /proc silently leaves out other users' processes, PID 1 among them.
+  const bool hidden = !path_exists("/proc/1/stat");
+  DeviceFileOwners owners{.complete = in_initial_pid_namespace() && !hidden, .denied = hidden};
   for (const std::string& entry : list_directory("/proc").value_or({})) {
     const auto pid = parse_unsigned(entry);
     if (!pid) continue;
     const auto count = count_descriptors("/proc/" + entry + "/fd", "/infiniband/" + file, progress);
     if (count && *count > 0) owners.descriptors_by_pid[static_cast<int>(*pid)] = *count;
     if (!count && count.error().errno_value != ENOENT && count.error().errno_value != ESRCH) owners.complete = false;
+    if (!count && is_denial(count.error().errno_value)) owners.denied = true;
   }
   return owners;
 }

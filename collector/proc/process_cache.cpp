@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ctime>
 
+#include "collector/cadence.hpp"
+
 namespace rdmatop::collector {
 namespace {
 
@@ -35,11 +37,12 @@ ProcessReading ProcessCache::get(int pid, const Demand& demand, Heartbeat& progr
   if (fresh.process.start_ticks != entry.reading.process.start_ticks) entry = {};
   fresh.process.mappings = entry.reading.process.mappings;
   fresh.process.nccl_settings = entry.reading.process.nccl_settings;
-  if (demand.process_limits && !entry.settings_read) {
-    fresh.process.nccl_settings = read_nccl_settings(pid);
-    entry.settings_read = true;
+  if (entry.settings_due == MonoTime::max()) fresh.process.nccl_settings_incomplete = false;
+  if (demand.process_limits && !disabled_.contains(Reader::NcclSettings) && now >= entry.settings_due) {
+    read_nccl_settings(fresh.process);
+    entry.settings_due = fresh.process.nccl_settings_incomplete ? now + slow_period(demand) : MonoTime::max();
   }
-  if (demand.process_limits && now >= entry.mappings_due) {
+  if (demand.process_limits && !disabled_.contains(Reader::Mappings) && now >= entry.mappings_due) {
     const Duration before = thread_cpu_time();
     fresh.process.mappings = count_mappings(pid, progress);
     entry.mappings_due = now + std::max(kShortestMappingsPeriod, kMappingsIdleFactor * (thread_cpu_time() - before));

@@ -8,19 +8,21 @@
 
 namespace rdmatop::collector {
 
-/// A job holds every NIC of its host, so the devices' readers share what they read about it.
+/// A job uses every NIC of its host, so the devices' readers share what they read about it.
 class ProcessCache {
  public:
+  explicit ProcessCache(ReaderSet disabled) : disabled_(std::move(disabled)) {}
+
   ProcessReading get(int pid, const Demand& demand, Heartbeat& progress);
 
  private:
   struct Entry {
     ProcessReading reading;
     MonoTime read_at;
-    MonoTime mappings_due;
-    bool settings_read = false;
+    MonoTime mappings_due, settings_due;
   };
 
+  ReaderSet disabled_;
   std::mutex mutex_;
   std::map<int, Entry> entries_;
 };

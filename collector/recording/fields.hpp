@@ -4,7 +4,7 @@
 #include "core/snapshot.hpp"
 
 /// The key under which each member is recorded, for writing and for reading. These keys are the format: add to them
-/// freely, but to rename one or change its meaning takes a new kRecordingVersion and a reader for the old.
+/// freely, but renaming one or changing its meaning needs a new kRecordingVersion and a reader for the old.
 namespace rdmatop::collector {
 
 // clang-format off
@@ -56,6 +56,7 @@ void fields(auto& f, Process& p) {
   f("pid", p.pid); f("start_ticks", p.start_ticks); f("command", p.command); f("uid", p.uid); f("cgroup", p.cgroup);
   f("job", p.job); f("memlock_limit_bytes", p.memlock_limit_bytes); f("pinned_bytes", p.pinned_bytes);
   f("memlock_exempt", p.memlock_exempt); f("mappings", p.mappings); f("nccl_settings", p.nccl_settings);
+  f("nccl_settings_incomplete", p.nccl_settings_incomplete);
 }
 void fields(auto& f, Owner& h) {
   f("kind", h.kind); f("process", h.process); f("attribution", h.attribution); f("kernel_module", h.kernel_module);
@@ -99,7 +100,7 @@ void fields(auto& f, Gpus& g) {
 void fields(auto& f, Host& h) {
   f("name", h.name); f("kernel_release", h.kernel_release); f("boot_id", h.boot_id);
   f("max_map_count", h.max_map_count); f("gpus", h.gpus); f("blindspots", h.blindspots); f("absence", h.absence);
-  f("kernel_events", h.kernel_events);
+  f("kernel_events", h.kernel_events); f("disabled_readers", h.disabled_readers);
 }
 void fields(auto& f, ReaderStatus& r) {
   f("reader", r.reader); f("device", r.device); f("ok", r.ok); f("error", r.error); f("took_ns", r.took);

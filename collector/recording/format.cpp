@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "collector/netdev/qos.hpp"
 #include "collector/recording/json_codec.hpp"
@@ -18,7 +19,7 @@ constexpr std::string_view kFormatName = "rdmatop-recording";
 
 std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-/// dumped(encode(value)), by a shorter way for the numbers and names that fill a QP list.
+/// dumped(encode(value)), but faster for the numbers and names that fill a QP list.
 template <class T>
 std::string plain_text(const T& value) {
   if constexpr (codec::kIs<T, std::optional>) {
@@ -65,7 +66,7 @@ void restore_invariants(Snapshot& snapshot) {
       std::vector<int>& priorities = port.netdev->qos.dscp_priority;
       if (priorities.size() != kDscpValues || *std::max_element(priorities.begin(), priorities.end()) > 7)
         priorities.clear();
-      if (port.netdev->qos.forced_traffic_class > 255) port.netdev->qos.forced_traffic_class.reset();
+      if (port.netdev->qos.forced_traffic_class.value_or(0) > 255) port.netdev->qos.forced_traffic_class.reset();
     }
   }
 }
@@ -135,23 +136,24 @@ std::optional<WallTime> time_of_sample(std::string_view line) {
 
 std::optional<std::uint64_t> number_of_qp_list(std::string_view line) { return number_after(line, "\"qp_list\":"); }
 
-Result<DecodedSample> parse_sample(std::string_view line) {
-  return parsed(line, [](const Json& json) {
+Result<DecodedSample> parse_sample(std::string_view line, std::set<std::string>& unknown_names) {
+  return parsed(line, [&](const Json& json) {
     DecodedSample sample;
-    codec::decode(json, sample.snapshot);
+    std::ignore = codec::decode(json, sample.snapshot, unknown_names);
     restore_invariants(sample.snapshot);
     for (std::size_t i = 0; i < sample.snapshot.devices.size(); ++i) {
       auto& number = sample.qp_lists.emplace_back();
       if (!sample.snapshot.devices[i].qp_table) continue;
       const Json& table = json.at("devices").at(i).at("qp_table");
-      if (const auto list = table.find("list"); list != table.end()) codec::decode(*list, number);
+      if (const auto list = table.find("list"); list != table.end())
+        std::ignore = codec::decode(*list, number, unknown_names);
     }
     return sample;
   });
 }
 
-Result<std::vector<Qp>> parse_qp_list(std::string_view line) {
-  return parsed(line, [](const Json& json) {
+Result<std::vector<Qp>> parse_qp_list(std::string_view line, std::set<std::string>& unknown_names) {
+  return parsed(line, [&](const Json& json) {
     std::vector<const Json*> columns;
     codec::for_each_field(Qp{}, [&](std::string_view key, const auto&) {
       const auto column = json.find(std::string(key));
@@ -160,7 +162,7 @@ Result<std::vector<Qp>> parse_qp_list(std::string_view line) {
     std::vector<Qp> qps(columns.front() != nullptr ? columns.front()->size() : 0);
     for (std::size_t row = 0; row < qps.size(); ++row) {
       auto read = [&, column = columns.begin()](std::string_view, auto& member) mutable {
-        if (const Json* values = *column++) codec::decode(values->at(row), member);
+        if (const Json* values = *column++) std::ignore = codec::decode(values->at(row), member, unknown_names);
       };
       fields(read, qps[row]);
     }

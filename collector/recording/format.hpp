@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,7 +11,7 @@
 #include "core/result.hpp"
 #include "core/snapshot.hpp"
 
-/// The lines of a recording: a header, then samples. A device's QPs stand on a line of their own before the first
+/// The lines of a recording: a header, then samples. A device's QPs are on a line of their own before the first
 /// sample that has them, and later samples refer to that list by its number.
 namespace rdmatop::collector {
 
@@ -20,7 +21,7 @@ inline constexpr std::size_t kLongestRecordingLine = std::size_t{128} << 20;
 inline constexpr std::uint64_t kLargestRecording = std::uint64_t{2} << 30;
 
 std::string header_line();
-/// Refuses what is no recording, or one of a later version.
+/// Fails if this is not a recording, or is one of a later format version.
 Status check_header(std::string_view line);
 
 /// `qp_lists` has, for each device, the number of its list.
@@ -35,7 +36,8 @@ struct DecodedSample {
   Snapshot snapshot;  ///< Its QP tables hold no QPs yet.
   std::vector<std::optional<std::uint64_t>> qp_lists;
 };
-Result<DecodedSample> parse_sample(std::string_view line);
-Result<std::vector<Qp>> parse_qp_list(std::string_view line);
+/// These two add to `unknown_names` the names and GIDs that they could not read.
+Result<DecodedSample> parse_sample(std::string_view line, std::set<std::string>& unknown_names);
+Result<std::vector<Qp>> parse_qp_list(std::string_view line, std::set<std::string>& unknown_names);
 
 }  // namespace rdmatop::collector

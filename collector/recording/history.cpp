@@ -6,14 +6,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <deque>
+#include <filesystem>
 
 #include "collector/recording/format.hpp"
 #include "collector/recording/history_names.hpp"
-#include "collector/recording/writer.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
-#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -21,79 +19,57 @@ namespace {
 /// Deleting the oldest file then loses a sixteenth of the history.
 constexpr std::uint64_t kFilesInRing = 16;
 constexpr std::uint64_t kSmallestHistory = 16 << 10;
-/// Keeps a look at the last minutes from reading much more than those.
+/// Small files, so that reading the last few minutes reads little else.
 constexpr std::uint64_t kLargestHistoryFile = 4 << 20;
 
 Status make_folders(const std::string& folder) {
-  if (folder.empty() || path_exists(folder)) return {};
-  TRY(make_folders(std::string(parent_path(folder))));
-  if (::mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
-    return errno_error("cannot make the folder " + folder, errno);
-  return {};
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  return failure ? errno_error("cannot make the folder " + folder, failure.value()) : Status();
 }
 
 }  // namespace
 
-struct History::State {
-  struct File {
-    std::string path;
-    std::uint64_t bytes = 0;
-  };
+std::uint64_t History::bytes() const {
+  std::uint64_t sum = 0;
+  for (const File& file : files_) sum += file.bytes;
+  return sum;
+}
 
-  std::string folder;
-  std::uint64_t max_bytes = 0;
-  UniqueFd lock;
-  std::deque<File> files;  ///< Oldest first. The writer's is the last.
-  std::uint64_t last_sequence = 0;
-  std::optional<RecordingWriter> writer;
-  std::uint64_t largest_append = 0;
+/// Never the newest file: whatever else fills the disk, the last minutes stay.
+bool History::drop_oldest() {
+  if (files_.size() < 2) return false;
+  ::unlink(files_.front().path.c_str());
+  files_.pop_front();
+  return true;
+}
 
-  std::uint64_t bytes() const {
-    std::uint64_t sum = 0;
-    for (const File& file : files) sum += file.bytes;
-    return sum;
+void History::make_room(std::uint64_t wanted) {
+  while (bytes() + wanted > max_bytes_ && drop_oldest()) {
   }
+}
 
-  /// Never the newest file: whatever else fills the disk, the last minutes stay.
-  bool drop_oldest() {
-    if (files.size() < 2) return false;
-    ::unlink(files.front().path.c_str());
-    files.pop_front();
-    return true;
+Status History::write(const Snapshot& snapshot) {
+  // Someone may have deleted the open file.
+  const bool full = writer_ && writer_->bytes() >= std::min(max_bytes_ / kFilesInRing, kLargestHistoryFile);
+  if (!writer_ || full || !path_exists(files_.back().path)) {
+    const std::string path = folder_ + '/' + history_file_name(++last_sequence_);
+    TRY(make_folders(folder_));
+    writer_ = TRY(RecordingWriter::create(path));
+    files_.push_back({path, writer_->bytes()});
   }
-
-  void make_room(std::uint64_t wanted) {
-    while (bytes() + wanted > max_bytes && drop_oldest()) {
-    }
-  }
-
-  Status write(const Snapshot& snapshot) {
-    // Someone may have deleted the file under us.
-    const bool full = writer && writer->bytes() >= std::min(max_bytes / kFilesInRing, kLargestHistoryFile);
-    if (!writer || full || !path_exists(files.back().path)) {
-      const std::string path = folder + '/' + history_file_name(++last_sequence);
-      TRY(make_folders(folder));
-      writer = TRY(RecordingWriter::create(path));
-      files.push_back({path, writer->bytes()});
-    }
-    make_room(largest_append);
-    TRY(writer->append(snapshot));
-    largest_append = std::max(largest_append * 15 / 16, writer->bytes() - files.back().bytes);
-    files.back().bytes = writer->bytes();
-    make_room(0);
-    return {};
-  }
-};
-
-History::History(std::unique_ptr<State> state) : state_(std::move(state)) {}
-History::History(History&&) noexcept = default;
-History& History::operator=(History&&) noexcept = default;
-History::~History() = default;
+  make_room(largest_append_);
+  TRY(writer_->append(snapshot));
+  largest_append_ = std::max(largest_append_ * 15 / 16, writer_->bytes() - files_.back().bytes);
+  files_.back().bytes = writer_->bytes();
+  make_room(0);
+  return {};
+}
 
 Result<History> History::open(const std::string& folder, std::uint64_t max_bytes) {
   if (max_bytes < kSmallestHistory || max_bytes > kLargestRecording) {
-    return Error{
-        fmt::format("a history takes from {} to {}", format_bytes(kSmallestHistory), format_bytes(kLargestRecording))};
+    return Error{fmt::format("the size of a history must be from {} to {}", format_bytes(kSmallestHistory),
+                             format_bytes(kLargestRecording))};
   }
   TRY(make_folders(folder));
   UniqueFd lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -102,33 +78,34 @@ Result<History> History::open(const std::string& folder, std::uint64_t max_bytes
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     return Error{"another rdmatop keeps its history in " + folder, "give each its own folder"};
   }
-  auto state = std::make_unique<State>(State{folder, max_bytes, std::move(lock)});
+  History history;
+  history.folder_ = folder;
+  history.max_bytes_ = max_bytes;
+  history.lock_ = std::move(lock);
   for (const std::string& entry : TRY(list_directory(folder))) {
     const auto sequence = history_sequence_of(entry);
     const std::string path = folder + '/' + entry;
     struct stat about{};
     if (!sequence || ::lstat(path.c_str(), &about) != 0) continue;
-    state->last_sequence = std::max(state->last_sequence, *sequence);
-    state->files.push_back({path, static_cast<std::uint64_t>(about.st_size)});
+    history.last_sequence_ = std::max(history.last_sequence_, *sequence);
+    history.files_.push_back({path, static_cast<std::uint64_t>(about.st_size)});
   }
-  return History(std::move(state));
+  return history;
 }
 
 Status History::append(const Snapshot& snapshot) {
-  Status written = state_->write(snapshot);
+  Status written = write(snapshot);
   const int cause = written ? 0 : written.error().errno_value;
-  if (cause == EFBIG && state_->writer) {
-    state_->writer.reset();
-    return state_->write(snapshot);
+  if (cause == EFBIG && writer_) {
+    writer_.reset();
+    return write(snapshot);
   }
-  // On a full disk the ring turns in the room that it has, but never gives up its last files to whatever took the rest.
+  // On a full disk, reuse the space of the oldest files. Keep the newest, in case something else is filling the disk.
   constexpr std::size_t kFilesAlwaysKept = 3;
-  if ((cause == ENOSPC || cause == EDQUOT) && state_->files.size() > kFilesAlwaysKept && state_->drop_oldest()) {
-    return state_->write(snapshot);
+  if ((cause == ENOSPC || cause == EDQUOT) && files_.size() > kFilesAlwaysKept && drop_oldest()) {
+    return write(snapshot);
   }
   return written;
 }
-
-std::uint64_t History::bytes() const { return state_->bytes(); }
 
 }  // namespace rdmatop::collector

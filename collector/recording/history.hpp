@@ -1,32 +1,40 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <deque>
+#include <optional>
 #include <string>
 
-#include "core/result.hpp"
-#include "core/snapshot.hpp"
+#include "collector/recording/writer.hpp"
 
 namespace rdmatop::collector {
 
-/// The flight recorder: a folder of recordings whose oldest is deleted to keep the whole under a size.
+/// A folder of recordings. The oldest is deleted to keep the total under a size.
 /// It deletes only files that it named itself.
 class History {
  public:
-  /// Makes the folder if need be. Fails if another process is writing to it.
+  /// Creates the folder if needed. Fails if another process is writing to it.
   static Result<History> open(const std::string& folder, std::uint64_t max_bytes);
-  History(History&&) noexcept;
-  History& operator=(History&&) noexcept;
-  ~History();
 
-  /// A failure, such as a full disk, costs this sample alone.
+  /// A failure, such as a full disk, loses only this sample.
   Status append(const Snapshot& snapshot);
   std::uint64_t bytes() const;
 
  private:
-  struct State;
-  explicit History(std::unique_ptr<State> state);
-  std::unique_ptr<State> state_;
+  struct File {
+    std::string path;
+    std::uint64_t bytes = 0;
+  };
+
+  bool drop_oldest();
+  void make_room(std::uint64_t wanted);
+  Status write(const Snapshot& snapshot);
+
+  std::string folder_;
+  std::uint64_t max_bytes_ = 0, last_sequence_ = 0, largest_append_ = 0;
+  UniqueFd lock_;
+  std::deque<File> files_;  ///< Oldest first. The writer's is the last.
+  std::optional<RecordingWriter> writer_;
 };
 
 }  // namespace rdmatop::collector

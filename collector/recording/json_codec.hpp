@@ -1,14 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "collector/recording/fields.hpp"
 
-/// Any recorded value to JSON and back, by the tables in fields.hpp. What is unknown or empty is left out, and a key
-/// that is missing or not understood leaves the default, so old readers and new files get along.
+/// Any recorded value to JSON and back, by the tables in fields.hpp. What is unknown or empty is left out, a missing
+/// key leaves the default, and an unknown key is ignored, so that an old reader can open a new file.
 namespace rdmatop::collector::codec {
 
 using Json = nlohmann::json;
@@ -20,9 +24,14 @@ inline constexpr bool kIs<Template<Arguments...>, Template> = true;
 
 template <class T>
 Json encode(const T& value);
-/// Throws a std::exception where the JSON has the wrong shape.
+
+/// Names and GIDs that this version cannot read. A later release may have added them.
+using UnknownNames = std::set<std::string>;
+
+/// An unknown name becomes its enum's Unknown. Where the enum has none, this returns false, and the nearest list or
+/// optional around the value leaves it out. Throws a std::exception where the JSON has the wrong shape.
 template <class T>
-void decode(const Json& json, T& value);
+[[nodiscard]] bool decode(const Json& json, T& value, UnknownNames& unknown);
 
 template <class T>
 bool is_left_out(const T& value) {
@@ -57,7 +66,7 @@ Json encode(const T& value) {
     return value.time_since_epoch().count();
   } else if constexpr (kIs<T, std::optional> || kIs<T, std::shared_ptr>) {
     return value ? encode(*value) : Json();
-  } else if constexpr (kIs<T, std::vector>) {
+  } else if constexpr (kIs<T, std::vector> || kIs<T, std::set>) {
     Json array = Json::array();
     for (const auto& item : value) array.push_back(encode(item));
     return array;
@@ -79,37 +88,83 @@ inline std::uint64_t decode_unsigned(const Json& json, std::uint64_t most) {
 }
 
 template <class T>
-void decode(const Json& json, T& value) {
+bool decode_name(const std::string& name, T& value, UnknownNames& unknown) {
+  std::optional<T> known;
+  if constexpr (NamedEnum<T>) {
+    known = from_name<T>(name);
+  } else {
+    known = T::parse(name);
+  }
+  if (!known) unknown.insert(name);
+  if constexpr (requires { T::Unknown; }) known = known.value_or(T::Unknown);
+  if (known) value = *known;
+  return known.has_value();
+}
+
+template <class List>
+bool decode_list(const Json& json, List& list, UnknownNames& unknown) {
+  using Item = typename List::value_type;
+  std::vector<const Json*> left_out;
+  for (const Json& each : json.get_ref<const Json::array_t&>()) {
+    if (Item item{}; decode(each, item, unknown)) {
+      list.insert(list.end(), std::move(item));
+    } else {
+      left_out.push_back(&each);
+    }
+  }
+  if constexpr (std::is_same_v<Item, QpCount>) {
+    // Two unknown names are both Unknown now, and must not become two metrics with the same labels.
+    for (auto later = list.begin(); later != list.end();) {
+      const auto same = std::find_if(
+          list.begin(), later, [&](const QpCount& c) { return c.type == later->type && c.state == later->state; });
+      if (same != later) same->count += later->count;
+      later = same != later ? list.erase(later) : later + 1;
+    }
+  } else if constexpr (std::is_same_v<Item, ProbeResult>) {
+    // The check that is left out may have failed, so the others of its port and transport do not prove a success.
+    for (const Json* lost : left_out) {
+      std::erase_if(list, [&](const ProbeResult& other) {
+        return other.status != ProbeStatus::Fail && other.device == lost->value("device", "") &&
+               other.port == lost->value("port", 1) && name_of(other.transport) == lost->value("transport", "RC");
+      });
+    }
+  }
+  // A GID table that lacks an entry would raise gid_unusable, so the whole table is unknown.
+  return left_out.empty() || !std::is_same_v<Item, GidEntry>;
+}
+
+template <class T>
+bool decode(const Json& json, T& value, UnknownNames& unknown) {
   // So that sums and differences of times cannot overflow.
   constexpr std::uint64_t kLatestNanosecond = std::uint64_t{1} << 62;
-  if (json.is_null()) return;
+  bool known = true;
+  if (json.is_null()) return known;
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
     value = static_cast<T>(decode_unsigned(json, std::numeric_limits<T>::max()));
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     json.get_to(value);
-  } else if constexpr (NamedEnum<T>) {
-    value = from_name<T>(json.get_ref<const std::string&>()).value_or(T{});
-  } else if constexpr (std::is_same_v<T, Gid>) {
-    value = Gid::parse(json.get_ref<const std::string&>()).value_or(Gid{});
+  } else if constexpr (NamedEnum<T> || std::is_same_v<T, Gid>) {
+    known = decode_name(json.get_ref<const std::string&>(), value, unknown);
   } else if constexpr (std::is_same_v<T, Duration> || kIs<T, std::chrono::time_point>) {
     value = T(Duration(decode_unsigned(json, kLatestNanosecond)));
   } else if constexpr (kIs<T, std::optional>) {
-    decode(json, value.emplace());
+    if (!decode(json, value.emplace(), unknown)) value.reset();
   } else if constexpr (kIs<T, std::shared_ptr>) {
     auto made = std::make_shared<std::remove_const_t<typename T::element_type>>();
-    decode(json, *made);
-    value = std::move(made);
-  } else if constexpr (kIs<T, std::vector>) {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, value.emplace_back());
+    if (decode(json, *made, unknown)) value = std::move(made);
+  } else if constexpr (kIs<T, std::vector> || kIs<T, std::set>) {
+    known = decode_list(json, value, unknown);
   } else if constexpr (kIs<T, std::map>) {
-    for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) decode(item, value[key]);
+    for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) known &= decode(item, value[key], unknown);
   } else {
     const auto& object = json.get_ref<const Json::object_t&>();
     auto read = [&](std::string_view key, auto& member) {
-      if (const auto found = object.find(std::string(key)); found != object.end()) decode(found->second, member);
+      if (const auto found = object.find(std::string(key)); found != object.end())
+        known &= decode(found->second, member, unknown);
     };
     fields(read, value);
   }
+  return known;
 }
 
 }  // namespace rdmatop::collector::codec

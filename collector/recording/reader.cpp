@@ -14,6 +14,7 @@
 #include "collector/recording/stored_recording.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
 #include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
@@ -57,13 +58,13 @@ Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, 
   if (!header_seen)
     return Error{fmt::format("{}: {}", name, bytes.empty() ? "the file is empty" : "not an rdmatop recording")};
   if (const std::size_t damaged = scan->damaged_parts + unknown_lines; damaged > 0) {
-    warnings.push_back(fmt::format("{}: passed over {}", name, count_of(damaged, "damaged part")));
+    warnings.push_back(fmt::format("{}: skipped {}", name, count_of(damaged, "damaged part")));
   }
   if (scan->torn_end) warnings.push_back(name + ": the last sample was cut short, and is left out");
   return file;
 }
 
-/// Reads a foreign file only as far as it takes to tell.
+/// Checks the first MiB before it reads the rest, so that a large file of another kind fails quickly.
 Result<StoredFile> read_recording_file(const std::string& path, std::vector<std::string>& warnings) {
   constexpr std::size_t kFirstLook = std::size_t{1} << 20;
   const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -81,8 +82,8 @@ Result<StoredFile> read_recording_file(const std::string& path, std::vector<std:
     if (count == 0) return index_lines(bytes, path, warnings);
     if (bytes.size() > kLargestRecording) return past_the_size_limit(path);
     if (bytes.size() >= kFirstLook && !std::exchange(looked, true)) {
-      std::vector<std::string> of_the_cut;
-      TRY(index_lines(bytes, path, of_the_cut));
+      std::vector<std::string> ignored_warnings;
+      TRY(index_lines(bytes, path, ignored_warnings));
       bytes.reserve(about.st_size + kFirstLook);
     }
   }
@@ -91,7 +92,8 @@ Result<StoredFile> read_recording_file(const std::string& path, std::vector<std:
 /// Gathers files from the newest back, keeping the samples in range.
 class Selection {
  public:
-  explicit Selection(const TimeRange& range) : range_(range) {}
+  Selection(const TimeRange& range, UnknownNamesHandler on_unknown_names)
+      : range_(range), on_unknown_names_(std::move(on_unknown_names)) {}
 
   /// False once older files can add nothing.
   bool add(StoredFile file) {
@@ -108,28 +110,29 @@ class Selection {
 
   Result<OpenedRecording> finish(const std::string& name, std::vector<std::string> warnings) {
     if (!files_.empty())
-      return OpenedRecording{std::make_shared<StoredRecording>(std::move(files_)), std::move(warnings)};
+      return OpenedRecording{std::make_shared<StoredRecording>(std::move(files_), on_unknown_names_),
+                             std::move(warnings)};
     if (!newest_) return Error{name + " holds no complete sample", warnings.empty() ? "" : warnings.front(), ENODATA};
     const bool too_old = range_.from && *newest_ < *range_.from;
     return Error{name + " holds no sample from that time",
                  too_old ? "its last sample is from " + format_date_time(*newest_)
-                         : fmt::format("its samples nearest to it begin at {}", format_date_time(oldest_)),
+                         : fmt::format("the nearest samples begin at {}", format_date_time(oldest_)),
                  ENODATA};
   }
 
  private:
   TimeRange range_;
+  UnknownNamesHandler on_unknown_names_;
   std::deque<StoredFile> files_;
   std::optional<WallTime> newest_;
   WallTime oldest_;
 };
 
-Result<OpenedRecording> open_folder(const std::string& folder, const TimeRange& range) {
+Result<OpenedRecording> open_folder(const std::string& folder, Selection& selection) {
   std::vector<std::string> entries = TRY(list_directory(folder));
   if (std::any_of(entries.begin(), entries.end(), history_sequence_of)) {
     std::erase_if(entries, [](const std::string& entry) { return !history_sequence_of(entry); });
   }
-  Selection selection(range);
   std::vector<std::string> warnings;
   std::uint64_t total_bytes = 0;
   std::reverse(entries.begin(), entries.end());
@@ -143,7 +146,7 @@ Result<OpenedRecording> open_folder(const std::string& folder, const TimeRange& 
           fmt::format("{} and older files are left out: the limit is {}", path, format_bytes(kLargestRecording)));
       break;
     }
-    auto file = read_recording_file(path, warnings);
+    auto file = logged("read", path, [&] { return read_recording_file(path, warnings); });
     if (!file) warnings.push_back(file.error().message);
     if (file && !selection.add(*std::move(file))) break;
   }
@@ -152,17 +155,19 @@ Result<OpenedRecording> open_folder(const std::string& folder, const TimeRange& 
 
 }  // namespace
 
-Result<OpenedRecording> open_recording(const std::string& path, const TimeRange& range) {
-  if (struct stat about{}; ::stat(path.c_str(), &about) == 0 && S_ISDIR(about.st_mode)) return open_folder(path, range);
+Result<OpenedRecording> open_recording(const std::string& path, const TimeRange& range,
+                                       const UnknownNamesHandler& on_unknown_names) {
+  Selection selection(range, on_unknown_names);
+  if (struct stat about{}; ::stat(path.c_str(), &about) == 0 && S_ISDIR(about.st_mode))
+    return open_folder(path, selection);
   std::vector<std::string> warnings;
-  Selection selection(range);
-  selection.add(TRY(read_recording_file(path, warnings)));
+  selection.add(TRY(logged("read", path, [&] { return read_recording_file(path, warnings); })));
   return selection.finish(path, std::move(warnings));
 }
 
 Result<OpenedRecording> open_recording_bytes(std::string_view bytes, const std::string& name) {
   std::vector<std::string> warnings;
-  Selection selection({});
+  Selection selection({}, {});
   selection.add(TRY(index_lines(bytes, name, warnings)));
   return selection.finish(name, std::move(warnings));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,7 +13,7 @@ namespace rdmatop::collector {
 
 struct OpenedRecording {
   std::shared_ptr<const Recording> recording;
-  std::vector<std::string> warnings;  ///< About damaged parts that were passed over.
+  std::vector<std::string> warnings;  ///< About damaged parts that were skipped.
 };
 
 /// The part of a recording to keep. `last` counts back from the end of the recording.
@@ -21,8 +22,12 @@ struct TimeRange {
   std::optional<Duration> last;
 };
 
+/// Called whenever a sample is decoded that holds names which this version does not know, on the decoding thread.
+using UnknownNamesHandler = std::function<void(std::vector<std::string> names)>;
+
 /// Opens a recording, or a history folder as one recording. With no sample in `range` it fails with ENODATA.
-Result<OpenedRecording> open_recording(const std::string& path, const TimeRange& range = {});
+Result<OpenedRecording> open_recording(const std::string& path, const TimeRange& range = {},
+                                       const UnknownNamesHandler& on_unknown_names = {});
 /// The same for the bytes of a recording; `name` is for messages.
 Result<OpenedRecording> open_recording_bytes(std::string_view bytes, const std::string& name);
 

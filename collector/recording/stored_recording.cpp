@@ -8,7 +8,8 @@
 
 namespace rdmatop::collector {
 
-StoredRecording::StoredRecording(std::deque<StoredFile> files) : files_(std::move(files)) {
+StoredRecording::StoredRecording(std::deque<StoredFile> files, UnknownNamesHandler on_unknown_names)
+    : files_(std::move(files)), on_unknown_names_(std::move(on_unknown_names)) {
   for (const StoredFile& file : files_) {
     for (const StoredFile::Sample& sample : file.samples) places_.push_back({&file, &sample});
   }
@@ -16,7 +17,8 @@ StoredRecording::StoredRecording(std::deque<StoredFile> files) : files_(std::mov
 
 WallTime StoredRecording::time_at(std::size_t index) const { return places_.at(index).sample->time; }
 
-Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& device, const std::string& frame) const {
+Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& device, const std::string& frame,
+                                                                 std::set<std::string>& unknown_names) const {
   const std::lock_guard lock(mutex_);
   DecodedTable& last = last_table_by_device_[device.name];
   if (last.frame == &frame && last.table->newest_read_at == device.qp_table->newest_read_at) return last.table;
@@ -25,7 +27,7 @@ Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& d
     table->qps = last.table->qps;
   } else {
     const std::string line = TRY(decompress_frame(frame));
-    table->qps = TRY(parse_qp_list(line));
+    table->qps = TRY(parse_qp_list(line, unknown_names));
   }
   last = {&frame, std::move(table)};
   return last.table;
@@ -34,7 +36,8 @@ Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& d
 Result<SnapshotPtr> StoredRecording::at(std::size_t index) const {
   const Place& place = places_.at(index);
   const auto line = decompress_frame(place.sample->frame);
-  auto sample = line ? parse_sample(*line) : line.error();
+  std::set<std::string> unknown_names;
+  auto sample = line ? parse_sample(*line, unknown_names) : line.error();
   if (!sample) {
     return sample.error().within(
         fmt::format("{}: the sample of {} is damaged", place.file->name, format_date_time(place.sample->time)));
@@ -43,9 +46,11 @@ Result<SnapshotPtr> StoredRecording::at(std::size_t index) const {
     Device& device = sample->snapshot.devices[i];
     if (!device.qp_table) continue;
     const auto list = place.file->qp_lists.find({place.sample->part, sample->qp_lists[i].value_or(0)});
-    // A list that was lost leaves the QPs unknown, and the rest of the sample whole.
-    device.qp_table = list == place.file->qp_lists.end() ? nullptr : with_qps(device, list->second).value_or(nullptr);
+    // A list that was lost leaves the QPs unknown, and the rest of the sample intact.
+    device.qp_table =
+        list == place.file->qp_lists.end() ? nullptr : with_qps(device, list->second, unknown_names).value_or(nullptr);
   }
+  if (!unknown_names.empty() && on_unknown_names_) on_unknown_names_({unknown_names.begin(), unknown_names.end()});
   return SnapshotPtr(std::make_shared<const Snapshot>(std::move(sample->snapshot)));
 }
 

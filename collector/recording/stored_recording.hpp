@@ -3,10 +3,11 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "core/source.hpp"
+#include "collector/recording/reader.hpp"
 
 namespace rdmatop::collector {
 
@@ -25,7 +26,7 @@ struct StoredFile {
 /// Files held in memory at about their size on disk, as one Recording.
 class StoredRecording final : public Recording {
  public:
-  explicit StoredRecording(std::deque<StoredFile> files);
+  StoredRecording(std::deque<StoredFile> files, UnknownNamesHandler on_unknown_names);
 
   std::size_t size() const override { return places_.size(); }
   WallTime time_at(std::size_t index) const override;
@@ -41,9 +42,11 @@ class StoredRecording final : public Recording {
     std::shared_ptr<const QpTable> table;
   };
 
-  Result<std::shared_ptr<const QpTable>> with_qps(const Device& device, const std::string& frame) const;
+  Result<std::shared_ptr<const QpTable>> with_qps(const Device& device, const std::string& frame,
+                                                  std::set<std::string>& unknown_names) const;
 
   std::deque<StoredFile> files_;
+  UnknownNamesHandler on_unknown_names_;
   std::vector<Place> places_;
   mutable std::mutex mutex_;
   /// Neighbouring samples mostly share their tables, which can be large.

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "core/result.hpp"
 #include "core/snapshot.hpp"
+#include "os/unique_fd.hpp"
 
 namespace rdmatop::collector {
 
@@ -14,18 +18,24 @@ class RecordingWriter {
  public:
   /// Never overwrites: an existing path is an error.
   static Result<RecordingWriter> create(const std::string& path);
-  RecordingWriter(RecordingWriter&&) noexcept;
-  RecordingWriter& operator=(RecordingWriter&&) noexcept;
-  ~RecordingWriter();
 
   /// On failure the file is left as it was, and a later call may succeed.
   Status append(const Snapshot& snapshot);
-  std::uint64_t bytes() const;
+  std::uint64_t bytes() const { return bytes_; }
 
  private:
-  struct State;
-  explicit RecordingWriter(std::unique_ptr<State> state);
-  std::unique_ptr<State> state_;
+  struct WrittenList {
+    std::shared_ptr<const QpTable> table;
+    std::uint64_t number = 0;
+  };
+
+  RecordingWriter(std::string path, UniqueFd file) : path_(std::move(path)), file_(std::move(file)) {}
+  Status write(std::string_view frames);
+
+  std::string path_;
+  UniqueFd file_;
+  std::uint64_t bytes_ = 0, lists_written_ = 0;
+  std::map<std::string, WrittenList> list_by_device_;
 };
 
 }  // namespace rdmatop::collector

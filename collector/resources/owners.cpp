@@ -1,9 +1,18 @@
 #include "collector/resources/owners.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace rdmatop::collector {
+namespace {
+
+Attribution less_direct(Attribution a, Attribution b) {
+  for (const Attribution way : {Attribution::Elimination, Attribution::Remembered, Attribution::Context}) {
+    if (a == way || b == way) return way;
+  }
+  return Attribution::Thread;
+}
+
+}  // namespace
 
 std::optional<int> OwnerResolver::process_of(std::optional<int> thread) {
   if (!thread) return std::nullopt;
@@ -49,11 +58,11 @@ void OwnerResolver::update(const Inventory& inventory, const std::vector<Qp>& ne
   for (const std::uint32_t context : contexts) {
     if (claims_.contains(context)) continue;
     const auto before = earlier.find(context);
-    // The start time tells the process from a later one with the same PID.
+    // The start time distinguishes the process from a later one with the same PID.
     if (before != earlier.end() && before->second.start_ticks &&
         before->second.start_ticks == queries_.start_ticks_of(before->second.pid)) {
       Claim& kept = claims_[context] = before->second;
-      kept.attribution = std::max(kept.attribution, Attribution::Remembered);
+      kept.attribution = less_direct(kept.attribution, Attribution::Remembered);
     } else {
       unclaimed.insert(context);
     }
@@ -110,7 +119,7 @@ OwnerId OwnerResolver::owner_of(const Qp& qp) const {
 Attribution OwnerResolver::attribution_of(int pid) const {
   Attribution weakest = Attribution::Thread;
   for (const auto& [context, claimed] : claims_) {
-    if (claimed.pid == pid) weakest = std::max(weakest, claimed.attribution);
+    if (claimed.pid == pid) weakest = less_direct(weakest, claimed.attribution);
   }
   return weakest;
 }

@@ -20,7 +20,7 @@ struct OwnerId {
   auto operator<=>(const OwnerId&) const = default;
 };
 
-/// The questions that resolving asks of /proc.
+/// What OwnerResolver reads from /proc.
 struct ProcessQueries {
   std::function<std::optional<int>(int thread)> process_of_thread;
   std::function<std::optional<std::uint64_t>(int pid)> start_ticks_of;
@@ -35,8 +35,8 @@ class OwnerResolver {
  public:
   explicit OwnerResolver(ProcessQueries queries) : queries_(std::move(queries)) {}
 
-  /// `new_qps` still name their creating threads. `rescan` allows the dear search of /proc to be repeated for contexts
-  /// that it has already failed on.
+  /// `new_qps` still name their creating threads. `rescan` allows the expensive search of /proc to be repeated for
+  /// contexts that it has already failed on.
   void update(const Inventory& inventory, const std::vector<Qp>& new_qps, bool rescan);
 
   OwnerId owner_of(const TrackedObject& object);
@@ -61,7 +61,7 @@ class OwnerResolver {
   void eliminate(const std::set<std::uint32_t>& unclaimed, bool rescan);
 
   ProcessQueries queries_;
-  std::map<int, std::optional<int>> process_by_thread_;  ///< For one update alone: thread IDs are reused.
+  std::map<int, std::optional<int>> process_by_thread_;  ///< Only for one update: thread IDs are reused.
   std::map<std::uint32_t, std::uint32_t> context_by_pd_;
   std::map<std::uint32_t, Claim> claims_;
   std::set<std::uint32_t> searched_;

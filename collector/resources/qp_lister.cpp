@@ -16,6 +16,7 @@ std::uint32_t identity_of(const Qp& qp) {
   return qp.qpn << 8 | (one_a_port ? qp.port.value_or(0) : 0);
 }
 
+/// About the size of one QP in a netlink dump.
 constexpr std::size_t kBytesPerQp = 84;
 
 /// Half a second's budget for each read: smaller buffers would only make the kernel walk its table more often.
@@ -29,7 +30,7 @@ std::size_t read_bytes_for(unsigned queries_per_second) {
 void order_and_deduplicate(std::vector<Qp>& qps) {
   const auto out_of_order = [](const Qp& a, const Qp& b) { return identity_of(a) >= identity_of(b); };
   if (std::adjacent_find(qps.begin(), qps.end(), out_of_order) == qps.end()) return;
-  // Sorting positions, not QPs, keeps this light with hundreds of thousands of them.
+  // Sorting positions, not QPs, is much faster with hundreds of thousands of them.
   std::vector<std::uint64_t> order(qps.size());
   for (std::size_t i = 0; i < qps.size(); ++i) order[i] = std::uint64_t{identity_of(qps[i])} << 32 | i;
   std::sort(order.begin(), order.end());
@@ -52,14 +53,6 @@ Status QpLister::start_pass(const Demand& demand, std::uint64_t total) {
   return {};
 }
 
-void QpLister::earn_credit(const Demand& demand, double needed) {
-  const MonoTime now = mono_now();
-  const Duration waited = std::min(credited_at_ ? now - *credited_at_ : 1s, std::max<Duration>(demand.interval, 1s));
-  credited_at_ = now;
-  // What was not spent is kept only as far as the next read needs it, so that there is never a burst to make up.
-  credit_ = std::min(credit_, needed) + demand.qp_queries_per_second * to_seconds(waited);
-}
-
 Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t total, MonoTime deadline,
                                           Heartbeat& progress) {
   const bool wanted = demand.qp_device.empty() || demand.qp_device == location_.name;
@@ -77,13 +70,12 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
   const auto per_read =
       static_cast<double>(std::min(total, read_bytes_for(demand.qp_queries_per_second) / kBytesPerQp));
   const double needed = pass_ ? per_read : std::min(static_cast<double>(total), 2 * per_read);
-  earn_credit(demand, needed);
-  if (!hurry_ && (credit_ < needed || demand.qp_queries_per_second == 0)) return qps;
+  budget_.refill(mono_now(), demand.qp_queries_per_second, std::max<Duration>(demand.interval, 1s), needed);
+  if (!hurry_ && (!budget_.allows(needed) || demand.qp_queries_per_second == 0)) return qps;
 
   if (!pass_) {
     TRY(start_pass(demand, total));
-    read_ahead_ = hurry_ ? 0 : per_read;
-    credit_ -= read_ahead_;
+    budget_.reserve(hurry_ ? 0 : per_read);
   }
   ++pass_steps_;
   if (hurry_) qps.reserve(total + total / 64);
@@ -94,11 +86,11 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
     }
     progress.beat();
   } while (!pass_->finished() && mono_now() < deadline &&
-           (hurry_ || static_cast<double>(qps.size()) + per_read <= credit_ || qps.size() >= total));
-  if (!hurry_) credit_ -= static_cast<double>(qps.size());
+           (hurry_ || budget_.allows(static_cast<double>(qps.size()) + per_read) || qps.size() >= total));
+  if (!hurry_) budget_.spend(static_cast<double>(qps.size()));
   if (pass_->finished()) {
     pass_.reset();
-    credit_ += read_ahead_;
+    budget_.release();
     pass_ended_ = true;
     hurry_ = false;
   }

@@ -7,6 +7,7 @@
 #include "collector/device_location.hpp"
 #include "collector/resources/inventory.hpp"
 #include "collector/resources/qp_pass.hpp"
+#include "collector/resources/query_budget.hpp"
 #include "core/source.hpp"
 #include "os/heartbeat.hpp"
 
@@ -19,30 +20,27 @@ class QpLister {
 
   /// Queries QPs until the budget is spent, the pass ends or `deadline` comes. They still name their creating threads.
   Result<std::vector<Qp>> advance(const Demand& demand, std::uint64_t total, MonoTime deadline, Heartbeat& progress);
-  /// Takes what advance() gave, with resolver resolved, into the table. QPs whose PD is gone leave it at once, without
-  /// waiting for the sweep to come round.
+  /// Adds what advance() gave, with owners resolved, to the table. QPs whose PD is gone leave it at once, without
+  /// waiting for the sweep to reach them.
   void merge(std::vector<Qp> qps, std::uint64_t total, const Inventory::Objects& pds);
 
   std::shared_ptr<const QpTable> table() const { return table_; }
-  /// Whether the last advance() went round all QPs in one go.
+  /// Whether the last advance() listed every QP in one call.
   bool just_listed_all() const { return pass_ended_ && pass_steps_ == 1; }
 
  private:
-  void earn_credit(const Demand& demand, double needed);
   Status start_pass(const Demand& demand, std::uint64_t total);
 
   DeviceLocation location_;
   QpListing listing_ = QpListing::None;
-  bool hurry_ = false;
+  bool hurry_ = false;  ///< This pass is for an exact list, and ignores the budget.
   std::optional<QpPass> pass_;
   bool pass_ended_ = false;
   int pass_steps_ = 0;
   MonoTime pass_started_at_;
-  /// The QPNs seen in this pass, ordered, with their ports. Others are dropped from the table at its end.
+  /// The QPNs and ports seen in this pass. At its end, all others are dropped from the table.
   std::vector<std::uint32_t> seen_;
-  double credit_ = 0;      ///< Queries that the budget still allows.
-  double read_ahead_ = 0;  ///< Charged at the start of this pass for the buffer that the kernel has ready.
-  std::optional<MonoTime> credited_at_;
+  QueryBudget budget_;
   std::shared_ptr<const QpTable> table_;
 };
 

@@ -54,11 +54,11 @@ Status QpPass::read_dump(std::vector<Qp>& qps) {
   return {};
 }
 
-/// The dump resumes by position, so for each earlier QP destroyed between two buffers it skips one that lives.
+/// The dump resumes by position, so for each earlier QP destroyed between two buffers it skips one that still exists.
 void QpPass::fill_gap(std::uint32_t after, std::uint32_t before, std::vector<Qp>& qps) {
   if (before <= after + 1) return;
   const auto numbers = numbers_from(after + 1, std::min(before - after - 1, kWidestGapToFill));
-  // A kernel that cannot be asked by number still has its dump, so a failure here is no failure of the pass.
+  // A kernel that cannot be asked by number still has its dump, so a failure here does not fail the pass.
   for (int port = 1; port <= plan_.ports; ++port)
     std::ignore = by_number_.qps_by_number(plan_.device, port, numbers, qps);
 }

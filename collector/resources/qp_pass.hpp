@@ -11,8 +11,8 @@ namespace rdmatop::collector {
 /// One pass over all the QPs of a device, in steps that each cost little.
 ///
 /// The kernel's dump starts from the top of its table for every buffer, so it is quadratic; asking by number is
-/// linear, but blind to QPs in RESET and slow over sparse numbers. A pass in a hurry scans by number while that
-/// pays, checks the result against the total, and otherwise goes back to the dump.
+/// linear, but misses QPs in RESET and is slow over sparse numbers. An unpaced pass scans by number while that
+/// is faster, checks the result against the total, and otherwise goes back to the dump.
 class QpPass {
  public:
   struct Plan {

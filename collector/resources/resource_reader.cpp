@@ -4,9 +4,10 @@
 #include <array>
 #include <tuple>
 
-#include "collector/proc/cgroup_limits.hpp"
 #include "collector/resources/shares.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
+#include "os/rdma_cgroup.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -34,14 +35,24 @@ ResourceReader::ResourceReader(DeviceLocation location, VerbsQuery query_verbs, 
     : location_(std::move(location)),
       query_verbs_(std::move(query_verbs)),
       processes_(std::move(processes)),
-      resolver_({process_of_thread, start_ticks_of,
-                 [this] { return find_owners_of(device_file_of(location_), *progress_); }}),
+      resolver_({[this](int thread) {
+                   return location_.enabled(Reader::Processes) ? process_of_thread(thread) : std::nullopt;
+                 },
+                 start_ticks_of, [this] { return search_descriptors(); }}),
       lister_(location_) {}
+
+DeviceFileOwners ResourceReader::search_descriptors() {
+  if (!location_.enabled(Reader::Processes)) return {};
+  DeviceFileOwners owners = find_owners_of(device_file_of(location_), *progress_);
+  search_denied_ = owners.denied;
+  return owners;
+}
 
 void ResourceReader::query_limits(bool link_changed) {
   constexpr Duration kRetryPeriod = 1min;
-  if (!query_verbs_ || !(verbs_ ? link_changed : verbs_retry_.due(kRetryPeriod))) return;
-  auto facts = query_verbs_(location_.name);
+  if (!query_verbs_ || !location_.enabled(Reader::Verbs) || !(verbs_ ? link_changed : verbs_retry_.due(kRetryPeriod)))
+    return;
+  auto facts = logged("ibv_query_device", location_.name, [&] { return query_verbs_(location_.name); });
   reading_.verbs_error = facts || verbs_ ? "" : facts.error().message;
   if (!facts) return;
   verbs_ = *std::move(facts);
@@ -95,7 +106,7 @@ void ResourceReader::read_watched_qps(RdmaNetlink& netlink, const Demand& demand
   resolver_.resolve(reading_.watched_qps);
 }
 
-/// An older list still holds if the total agrees and no PD has fewer users than the list gives it.
+/// An older list is still valid if the total agrees and no PD has fewer users than the list gives it.
 bool ResourceReader::table_is_current(std::uint64_t total) const {
   const auto& table = reading_.qp_table;
   if (!table || !table->complete) return false;
@@ -109,15 +120,21 @@ bool ResourceReader::table_is_current(std::uint64_t total) const {
 
 void ResourceReader::describe_owners(const Demand& demand, Heartbeat& progress) {
   reading_.cgroups_hidden = false;
+  reading_.processes_denied = false;
   for (Owner& owner : reading_.owners) {
+    if (owner.kind == OwnerKind::Unknown && owner.contexts.value_or(0) > 0 && search_denied_)
+      reading_.processes_denied = true;
     if (owner.kind != OwnerKind::Process) continue;
     progress.beat();
     const ProcessReading process = processes_->get(owner.process.pid, demand, progress);
     owner.process = process.process;
-    const auto limits = read_cgroup_limits(location_, process);
-    owner.cgroup_limits = limits.value_or(std::vector<CgroupLimit>());
+    if (process.denied) reading_.processes_denied = true;
+    if (!location_.enabled(Reader::Cgroups)) continue;
+    const auto cgroup =
+        read_rdma_cgroup({owner.process.cgroup, process.cgroup_version_1}, location_.name, location_.sysfs_root);
+    if (cgroup) owner.cgroup_limits = cgroup->limits;
     // A process that has just gone takes its cgroup with it.
-    if (!limits && !process.process.cgroup.empty() && start_ticks_of(owner.process.pid)) reading_.cgroups_hidden = true;
+    if (!cgroup && !process.process.cgroup.empty() && start_ticks_of(owner.process.pid)) reading_.cgroups_hidden = true;
   }
 }
 
@@ -138,7 +155,7 @@ Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_c
   progress_ = &progress;
   // First, so that the context which this opens is closed again before anything is counted.
   query_limits(link_changed);
-  if (!location_.netlink_index) return {};
+  if (!location_.netlink_index || !location_.enabled(Reader::Resources)) return {};
   progress.beat();
   reading_.owners.clear();
   RdmaNetlink netlink = TRY(RdmaNetlink::open());

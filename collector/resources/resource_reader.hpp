@@ -21,6 +21,7 @@ struct ResourceReading {
   std::map<int, std::uint64_t> active_mtu_by_port;
   std::string verbs_error;
   bool cgroups_hidden = false;
+  bool processes_denied = false;
 };
 
 /// Reads what is allocated on a device and by whom, in three tiers of cost: totals for every sample; shares from the
@@ -32,11 +33,12 @@ class ResourceReader {
   ResourceReader(DeviceLocation location, VerbsQuery query_verbs, std::shared_ptr<ProcessCache> processes);
   ResourceReader(const ResourceReader&) = delete;
 
-  /// Listing QPs pauses at `deadline` and goes on with the next call. `link_changed` has the MTU asked for again.
+  /// Listing QPs pauses at `deadline` and resumes with the next call. With `link_changed`, the MTU is read again.
   Status read(const Demand& demand, MonoTime deadline, bool link_changed, Heartbeat& progress);
   const ResourceReading& reading() const { return reading_; }
 
  private:
+  DeviceFileOwners search_descriptors();
   void query_limits(bool link_changed);
   Result<std::uint64_t> read_totals(RdmaNetlink& netlink);
   void list_objects(RdmaNetlink& netlink, bool refresh_all, Heartbeat& progress);
@@ -49,6 +51,7 @@ class ResourceReader {
   VerbsQuery query_verbs_;
   std::shared_ptr<ProcessCache> processes_;
   Heartbeat* progress_ = nullptr;  ///< Of the read under way.
+  bool search_denied_ = false;
   OwnerResolver resolver_;
   QpLister lister_;
   Inventory inventory_;

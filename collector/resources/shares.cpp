@@ -38,7 +38,7 @@ std::uint64_t qps_of_all(const OwnersById& owners) {
 }
 
 /// Address handles, memory windows and unlisted MRs use a PD too. A QP uses CQs twice, which bounds the estimate;
-/// what is still too much is taken off all in proportion.
+/// any remaining excess is taken from all owners in proportion.
 void fit_to_total(const Inventory& inventory, OwnerResolver& resolver, std::uint64_t total, OwnersById& owners) {
   if (inventory.cqs && qps_of_all(owners) > total) {
     std::map<OwnerId, std::uint64_t> cq_uses;
@@ -105,7 +105,7 @@ std::vector<Owner> estimate_owners(const Inventory& inventory, OwnerResolver& re
 
 std::vector<Owner> count_owners(const Inventory& inventory, OwnerResolver& resolver, const std::vector<Qp>& qps) {
   OwnersById owners;
-  // Neighbours mostly have one owner_id, who is looked up once for the run.
+  // Consecutive QPs mostly have the same owner, so look it up once for each run of them.
   for (auto run = qps.begin(); run != qps.end();) {
     const auto end = std::find_if(run, qps.end(), [&](const Qp& qp) {
       return qp.pid != run->pid || qp.pdn != run->pdn || qp.kernel_module != run->kernel_module;

@@ -49,7 +49,7 @@ void CounterFiles::read(File& file, MonoTime now) const {
     file.ever_read = true;
     file.back_off = {};
   } else if (file.counter.problem != ReadProblem::Unreadable) {
-    // A file that once worked may have met a passing fault.
+    // A file that once worked may have failed only temporarily.
     file.back_off = file.ever_read ? std::clamp(2 * file.back_off, kShortestBackOff, kLongestBackOff) : kLongestBackOff;
     file.retry_at = now + file.back_off;
   }
@@ -57,7 +57,7 @@ void CounterFiles::read(File& file, MonoTime now) const {
 
 void CounterFiles::read_all(Heartbeat& progress) {
   const MonoTime now = mono_now();
-  // On mlx5 this one alone refreshes the kernel's cache, from which the others are then served.
+  // On mlx5 only this file refreshes the kernel's cache, from which the others are then served.
   File* const first = find("rx_write_requests");
   if (first != nullptr) read(*first, now);
   for (File& file : files_) {

@@ -8,7 +8,7 @@
 
 namespace rdmatop::collector {
 
-/// One folder of counter files, and their latest readings. A file that was refused is left alone for a long while:
+/// One folder of counter files, and their latest readings. A file that was refused is not read again for up to an hour:
 /// on some functions every attempt logs a firmware error.
 class CounterFiles {
  public:
@@ -22,7 +22,7 @@ class CounterFiles {
   /// Renews a reading that is known not to have moved, without touching the device.
   void confirm(std::string_view name);
   bool has_value(std::string_view name) const;
-  /// After a change of port state, what was refused may be served.
+  /// After a change of port state, a read that failed may work.
   void forgive_refusals();
   void append_to(std::vector<Counter>& counters) const;
 

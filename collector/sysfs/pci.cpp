@@ -9,7 +9,7 @@
 namespace rdmatop::collector {
 namespace {
 
-/// A sub-function's device is not on the PCI bus itself, but hangs below a function that is.
+/// A sub-function's device is not on the PCI bus itself, but is below a function that is.
 std::string function_path(const std::string& device_path) {
   const std::string link = through_flattened_link(device_path + "/device");
   const std::string resolved = real_path(link).value_or(link);
@@ -38,8 +38,8 @@ std::optional<PciFunction> read_pci_function(const std::string& device_path) {
   const std::string parent = read_link(path + "/physfn").value_or(through_flattened_link(path + "/physfn"));
   if (is_pci_address(base_name(parent))) pci.parent_address = base_name(parent);
   // Inside a guest there is no parent to see, but Mellanox's VFs have device IDs of their own.
-  const bool mellanox_vf =
-      pci.vendor_id == 0x15b3 && pci.device_id >= 0x1012 && pci.device_id <= 0x101e && *pci.device_id % 2 == 0;
+  const std::uint64_t id = pci.device_id.value_or(0);
+  const bool mellanox_vf = pci.vendor_id == 0x15b3 && id >= 0x1012 && id <= 0x101e && id % 2 == 0;
   pci.virtual_function = !pci.parent_address.empty() || mellanox_vf;
   pci.gigatransfers = parse_pcie_speed(read_attribute(path + "/current_link_speed").value_or(""));
   pci.max_gigatransfers = parse_pcie_speed(read_attribute(path + "/max_link_speed").value_or(""));

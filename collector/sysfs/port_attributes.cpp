@@ -24,7 +24,7 @@ std::optional<std::vector<GidEntry>> read_gids(const std::string& port_path) {
   return gids;
 }
 
-/// The first GIDs belong to the port's own interface, later ones to VLANs and the like on top of it.
+/// The first GIDs belong to the port's own interface, later ones to VLANs and other interfaces on top of it.
 std::string netdev_name(const DeviceLocation& location, const Port& port) {
   if (port.gids && !port.gids->empty() && !port.gids->front().netdev.empty()) return port.gids->front().netdev;
   if (const auto name = read_attribute(location.port_path(port.number) + "/gid_attrs/ndevs/0")) return *name;
@@ -49,7 +49,7 @@ void read_port_attributes(const DeviceLocation& location, Port& port) {
     port.lid = parse_unsigned(attribute("lid"));
     port.sm_lid = parse_unsigned(attribute("sm_lid"));
   }
-  port.counter_lifespan_ms = parse_unsigned(attribute("hw_counters/lifespan"));
+  if (location.enabled(Reader::Counters)) port.counter_lifespan_ms = parse_unsigned(attribute("hw_counters/lifespan"));
   port.gids = read_gids(path);
   const std::string netdev = netdev_name(location, port);
   port.netdev = netdev.empty() ? std::nullopt : std::optional(Netdev{.name = netdev});

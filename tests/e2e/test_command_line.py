@@ -32,7 +32,8 @@ DEMO = ROOT / "cli/demo.jsonl.zst"
 )
 def test_a_wrong_command_line_exits_with_2_and_names_the_cause_with_a_hint(arguments, message):
     done = rdmatop(*arguments, status=2)
-    assert message in done.stderr and "hint: " in done.stderr and not done.stdout
+    assert message in done.stderr and "hint: " in done.stderr
+    assert bool(done.stdout) == ("--json" in arguments)
 
 
 @pytest.mark.parametrize("command", [["--demo"], ["snapshot", "--replay", DEMO]])

@@ -53,7 +53,7 @@ def test_the_manual_page_has_every_command_and_option_and_no_roff_error():
     [
         (["pl"], ["plan"]),
         (["ar", "--device", "set", "o"], ["on", "off"]),
-        (["ar", "on", "--d"], ["--dry-run", "--device"]),
+        (["ar", "on", "--d"], ["--dry-run", "--device", "--disable"]),
         (["ar", "check", "--expect", ""], ["on", "off"]),
         (["plan", "--nccl", "=", "al"], ["alltoall"]),
         (["plan", "--nodes", ""], []),

@@ -20,6 +20,8 @@ LIVE = ("snapshot/sysfs", "doctor/sysfs", "serve/metrics")
 MASKS = [
     ("help/version", r"\d\S* \(commit .*\)", "<version> (commit <commit>)"),
     ("serve/", r'version="[^"]*",commit="[^"]*"', 'version="<version>",commit="<commit>"'),
+    ("info/", r"^(Version|Host|User|Capabilities|Namespaces)( +).*(\n +.*)*", r"\1\2<varies>"),
+    ("info/", r'"version":.*(?="devices":)', '"<host and user>":null,'),
     ("snapshot/no-device", r"/\S+(?=/empty\b)", "<folder>"),
     ("record/", r"[\d.]+ (KiB|B)\b", "<size>"),
     (LIVE, rf'(?:\A|(?<="host":")|(?<="name":")|(?<=hostname=")){re.escape(platform.node())}(?=[ :"])', "<host>"),

@@ -149,7 +149,7 @@ def test_no_device_gives_the_reason_and_no_data(sysfs, tmp_path):
         (tmp_path / "x", "No such"),
     ):
         done = rdmatop("snapshot", "--json", "--sysfs-root", root, status=2)
-        assert reason in done.stderr and "hint:" in done.stderr and not done.stdout
+        assert reason in done.stderr and "hint:" in done.stderr and set(json.loads(done.stdout)) == {"schema", "error"}
     sysfs.add_mlx5("mlx5_0")
     assert (
         "the devices are mlx5_0"

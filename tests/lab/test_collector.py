@@ -159,7 +159,7 @@ def test_counters_are_bound_only_on_a_driver_that_can_and_only_by_root(sysfs):
     sysfs.add_mlx5("rxe0")
     as_mlx5 = ("--device", "rxe0", "--sysfs-root", sysfs.root)
     assert (
-        "takes root"
+        "needs root"
         in run("setpriv", "--bounding-set=-net_admin", RDMATOP, "counters", "bind", *as_mlx5, status=2).stderr
     )
     rdmatop("counters", "bind", *as_mlx5)

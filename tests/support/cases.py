@@ -45,7 +45,7 @@ class Output:
 Outputs = dict[str, list[Output]]  # By the name of the case.
 
 COMMANDS = """snapshot, doctor, probe, probe listen, probe capacity, triage, explain, plan, ar, ar show, ar on, ar off,
-ar set, ar check, serve, record, counters, counters bind, counters unbind, generate, generate man, generate bash,
+ar set, ar check, serve, record, counters, counters bind, counters unbind, info, generate, generate man, generate bash,
 generate zsh"""
 FINDINGS = """qp_exhaustion qp_growth qp_error_state cgroup_limit memlock_limit map_count_limit packet_loss ack_timeout
 retry_exceeded receiver_not_ready congestion pfc_storm link_down link_flap link_errors link_degraded counter_saturated
@@ -90,6 +90,7 @@ CASES = [
     Case("snapshot/xrc", "snapshot --replay fakehost.jsonl.zst --qps --device mlx5_0"),
     Case("snapshot/every-field", "snapshot --replay every_field.jsonl --qps"),
     Case("snapshot/partly-hidden", "snapshot --replay partly_hidden.jsonl"),
+    Case("info/sysfs", "info --sysfs-root sys --disable kernel_log,processes", nics="mlx5_0"),
     Case("counters/bound", "counters --replay every_field.jsonl"),
     Case("counters/none", "counters --replay healthy.jsonl"),
     Case("record/sysfs", "record --sysfs-root sys --samples 1 new.jsonl.zst", TEXT),

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <linux/dcbnl.h>
+#include <netlink/netlink.h>
 #include <rapidcheck/gtest.h>
 
 #include "catalog/drivers.hpp"
@@ -7,6 +8,7 @@
 #include "collector/netdev/qos.hpp"
 #include "collector/netlink/protocol.hpp"
 #include "collector/netlink/replies.hpp"
+#include "collector/netlink/socket.hpp"
 #include "collector/sysfs/values.hpp"
 #include "os/procfs.hpp"
 

@@ -1,0 +1,52 @@
+#include "catalog/readers.hpp"
+
+namespace rdmatop {
+
+std::span<const ReaderSpec> reader_specs() {
+  using enum FindingId;
+  using R = Reader;
+  // clang-format off
+  static const std::vector<ReaderSpec> specs{
+      {R::Counters, "port counters and hw_counters", "a driver that has counters, and permission to read them", {}, {},
+       {PacketLoss, AckTimeout, RetryExceeded, ReceiverNotReady, Congestion, LinkFlap, LinkErrors, CounterSaturated}},
+      {R::Netlink, "RDMA netlink: resources and bound counters",
+       "Linux 4.16 or later, and the network namespace that has the device", {R::Resources}},
+      {R::Resources, "QPs, CQs, MRs and their owners", "RDMA netlink", {R::Processes}, {QpGrowth},
+       {QpExhaustion, QpErrorState}},
+      {R::Verbs, "max_qp and the MTU of InfiniBand ports", "access to /dev/infiniband, and ibverbs-providers"},
+      {R::Netdev, "the netdev's MTU, carrier, bond and ECN settings",
+       "the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)", {R::Ethtool, R::Dcb}, {},
+       {LinkDegraded}},
+      {R::Ethtool, "pause, discard and PHY counters", "a physical function in this network namespace", {},
+       {QosMismatch}, {Congestion, PfcStorm, LinkErrors}},
+      {R::Dcb, "PFC and the DSCP map", "a driver with DCB, on a physical function in this network namespace", {},
+       {QosMismatch}},
+      {R::Processes, "each owner's PID, name, job and memlock limit",
+       "the host's PID namespace (docker: --pid=host; Kubernetes: hostPID)", {R::Mappings, R::NcclSettings, R::Cgroups},
+       {MemlockLimit}},
+      {R::Mappings, "each owner's number of memory mappings", "root or CAP_SYS_PTRACE, for other users' processes", {},
+       {MapCountLimit}},
+      {R::NcclSettings, "each owner's NCCL_IB_TC, NCCL_IB_SL and NCCL_IB_GID_INDEX",
+       "root, or CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, for other users' processes", {}, {},
+       {QosMismatch, GidUnusable}},
+      {R::Cgroups, "each owner's rdma.max and rdma.current", "the host's /sys/fs/cgroup and cgroup namespace", {},
+       {CgroupLimit}},
+      {R::KernelLog, "link and firmware events from /dev/kmsg", "root or CAP_SYSLOG, and access to /dev/kmsg"},
+      {R::Debugfs, "mlx5's failed CREATE_QP commands and firmware pages",
+       "root or CAP_DAC_READ_SEARCH, and debugfs mounted at /sys/kernel/debug"},
+      {R::PciConfig, "ACS on the PCI bridges above each NIC", "root or CAP_SYS_ADMIN", {}, {AcsEnabled}},
+      {R::Gpus, "GPUs and their peer-memory modules", "/sys/bus/pci", {}, {GpudirectMissing}},
+  };
+  // clang-format on
+  return specs;
+}
+
+ReaderSet with_dependent_readers(std::span<const Reader> disabled) {
+  ReaderSet all(disabled.begin(), disabled.end());
+  for (const ReaderSpec& spec : reader_specs()) {
+    if (all.contains(spec.reader)) all.insert(spec.feeds.begin(), spec.feeds.end());
+  }
+  return all;
+}
+
+}  // namespace rdmatop

@@ -1,0 +1,75 @@
+#include <linux/capability.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/sources.hpp"
+#include "cli/version.hpp"
+#include "collector/proc/process.hpp"
+#include "os/files.hpp"
+#include "os/procfs.hpp"
+#include "os/subprocess.hpp"
+#include "report/info_report.hpp"
+
+namespace rdmatop::cli {
+namespace {
+
+using report::Access;
+
+std::vector<std::string> useful_capabilities() {
+  const std::uint64_t effective =
+      parse_hex(status_field(read_file("/proc/self/status").value_or(""), "CapEff")).value_or(0);
+  std::vector<std::string> held;
+  for (const auto& [bit, name] :
+       std::initializer_list<std::pair<int, const char*>>{{CAP_DAC_OVERRIDE, "CAP_DAC_OVERRIDE"},
+                                                          {CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH"},
+                                                          {CAP_IPC_LOCK, "CAP_IPC_LOCK"},
+                                                          {CAP_NET_ADMIN, "CAP_NET_ADMIN"},
+                                                          {CAP_SYS_ADMIN, "CAP_SYS_ADMIN"},
+                                                          {CAP_SYS_PTRACE, "CAP_SYS_PTRACE"},
+                                                          {CAP_SYSLOG, "CAP_SYSLOG"}}) {
+    if ((effective >> bit & 1) != 0) held.emplace_back(name);
+  }
+  return held;
+}
+
+/// While no job runs there is no read that could fail, so the capabilities decide.
+Access other_users_access(const report::InfoReport& info) {
+  if (info.snapshot->host.disabled_readers.contains(Reader::Processes)) return Access::Disabled;
+  const auto holds = [&](const char* name) { return std::ranges::count(info.capabilities, name) > 0; };
+  const bool capable = holds("CAP_SYS_PTRACE") && (holds("CAP_DAC_READ_SEARCH") || holds("CAP_DAC_OVERRIDE"));
+  return capable && !info.snapshot->has_blindspot(BlindspotKind::ProcessDetails) ? Access::Works : Access::Unavailable;
+}
+
+Result<Outcome> run_info(const CommonOptions& common) {
+  const Demand everything{.interval = 1h, .process_limits = true, .host_checks = true};
+  const std::unique_ptr<Source> source = TRY(open_source(common, everything, basic_jobs(common)));
+  const SnapshotPtr snapshot = TRY(last_snapshot(*source));
+  report::InfoReport info{snapshot, version(), commit(), ::geteuid(), useful_capabilities()};
+  for (const char* kind : {"cgroup", "pid", "user"}) info.in_host_namespace[kind] = collector::in_host_namespace(kind);
+  if (snapshot->has_blindspot(BlindspotKind::NetNamespace)) info.in_host_namespace["net"] = false;
+  info.readers = report::reader_access(*snapshot);
+  info.readers.push_back({"other_users", "mappings, NCCL settings and open files of other users' processes",
+                          "root, or CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH", other_users_access(info)});
+  // The tool is not run: each run sends firmware commands.
+  const bool registers = ::geteuid() == 0 && (find_on_path("mlxreg") || find_on_path("mstreg"));
+  info.readers.push_back({"registers", "adaptive routing, for 'rdmatop ar' and --registers",
+                          "root, and mlxreg (MFT) or mstreg (mstflint) in PATH",
+                          registers ? Access::Works : Access::Unavailable});
+  TRY(print(common.json ? report::info_json(info) : report::info_text(info, stdout_style())));
+  return Outcome::Fine;
+}
+
+}  // namespace
+
+Command info_command() {
+  return {.name = "info",
+          .summary = "Show what rdmatop can read on this host as this user, and what would allow the rest",
+          .notes = "Exits with 0 even without an RDMA device. Add -v to see why a read failed.",
+          .common = {Common::Json, Common::Device, Common::Exclude, Common::SysfsRoot},
+          .action = run_info};
+}
+
+}  // namespace rdmatop::cli

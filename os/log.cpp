@@ -1,0 +1,31 @@
+#include "os/log.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <tuple>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop {
+namespace {
+
+std::atomic<bool> logging{false};
+
+}  // namespace
+
+void set_logging(bool on) { logging = on; }
+bool is_logging() { return logging; }
+
+void log_call(std::string_view verb, std::string_view subject, std::string_view outcome, Duration took) {
+  const int saved_errno = errno;
+  const std::string line =
+      fmt::format("{} [{}] {} {}: {}{}\n", format_iso_time(wall_now()), ::gettid(), verb, printable(subject),
+                  printable(outcome), took > 0s ? " in " + format_duration(took) : "");
+  std::ignore = ::write(STDERR_FILENO, line.data(), line.size());  // One write, so that threads' lines do not mix.
+  errno = saved_errno;
+}
+
+}  // namespace rdmatop
