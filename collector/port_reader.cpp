@@ -19,12 +19,12 @@ constexpr TrafficFiles kStandardTraffic{"port_xmit_data", "port_rcv_data", "port
 constexpr TrafficFiles kExtendedTraffic{"port_xmit_data_64", "port_rcv_data_64", "port_xmit_packets_64",
                                         "port_rcv_packets_64"};
 
-/// True if the data counters moved. With `thrifty`, the packet counters are not read if they did not.
-bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool thrifty, Heartbeat& progress) {
+/// True if the data counters moved. With `skip_idle`, the packet counters are not read if they did not.
+bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool skip_idle, Heartbeat& progress) {
   const bool tx_still = files.read(traffic.tx_data, progress);
   const bool rx_still = files.read(traffic.rx_data, progress);
   for (const std::string_view packets : {traffic.tx_packets, traffic.rx_packets}) {
-    if (thrifty && tx_still && rx_still) {
+    if (skip_idle && tx_still && rx_still) {
       files.confirm(packets);
     } else {
       files.read(packets, progress);
@@ -54,7 +54,7 @@ void PortReader::read_attributes(RdmaNetlink* netlink) {
     port_.netdev = reply.netdev.empty() ? std::nullopt : std::optional(Netdev{.name = reply.netdev});
   }
   if (port_.state == before) return;
-  for (CounterFiles* files : {&standard_, &extended_, &hardware_files_}) files->forgive_refusals();
+  for (CounterFiles* files : {&standard_, &extended_, &hardware_files_}) files->retry_failed_files();
   netlink_has_no_counters_ = false;
 }
 
@@ -65,9 +65,9 @@ bool PortReader::state_has_changed(RdmaNetlink* netlink) const {
   return netlink != nullptr && netlink->port(*location_.netlink_index, port_.number).value_or({}).state != port_.state;
 }
 
-bool PortReader::read_traffic_and_see_it_flow(bool thrifty, Heartbeat& progress) {
-  const bool extended_flows = read_traffic(extended_, kExtendedTraffic, thrifty, progress);
-  return read_traffic(standard_, kStandardTraffic, thrifty, progress) || extended_flows;
+bool PortReader::read_traffic_and_see_it_flow(bool skip_idle, Heartbeat& progress) {
+  const bool extended_flows = read_traffic(extended_, kExtendedTraffic, skip_idle, progress);
+  return read_traffic(standard_, kStandardTraffic, skip_idle, progress) || extended_flows;
 }
 
 void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
@@ -78,9 +78,9 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
   if (depth == Depth::Ordinary) {
     // Each read is a firmware command. If data moved, the port is up: skip its state. If not, the packet counters are
     // unchanged: skip those, and read the state.
-    const bool thrifty = netlink != nullptr;
-    const bool flowing = read_traffic_and_see_it_flow(thrifty, progress);
-    if (!(thrifty && flowing && port_.active()) && state_has_changed(netlink)) depth = Depth::Everything;
+    const bool skip_idle = netlink != nullptr;
+    const bool flowing = read_traffic_and_see_it_flow(skip_idle, progress);
+    if (!(skip_idle && flowing && port_.active()) && state_has_changed(netlink)) depth = Depth::Everything;
   }
   if (depth != Depth::Ordinary) {
     read_attributes(netlink);

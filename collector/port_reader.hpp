@@ -21,7 +21,7 @@ class PortReader {
   Port port() const;
 
  private:
-  bool read_traffic_and_see_it_flow(bool thrifty, Heartbeat& progress);
+  bool read_traffic_and_see_it_flow(bool skip_idle, Heartbeat& progress);
   bool state_has_changed(RdmaNetlink* netlink) const;
   void read_hardware_counters(Depth depth, RdmaNetlink* netlink, Heartbeat& progress);
 

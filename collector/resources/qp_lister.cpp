@@ -12,8 +12,8 @@ namespace {
 
 /// Only QP 0 and 1 exist once for each port. Any other keeps its identity when it gains a port on leaving RESET.
 std::uint32_t identity_of(const Qp& qp) {
-  const bool one_a_port = qp.type == QpType::Smi || qp.type == QpType::Gsi;
-  return qp.qpn << 8 | (one_a_port ? qp.port.value_or(0) : 0);
+  const bool one_per_port = qp.type == QpType::Smi || qp.type == QpType::Gsi;
+  return qp.qpn << 8 | (one_per_port ? qp.port.value_or(0) : 0);
 }
 
 /// About the size of one QP in a netlink dump.
@@ -44,8 +44,8 @@ void order_and_deduplicate(std::vector<Qp>& qps) {
 }
 
 Status QpLister::start_pass(const Demand& demand, std::uint64_t total) {
-  QpPass::Plan plan{*location_.netlink_index, location_.netlink_ports, total, hurry_};
-  if (!hurry_) plan.read_bytes = read_bytes_for(demand.qp_queries_per_second);
+  QpPass::Plan plan{*location_.netlink_index, location_.netlink_ports, total, unpaced_};
+  if (!unpaced_) plan.read_bytes = read_bytes_for(demand.qp_queries_per_second);
   pass_ = TRY(QpPass::start(plan));
   pass_steps_ = 0;
   pass_started_at_ = mono_now();
@@ -58,7 +58,7 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
   const bool wanted = demand.qp_device.empty() || demand.qp_device == location_.name;
   const QpListing listing = wanted ? demand.qp_listing : QpListing::None;
   if (std::exchange(listing_, listing) != listing) {
-    hurry_ = listing == QpListing::Exact;
+    unpaced_ = listing == QpListing::Exact;
     if (listing != QpListing::Sweep) pass_.reset();
     if (listing == QpListing::None) table_.reset();
   }
@@ -71,14 +71,14 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
       static_cast<double>(std::min(total, read_bytes_for(demand.qp_queries_per_second) / kBytesPerQp));
   const double needed = pass_ ? per_read : std::min(static_cast<double>(total), 2 * per_read);
   budget_.refill(mono_now(), demand.qp_queries_per_second, std::max<Duration>(demand.interval, 1s), needed);
-  if (!hurry_ && (!budget_.allows(needed) || demand.qp_queries_per_second == 0)) return qps;
+  if (!unpaced_ && (!budget_.allows(needed) || demand.qp_queries_per_second == 0)) return qps;
 
   if (!pass_) {
     TRY(start_pass(demand, total));
-    budget_.reserve(hurry_ ? 0 : per_read);
+    budget_.reserve(unpaced_ ? 0 : per_read);
   }
   ++pass_steps_;
-  if (hurry_) qps.reserve(total + total / 64);
+  if (unpaced_) qps.reserve(total + total / 64);
   do {
     if (const Status stepped = pass_->step(qps); !stepped) {
       pass_.reset();
@@ -86,13 +86,13 @@ Result<std::vector<Qp>> QpLister::advance(const Demand& demand, std::uint64_t to
     }
     progress.beat();
   } while (!pass_->finished() && mono_now() < deadline &&
-           (hurry_ || budget_.allows(static_cast<double>(qps.size()) + per_read) || qps.size() >= total));
-  if (!hurry_) budget_.spend(static_cast<double>(qps.size()));
+           (unpaced_ || budget_.allows(static_cast<double>(qps.size()) + per_read) || qps.size() >= total));
+  if (!unpaced_) budget_.spend(static_cast<double>(qps.size()));
   if (pass_->finished()) {
     pass_.reset();
     budget_.release();
     pass_ended_ = true;
-    hurry_ = false;
+    unpaced_ = false;
   }
   return qps;
 }

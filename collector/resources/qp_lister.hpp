@@ -33,7 +33,7 @@ class QpLister {
 
   DeviceLocation location_;
   QpListing listing_ = QpListing::None;
-  bool hurry_ = false;  ///< This pass is for an exact list, and ignores the budget.
+  bool unpaced_ = false;  ///< This pass is for an exact list, and ignores the budget.
   std::optional<QpPass> pass_;
   bool pass_ended_ = false;
   int pass_steps_ = 0;

@@ -84,7 +84,7 @@ bool CounterFiles::has_value(std::string_view name) const {
                      [&](const File& f) { return f.counter.name == name && f.counter.value; });
 }
 
-void CounterFiles::forgive_refusals() {
+void CounterFiles::retry_failed_files() {
   for (File& file : files_) file.retry_at = {};
 }
 

@@ -23,7 +23,7 @@ class CounterFiles {
   void confirm(std::string_view name);
   bool has_value(std::string_view name) const;
   /// After a change of port state, a read that failed may work.
-  void forgive_refusals();
+  void retry_failed_files();
   void append_to(std::vector<Counter>& counters) const;
 
  private:
