@@ -23,7 +23,8 @@ struct Fault {
   bool at_far_end = false;  ///< Set by whoever asked; not sent.
 
   static auto fields(auto& f) {
-    return std::tie(f.failure, f.step, f.detail, f.errno_value, f.completion_status, f.vendor_error);
+    return std::tie("failure", f.failure, "step", f.step, "detail", f.detail, "errno_value", f.errno_value,
+                    "completion_status", f.completion_status, "vendor_error", f.vendor_error);
   }
   /// The same observation, with the cause that further evidence has shown.
   [[nodiscard]] Fault because(ProbeFailure found, std::string_view evidence) const;

@@ -11,7 +11,6 @@
 #include "core/units.hpp"
 #include "probes/checks/path_run.hpp"
 #include "probes/path/pairing.hpp"
-#include "probes/peer/sockets.hpp"
 #include "probes/protocol/remote_endpoint.hpp"
 
 namespace rdmatop::probes {

@@ -8,7 +8,7 @@
 #include "core/result.hpp"
 #include "os/stop_flag.hpp"
 #include "probes/path/ports.hpp"
-#include "probes/peer/address.hpp"
+#include "probes/peer/client.hpp"
 #include "probes/probe_report.hpp"
 #include "probes/queue_sizes.hpp"
 

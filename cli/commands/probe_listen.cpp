@@ -39,7 +39,7 @@ Command probe_listen_command() {
   ListenFlags& o = c.runs(run_probe_listen);
   c.argument("ADDR:PORT", o.address, "The TCP address to listen on; it need not be on the RDMA network");
   c.option("--token-file", "FILE", o.token_file, kTokenFileHelp);
-  c.bounded("--sessions", o.listener.sessions, 1, INT32_MAX, "Exit after serving this many probes (default 1000)");
+  c.bounded("--sessions", o.listener.sessions, 1, INT32_MAX, "Exit after serving this many probes (default: no limit)");
   c.option("--idle-exit", "DURATION", o.listener.idle_exit, "Exit after this long without a probe");
   o.nccl.add_port_options(c);
   return c;

@@ -42,7 +42,7 @@ Checked<Opened> Connection::open(PathEnd end) {
 Checked<> Connection::set_remote(PathEnd end) {
   const PortInfo& other = port(opposite(end));
   SetRemote request{
-      .lid = other.lid, .mtu = path_.mtu(), .flow_labels = path_.flows > 1, .other = opened(opposite(end))};
+      .lid = other.lid, .mtu = path_.mtu(), .flow_labels = path_.flows > 1, .remote = opened(opposite(end))};
   if (other.gid && !is_reached_by_lid(port(end), other)) request.gid = other.gid->gid;
   return ask(end, std::move(request));
 }

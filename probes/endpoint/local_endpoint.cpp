@@ -4,13 +4,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "catalog/counter_table.hpp"
 #include "catalog/drivers.hpp"
 #include "os/files.hpp"
+#include "probes/endpoint/poll_timer.hpp"
 #include "probes/endpoint/timing.hpp"
 #include "probes/endpoint/traffic.hpp"
 #include "probes/endpoint/xrc_receiver.hpp"
+#include "probes/protocol/codec.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -69,7 +72,6 @@ LocalEndpoint::LocalEndpoint(EndpointOptions options) : options_(std::move(optio
 LocalEndpoint::~LocalEndpoint() = default;
 
 bool LocalEndpoint::pump() { return session_ && session_->echoer.step(); }
-bool LocalEndpoint::echoing() const { return session_ && session_->echoer.active(); }
 VerbsResources& LocalEndpoint::resources() { return session_->resources; }
 
 Reply LocalEndpoint::call(const Envelope& envelope) {
@@ -92,12 +94,37 @@ Reply LocalEndpoint::call(const Envelope& envelope) {
       envelope.request);
 }
 
+/// Polls the socket only now and then: a system call in every round would add to the measured latency.
+void LocalEndpoint::echo_until_request(const Channel& channel, Duration idle) {
+  constexpr unsigned kPollsPerSocketCheck = 256;
+  PollTimer timer(idle, kPingSpin);
+  for (unsigned empty_polls = 1; session_ && session_->echoer.active(); ++empty_polls) {
+    if (pump()) {
+      timer.restart();
+      empty_polls = 0;
+    } else if (!timer.keep_waiting() || (empty_polls % kPollsPerSocketCheck == 0 && channel.readable())) {
+      return;
+    }
+  }
+}
+
+Status LocalEndpoint::serve_request(Channel& channel, Duration idle) {
+  const MonoTime deadline = mono_now() + idle;
+  echo_until_request(channel, idle);
+  const std::string frame = TRY(channel.read_frame(deadline));
+  const Result<Envelope> envelope = decode_envelope(frame);
+  if (!envelope && envelope.error().errno_value != EOPNOTSUPP) return envelope.error().within("invalid request");
+  const Reply reply =
+      envelope ? call(*envelope) : Fault{ProbeFailure::NotSupported, "request", envelope.error().message};
+  return channel.write_frame(encode(reply), mono_now() + idle);
+}
+
 Checked<> LocalEndpoint::check_port(const std::string& device, int port) const {
   const std::vector<std::string> known = verbs_device_names();
   if (options_.selection.admits(device, port) && std::find(known.begin(), known.end(), device) != known.end()) {
     return Done{};
   }
-  return bad_request(fmt::format("{}:{} is gone, or was never on offer", device, port));
+  return bad_request(fmt::format("{}:{} is not offered, or no longer exists", device, port));
 }
 
 Checked<PortList> LocalEndpoint::handle(const ListPorts& request) const {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "os/stop_flag.hpp"
+#include "probes/protocol/channel.hpp"
 #include "probes/protocol/endpoint.hpp"
 #include "probes/queue_sizes.hpp"
 
@@ -26,7 +26,8 @@ class LocalEndpoint final : public Endpoint {
 
   Reply call(const Envelope& envelope) override;
   bool pump() override;
-  bool echoing() const;
+  /// Answers one request, which must come within `idle`.
+  Status serve_request(Channel& channel, Duration idle);
   /// For the measurements, which only the near end makes. Valid from a successful Open to the next Close.
   VerbsResources& resources();
 
@@ -38,6 +39,7 @@ class LocalEndpoint final : public Endpoint {
   Checked<Opened> handle(const Open& request);
   Checked<> handle(const Close& request);
   Checked<> check_port(const std::string& device, int port) const;
+  void echo_until_request(const Channel& channel, Duration idle);
 
   EndpointOptions options_;
   std::unique_ptr<Session> session_;

@@ -12,7 +12,6 @@ namespace {
 constexpr std::uint32_t kEchoSlots = 8;
 /// Completions cost time, and only a few are needed to keep the send queue from filling.
 constexpr std::uint32_t kSignalEvery = 8;
-constexpr Duration kPingSpin = 5ms;
 constexpr std::uint32_t kStreamWindow = 16;
 
 Bytes ping_slot(const VerbsResources& resources, std::uint32_t index) {

@@ -11,6 +11,8 @@ namespace rdmatop::probes {
 
 inline constexpr std::uint32_t kPingBytes = 8;
 inline constexpr std::uint32_t kStreamMessageBytes = 64 << 10;
+/// How long a measurement polls before it starts to sleep.
+inline constexpr Duration kPingSpin = 5ms;
 
 /// Sends back what arrives on the first QP.
 class Echoer {

@@ -57,8 +57,8 @@ Gid own_gid(ibv_context* context, const Open& request) {
 }  // namespace
 
 Checked<> VerbsResources::set_remote(const SetRemote& other) {
-  const bool whole = other.other.senders.size() == qp_count() && other.other.receivers.size() == qp_count() &&
-                     !other.other.targets.empty();
+  const bool whole = other.remote.senders.size() == qp_count() && other.remote.receivers.size() == qp_count() &&
+                     !other.remote.targets.empty();
   const bool real_mtu = std::has_single_bit(other.mtu) && other.mtu >= 256 && other.mtu <= 4096;
   if (remote_ || !whole || !real_mtu) return bad_request("the other end's description does not fit");
   remote_ = other;
@@ -82,7 +82,7 @@ ibv_ah_attr VerbsResources::remote_address(std::uint32_t qp) const {
 ibv_qp_attr VerbsResources::attributes_for(std::uint32_t qp, std::uint32_t remote_qpn) const {
   return {.path_mtu = static_cast<ibv_mtu>(std::countr_zero(remote_->mtu / 128)),
           .qkey = kQKey,
-          .rq_psn = remote_->other.psn,
+          .rq_psn = remote_->remote.psn,
           .sq_psn = psn_,
           .dest_qp_num = remote_qpn,
           .qp_access_flags = static_cast<unsigned>(remote_access()),
@@ -101,10 +101,10 @@ Checked<> VerbsResources::modify_qps(Transition transition) {
   if (!remote_ || send_qps_.empty()) return bad_request("there is no connection to move");
   const TransportSpec& spec = spec_of(transport());
   for (std::uint32_t i = 0; i < send_qps_.size(); ++i) {
-    TRY(modify_qp(send_qps_[i].get(), *spec.sender, attributes_for(i, remote_->other.receivers[i]), transition));
+    TRY(modify_qp(send_qps_[i].get(), *spec.sender, attributes_for(i, remote_->remote.receivers[i]), transition));
   }
   for (std::uint32_t i = 0; i < tgt_qps_.size(); ++i) {
-    TRY(modify_qp(tgt_qps_[i].get(), *spec.receiver, attributes_for(i, remote_->other.senders[i]), transition));
+    TRY(modify_qp(tgt_qps_[i].get(), *spec.receiver, attributes_for(i, remote_->remote.senders[i]), transition));
   }
   if (transition == Transition::ToRtr && transport() == Transport::Ud) TRY(create_address_handles());
   sending_ = transition == Transition::ToRts || transition == Transition::Resume;
@@ -199,7 +199,7 @@ Checked<> VerbsResources::post(const Work& work) {
 
   if (transport() == Transport::Ud) {
     request.wr.ud.ah = work.to_group ? TRY(group_handle()) : address_handles_[work.to_qp].get();
-    request.wr.ud.remote_qpn = work.to_group ? kMulticastQpn : remote_->other.receivers[work.to_qp];
+    request.wr.ud.remote_qpn = work.to_group ? kMulticastQpn : remote_->remote.receivers[work.to_qp];
     request.wr.ud.remote_qkey = kQKey;
   } else if (operation.op_class == OpClass::Atomic) {
     const std::uint64_t operand = work.operation == Operation::CompareSwap ? kAtomicBefore : kAtomicAddend;

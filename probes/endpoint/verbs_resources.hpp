@@ -61,7 +61,7 @@ class VerbsResources {
   Bytes scratch() const { return {scratch_.get(), kScratchBytes}; }
   /// Which QP a receive came in on. Unknown in an XRC receiving process.
   std::optional<std::uint32_t> qp_index(std::uint32_t qpn) const;
-  const Target& first_target() const { return remote_->other.targets.front(); }
+  const Target& first_target() const { return remote_->remote.targets.front(); }
   bool can_send() const { return sending_ && (transport() != Transport::Ud || address_handles_.size() >= qp_count()); }
   bool can_receive() const { return srq_ || (!send_qps_.empty() && transport() != Transport::Xrc); }
 

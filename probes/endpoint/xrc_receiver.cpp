@@ -11,7 +11,6 @@
 
 #include "probes/endpoint/local_endpoint.hpp"
 #include "probes/endpoint/poll_timer.hpp"
-#include "probes/endpoint/serve_requests.hpp"
 #include "probes/protocol/remote_endpoint.hpp"
 
 namespace rdmatop::probes {
@@ -89,7 +88,7 @@ Status run_xrc_receiver() {
   ::prctl(PR_SET_NAME, "rdmatop");
   LocalEndpoint endpoint({.inherited_xrcd_file = kXrcdFd});
   Channel channel(UniqueFd(kControlFd), {});
-  serve_requests(channel, endpoint, {.idle = 1h});
+  while (endpoint.serve_request(channel, 1h)) continue;
   return {};
 }
 

@@ -42,7 +42,9 @@ struct GidRule {
   std::string range;  ///< ADDRESS/BITS, or empty.
   std::uint8_t roce_version = 2;
 
-  static auto fields(auto& r) { return std::tie(r.index, r.ipv6, r.range, r.roce_version); }
+  static auto fields(auto& r) {
+    return std::tie("index", r.index, "ipv6", r.ipv6, "range", r.range, "roce_version", r.roce_version);
+  }
   bool operator==(const GidRule&) const = default;
 };
 
@@ -52,7 +54,9 @@ struct ServiceClass {
   std::uint8_t service_level = 0;
   std::uint16_t pkey_index = 0;
 
-  static auto fields(auto& s) { return std::tie(s.traffic_class, s.service_level, s.pkey_index); }
+  static auto fields(auto& s) {
+    return std::tie("traffic_class", s.traffic_class, "service_level", s.service_level, "pkey_index", s.pkey_index);
+  }
 };
 
 struct PathSettings {

@@ -29,7 +29,8 @@ struct PortInfo : ProbePort {
 
   bool down() const { return problem && problem->failure == ProbeFailure::PortDown; }
   static auto fields(auto& p) {
-    return std::tie(p.device, p.port, p.link_layer, p.mtu, p.lid, p.gid, p.why, p.atomics, p.grh_required, p.problem);
+    return std::tie("device", p.device, "port", p.port, "link_layer", p.link_layer, "mtu", p.mtu, "lid", p.lid, "gid",
+                    p.gid, "why", p.why, "atomics", p.atomics, "grh_required", p.grh_required, "problem", p.problem);
   }
 };
 

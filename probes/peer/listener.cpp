@@ -5,41 +5,55 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <list>
+#include <system_error>
 #include <thread>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "probes/endpoint/poll_timer.hpp"
-#include "probes/endpoint/serve_requests.hpp"
-#include "probes/peer/sockets.hpp"
 #include "probes/protocol/handshake.hpp"
 
 namespace rdmatop::probes {
 namespace {
 
+// Our choices, to bound what clients can take from a host that is running a job.
 constexpr std::size_t kMaxSessionsAtOnce = 4;
 constexpr std::size_t kMaxPendingClients = 128;
+constexpr std::uint64_t kMaxSessionRequests = 250'000;
+constexpr Duration kMaxSessionTime = 1h;
+constexpr Duration kSessionIdleTimeout = kMaxTimeout + 10s;
 constexpr Duration kHandshakeTimeout = 10s;
 constexpr Duration kShutdownTimeout = 10s;
 constexpr int kListenerTickMs = 100;
 constexpr unsigned kRefusalsLoggedEachMinute = 20;
 
-/// A connection that has not proved the token yet. It costs a socket and a few bytes, and never a thread.
+/// A connection that has not proved the token yet. It has no thread.
 struct PendingClient {
-  Accepted connection;
-  std::string greeting, hello;
+  UniqueFd fd;
+  std::string address, greeting, hello;
   MonoTime deadline;
 };
 
-void serve_session(Accepted connection, const EndpointOptions& options,
-                   const std::function<void(const std::string&)>& log) {
-  Channel channel(std::move(connection.fd), options.stop);
+/// A few bytes always fit into a new socket. If the other end has closed it, the next read says so.
+void send_short(int fd, const std::string& bytes) {
+  ::send(fd, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/// Returns how the session ended, for the log.
+std::string serve_session(UniqueFd fd, const EndpointOptions& options) {
+  Channel channel(std::move(fd), options.stop);
   LocalEndpoint endpoint(options);
-  const SessionEnd end = serve_requests(channel, endpoint, {});
-  log(fmt::format("{} {} after {}{}", connection.from.text(), end.problem.empty() ? "left" : "was dropped",
-                  count_of(end.requests, "request"), end.problem.empty() ? "" : ": " + end.problem));
+  const MonoTime end = mono_now() + kMaxSessionTime;
+  for (std::uint64_t requests = 0; requests < kMaxSessionRequests && mono_now() < end; ++requests) {
+    const Status served = endpoint.serve_request(channel, kSessionIdleTimeout);
+    if (served) continue;
+    if (served.error().errno_value == ECONNRESET) return "left after " + count_of(requests, "request");
+    return fmt::format("was dropped after {}: {}", count_of(requests, "request"), served.error().message);
+  }
+  return "was dropped: it reached the limit of one session";
 }
 
 class Listener {
@@ -58,7 +72,7 @@ class Listener {
       tick();
       if (admitted_ > before) last_busy = mono_now();
     }
-    // A session that is stuck in a driver is left to the end of the process.
+    // A session that is stuck in a driver ends with the process.
     for (PollTimer timer(kShutdownTimeout, {}); *running_ > 0 && timer.keep_waiting();) {
     }
     options_.log(fmt::format("stopped after {}", count_of(admitted_, "session")));
@@ -67,77 +81,95 @@ class Listener {
  private:
   void tick() {
     std::vector<pollfd> watched{{.fd = socket_.fd.get(), .events = POLLIN}};
-    for (const PendingClient& client : pending_)
-      watched.push_back({.fd = client.connection.fd.get(), .events = POLLIN});
+    for (const PendingClient& client : pending_) watched.push_back({.fd = client.fd.get(), .events = POLLIN});
     ::poll(watched.data(), watched.size(), kListenerTickMs);
     auto event = watched.begin();
     pending_.remove_if([&](PendingClient& client) {
       const Result<bool> settled = read_hello(client, (++event)->revents != 0);
-      if (!settled) log_refusal(client, settled.error().message);
+      if (!settled) log_refusal(client, settled.error());
       return !settled || *settled;
     });
     if (watched.front().revents != 0) accept_client();
   }
 
   void accept_client() {
-    std::optional<Accepted> connection = accept_from(socket_);
+    sockaddr_storage from{};
+    socklen_t length = sizeof from;
+    UniqueFd fd(::accept4(socket_.fd.get(), reinterpret_cast<sockaddr*>(&from), &length, SOCK_CLOEXEC | SOCK_NONBLOCK));
     const Result<std::string> greeting = make_greeting();
-    if (!connection || !greeting) {
+    if (!fd || !greeting) {
       // Out of descriptors, most likely. The connection stays in the queue, so do not spin on it.
       std::this_thread::sleep_for(10ms);
       return;
     }
-    // The oldest makes way, so that silent connections cannot lock a real client out.
+    // Drop the oldest, so that silent connections cannot keep a real client out.
     if (pending_.size() == kMaxPendingClients) pending_.pop_front();
-    send_short(*connection, *greeting);
-    pending_.push_back({std::move(*connection), *greeting, "", mono_now() + kHandshakeTimeout});
-  }
-
-  /// A few bytes to a fresh socket always fit; if the other end has gone, the next read says so.
-  static void send_short(const Accepted& connection, const std::string& bytes) {
-    ::send(connection.fd.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    send_short(fd.get(), *greeting);
+    pending_.push_back(
+        {std::move(fd), numeric_address(from, length).text(), *greeting, "", mono_now() + kHandshakeTimeout});
   }
 
   /// True once the client has been admitted.
   Result<bool> read_hello(PendingClient& client, bool readable) {
     if (readable) {
       std::array<char, kHelloBytes> bytes{};
-      const ssize_t got = ::recv(client.connection.fd.get(), bytes.data(), kHelloBytes - client.hello.size(), 0);
-      if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return Error{"it hung up"};
+      const ssize_t got = ::recv(client.fd.get(), bytes.data(), kHelloBytes - client.hello.size(), 0);
+      if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) return Error{"it closed the connection"};
       if (got > 0) client.hello.append(bytes.data(), got);
-      TRY(check_greeting(client.hello));
+      if (!is_version_1(client.hello)) TRY(check_greeting(client.hello));
     }
     if (client.hello.size() == kHelloBytes) return admit(client);
-    if (mono_now() > client.deadline) return Error{"it stayed silent"};
+    if (mono_now() > client.deadline) return Error{"the handshake timed out"};
     return false;
   }
 
   Result<bool> admit(PendingClient& client) {
-    const bool known = hello_proves_token(options_.token, client.greeting, client.hello);
-    const bool room = *running_ < kMaxSessionsAtOnce && admitted_ < options_.sessions;
-    const Admission admission = !known ? Admission::WrongToken : room ? Admission::Admitted : Admission::Busy;
-    send_short(client.connection, make_admission(admission, options_.token, client.greeting, client.hello));
-    if (admission != Admission::Admitted) return Error{known ? "no session is free" : "its token is wrong"};
-
-    options_.log(client.connection.from.text() + " is probing");
-    ++admitted_;
-    ++*running_;
-    std::thread([connection = std::move(client.connection), endpoint = options_.endpoint, log = options_.log,
-                 running = running_]() mutable {
-      serve_session(std::move(connection), endpoint, log);
-      --*running;
-    }).detach();
-    return true;
+    const auto answer = [&](Admission admission) {
+      return make_admission(admission, options_.token, client.greeting, client.hello);
+    };
+    if (!hello_proves_token(options_.token, client.greeting, client.hello)) {
+      send_short(client.fd.get(), answer(Admission::WrongToken));
+      return Error{"its token is wrong"};
+    }
+    if (is_version_1(client.hello)) {
+      send_short(client.fd.get(), answer(Admission::Admitted) + version_1_upgrade_notice());
+      return check_greeting(client.hello).error();
+    }
+    const Status started = start_session(client, answer(Admission::Admitted));
+    if (started) return true;
+    send_short(client.fd.get(), answer(Admission::Busy));
+    return started.error();
   }
 
-  void log_refusal(const PendingClient& client, const std::string& why) {
+  /// The client keeps its socket unless a thread starts.
+  Status start_session(PendingClient& client, const std::string& admission) {
+    if (*running_ >= kMaxSessionsAtOnce || admitted_ >= options_.sessions) return Error{"no session is free"};
+    const auto fd = std::make_shared<UniqueFd>(std::move(client.fd));
+    ++*running_;
+    try {
+      std::thread([fd, address = client.address, admission, options = options_, running = running_] {
+        options.log(address + " is probing");
+        send_short(fd->get(), admission);
+        options.log(address + " " + serve_session(std::move(*fd), options.endpoint));
+        --*running;
+      }).detach();
+    } catch (const std::system_error& error) {
+      --*running_;
+      client.fd = std::move(*fd);
+      return Error{error.what()}.within("cannot start a thread");
+    }
+    ++admitted_;
+    return {};
+  }
+
+  void log_refusal(const PendingClient& client, const Error& why) {
     if (mono_now() - minute_started_ > 1min) {
       minute_started_ = mono_now();
       refusals_ = 0;
     }
     if (++refusals_ > kRefusalsLoggedEachMinute) return;
     options_.log(
-        fmt::format("refused {}: {}{}", client.connection.from.text(), why,
+        fmt::format("refused {}: {}{}{}", client.address, why.message, why.hint.empty() ? "" : "; " + why.hint,
                     refusals_ == kRefusalsLoggedEachMinute ? " (no more refusals are logged this minute)" : ""));
   }
 
@@ -157,9 +189,12 @@ Status run_listener(const ListenerOptions& options) {
   for (const PortInfo& port : list_ports(options.endpoint.selection, options.endpoint.gid_rule))
     offered.push_back(port.label());
   if (offered.empty()) return explain_no_port(options.endpoint.selection);
-  ListeningSocket socket = TRY(listen_on(options.address));
-  options.log(fmt::format("listening on {} for probes of {}", socket.address.text(), join(offered, ", ")));
-  Listener(options, std::move(socket)).run();
+  Result<ListeningSocket> socket = open_listening_socket(options.address);
+  if (!socket && !socket.error().hint.empty()) return socket.error();
+  if (!socket)
+    return socket.error().with_hint("give an address of this host and a free port ('ip address', 'ss -ltnp')");
+  options.log(fmt::format("listening on {} for probes of {}", socket->address.text(), join(offered, ", ")));
+  Listener(options, *std::move(socket)).run();
   return {};
 }
 

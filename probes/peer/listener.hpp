@@ -5,7 +5,7 @@
 #include <string>
 
 #include "probes/endpoint/local_endpoint.hpp"
-#include "probes/peer/address.hpp"
+#include "probes/peer/client.hpp"
 
 namespace rdmatop::probes {
 
@@ -13,8 +13,8 @@ struct ListenerOptions {
   Address address;
   std::string token;
   EndpointOptions endpoint;
-  std::uint64_t sessions = 1000;      ///< It ends once it has served this many clients that knew the token.
-  std::optional<Duration> idle_exit;  ///< Or once it has had no such client for this long.
+  std::uint64_t sessions = UINT64_MAX;  ///< It ends after serving this many clients.
+  std::optional<Duration> idle_exit;    ///< Or after this long without one.
   /// Gets one line for each event, from any thread.
   std::function<void(const std::string&)> log;
 };

@@ -10,10 +10,8 @@
 #include "probes/transports.hpp"
 
 /// What the checks ask of one end of a path, whether that is in this process, in a child or on another host.
-/// `fields` gives the order on the wire. Any change here needs a new kProtocolVersion.
+/// `fields` pairs each member with its name on the wire. Other versions rely on those names and on the defaults.
 namespace rdmatop::probes {
-
-inline constexpr std::uint16_t kProtocolVersion = 1;
 
 inline constexpr std::uint32_t kMaxMessagesAtOnce = 32;
 inline constexpr std::uint32_t kMaxRoundTrips = 100'000;
@@ -33,7 +31,10 @@ struct Burst {
   std::uint32_t seed = 0;
   SendPattern pattern = SendPattern::Pairs;
 
-  static auto fields(auto& b) { return std::tie(b.operation, b.size, b.count, b.first_qp, b.seed, b.pattern); }
+  static auto fields(auto& b) {
+    return std::tie("operation", b.operation, "size", b.size, "count", b.count, "first_qp", b.first_qp, "seed", b.seed,
+                    "pattern", b.pattern);
+  }
 };
 
 /// A scratch buffer and, in XRC, the SRQ of the process that has it.
@@ -43,48 +44,52 @@ struct Target {
   std::uint32_t srq_number = 0;
   std::uint32_t pid = 0;
 
-  static auto fields(auto& t) { return std::tie(t.address, t.key, t.srq_number, t.pid); }
+  static auto fields(auto& t) {
+    return std::tie("address", t.address, "key", t.key, "srq_number", t.srq_number, "pid", t.pid);
+  }
 };
 
 struct PortList {
   std::vector<PortInfo> ports;
-  static auto fields(auto& l) { return std::tie(l.ports); }
+  static auto fields(auto& l) { return std::tie("ports", l.ports); }
 };
 
 struct NamedCount {
   std::string name;
   std::uint64_t value = 0;
-  static auto fields(auto& c) { return std::tie(c.name, c.value); }
+  static auto fields(auto& c) { return std::tie("name", c.name, "value", c.value); }
 };
 
 struct CounterList {
   std::vector<NamedCount> counters;
-  static auto fields(auto& l) { return std::tie(l.counters); }
+  static auto fields(auto& l) { return std::tie("counters", l.counters); }
 };
 
 struct Opened {
   std::vector<std::uint32_t> senders, receivers;  ///< QP numbers.
   std::uint32_t psn = 0;
   std::vector<Target> targets;
-  static auto fields(auto& o) { return std::tie(o.senders, o.receivers, o.psn, o.targets); }
+  static auto fields(auto& o) {
+    return std::tie("senders", o.senders, "receivers", o.receivers, "psn", o.psn, "targets", o.targets);
+  }
 };
 
 struct Count {
   std::uint32_t value = 0;
-  static auto fields(auto& c) { return std::tie(c.value); }
+  static auto fields(auto& c) { return std::tie("value", c.value); }
 };
 
 struct ListPorts {
   using Answer = PortList;
   GidRule rule;
-  static auto fields(auto& r) { return std::tie(r.rule); }
+  static auto fields(auto& r) { return std::tie("rule", r.rule); }
 };
 
 struct ReadCounters {
   using Answer = CounterList;
   std::string device;
   std::uint8_t port = 1;
-  static auto fields(auto& r) { return std::tie(r.device, r.port); }
+  static auto fields(auto& r) { return std::tie("device", r.device, "port", r.port); }
 };
 
 /// Makes one transport's objects, in place of any earlier ones.
@@ -99,7 +104,8 @@ struct Open {
   bool atomics = false;
   std::uint32_t timeout_ms = 0;
   static auto fields(auto& r) {
-    return std::tie(r.device, r.port, r.gid_index, r.service, r.transport, r.qps, r.atomics, r.timeout_ms);
+    return std::tie("device", r.device, "port", r.port, "gid_index", r.gid_index, "service", r.service, "transport",
+                    r.transport, "qps", r.qps, "atomics", r.atomics, "timeout_ms", r.timeout_ms);
   }
 };
 
@@ -110,25 +116,27 @@ struct SetRemote {
   std::optional<Gid> gid;  ///< Unset where the LID alone is the address.
   std::uint32_t mtu = 0;
   bool flow_labels = false;
-  Opened other;
-  static auto fields(auto& r) { return std::tie(r.lid, r.gid, r.mtu, r.flow_labels, r.other); }
+  Opened remote;
+  static auto fields(auto& r) {
+    return std::tie("lid", r.lid, "gid", r.gid, "mtu", r.mtu, "flow_labels", r.flow_labels, "remote", r.remote);
+  }
 };
 
 enum class Transition { ToInit, ToRtr, ToRts, ToSqd, Resume, ToError, ToReset };
-constexpr auto enum_names(Transition) { return names("INIT", "RTR", "RTS", "SQD", "RTS again", "ERR", "RESET"); }
+constexpr auto enum_names(Transition) { return names("INIT", "RTR", "RTS", "SQD", "SQD_TO_RTS", "ERR", "RESET"); }
 
 /// Moves every QP, and confirms the state with ibv_query_qp.
 struct ModifyQp {
   using Answer = Done;
   Transition transition = Transition::ToInit;
-  static auto fields(auto& r) { return std::tie(r.transition); }
+  static auto fields(auto& r) { return std::tie("transition", r.transition); }
 };
 
 /// Readies the buffer and the receives for a burst from the other end.
 struct Prepare {
   using Answer = Done;
   Burst burst;
-  static auto fields(auto& r) { return std::tie(r.burst); }
+  static auto fields(auto& r) { return std::tie("burst", r.burst); }
 };
 
 /// Posts a burst and waits for its completions.
@@ -136,41 +144,41 @@ struct Transmit {
   using Answer = Done;
   Burst burst;
   Target target;
-  static auto fields(auto& r) { return std::tie(r.burst, r.target); }
+  static auto fields(auto& r) { return std::tie("burst", r.burst, "target", r.target); }
 };
 
 /// Counts the messages of the prepared burst that have arrived intact.
 struct Collect {
   using Answer = Count;
   bool wait = true;
-  static auto fields(auto& r) { return std::tie(r.wait); }
+  static auto fields(auto& r) { return std::tie("wait", r.wait); }
 };
 
 /// From the answer on, sends back each of so many messages.
 struct Echo {
   using Answer = Done;
   std::uint32_t count = 0;
-  static auto fields(auto& r) { return std::tie(r.count); }
+  static auto fields(auto& r) { return std::tie("count", r.count); }
 };
 
 struct ArmLimit {
   using Answer = Done;
   std::uint32_t limit = 0;
-  static auto fields(auto& r) { return std::tie(r.limit); }
+  static auto fields(auto& r) { return std::tie("limit", r.limit); }
 };
 
 /// Counts the SRQ limit events since the last such request.
 struct TakeLimitEvents {
   using Answer = Count;
   bool wait = true;
-  static auto fields(auto& r) { return std::tie(r.wait); }
+  static auto fields(auto& r) { return std::tie("wait", r.wait); }
 };
 
 /// Takes a handle on another process's XRC TGT QP, and confirms that it is ready to receive.
 struct OpenTarget {
   using Answer = Done;
   std::uint32_t qpn = 0;
-  static auto fields(auto& r) { return std::tie(r.qpn); }
+  static auto fields(auto& r) { return std::tie("qpn", r.qpn); }
 };
 
 struct JoinGroup : Done {
@@ -184,12 +192,17 @@ struct Close : Done {
 
 using Request = std::variant<ListPorts, ReadCounters, Open, SetRemote, ModifyQp, Prepare, Transmit, Collect, Echo,
                              ArmLimit, TakeLimitEvents, OpenTarget, JoinGroup, Close>;
+inline constexpr auto kRequestNames =
+    names("list_ports", "read_counters", "open", "set_remote", "modify_qp", "prepare", "transmit", "collect", "echo",
+          "arm_limit", "take_limit_events", "open_target", "join_group", "close");
 using Reply = std::variant<Fault, Done, PortList, CounterList, Opened, Count>;
+inline constexpr auto kReplyNames = names("fault", "done", "ports", "counters", "opened", "count");
+static_assert(kRequestNames.size() == std::variant_size_v<Request> && kReplyNames.size() == std::variant_size_v<Reply>);
 
 struct Envelope {
   std::uint8_t process = 0;  ///< 0 is the end itself; from 1, its XRC receiving processes.
   Request request;
-  static auto fields(auto& e) { return std::tie(e.process, e.request); }
+  static auto fields(auto& e) { return std::tie("process", e.process); }
 };
 
 }  // namespace rdmatop::probes

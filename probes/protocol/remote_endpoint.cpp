@@ -10,12 +10,12 @@ Result<Reply> RemoteEndpoint::exchange(const Envelope& envelope) {
   const MonoTime deadline = mono_now() + answer_time_;
   TRY(channel_.write_frame(encode(envelope), deadline));
   const std::string frame = TRY(channel_.read_frame(deadline));
-  std::optional<Reply> reply = decode_reply(frame);
-  if (!reply) return Error{"an answer made no sense"};
-  // The stop flag that this speaks of is the other process's.
+  Result<Reply> reply = decode_reply(frame);
+  if (!reply) return reply.error().within("invalid answer");
+  // Here, Interrupted would mean that this process was stopped.
   const auto* fault = std::get_if<Fault>(&*reply);
   if (fault != nullptr && fault->failure == ProbeFailure::Interrupted) return Error{"the other end was stopped"};
-  return *std::move(reply);
+  return reply;
 }
 
 Reply RemoteEndpoint::call(const Envelope& envelope) {

@@ -9,10 +9,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from support.probes import TOKEN, Standin, check, listener, passed
+from support.probes import TOKEN, Standin, cbor, check, listener, passed
 from support.programs import RDMATOP, Background, free_port, rdmatop, rdmatop_json, wait_for
 
-GREETING = b"RDMATOPP\x00\x01" + bytes(32)
+GREETING = b"RDMATOPP\x00\x02" + bytes(32)
+GREETING_OF_0_1_0 = b"RDMATOPP\x00\x01" + bytes(range(32))
 
 
 @pytest.fixture
@@ -25,11 +26,12 @@ def connect(address):
     return socket.create_connection((host, int(port)), timeout=20)
 
 
-def admitted(address):
+def admitted(address, ours=GREETING):
     """A connection on which the token has been proved."""
     link = connect(address)
     theirs = link.recv(len(GREETING), socket.MSG_WAITALL)
-    link.sendall(GREETING + hmac.digest(TOKEN["RDMATOP_PROBE_TOKEN"].encode(), b"client" + theirs + GREETING, "sha256"))
+    assert theirs[:10] == GREETING_OF_0_1_0[:10], "0.1.0 would close the connection"
+    link.sendall(ours + hmac.digest(TOKEN["RDMATOP_PROBE_TOKEN"].encode(), b"client" + theirs + ours, "sha256"))
     assert link.recv(33, socket.MSG_WAITALL)[0] == 0
     return link
 
@@ -41,12 +43,7 @@ def ask(link, request):
 
 
 def open_request(device, qps=1):
-    return (
-        b"\x00\x02"
-        + struct.pack(">H", len(device))
-        + device
-        + struct.pack(">BBBBHBIBI", 1, 0, 0, 0, 0, 0, qps, 0, 1000)
-    )
+    return cbor({"message": "open", "device": device, "qps": qps, "timeout_ms": 1000})
 
 
 def test_every_rail_is_probed_with_every_transport_and_the_listener_ends_when_told(standin):
@@ -116,10 +113,10 @@ def test_the_listener_outlives_garbage_and_serves_past_silent_clients(standin):
         for _ in range(200):
             links.enter_context(connect(address))
         links.enter_context(connect(address)).sendall(b"GET / HTTP/1.1\r\n\r\n")
-        links.enter_context(connect(address)).sendall(b"RDMATOPP\x00\x63")
+        links.enter_context(connect(address)).sendall(b"RDMATOPP\x00\x63" + bytes(32))
         links.enter_context(admitted(address)).sendall(b"\xff\xff\xff\xff")
         links.enter_context(admitted(address)).sendall(b"\x00\x00\x00\x03abc")
-        for told in ("does not speak", "version 99", "too large", "made no sense"):
+        for told in ("does not speak", "version 99", "too large", "invalid request"):
             process.wait_for_line(told)
         rdmatop("probe", "--peer", address, "--transport", "rc", env=standin.host("a0"))
         assert process.finish(signal.SIGTERM) == 0
@@ -127,10 +124,10 @@ def test_the_listener_outlives_garbage_and_serves_past_silent_clients(standin):
 
 def test_the_listener_bounds_what_a_client_may_ask_for(standin):
     with listener("--device", "b0", env=standin.host("b0 b1")) as (_, address), admitted(address) as link:
-        assert b"never on offer" in ask(link, open_request(b"b1"))
-        assert b"too many QPs" in ask(link, open_request(b"b0", qps=17))
-        assert b"refused" not in ask(link, open_request(b"b0"))
-        assert b"does not fit" in ask(link, b"\x00\x05" + struct.pack(">BIIIIB", 0, 1 << 20, 1, 0, 1, 0))
+        assert b"is not offered" in ask(link, open_request("b1"))
+        assert b"too many QPs" in ask(link, open_request("b0", qps=17))
+        assert b"refused" not in ask(link, open_request("b0"))
+        assert b"does not fit" in ask(link, cbor({"message": "prepare", "burst": {"size": 1 << 20, "count": 1}}))
         link.close()
         wait_for(lambda: not standin.untidy())
 
@@ -142,7 +139,39 @@ def test_a_fifth_client_at_once_is_told_to_wait(standin):
         assert "busy" in rdmatop("probe", "--peer", address, env=standin.host("a0"), status=2).stderr
 
 
-@pytest.mark.parametrize("greeting, told", [(b"SSH-2.0\r\n", "does not speak"), (b"RDMATOPP\x00\x02", "version 2")])
+def test_a_later_client_is_told_what_is_not_supported_and_can_go_on(standin):
+    with listener(env=standin.host("b0")) as (_, address), admitted(address) as link:
+        for request in ({"message": "later"}, {"message": "open", "device": "b0", "transport": "DC"}):
+            assert cbor("failure") + cbor("not_supported") in ask(link, cbor(request))
+        assert cbor("message") + cbor("opened") in ask(link, cbor({"message": "open", "device": "b0", "later": [1]}))
+
+
+def test_a_client_of_0_1_0_is_told_to_upgrade_in_its_own_encoding(standin):
+    with listener(env=standin.host("b0")) as (process, address), admitted(address, GREETING_OF_0_1_0) as link:
+        answer = ask(link, bytes.fromhex("00000000000002"))  # Its request for the list of ports.
+        is_fault, call_failed, step_length, detail_length = struct.unpack_from(">BBHH", answer)
+        assert (is_fault, call_failed, step_length, len(answer)) == (0, 20, 0, 6 + detail_length + 12)
+        assert b"upgrade rdmatop on this host" in answer
+        assert "upgrade rdmatop on that host" in process.wait_for_line("it runs rdmatop 0.1.0")
+
+
+def test_a_listener_that_cannot_start_a_thread_says_busy_and_goes_on(standin):
+    no_room_for_a_stack = ("prlimit", f"--stack={1 << 30}", f"--as={1 << 30}")
+    with listener(env=standin.host("b0"), under=no_room_for_a_stack) as (process, address):
+        for _ in range(2):
+            assert "busy" in rdmatop("probe", "--peer", address, env=standin.host("a0"), status=2).stderr
+        process.wait_for_line("cannot start a thread")
+        assert process.finish(signal.SIGTERM) == 0
+
+
+@pytest.mark.parametrize(
+    "greeting, told",
+    [
+        (b"SSH-2.0\r\n", "does not speak"),
+        (GREETING_OF_0_1_0, "0.1.0, whose probe protocol is too old\n  hint: upgrade rdmatop on that host"),
+        (b"RDMATOPP\x00\x01RDMATOPP\x00\x03" + bytes(22), "upgrade rdmatop on this host"),
+    ],
+)
 def test_the_client_names_a_server_of_another_kind_or_version(standin, greeting, told):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(20)

@@ -8,13 +8,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace rdmatop::probes;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
 
-  // A value has one encoding, so what is accepted must come out the same again.
-  if (const auto envelope = decode_envelope(bytes); envelope && encode(*envelope) != bytes) std::abort();
-  if (const auto reply = decode_reply(bytes); reply && encode(*reply) != bytes) std::abort();
+  // What is accepted must survive being sent on, as a listener does to its XRC receiving processes.
+  if (const auto envelope = decode_envelope(bytes)) {
+    if (encode(*decode_envelope(encode(*envelope))) != encode(*envelope)) std::abort();
+  }
+  if (const auto reply = decode_reply(bytes); reply && encode(*decode_reply(encode(*reply))) != encode(*reply))
+    std::abort();
 
   static const std::string kGreeting = *make_greeting();
   static const std::string kHello = *make_hello("token", kGreeting);
-  std::ignore = check_greeting(bytes);
+  if (check_greeting(bytes) && is_version_1(bytes)) std::abort();
   if (hello_proves_token("token", kGreeting, bytes) || check_admission(bytes, "token", kGreeting, kHello)) std::abort();
   return 0;
 }

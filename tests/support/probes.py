@@ -53,6 +53,23 @@ def listener(
         yield process, process.wait_for_line("listening on").split()[3]
 
 
+def cbor(value: Any) -> bytes:
+    """The part of RFC 8949 that the probe protocol uses."""
+
+    def head(kind: int, number: int) -> bytes:
+        return bytes([kind << 5 | number]) if number < 24 else bytes([kind << 5 | 26]) + number.to_bytes(4, "big")
+
+    if isinstance(value, bool):
+        return head(7, 20 + value)
+    if isinstance(value, int):
+        return head(0, value)
+    if isinstance(value, str):
+        return head(3, len(value.encode())) + value.encode()
+    if isinstance(value, list):
+        return head(4, len(value)) + b"".join(map(cbor, value))
+    return head(5, len(value)) + b"".join(cbor(key) + cbor(item) for key, item in value.items())
+
+
 def with_status(report: Any, status: str) -> list[Any]:
     return [result for result in report["results"] if result["status"] == status]
 

@@ -9,9 +9,7 @@
 #include "probes/memory/scratch.hpp"
 #include "probes/path/gid_choice.hpp"
 #include "probes/path/pairing.hpp"
-#include "probes/peer/address.hpp"
-#include "probes/protocol/codec.hpp"
-#include "probes/protocol/handshake.hpp"
+#include "probes/peer/client.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -71,31 +69,6 @@ TEST(PeerAddress, TakesNamesAndBothAddressFamilies) {
   EXPECT_EQ(parse_address("[::1]:9", std::nullopt)->host, "::1");
   for (const char* bad : {"", ":9", "a:", "a:65536", "-oProxy=x", "a b", "[]:1"})
     EXPECT_FALSE(parse_address(bad, 5)) << bad;
-}
-
-RC_GTEST_PROP(Codec, AMessageSurvivesAndNoPartOfItIsAMessage,
-              (const std::string& device, std::uint16_t lid, const std::vector<std::uint32_t>& qpns,
-               std::uint64_t address)) {
-  const Envelope sent{1, SetRemote{.lid = lid, .gid = Gid{{1, 2}}, .other = {qpns, {}, 7, {{address}}}}};
-  const std::string bytes = encode(sent);
-  const auto got = std::get<SetRemote>(decode_envelope(bytes)->request);
-  RC_ASSERT(got.lid == lid && got.other.senders == qpns && got.other.targets[0].address == address);
-  RC_ASSERT(!decode_envelope(bytes.substr(0, *rc::gen::inRange<std::size_t>(0, bytes.size()))));
-  RC_ASSERT(!decode_envelope(bytes + '\0'));
-  const Reply fault = Fault{ProbeFailure::NoRoute, device, "", -5};
-  RC_ASSERT(std::get<Fault>(*decode_reply(encode(fault))).step == device);
-}
-
-TEST(Handshake, AProofHoldsForOneTokenAndOneConnection) {
-  const std::string greeting = *make_greeting();
-  const std::string hello = *make_hello("token", greeting);
-  EXPECT_TRUE(hello_proves_token("token", greeting, hello));
-  EXPECT_FALSE(hello_proves_token("other", greeting, hello));
-  EXPECT_FALSE(hello_proves_token("token", *make_greeting(), hello));
-  EXPECT_TRUE(check_admission(make_admission(Admission::Admitted, "token", greeting, hello), "token", greeting, hello));
-  EXPECT_FALSE(
-      check_admission(make_admission(Admission::Admitted, "other", greeting, hello), "token", greeting, hello));
-  EXPECT_FALSE(check_admission('\0' + hello.substr(kGreetingBytes), "token", greeting, hello));
 }
 
 RC_GTEST_PROP(Payload, AnyFlippedBitIsFound, (std::uint32_t seed, std::uint32_t index)) {

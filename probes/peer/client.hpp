@@ -7,6 +7,7 @@
 
 #include "core/result.hpp"
 #include "os/tcp.hpp"
+#include "probes/protocol/channel.hpp"
 
 namespace rdmatop::probes {
 
@@ -14,5 +15,8 @@ inline constexpr std::uint16_t kDefaultProbePort = 18520;
 
 /// HOST:PORT or [IPV6]:PORT. With a default port, also HOST or IPV6 alone.
 Result<Address> parse_address(std::string_view text, std::optional<std::uint16_t> default_port);
+
+/// Connects and does the handshake. For `wait`, it tries again while the listener is not up yet or is busy.
+Result<Channel> connect_to_listener(const Address& address, const std::string& token, Duration wait, StopFlag stop);
 
 }  // namespace rdmatop::probes

@@ -1,12 +1,16 @@
-#include "probes/peer/sockets.hpp"
+#include "probes/peer/client.hpp"
 
+#include <fmt/core.h>
 #include <netdb.h>
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <thread>
 
+#include "core/text.hpp"
 #include "probes/protocol/handshake.hpp"
 
 namespace rdmatop::probes {
@@ -14,6 +18,14 @@ namespace {
 
 constexpr Duration kConnectTime = 5s;
 constexpr Duration kConnectPause = 200ms;
+
+/// A leading dash is refused because the name goes into suggested ssh commands.
+bool is_host_name(std::string_view host) {
+  const auto allowed = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains(".-_:%", {&c, 1});
+  };
+  return !host.empty() && !host.starts_with('-') && std::all_of(host.begin(), host.end(), allowed);
+}
 
 Result<Channel> connect_socket(const addrinfo& target, StopFlag stop) {
   Channel channel(open_tcp_socket(target.ai_family), stop);
@@ -32,9 +44,14 @@ Status handshake(Channel& channel, const std::string& token) {
   std::string greeting;
   while (greeting.size() < kGreetingBytes) {
     greeting += TRY(channel.read(1, deadline));
-    TRY(check_greeting(greeting));
+    if (greeting.size() < kGreetingBytes) TRY(check_greeting(greeting));
   }
   const std::string hello = TRY(make_hello(token, greeting));
+  if (const Status usable = check_greeting(greeting); !usable) {
+    // Our version, so that the listener's log names the mismatch too.
+    std::ignore = channel.write(hello.substr(0, kGreetingBytes), deadline);
+    return usable;
+  }
   TRY(channel.write(hello, deadline));
   const std::string answer = TRY(channel.read(kAdmissionBytes, deadline));
   return check_admission(answer, token, greeting, hello);
@@ -58,8 +75,9 @@ Result<Channel> connect_to_listener(const Address& address, const std::string& t
     Result<Channel> channel = connect_once(address, token, stop);
     if (channel) return channel;
     Error error = channel.error().within("cannot use the listener at " + address.text());
-    // An error without an errno is a refusal that waiting does not mend.
-    if (error.errno_value != 0 && mono_now() < deadline && !stop.raised()) {
+    const int reason = error.errno_value;
+    const bool permanent = reason == 0 || reason == EKEYREJECTED || reason == EPROTONOSUPPORT;
+    if (!permanent && mono_now() < deadline && !stop.raised()) {
       std::this_thread::sleep_for(kConnectPause);
       continue;
     }
@@ -70,19 +88,16 @@ Result<Channel> connect_to_listener(const Address& address, const std::string& t
   }
 }
 
-Result<ListeningSocket> listen_on(const Address& address) {
-  if (address.host.empty()) return Error{"the listener needs an explicit address"};
-  Result<ListeningSocket> socket = open_listening_socket(address);
-  if (socket || !socket.error().hint.empty()) return socket;
-  return socket.error().with_hint("give an address of this host and a free port ('ip address', 'ss -ltnp')");
-}
-
-std::optional<Accepted> accept_from(const ListeningSocket& socket) {
-  sockaddr_storage from{};
-  socklen_t length = sizeof from;
-  UniqueFd fd(::accept4(socket.fd.get(), reinterpret_cast<sockaddr*>(&from), &length, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  if (!fd) return std::nullopt;
-  return Accepted{std::move(fd), numeric_address(from, length)};
+Result<Address> parse_address(std::string_view text, std::optional<std::uint16_t> default_port) {
+  const auto refuse = [&](std::string_view why) {
+    return Error{fmt::format("'{}' {}", text, why),
+                 fmt::format("write it like 192.0.2.7:{0}, node17:{0} or [2001:db8::7]:{0}", kDefaultProbePort)};
+  };
+  const AddressParts parts = split_address(text);
+  if (!is_host_name(parts.host)) return refuse("names no host or address");
+  const std::optional<std::uint16_t> port = parts.has_port ? parts.port : default_port;
+  if (!port) return refuse(parts.has_port ? "has no valid port" : "needs both an address and a port");
+  return Address{std::string(parts.host), *port};
 }
 
 }  // namespace rdmatop::probes
