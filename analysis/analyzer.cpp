@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxVanished = 64;
 
-/// A link that is back, a device that is back and a process that has gone are plain facts, which do not flicker.
+/// A finding ends at once when its link or device is back, or its process has gone.
 bool may_be_held(const Finding& finding, const Snapshot& snapshot) {
   if (finding.id == FindingId::LinkDown || finding.id == FindingId::DeviceMissing) return false;
   if (finding.device.empty()) return true;
@@ -64,7 +64,7 @@ struct Analyzer::State {
 void Analyzer::State::follow_devices(Assessment& assessment) {
   const Snapshot& snapshot = *assessment.snapshot;
   std::list<KnownDevice> absent = std::exchange(known, {});
-  std::vector<const Device*> newcomers;
+  std::vector<const Device*> added;
   assessment.devices.reserve(snapshot.devices.size());
   for (const Device& device : snapshot.devices) {
     const auto found = std::ranges::find_if(absent, [&](const KnownDevice& old) { return old.continues_as(device); });
@@ -72,7 +72,7 @@ void Analyzer::State::follow_devices(Assessment& assessment) {
       known.splice(known.end(), absent, found);
     } else {
       known.emplace_back();
-      newcomers.push_back(&device);
+      added.push_back(&device);
     }
     KnownDevice& entry = known.back();
     entry.identity = {device.name, device.pci, snapshot.wall_time};
@@ -82,7 +82,7 @@ void Analyzer::State::follow_devices(Assessment& assessment) {
     entry.samples_missed = 0;
     assessment.devices.push_back(entry.tracker.update(snapshot, device, options));
   }
-  for (const Device* device : newcomers) absent.remove_if([&](const auto& old) { return old.returns_as(*device); });
+  for (const Device* device : added) absent.remove_if([&](const auto& old) { return old.returns_as(*device); });
   note_vanished(assessment, std::move(absent));
 }
 

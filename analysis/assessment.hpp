@@ -83,7 +83,7 @@ struct Limit {
   LimitKind kind = LimitKind::Device;
   std::uint64_t used = 0;
   std::uint64_t max = 0;
-  std::optional<int> pid;  ///< The process that it binds; for a cgroup, its largest owner.
+  std::optional<int> pid;  ///< The process that it applies to; for a cgroup, its largest owner.
   std::string cgroup;
   std::optional<Duration> time_left;  ///< Only while use is growing steadily.
 
@@ -109,7 +109,7 @@ struct DeviceActivity {
   std::uint64_t create_qp_failures = 0, page_allocation_failures = 0;
 };
 
-/// A rule that could not be applied, and why. Silence on it is not health.
+/// A rule that could not be applied, and why. It is not evidence of health.
 struct NotChecked {
   FindingId id = FindingId::LimitedVisibility;
   std::string device;
@@ -123,7 +123,7 @@ struct VanishedDevice {
   WallTime last_seen;
 };
 
-/// A Snapshot with all that follows from it and from those before it. What every consumer shows.
+/// A Snapshot with its rates, limits and findings. Every command shows this.
 struct Assessment {
   SnapshotPtr snapshot;
   std::vector<DeviceActivity> devices;  ///< In the order of Snapshot::devices.

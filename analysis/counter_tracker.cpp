@@ -5,7 +5,7 @@
 namespace rdmatop::analysis {
 namespace {
 
-/// A fall is a wrap only if the counter could have come that far: by this much, or at a few times its last rate.
+/// Our choice: a fall is a wrap only if the increase would be at most this, or a few times the last rate.
 constexpr double kPlausibleStep = 1 << 26;
 constexpr double kPlausibleSpeedUp = 4;
 /// Counters that drop out of a list are remembered, as a failed read can drop them for one sample.
@@ -60,7 +60,7 @@ Trend CounterTracker::Track::trend(std::uint64_t step, bool stale) const {
                .step = scaled(step, scale).value_or(0)};
   if (stale) return result;
   if (raw_per_second && !result.saturated) result.per_second = *raw_per_second * scale;
-  // What it rose by on its way to the maximum is known; that it stands still there means nothing.
+  // The increase up to the maximum is known. After that, the increase is unknown and not zero.
   if (!result.saturated || recent.rise() > 0U) result.recent = scaled(recent.rise(), scale);
   result.recent_span = recent.span();
   if (result.recent > 0U) result.moving_span = recent.rising_span();

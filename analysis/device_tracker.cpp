@@ -12,7 +12,7 @@ namespace {
 /// Beyond this a forecast means nothing, and would overflow a Duration.
 constexpr double kLongestForecastSeconds = 10 * 365 * 86400.0;
 
-/// Mappings are dear to count, and so are counted seldom. QPs made since then have added a known number.
+/// Mappings are slow to count, so the count is old. Each QP made since then has added a known number.
 void add_mappings(DeviceActivity& activity, const Owner& owner, std::uint64_t new_qps) {
   for (Limit& limit : activity.limits) {
     if (limit.kind != LimitKind::MapCount || !binds(limit, owner) || limit.used >= limit.max) continue;

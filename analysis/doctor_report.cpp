@@ -29,7 +29,7 @@ std::vector<OldCount> old_counts(const Assessment& assessment) {
   return counts;
 }
 
-/// A link that comes up is news only after other trouble on its device; at boot every link does.
+/// A link that comes up is shown only after another event on its device, since every link does so at boot.
 std::vector<KernelEvent> worth_showing(const std::vector<KernelEvent>& events, WallTime from) {
   std::vector<KernelEvent> shown;
   for (const KernelEvent& event : events) {

@@ -7,20 +7,20 @@ namespace {
 
 constexpr int kPointsInWindow = 32;
 constexpr std::size_t kFastParts = 3, kSlowParts = 5;
-constexpr Duration kSlowWindow = 15min, kSlowLeastSpan = 5min, kPeakWindow = 6min;
-/// A stretch with less than this much of the mean rate is a pause.
+constexpr Duration kSlowWindow = 15min, kSlowMinSpan = 5min, kPeakWindow = 6min;
+/// Our choice: a part of the window with less than this share of the mean rate is a pause.
 constexpr double kFairShare = 0.25;
 /// Growth that has lasted for less of the window than this may be a start-up.
 constexpr double kMinShareOfWindow = 0.55;
 
 }  // namespace
 
-void Series::add(MonoTime at, std::uint64_t value, Duration window, std::size_t least_points) {
+void Series::add(MonoTime at, std::uint64_t value, Duration window, std::size_t min_points) {
   if (!points_.empty() && at <= points_.back().at) return;
   const std::size_t size = points_.size();
   if (size >= 2 && points_[size - 1].at - points_[size - 2].at < window / kPointsInWindow) points_.pop_back();
   points_.push_back({at, value});
-  while (points_.size() > least_points && at - points_[1].at >= window) points_.erase(points_.begin());
+  while (points_.size() > min_points && at - points_[1].at >= window) points_.erase(points_.begin());
 }
 
 Duration Series::rising_span() const {
@@ -55,13 +55,13 @@ void Growth::add(MonoTime at, std::uint64_t value, Duration window) {
   slow_.add(at, value, kSlowWindow, kSlowParts + 1);
 }
 
-std::optional<double> Growth::per_second(Duration window, double least_gain) const {
+std::optional<double> Growth::per_second(Duration window, double min_gain) const {
   if (!fast_.rise()) return std::nullopt;
-  const auto gained = [&](const Series& series) { return static_cast<double>(*series.rise()) >= least_gain; };
+  const auto gained = [&](const Series& series) { return static_cast<double>(*series.rise()) >= min_gain; };
   if (fast_.span() >= window * kMinShareOfWindow && gained(fast_)) {
     if (const auto rate = fast_.steady_rate(kFastParts)) return rate;
   }
-  return slow_.span() >= kSlowLeastSpan && gained(slow_) ? slow_.steady_rate(kSlowParts).value_or(0) : 0;
+  return slow_.span() >= kSlowMinSpan && gained(slow_) ? slow_.steady_rate(kSlowParts).value_or(0) : 0;
 }
 
 std::uint64_t RecentPeak::add(MonoTime at, std::uint64_t value) {

@@ -11,15 +11,15 @@ namespace rdmatop::analysis {
 /// A number's recent past, in bounded memory: the points of a long window are thinned out.
 class Series {
  public:
-  /// Keeps the last reading from before `window` too, and at least `least_points`, so slow readings still compare.
-  void add(MonoTime at, std::uint64_t value, Duration window, std::size_t least_points = 2);
+  /// Keeps the last reading from before `window` too, and at least `min_points`, so slow readings still compare.
+  void add(MonoTime at, std::uint64_t value, Duration window, std::size_t min_points = 2);
 
   Duration span() const { return points_.empty() ? Duration{} : points_.back().at - points_.front().at; }
   /// The part of span() in which the value rose.
   Duration rising_span() const;
   /// From the first point to the last; 0 for a fall. Unknown before the second point.
   std::optional<std::uint64_t> rise() const;
-  /// The rise a second, if each of `parts` equal stretches of time had a fair share of it. A burst has not.
+  /// The rise a second, if it is spread over all of `parts` equal parts of the time, as a burst is not.
   std::optional<double> steady_rate(std::size_t parts) const;
 
  private:
@@ -34,8 +34,8 @@ class Series {
 class Growth {
  public:
   void add(MonoTime at, std::uint64_t value, Duration window);
-  /// Units a second; 0 unless it has steadily gained at least `least_gain`. Unknown before the second reading.
-  std::optional<double> per_second(Duration window, double least_gain) const;
+  /// Units a second; 0 unless it has steadily gained at least `min_gain`. Unknown before the second reading.
+  std::optional<double> per_second(Duration window, double min_gain) const;
 
  private:
   Series fast_, slow_;

@@ -72,7 +72,7 @@ class CounterRows {
         {"port_rcv_constraint_errors", kRaw, "Packets refused because of a partition or filter."}});
     add("", Group::Port, 4, Saturates, {
         {"local_link_integrity_errors", IntegrityErrors, "Times that physical errors passed the link's own limit."},
-        {"excessive_buffer_overrun_errors", IntegrityErrors, "Times that the receive buffer overran again and again."}});
+        {"excessive_buffer_overrun_errors", IntegrityErrors, "Times that the receive buffer overran repeatedly."}});
     add("", Group::Port, 64, Wraps, {
         {"unicast_xmit_packets", kRaw, "Unicast packets sent."},
         {"unicast_rcv_packets", kRaw, "Unicast packets received."},

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "catalog/counter_table.hpp"
-#include "catalog/findings.hpp"
+#include "catalog/metrics.hpp"
+#include "catalog/symptoms.hpp"
+#include "catalog/terms.hpp"
 #include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
 
@@ -33,14 +35,30 @@ std::string glossary_key(std::string_view text) {
   return join(parts, "_");
 }
 
+/// The action of the likeliest cause leads, and the details list all of them.
+Explanation with_causes(Explanation explanation, CauseList causes) {
+  for (const Cause* cause : causes.all()) {
+    if (explanation.advice.empty()) explanation.advice = cause->action;
+    explanation.details.push_back(fmt::format("Possible cause: {} ({}).", cause->title, cause->id));
+  }
+  return explanation;
+}
+
+void add_named(Glossary& glossary, std::string_view kind, std::string_view name, std::string_view title,
+               std::string_view meaning, CauseList causes = {}) {
+  glossary.push_back(
+      {{std::string(name)},
+       with_causes({std::string(kind), std::string(name), std::string(title), std::string(meaning)}, causes)});
+}
+
 void add_statuses(Glossary& glossary) {
   for (const StatusInfo& row : status_table()) {
     const std::string name = fmt::format("IBV_WC_{}", row.name);
     const std::string number = std::to_string(row.status);
     GlossaryEntry entry{
         {number, "status " + number, "error " + number, name, std::string(row.name), std::string(row.text)},
-        {"status", number, fmt::format("{}, \"{}\"", name, row.text), std::string(row.meaning),
-         row.status == 0 ? "" : std::string(class_info(row.failure).advice)}};
+        with_causes({"status", number, fmt::format("{}, \"{}\"", name, row.text), std::string(row.meaning)},
+                    row.status == 0 ? CauseList() : row.causes())};
     if (row.syndrome != 0) {
       entry.keys.push_back(fmt::format("syndrome {}", row.syndrome));
       entry.keys.push_back(fmt::format("synd {}", row.syndrome));
@@ -59,24 +77,28 @@ void add_vendor_errors(Glossary& glossary) {
     if (status != nullptr)
       meaning += fmt::format(" It comes with status {} (IBV_WC_{}).", status->status, status->name);
     meaning += " NCCL prints it in decimal and UCX in hexadecimal. No official table exists, so go by the status.";
-    glossary.push_back({{std::to_string(code), fmt::format("vendor {}", code), fmt::format("vend {}", code)},
-                        {"vendor_error", std::to_string(code), fmt::format("{:#x} in hexadecimal", code), meaning,
-                         status != nullptr ? std::string(class_info(status->failure).advice) : ""}});
+    glossary.push_back(
+        {{std::to_string(code), fmt::format("vendor {}", code), fmt::format("vend {}", code)},
+         with_causes({"vendor_error", std::to_string(code), fmt::format("{:#x} in hexadecimal", code), meaning},
+                     status != nullptr ? status->causes() : CauseList())});
   }
 }
 
 void add_events_and_errnos(Glossary& glossary) {
   for (const EventInfo& row : event_table()) {
-    glossary.push_back({{std::string(row.text), fmt::format("event {}", row.event)},
-                        {"event", std::to_string(row.event), std::string(row.text), std::string(row.meaning)}});
+    glossary.push_back(
+        {{std::string(row.text), fmt::format("event {}", row.event)},
+         with_causes({"event", std::to_string(row.event), std::string(row.text), std::string(row.meaning)},
+                     row.effect == EventEffect::None ? CauseList() : causes_of(row.effect))});
   }
   for (const ErrnoInfo& row : errno_table()) {
     for (const FailureClass failure : all_of_enum<FailureClass>()) {
-      const std::string_view reading = errno_reading(failure, row.value);
-      if (reading.empty()) continue;
-      glossary.push_back(
-          {{errno_name(row.value), std::string(row.text), fmt::format("errno {}", row.value)},
-           {"errno", errno_name(row.value), fmt::format("where {}", class_info(failure).title), std::string(reading)}});
+      const ErrnoMeaning* meaning = errno_meaning(failure, row.value);
+      if (meaning == nullptr) continue;
+      glossary.push_back({{errno_name(row.value), std::string(row.text), fmt::format("errno {}", row.value)},
+                          with_causes({"errno", errno_name(row.value), fmt::format("where {}", info_of(failure).title),
+                                       std::string(meaning->text)},
+                                      meaning->causes)});
     }
   }
 }
@@ -121,14 +143,36 @@ void add_counters(Glossary& glossary) {
   }
 }
 
-void add_findings_and_classes(Glossary& glossary) {
-  const auto add = [&](std::string kind, std::string_view name, const auto& info) {
-    glossary.push_back({{std::string(name)},
-                        {std::move(kind), std::string(name), std::string(info.title), std::string(info.meaning),
-                         std::string(info.advice)}});
-  };
-  for (const FindingId id : all_of_enum<FindingId>()) add("finding", name_of(id), info_of(id));
-  for (const FailureClass failure : all_of_enum<FailureClass>()) add("class", name_of(failure), class_info(failure));
+void add_symptoms_and_causes(Glossary& glossary) {
+  for (const FindingId id : all_of_enum<FindingId>()) {
+    const FindingInfo& row = info_of(id);
+    add_named(glossary, "finding", name_of(id), row.title, row.meaning, row.causes);
+    glossary.back().explanation.details.push_back("Raised: " + row.when_raised());
+  }
+  for (const FailureClass id : all_of_enum<FailureClass>()) {
+    add_named(glossary, "class", name_of(id), info_of(id).title, info_of(id).meaning, info_of(id).causes);
+  }
+  for (const ProbeFailure id : all_of_enum<ProbeFailure>()) {
+    add_named(glossary, "probe_failure", name_of(id), "a result of rdmatop probe", info_of(id).meaning,
+              info_of(id).causes);
+  }
+  for (const Cause& cause : kCauses) {
+    add_named(glossary, "cause", cause.id, cause.title, fmt::format("Test: {}", cause.test));
+    glossary.back().explanation.advice = cause.action;
+  }
+}
+
+void add_other_ids(Glossary& glossary) {
+  for (const Term& term : term_table()) {
+    for (const std::string_view name : words(term.names)) {
+      add_named(glossary, term.kind->name, name, term.kind->title, term.meaning, term.causes);
+    }
+  }
+  for (const ThresholdInfo& row : threshold_table()) {
+    add_named(glossary, "threshold", row.name, fmt::format("{} by default", row.text_of({})), row.meaning);
+  }
+  for (const MetricSpec* spec : metric_table())
+    add_named(glossary, "metric", spec->name, name_of(spec->type), spec->help);
 }
 
 }  // namespace
@@ -136,7 +180,7 @@ void add_findings_and_classes(Glossary& glossary) {
 Result<std::vector<Explanation>> explain(std::string_view word) {
   Glossary glossary;
   for (const auto add :
-       {add_statuses, add_vendor_errors, add_findings_and_classes, add_counters, add_events_and_errnos})
+       {add_statuses, add_vendor_errors, add_symptoms_and_causes, add_counters, add_events_and_errnos, add_other_ids})
     add(glossary);
   const std::string wanted = glossary_key(word);
   std::vector<Explanation> found;
@@ -150,7 +194,7 @@ Result<std::vector<Explanation>> explain(std::string_view word) {
   if (!found.empty()) return found;
   const auto closest = parse_unsigned(wanted) ? std::nullopt : closest_name(wanted, known);
   return Error{
-      fmt::format("\"{}\" is no status, vendor error, counter or finding that rdmatop knows", word),
+      fmt::format("\"{}\" is not a status, vendor error, counter or id that rdmatop knows", word),
       closest ? fmt::format("did you mean {}?", *closest) : "try 12, 0x81, local_ack_timeout_err or qp_exhaustion"};
 }
 

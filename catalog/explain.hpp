@@ -15,10 +15,11 @@ struct Explanation {
   std::string title;
   std::string meaning;
   std::string advice;
+  std::vector<std::string> details;
 };
 
-/// Every meaning of a status, vendor error, event, errno, counter, signal, finding or failure class, given by number
-/// or name in any case. Fails, with the nearest name, where there is none.
+/// Every meaning of a code, counter, metric or id, given by number or by name in any case.
+/// Fails, with the nearest name, where there is none.
 Result<std::vector<Explanation>> explain(std::string_view word);
 
 }  // namespace rdmatop

@@ -163,6 +163,13 @@ const MetricSpec* spec_of(Signal signal) {
   return found == signal_metrics().end() ? nullptr : &found->second;
 }
 
+std::vector<const MetricSpec*> metric_table() {
+  std::vector<const MetricSpec*> rows;
+  rows.reserve(kMetrics.size());
+  for (const auto& [metric, spec] : kMetrics) rows.push_back(&spec);
+  return rows;
+}
+
 std::string describe_metrics() {
   std::string table = "| Metric | Type | Labels | Meaning |\n|---|---|---|---|\n";
   for (const auto& [metric, spec] : kMetrics) {

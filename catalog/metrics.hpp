@@ -74,6 +74,9 @@ const MetricSpec& spec_of(Metric metric);
 /// A signal's port metric. Null for those that a Metric covers: the pause times and QP creation errors.
 const MetricSpec* spec_of(Signal signal);
 
+/// The rows of every Metric.
+std::vector<const MetricSpec*> metric_table();
+
 /// Every metric, as the Markdown table of docs/metrics.md.
 std::string describe_metrics();
 

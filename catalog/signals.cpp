@@ -37,7 +37,7 @@ constexpr auto signal_rows() {
       {RxPauseTime, Microseconds, Link, Fault, "Time for which the network paused this port."},
       {TxPauseTime, Microseconds, Link, Fault,
        "Time for which this port paused the network: the host is the bottleneck."},
-      {PauseStorms, Events, Link, Fault, "The NIC paused the network for so long that its watchdog acted."},
+      {PauseStorms, Events, Link, Fault, "The NIC paused the network for so long that its watchdog fired."},
       {TxWait, Ticks, Link, Fault, "Ticks in which the port had data to send and no credit to send it."},
       {RxDiscards, Packets, Receiver, Fault, "Good packets that the NIC dropped on arrival."},
       {TxDiscards, Packets, Sender, Fault, "Packets that the NIC dropped instead of sending."},
@@ -48,8 +48,8 @@ constexpr auto signal_rows() {
       {IntegrityErrors, Events, Link, Fault,
        "Times that physical errors or buffer overruns passed the link's own limit."},
       {BadIcrc, Packets, Receiver, Fault, "Packets whose end-to-end checksum was wrong: damaged anywhere on the path."},
-      {FecCorrected, Events, Link, Normal, "Errors that forward error correction mended. Normal on a fast link."},
-      {FecUncorrected, Events, Link, Fault, "Errors that forward error correction could not mend."},
+      {FecCorrected, Events, Link, Normal, "Errors that forward error correction fixed. Normal on a fast link."},
+      {FecUncorrected, Events, Link, Fault, "Errors that forward error correction could not fix."},
       {QpCreateErrors, Events, Either, Serious, "Attempts to create a QP that failed."},
   });
 }

@@ -5,46 +5,45 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace rdmatop {
 namespace {
 
-constexpr double kAnyAmount = 1e15;
-constexpr double kYearOfSeconds = 365 * 86400;
-
-#define THRESHOLD(name, most, meaning) \
-  ThresholdInfo { #name, &Thresholds::name, most, meaning }
+#define THRESHOLD(name, unit, meaning) \
+  ThresholdInfo { #name, &Thresholds::name, ThresholdUnit::unit, meaning }
 constexpr std::array kThresholdRows{
-    THRESHOLD(ceiling_warning, 1, "Share of a ceiling in use that is a warning."),
-    THRESHOLD(ceiling_critical, 1, "Share of a ceiling in use that is critical."),
-    THRESHOLD(memlock_least_bytes, kAnyAmount, "A memlock limit below this is a warning, however little is pinned."),
-    THRESHOLD(growth_qps, kAnyAmount, "QPs that a holder must gain, steadily, to be growing."),
-    THRESHOLD(growth_warning_seconds, kYearOfSeconds, "Growth with more time left than this is only noted."),
-    THRESHOLD(growth_critical_seconds, kYearOfSeconds, "Growth with less time left than this is critical."),
-    THRESHOLD(error_qps, kAnyAmount, "QPs of one owner in the error state."),
-    THRESHOLD(loss_events, kAnyAmount, "Sequence errors or drops in the window."),
-    THRESHOLD(loss_ratio, kAnyAmount, "Sequence errors or drops for each packet."),
-    THRESHOLD(loss_critical_ratio, kAnyAmount, "Sequence errors or drops for each packet that are critical."),
-    THRESHOLD(resend_ratio, kAnyAmount, "Packets sent again, or received twice, for each packet."),
-    THRESHOLD(timeout_events, kAnyAmount, "ACK timeouts in the window."),
-    THRESHOLD(timeout_ratio, kAnyAmount, "ACK timeouts for each packet sent."),
-    THRESHOLD(stall_events, kAnyAmount, "ACK timeouts in the window on mlx5 that no traffic excuses."),
-    THRESHOLD(software_timeout_ratio, kAnyAmount, "The same on Soft-RoCE, whose timer also fires on a healthy link."),
-    THRESHOLD(software_timeout_rate, kAnyAmount, "ACK timeouts for each second of sending that Soft-RoCE needs too."),
-    THRESHOLD(rnr_events, kAnyAmount, "RNR NAKs in the window."),
-    THRESHOLD(rnr_ratio, kAnyAmount, "RNR NAKs for each packet."),
-    THRESHOLD(sibling_factor, kAnyAmount, "How much lower the ratios are for a port whose busy siblings are clean."),
-    THRESHOLD(congestion_events, kAnyAmount, "ECN marks, CNPs or ticks of waiting in the window."),
-    THRESHOLD(ecn_ratio, kAnyAmount, "ECN marks for each packet received."),
-    THRESHOLD(cnp_ratio, kAnyAmount, "CNPs for each packet."),
-    THRESHOLD(wait_ratio, kAnyAmount, "Ticks of port_xmit_wait for each 4-byte word sent."),
-    THRESHOLD(pause_share, 1, "Share of the time paused that is congestion."),
-    THRESHOLD(storm_share, 1, "Share of the time paused that is a storm."),
-    THRESHOLD(link_error_events, kAnyAmount, "Damaged packets or symbols in the window."),
-    THRESHOLD(flap_seconds, kYearOfSeconds, "Two link downs within this time are a flap."),
-    THRESHOLD(cabled_siblings, kAnyAmount, "Like ports that must all be up for a never-used port to be a warning."),
-    THRESHOLD(missing_seconds, kYearOfSeconds, "How long a vanished device is reported."),
-    THRESHOLD(hold_seconds, kYearOfSeconds, "How long the live view and the exporter keep a finding after its cause."),
+    THRESHOLD(ceiling_warning, Share, "Share of a limit in use that is a warning."),
+    THRESHOLD(ceiling_critical, Share, "Share of a limit in use that is critical."),
+    THRESHOLD(memlock_least_bytes, Bytes, "A memlock limit below this is a warning, however little is pinned."),
+    THRESHOLD(growth_qps, Number, "QPs that an owner must gain steadily to count as growing."),
+    THRESHOLD(growth_warning_seconds, Seconds, "Growth with more time left than this is only a note."),
+    THRESHOLD(growth_critical_seconds, Seconds, "Growth with less time left than this is critical."),
+    THRESHOLD(error_qps, Number, "QPs of one owner in the error state."),
+    THRESHOLD(loss_events, Number, "Sequence errors or drops in the window."),
+    THRESHOLD(loss_ratio, PerPacket, "Sequence errors or drops for each packet."),
+    THRESHOLD(loss_critical_ratio, PerPacket, "Sequence errors or drops for each packet that are critical."),
+    THRESHOLD(resend_ratio, PerPacket, "Packets sent again, or received twice, for each packet."),
+    THRESHOLD(timeout_events, Number, "ACK timeouts in the window."),
+    THRESHOLD(timeout_ratio, PerPacket, "ACK timeouts for each packet sent."),
+    THRESHOLD(stall_events, Number, "ACK timeouts in the window on mlx5 that count at any traffic."),
+    THRESHOLD(software_timeout_ratio, PerPacket,
+              "ACK timeouts for each packet on Soft-RoCE, whose timer also fires on a healthy link."),
+    THRESHOLD(software_timeout_rate, Number, "ACK timeouts for each second of sending that Soft-RoCE needs too."),
+    THRESHOLD(rnr_events, Number, "RNR NAKs in the window."),
+    THRESHOLD(rnr_ratio, PerPacket, "RNR NAKs for each packet."),
+    THRESHOLD(sibling_factor, Number, "How much lower the ratios are for a port when the other busy ports are clean."),
+    THRESHOLD(congestion_events, Number, "ECN marks, CNPs or ticks of waiting in the window."),
+    THRESHOLD(ecn_ratio, PerPacket, "ECN marks for each packet received."),
+    THRESHOLD(cnp_ratio, PerPacket, "CNPs for each packet."),
+    THRESHOLD(wait_ratio, Number, "Ticks of port_xmit_wait for each 4-byte word sent."),
+    THRESHOLD(pause_share, Share, "Share of the time paused that is congestion."),
+    THRESHOLD(storm_share, Share, "Share of the time paused that is a storm."),
+    THRESHOLD(link_error_events, Number, "Damaged packets or symbols in the window."),
+    THRESHOLD(flap_seconds, Seconds, "Two link downs within this time are a flap."),
+    THRESHOLD(cabled_siblings, Number, "An unused port is a warning if this many of its model are all up."),
+    THRESHOLD(missing_seconds, Seconds, "How long a missing device is reported."),
+    THRESHOLD(hold_seconds, Seconds, "How long the live view and the exporter keep a finding after its cause."),
 };
 #undef THRESHOLD
 static_assert(kThresholdRows.size() * sizeof(double) == sizeof(Thresholds), "a threshold has no row");
@@ -60,6 +59,18 @@ Error unknown_threshold(std::string_view name) {
 
 }  // namespace
 
+double ThresholdInfo::max() const {
+  constexpr double kYearOfSeconds = 365 * 86400;
+  return unit == ThresholdUnit::Share ? 1 : unit == ThresholdUnit::Seconds ? kYearOfSeconds : 1e15;
+}
+
+std::string ThresholdInfo::text_of(const Thresholds& thresholds) const {
+  const double number = thresholds.*value;
+  if (unit == ThresholdUnit::Bytes) return format_bytes(static_cast<std::uint64_t>(number));
+  if (unit == ThresholdUnit::Seconds) return format_duration(from_seconds(number));
+  return unit == ThresholdUnit::Number ? fmt::format("{:g}", number) : fmt::format("{:g}%", number * 100);
+}
+
 std::span<const ThresholdInfo> threshold_table() { return kThresholdRows; }
 
 Status set_threshold(Thresholds& thresholds, std::string_view assignment) {
@@ -71,8 +82,8 @@ Status set_threshold(Thresholds& thresholds, std::string_view assignment) {
   for (const ThresholdInfo& row : kThresholdRows) {
     if (row.name != name) continue;
     const auto value = parse_double(text);
-    if (!value || *value < 0 || *value > row.most) {
-      return Error{fmt::format("{} takes a number from 0 to {:g}, not '{}'", name, row.most, printable(text))};
+    if (!value || *value < 0 || *value > row.max()) {
+      return Error{fmt::format("{} takes a number from 0 to {:g}, not '{}'", name, row.max(), printable(text))};
     }
     thresholds.*row.value = *value;
     return {};

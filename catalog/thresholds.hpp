@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "core/result.hpp"
@@ -44,11 +45,18 @@ struct Thresholds {
   double hold_seconds = 10;
 };
 
+/// A Share is at most 1. A PerPacket ratio can be more, since a few packets can cause many events.
+enum class ThresholdUnit { Number, Share, PerPacket, Bytes, Seconds };
+
 struct ThresholdInfo {
   std::string_view name;
   double Thresholds::* value;
-  double most;
+  ThresholdUnit unit;
   std::string_view meaning;
+
+  double max() const;
+  /// "80%", "1 MiB", "5 min"
+  std::string text_of(const Thresholds& thresholds) const;
 };
 
 std::span<const ThresholdInfo> threshold_table();

@@ -15,19 +15,20 @@ constexpr StatusInfo kStatuses[] = {
     {1, "LOC_LEN_ERR", "local length error", 0x01, Class::LocalLength,
      "A message did not fit the buffer or the port. Unequal MTUs at the two ends cause this."},
     {2, "LOC_QP_OP_ERR", "local QP operation error", 0x02, Class::LocalProtection,
-     "The NIC refused a malformed work request: a bug in the library, the driver or the firmware."},
-    {3, "LOC_EEC_OP_ERR", "local EE context operation error", 0, Class::LocalProtection, kObsoleteStatus},
+     "The NIC refused a malformed work request: a bug in the library, the driver or the firmware.", "software_bug"},
+    {3, "LOC_EEC_OP_ERR", "local EE context operation error", 0, Class::LocalProtection, kObsoleteStatus,
+     "software_bug"},
     {4, "LOC_PROT_ERR", "local protection error", 0x04, Class::LocalProtection,
      "The NIC could not use a local buffer. With GPU memory the usual cause is PCIe ACS or an IOMMU between the NIC "
      "and the GPU; otherwise the memory was freed or never registered."},
     {5, "WR_FLUSH_ERR", "Work Request Flushed Error", 0x05, Class::FlushOnly,
      "The QP had already failed, and this request was thrown away. It is never the cause."},
     {6, "MW_BIND_ERR", "memory management operation error", 0x06, Class::LocalProtection,
-     "Binding a memory window or updating a memory key failed."},
+     "Binding a memory window or updating a memory key failed.", "software_bug"},
     {7, "BAD_RESP_ERR", "bad response error", 0x10, Class::RemoteOperation,
-     "The peer answered with an opcode that does not fit the request."},
+     "The peer answered with an opcode that does not fit the request.", "software_bug"},
     {8, "LOC_ACCESS_ERR", "local access error", 0x11, Class::LocalProtection,
-     "An incoming RDMA write with immediate data broke the rights of a local buffer."},
+     "An incoming RDMA write with immediate data violated the access rights of a local buffer.", "bad_memory_access"},
     {9, "REM_INV_REQ_ERR", "remote invalid request error", 0x12, Class::RemoteInvalidRequest,
      "The peer's NIC refused the packet: too long for its MTU or buffer, or an operation that its QP does not allow."},
     {10, "REM_ACCESS_ERR", "remote access error", 0x13, Class::RemoteAccess,
@@ -37,22 +38,27 @@ constexpr StatusInfo kStatuses[] = {
      "from the memory."},
     {12, "RETRY_EXC_ERR", "transport retry counter exceeded", 0x15, Class::RetryExceeded,
      "The peer never acknowledged, and the retries ran out: a dead link, host or process, a wrong address, or heavy "
-     "loss. The host that prints it is usually a victim."},
+     "loss. The host that prints it is usually not at fault."},
     {13, "RNR_RETRY_EXC_ERR", "RNR retry counter exceeded", 0x16, Class::RnrRetryExceeded,
-     "The peer answered but had no receive posted: its process is stalled or behind. NCCL retries these for ever, so "
+     "The peer answered but had no receive posted: its process is stalled or behind. NCCL retries these without limit, "
+     "so "
      "it comes from another library."},
-    {14, "LOC_RDD_VIOL_ERR", "local RDD violation error", 0, Class::LocalProtection, kObsoleteStatus},
-    {15, "REM_INV_RD_REQ_ERR", "remote invalid RD request", 0, Class::RemoteInvalidRequest, kObsoleteStatus},
-    {16, "REM_ABORT_ERR", "aborted error", 0x22, Class::RemoteOperation, "The peer aborted the operation."},
-    {17, "INV_EECN_ERR", "invalid EE context number", 0, Class::LocalProtection, kObsoleteStatus},
-    {18, "INV_EEC_STATE_ERR", "invalid EE context state", 0, Class::LocalProtection, kObsoleteStatus},
-    {19, "FATAL_ERR", "fatal error", 0, Class::LocalProtection, "The adapter failed; the kernel log says how."},
+    {14, "LOC_RDD_VIOL_ERR", "local RDD violation error", 0, Class::LocalProtection, kObsoleteStatus, "software_bug"},
+    {15, "REM_INV_RD_REQ_ERR", "remote invalid RD request", 0, Class::RemoteInvalidRequest, kObsoleteStatus,
+     "software_bug"},
+    {16, "REM_ABORT_ERR", "aborted error", 0x22, Class::RemoteOperation, "The peer aborted the operation.",
+     "peer_down software_bug"},
+    {17, "INV_EECN_ERR", "invalid EE context number", 0, Class::LocalProtection, kObsoleteStatus, "software_bug"},
+    {18, "INV_EEC_STATE_ERR", "invalid EE context state", 0, Class::LocalProtection, kObsoleteStatus, "software_bug"},
+    {19, "FATAL_ERR", "fatal error", 0, Class::LocalProtection, "The adapter failed; the kernel log says how.",
+     "adapter_failure"},
     {20, "RESP_TIMEOUT_ERR", "response timeout error", 0, Class::RetryExceeded, "No response came in time."},
     {21, "GENERAL_ERR", "general error", 0, Class::LocalProtection,
-     "The driver has no better status for it; the vendor error and the kernel log say more."},
-    {22, "TM_ERR", "TM error", 0, Class::LocalProtection, "A tag matching operation failed."},
+     "The driver has no better status for it; the vendor error and the kernel log say more.",
+     "adapter_failure software_bug"},
+    {22, "TM_ERR", "TM error", 0, Class::LocalProtection, "A tag matching operation failed.", "software_bug"},
     {23, "TM_RNDV_INCOMPLETE", "TM software rendezvous", 0, Class::LocalProtection,
-     "Software has to finish a tag matching rendezvous."},
+     "Software has to finish a tag matching rendezvous.", "software_bug"},
 };
 
 constexpr VendorErrorInfo kVendorErrors[] = {
@@ -60,9 +66,9 @@ constexpr VendorErrorInfo kVendorErrors[] = {
     {0x53, 4, "seen in one report, as an intermittent error"},
     {0x81, 12, "the ACK timeout expired with no retry left"},
     {0x83, 12, "seen in one report, on ConnectX-7 with RoCE"},
-    {0x88, 10, "the usual companion of a remote access error"},
-    {0x89, 11, "the usual companion of a remote operation error"},
-    {0x8a, 9, "the usual companion of a remote invalid request"},
+    {0x88, 10, "it usually comes with a remote access error"},
+    {0x89, 11, "it usually comes with a remote operation error"},
+    {0x8a, 9, "it usually comes with a remote invalid request"},
     {0x93, std::nullopt, "an on-demand paging fault"},
     {0x99, 16, "a packet sequence number error"},
     {0xf4, 5, "a flush that follows another error"},
@@ -82,7 +88,7 @@ constexpr EventInfo kEvents[] = {
     {7, "path migration request error", EventEffect::Queue, "A QP could not move to its alternate path."},
     {8, "local catastrophic error", EventEffect::Adapter,
      "The whole adapter failed: firmware, PCIe or heat. Every QP on it is dead, and the kernel log says why."},
-    {9, "port active", EventEffect::Recovery, "The link came up, so it had been down."},
+    {9, "port active", EventEffect::Recovery, "The link came up, so it was down before."},
     {10, "port error", EventEffect::Link, "The link went down: the cable, the transceiver or the switch port."},
     {11, "LID change", EventEffect::Addressing, "The subnet manager gave the port another LID."},
     {12, "P_Key change", EventEffect::Addressing, "The subnet manager changed the port's partitions."},
@@ -90,9 +96,10 @@ constexpr EventInfo kEvents[] = {
     {14, "SRQ catastrophic error", EventEffect::Queue, "The NIC could not process a shared receive queue."},
     {15, "SRQ limit reached", EventEffect::None, "A shared receive queue is running low."},
     {16, "last WQE reached", EventEffect::None, "A stopped QP has finished with its shared receive queue."},
-    {17, "client reregistration", EventEffect::Recovery, "The subnet manager restarted, or found the port anew."},
+    {17, "client reregistration", EventEffect::Recovery, "The subnet manager restarted, or found the port again."},
     {18, "GID table change", EventEffect::Addressing,
      "An address of the port came or went. On RoCE, a connection that used it gets no more answers."},
+    {19, "WQ fatal", EventEffect::Queue, "The NIC could not process a work queue, and stopped it."},
 };
 
 constexpr ErrnoInfo kErrnos[] = {
@@ -130,91 +137,65 @@ constexpr ErrnoInfo kErrnos[] = {
     {EREMOTEIO, "Remote I/O error"},
 };
 
-struct ErrnoReading {
+struct ErrnoRow {
   Class failure;
   int value;  ///< 0 where the line gives none.
-  std::string_view reading;
+  ErrnoMeaning meaning;
 };
 
-constexpr std::string_view kQueueMemory =
+constexpr ErrnoMeaning kQueueMemory{
     "Check the locked-memory limit inside the job first. If that is unlimited, the NIC's firmware has run out of "
-    "queues.";
-constexpr std::string_view kRegionMemory =
-    "The memory could not be pinned: check the locked-memory limit inside the job, then the host's free memory.";
-constexpr std::string_view kNoLockedMemory = "The locked-memory limit is 0.";
-constexpr std::string_view kObjectLimit =
-    "The rdma cgroup's hca_object limit is reached, or the NIC's firmware is out of resources.";
-constexpr std::string_view kNoRoute = "There is no route from the local GID's interface to the remote GID.";
+    "queues.",
+    "memlock_limit qp_limit"};
+constexpr ErrnoMeaning kRegionMemory{
+    "The memory could not be pinned: check the locked-memory limit inside the job, then the host's free memory.",
+    "memlock_limit"};
+constexpr ErrnoMeaning kNoLockedMemory{"The locked-memory limit is 0.", "memlock_limit"};
+constexpr ErrnoMeaning kObjectLimit{
+    "The rdma cgroup's hca_object limit is reached, or the NIC's firmware is out of resources.",
+    "cgroup_limit qp_limit"};
+constexpr ErrnoMeaning kNoRoute{"There is no route from the local GID's interface to the remote GID.", "no_route"};
 
-constexpr ErrnoReading kErrnoReadings[] = {
+// clang-format off
+constexpr ErrnoRow kErrnoRows[] = {
     {Class::QpCreateFailed, 0, kQueueMemory},
     {Class::QpCreateFailed, ENOMEM, kQueueMemory},
     {Class::QpCreateFailed, EPERM, kNoLockedMemory},
     {Class::QpCreateFailed, EAGAIN, kObjectLimit},
     {Class::QpCreateFailed, EINVAL,
-     "The queue depth, scatter list or inline size is more than the NIC takes. Some drivers also say so when full."},
-    {Class::QpCreateFailed, EOPNOTSUPP, "The NIC does not have this type of QP."},
+     {"The queue depth, scatter list or inline size is more than the NIC allows. Some drivers also say so when full.",
+      "unsupported_request qp_limit"}},
+    {Class::QpCreateFailed, EOPNOTSUPP, {"The NIC does not have this type of QP.", "unsupported_request"}},
     {Class::CqCreateFailed, 0, kQueueMemory},
     {Class::CqCreateFailed, ENOMEM, kQueueMemory},
     {Class::CqCreateFailed, EPERM, kNoLockedMemory},
     {Class::CqCreateFailed, EAGAIN, kObjectLimit},
-    {Class::CqCreateFailed, EINVAL, "The size or the flags are more than the NIC takes."},
+    {Class::CqCreateFailed, EINVAL, {"The NIC does not allow this size or these flags.", "unsupported_request"}},
     {Class::MrRegisterFailed, 0, kRegionMemory},
     {Class::MrRegisterFailed, ENOMEM, kRegionMemory},
     {Class::MrRegisterFailed, EPERM, kNoLockedMemory},
     {Class::MrRegisterFailed, EAGAIN, kObjectLimit},
     {Class::MrRegisterFailed, EFAULT,
-     "The NIC cannot map this memory. For GPU memory, nvidia-peermem is not loaded or the GPU has no GPUDirect RDMA."},
+     {"The NIC cannot map this memory. For GPU memory, nvidia-peermem is not loaded or the GPU has no GPUDirect RDMA.",
+      "no_gpudirect"}},
     {Class::MrRegisterFailed, EINVAL,
-     "The driver refused the range or the flags: suspect a peer-memory module that does not match the GPU driver, or "
-     "relaxed ordering."},
-    {Class::MrRegisterFailed, EOPNOTSUPP, "The driver does not support DMA-BUF."},
+     {"The driver refused the range or the flags: suspect a peer-memory module that does not match the GPU driver, or "
+      "relaxed ordering.", "no_gpudirect unsupported_request"}},
+    {Class::MrRegisterFailed, EOPNOTSUPP, {"The driver does not support DMA-BUF.", "no_gpudirect"}},
     {Class::QpModifyFailed, ETIMEDOUT,
-     "The remote GID did not answer neighbour discovery: the two NICs cannot reach each other, often across rails."},
-    {Class::QpModifyFailed, EINVAL, "The GID index is wrong, or InfiniBand and Ethernet ports are mixed."},
+     {"The remote GID did not answer neighbour discovery: the two NICs cannot reach each other, often across rails.",
+      "no_route"}},
+    {Class::QpModifyFailed, EINVAL,
+     {"The GID index is wrong, or InfiniBand and Ethernet ports are mixed.", "wrong_gid link_type_mismatch"}},
     {Class::QpModifyFailed, ENODEV,
-     "The GID's interface is probably outside the job's network namespace, as with GID index 0 in a pod."},
-    {Class::QpModifyFailed, ENODATA, "The GID table has no entry at that index."},
+     {"The GID's interface is probably outside the job's network namespace, as with GID index 0 in a pod.", "wrong_gid"}},
+    {Class::QpModifyFailed, ENODATA, {"The GID table has no entry at that index.", "wrong_gid"}},
     {Class::QpModifyFailed, ENETUNREACH, kNoRoute},
     {Class::QpModifyFailed, EHOSTUNREACH, kNoRoute},
-    {Class::QpModifyFailed, EREMOTEIO, "The firmware refused the address: check the GID index and the link type."},
+    {Class::QpModifyFailed, EREMOTEIO,
+     {"The firmware refused the address: check the GID index and the link type.", "wrong_gid link_type_mismatch"}},
 };
-
-constexpr ClassInfo kClasses[] = {
-    {Class::RetryExceeded, "retry exceeded", true, "A peer stopped acknowledging.",
-     "Find the peer that the errors have in common, and check its link and its processes."},
-    {Class::RnrRetryExceeded, "RNR retry exceeded", true, "A peer had no receive posted for too long.",
-     "See what the peer's process was doing."},
-    {Class::FlushOnly, "flushed requests", true, "Only the aftermath of a QP failure is in the logs.",
-     "Fetch the logs of the peers, and the earlier part of these."},
-    {Class::LocalProtection, "local protection error", false, "The NIC could not use a local buffer.",
-     "Check ACS and the IOMMU; a run with NCCL_NET_GDR_LEVEL=0 tells whether GPUDirect is the cause."},
-    {Class::LocalLength, "local length error", true, "A message did not fit.", "Compare the MTUs of both ends."},
-    {Class::RemoteAccess, "remote access error", true, "The peer refused access to its memory.",
-     "See whether the peer freed the buffer or failed first."},
-    {Class::RemoteOperation, "remote operation error", true, "The peer could not finish a request.",
-     "Check ACS and the IOMMU on the peer."},
-    {Class::RemoteInvalidRequest, "remote invalid request", true, "The peer refused a packet.",
-     "Compare the MTUs and the library versions of both ends."},
-    {Class::QpCreateFailed, "QP creation failed", false, "A queue pair could not be created.",
-     "Check the locked-memory limit, the rdma cgroup and the number of QPs in use."},
-    {Class::CqCreateFailed, "CQ creation failed", false, "A completion queue could not be created.",
-     "Check the locked-memory limit, the rdma cgroup and the number of CQs in use."},
-    {Class::MrRegisterFailed, "memory registration failed", false, "Memory could not be registered with the NIC.",
-     "Check the locked-memory limit, and for GPU memory nvidia-peermem or DMA-BUF."},
-    {Class::QpModifyFailed, "QP connection failed", true, "A queue pair could not be pointed at its peer.",
-     "Check the GID index and the route between the two NICs."},
-    {Class::AsyncEvent, "asynchronous event", false, "A NIC reported an event, and no request failed before it.",
-     "Read the kernel log of that host."},
-    {Class::NoRdmaDevice, "no usable RDMA device", false,
-     "The job found no RDMA device that it could use. That is normal only on a host that has none.",
-     "Check that the job can see /dev/infiniband, has libibverbs and its provider, and that a port is active."},
-    {Class::LinkTypeMismatch, "link types do not match", true, "InfiniBand and RoCE ports were paired.",
-     "Name NICs of one link type in NCCL_IB_HCA."},
-    {Class::NotRdma, "no RDMA error", false, "The logs hold no RDMA evidence. That does not clear the network.",
-     "Collect the logs of every rank, with NCCL_DEBUG=INFO."},
-};
-static_assert(std::size(kClasses) == kEnumNames<FailureClass>.size());
+// clang-format on
 
 template <class Row, std::size_t N, class Key>
 const Row* find_row(const Row (&rows)[N], Key Row::* column, Key key) {
@@ -247,13 +228,19 @@ std::optional<int> errno_of_text(std::string_view text) {
   return row != nullptr ? std::optional(row->value) : std::nullopt;
 }
 
-std::string_view errno_reading(FailureClass failure, std::optional<int> errno_value) {
-  for (const ErrnoReading& row : kErrnoReadings) {
-    if (row.failure == failure && row.value == errno_value.value_or(0)) return row.reading;
+const ErrnoMeaning* errno_meaning(FailureClass failure, std::optional<int> errno_value) {
+  for (const ErrnoRow& row : kErrnoRows) {
+    if (row.failure == failure && row.value == errno_value.value_or(0)) return &row.meaning;
   }
-  return {};
+  return nullptr;
 }
 
-const ClassInfo& class_info(FailureClass failure) { return *find_row(kClasses, &ClassInfo::failure, failure); }
+CauseList causes_of(EventEffect effect) {
+  if (effect == EventEffect::Adapter) return "adapter_failure";
+  if (effect == EventEffect::Addressing) return "address_changed";
+  if (effect == EventEffect::Queue) return "software_bug bad_memory_access mtu_mismatch";
+  if (effect == EventEffect::Link) return "link_fault";
+  return "link_fault no_subnet_manager";
+}
 
 }  // namespace rdmatop

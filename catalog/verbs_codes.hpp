@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/failure_class.hpp"
+#include "catalog/symptoms.hpp"
 
 /// The numbers and phrases that the RDMA libraries print, and what they mean.
 namespace rdmatop {
@@ -21,6 +21,9 @@ struct StatusInfo {
   int syndrome;           ///< In an mlx5 CQE; 0 for none.
   FailureClass failure;   ///< The nearest class, for a status that has none of its own.
   std::string_view meaning;
+  CauseList own_causes;  ///< Where those of its class would mislead.
+
+  CauseList causes() const { return own_causes.empty() ? info_of(failure).causes : own_causes; }
 };
 
 std::span<const StatusInfo> status_table();
@@ -46,6 +49,10 @@ enum class EventEffect {
   Adapter,
 };
 
+constexpr bool breaks_port(EventEffect effect) { return effect == EventEffect::Link || effect == EventEffect::Adapter; }
+constexpr bool breaks_qps(EventEffect effect) { return effect == EventEffect::Queue || breaks_port(effect); }
+CauseList causes_of(EventEffect effect);
+
 /// An ibv_event_type.
 struct EventInfo {
   int event;
@@ -66,17 +73,12 @@ struct ErrnoInfo {
 
 std::span<const ErrnoInfo> errno_table();
 std::optional<int> errno_of_text(std::string_view text);
-/// What an errno, or the lack of one, means from the call of that class. Empty where nothing is known.
-std::string_view errno_reading(FailureClass failure, std::optional<int> errno_value);
-
-struct ClassInfo {
-  FailureClass failure;
-  std::string_view title;  ///< Reads well before "on 3 hosts".
-  bool involves_peer;      ///< The host that reports it need not be the one at fault.
-  std::string_view meaning;
-  std::string_view advice;
+struct ErrnoMeaning {
+  std::string_view text;
+  CauseList causes;
 };
 
-const ClassInfo& class_info(FailureClass failure);
+/// What an errno, or the lack of one, means from the call of that class. Null where nothing is known.
+const ErrnoMeaning* errno_meaning(FailureClass failure, std::optional<int> errno_value);
 
 }  // namespace rdmatop

@@ -50,7 +50,7 @@ Status probe_into(ProbeRun& run, const DeviceFilter& filter, const ProbePeers& p
   const ProbeReport loopback = TRY(probes::run_probe(options));
   add_probe_results(run, loopback);
   for (const std::string& address : peers.addresses) {
-    options.peer = {TRY(probes::parse_address(address, probes::kDefaultProbePort)), peers.token};
+    options.peer = {TRY(probes::parse_address(address, kDefaultProbePort)), peers.token};
     if (const Result<ProbeReport> report = probes::run_probe(options)) {
       add_probe_results(run, *report);
     } else {
@@ -68,7 +68,7 @@ Result<collector::VerbsFacts> query_verbs(const std::string& device) {
 }
 
 Status check_peer_address(const std::string& address) {
-  TRY(probes::parse_address(address, probes::kDefaultProbePort));
+  TRY(probes::parse_address(address, kDefaultProbePort));
   return {};
 }
 

@@ -32,4 +32,9 @@ constexpr auto enum_names(FailureClass) {
                "not_rdma");
 }
 
+constexpr bool is_creation(FailureClass failure) {
+  return failure == FailureClass::QpCreateFailed || failure == FailureClass::CqCreateFailed ||
+         failure == FailureClass::MrRegisterFailed;
+}
+
 }  // namespace rdmatop

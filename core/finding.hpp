@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/likely_cause.hpp"
 #include "core/named_enum.hpp"
 #include "core/time.hpp"
 
@@ -57,10 +58,11 @@ struct Finding {
   std::optional<int> pid;
   std::string summary;
   std::vector<std::string> evidence;
-  std::vector<std::string> next;  ///< Commands ready to paste; a "# comment" may follow or stand alone.
-  WallTime since;                 ///< When it was first raised.
-  WallTime last_seen;             ///< Before the sample's time while hysteresis alone keeps it.
-  bool fabric_fault = false;      ///< The cause is known to lie outside this host and its cables.
+  std::vector<LikelyCause> causes;  ///< The likeliest first.
+  std::vector<std::string> next;    ///< The commands of all its causes; a "# comment" may follow or stand alone.
+  WallTime since;                   ///< When it was first raised.
+  WallTime last_seen;               ///< Before the sample's time while hysteresis alone keeps it.
+  bool fabric_fault = false;        ///< The cause is known to lie outside this host and its cables.
 };
 
 /// Whether two findings, perhaps of different samples, are about the same thing.

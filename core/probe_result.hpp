@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/likely_cause.hpp"
 #include "core/named_enum.hpp"
 #include "core/time.hpp"
 
@@ -48,6 +49,7 @@ struct ProbeResult {
   std::optional<int> completion_status;  ///< An ibv_wc_status.
   std::optional<std::uint32_t> vendor_error;
   std::vector<ProbeFigure> figures;
+  std::vector<LikelyCause> causes;  ///< What may lie behind `cause`, which is a symptom. Not recorded.
 };
 
 /// What a Source is asked to probe.

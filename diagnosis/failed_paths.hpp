@@ -14,7 +14,7 @@ struct FailedPath {
   std::string_view reporter, device, peer, peer_device;
 };
 
-/// Who failed to reach whom. Hosts are counted, not lines: one noisy rank is one kind.
+/// Who failed to reach whom. Hosts are counted, not lines: a rank that repeats its error counts as one kind.
 class FailedPaths {
  public:
   struct End {

@@ -15,38 +15,14 @@ namespace {
 constexpr std::size_t kMaxHostsAsked = 6;
 constexpr Duration kWindowMargin = 2min;
 
-bool is_creation(FailureClass failure) {
-  return failure == FailureClass::QpCreateFailed || failure == FailureClass::CqCreateFailed ||
-         failure == FailureClass::MrRegisterFailed;
-}
-
 bool is_loss_of_path(FailureClass failure) {
-  return failure == FailureClass::RetryExceeded || failure == FailureClass::FlushOnly ||
-         failure == FailureClass::AsyncEvent || failure == FailureClass::QpModifyFailed ||
-         failure == FailureClass::NotRdma;
+  return failure != FailureClass::NoRdmaDevice && info_of(failure).causes.has("link_fault");
 }
 
-/// Timeouts and retries are left out: victims count them as well.
+/// Only a finding whose cause is on its own host counts: a host that times out on a dead peer has findings too.
 bool can_cause(FindingId id, FailureClass failure) {
-  switch (id) {
-    case FindingId::LinkDown:
-    case FindingId::LinkFlap:
-    case FindingId::LinkErrors:
-    case FindingId::PfcStorm:
-    case FindingId::GidUnusable:
-    case FindingId::DeviceMissing: return is_loss_of_path(failure) || failure == FailureClass::NoRdmaDevice;
-    case FindingId::QpExhaustion:
-    case FindingId::CgroupLimit:
-    case FindingId::MemlockLimit:
-    case FindingId::MapCountLimit: return is_creation(failure);
-    case FindingId::MtuMismatch: return class_info(failure).involves_peer;
-    case FindingId::ReceiverNotReady: return failure == FailureClass::RnrRetryExceeded;
-    case FindingId::AcsEnabled:
-    case FindingId::GpudirectMissing:
-      return failure == FailureClass::LocalProtection || failure == FailureClass::RemoteOperation ||
-             failure == FailureClass::MrRegisterFailed;
-    default: return false;
-  }
+  const Cause& cause = *info_of(id).causes.all().front();
+  return (cause.site == FaultSite::Host || cause.site == FaultSite::Job) && info_of(failure).causes.has(cause.id);
 }
 
 struct Observation {
@@ -55,8 +31,9 @@ struct Observation {
   bool is_cause = false;
 };
 
-void observe_device(const std::string& name, const DeviceHistory& device, FailureClass failure,
+void observe_device(const std::string& name, const DeviceHistory& device, const JobFailure& job,
                     std::vector<Observation>& seen) {
+  const FailureClass failure = job.failure;
   const auto add = [&](const std::string& text, bool is_cause) {
     seen.push_back({name, host_and_device(name, text), is_cause});
   };
@@ -74,7 +51,8 @@ void observe_device(const std::string& name, const DeviceHistory& device, Failur
     const std::uint64_t limit = device.qp_limit.value_or(0);
     add(fmt::format("held up to {}{}", count_of(*device.peak_qps, "QP"),
                     limit == 0 ? "" : " of " + format_count(limit)),
-        limit != 0 && *device.peak_qps >= limit - limit / 10);
+        limit != 0 &&
+            static_cast<double>(*device.peak_qps) >= static_cast<double>(limit) * job.thresholds.ceiling_warning);
   }
 }
 
@@ -100,7 +78,7 @@ CheckedHost check_host(const HostHistory& history, const Suspect& suspect, bool 
     seen.push_back({"", fmt::format("its exporter stopped answering after {}", format_clock(history.last_seen)),
                     is_loss_of_path(job.failure)});
   }
-  for (const auto& [name, device] : history.devices) observe_device(name, device, job.failure, seen);
+  for (const auto& [name, device] : history.devices) observe_device(name, device, job, seen);
   for (Observation& each : seen)
     each.is_cause &= suspect.device.empty() || each.device.empty() || each.device == suspect.device;
   std::stable_partition(seen.begin(), seen.end(), [](const Observation& each) { return each.is_cause; });

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "catalog/thresholds.hpp"
 #include "core/failure_class.hpp"
 #include "diagnosis/failed_paths.hpp"
 #include "diagnosis/suspect.hpp"
@@ -17,6 +18,7 @@ struct JobFailure {
   FailedPath first;
   NameSet ends;       ///< The reporters and the peers of the errors.
   NameSet job_hosts;  ///< Every host that is known to have run the job.
+  Thresholds thresholds;
 };
 
 /// From a little before the fault must have begun to a little after the first error.

@@ -32,7 +32,8 @@ HostHistory history_in(const analysis::Review& review, const Snapshot& first) {
 
 class RecordedEvidence final : public EvidenceSource {
  public:
-  explicit RecordedEvidence(OpenRecording open) : open_(std::move(open)) {}
+  RecordedEvidence(OpenRecording open, const analysis::AnalyzerOptions& options)
+      : open_(std::move(open)), options_(options) {}
 
   EvidenceKind kind() const override { return EvidenceKind::Recording; }
   std::optional<std::string> sole_host() const override { return host_; }
@@ -60,12 +61,13 @@ class RecordedEvidence final : public EvidenceSource {
     if (!window && recording_->time_at(recording_->size() - 1) - recording_->time_at(0) > kLongestWithoutATime) {
       return Error{"the logs give no time, and the recording is longer than an hour", "give the time with --at"};
     }
-    const analysis::Review review = TRY(analysis::look_back(*recording_));
+    const analysis::Review review = TRY(analysis::look_back(*recording_, options_));
     return std::optional(history_in(review, *first_));
   }
 
  private:
   OpenRecording open_;
+  analysis::AnalyzerOptions options_;
   std::shared_ptr<const Recording> recording_;
   SnapshotPtr first_;
   std::optional<std::string> host_;
@@ -73,8 +75,8 @@ class RecordedEvidence final : public EvidenceSource {
 
 }  // namespace
 
-std::unique_ptr<EvidenceSource> recorded_evidence(OpenRecording open) {
-  return std::make_unique<RecordedEvidence>(std::move(open));
+std::unique_ptr<EvidenceSource> recorded_evidence(OpenRecording open, const analysis::AnalyzerOptions& options) {
+  return std::make_unique<RecordedEvidence>(std::move(open), options);
 }
 
 }  // namespace rdmatop::diagnosis

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "analysis/analyzer.hpp"
 #include "core/evidence.hpp"
 #include "core/source.hpp"
 
@@ -11,6 +12,6 @@ namespace rdmatop::diagnosis {
 /// Gives the part of a recording that lies in a window; with no window, all of it.
 using OpenRecording = std::function<Result<std::shared_ptr<const Recording>>(const std::optional<TimeWindow>&)>;
 
-std::unique_ptr<EvidenceSource> recorded_evidence(OpenRecording open);
+std::unique_ptr<EvidenceSource> recorded_evidence(OpenRecording open, const analysis::AnalyzerOptions& options);
 
 }  // namespace rdmatop::diagnosis

@@ -35,7 +35,7 @@ std::vector<Suspect> rank_suspects(Scores scores) {
   std::vector<Suspect> suspects;
   suspects.reserve(merged.size());
   for (Score& each : merged) {
-    if (each.device_is_guessed) each.suspect.why += "; its NIC is taken to be on the rail that all its peers failed on";
+    if (each.device_is_guessed) each.suspect.why += "; its NIC is assumed to be the one on which all its peers failed";
     suspects.push_back(std::move(each.suspect));
   }
   return suspects;

@@ -8,7 +8,9 @@
 
 namespace rdmatop::probes {
 
-/// The commands to run next, for a fault that showed at the port `here` on the way to or from `other`.
-std::vector<std::string> next_commands(ProbeFailure cause, const ProbePort& here, const ProbePort& other);
+/// For a failure that showed at the port `here`, on the way to or from `other`.
+std::vector<LikelyCause> causes_of(ProbeFailure failure, const ProbePort& here, const ProbePort& other,
+                                   const std::string& why);
+std::vector<std::string> next_commands(ProbeFailure failure, const ProbePort& here, const ProbePort& other);
 
 }  // namespace rdmatop::probes

@@ -1,6 +1,7 @@
 #include "report/doctor_json.hpp"
 
 #include "core/units.hpp"
+#include "report/causes_json.hpp"
 #include "report/json.hpp"
 #include "report/limit_json.hpp"
 
@@ -18,6 +19,7 @@ Json episode_json(const analysis::Episode& episode) {
           {"summary", finding.summary},
           {"evidence", finding.evidence},
           {"next", finding.next},
+          {"causes", causes_json(finding.causes)},
           {"first_seen", format_iso_time(finding.since)},
           {"last_seen", format_iso_time(finding.last_seen)},
           {"cleared", episode.cleared},

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "analysis/limits.hpp"
+#include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "report/text_table.hpp"
@@ -65,6 +67,9 @@ std::string episode_text(const analysis::Episode& episode, bool recorded, const 
   }
   text += "\n" + style.wrap("  ", finding.summary);
   for (const std::string& line : finding.evidence) text += style.wrap("    - ", line);
+  std::string_view title = "  Cause ";
+  for (const std::string& line : describe_causes(finding.causes))
+    text += style.wrap(std::exchange(title, "        "), line);
   return text + style.next_steps(finding.next);
 }
 
@@ -78,7 +83,7 @@ std::string nearest_limits_text(const analysis::Assessment& assessment, const Te
                analysis::limit_use(nearest),
                nearest.time_left ? "full in " + format_duration(*nearest.time_left) : ""});
   }
-  return doctor_section(style, "Nearest ceiling", table);
+  return doctor_section(style, "Nearest limit", table);
 }
 
 std::string owner_peaks_text(const Review& review, const TextStyle& style) {
@@ -101,7 +106,7 @@ std::string owner_peaks_text(const Review& review, const TextStyle& style) {
   }
   if (text.empty()) return {};
   if (beyond_rows(processes) > 0) text += fmt::format("  and {} more; --json lists them\n", beyond_rows(processes));
-  return fmt::format("\n{}\n{}", style.paint("Holders at their peak", Tone::Strong), text);
+  return fmt::format("\n{}\n{}", style.paint("Owners at their peak", Tone::Strong), text);
 }
 
 std::string increases_text(const Review& review, const TextStyle& style) {
@@ -137,7 +142,7 @@ std::string kernel_log_text(const Review& review, const TextStyle& style) {
   return doctor_section(style, "Kernel log", table, older);
 }
 
-/// One line for each reason and set of devices, so that eight like NICs take no more room than one.
+/// One line for each reason and set of devices, so that eight identical NICs take no more room than one.
 std::string not_checked_text(const analysis::Assessment& assessment, const TextStyle& style) {
   std::map<std::pair<FindingId, std::string>, std::vector<std::string>> devices_by_rule;
   for (const analysis::NotChecked& each : assessment.not_checked) {
@@ -153,7 +158,8 @@ std::string not_checked_text(const analysis::Assessment& assessment, const TextS
   lines.reserve(rules_by_reason.size() + 1);
   for (const auto& [reason, rules] : rules_by_reason) lines.push_back(join(rules, ", ") + reason);
   std::ranges::sort(lines);
-  if (!assessment.snapshot->host.kernel_events) lines.emplace_back("the kernel log: not read, which may take root");
+  if (!assessment.snapshot->host.kernel_events)
+    lines.emplace_back("the kernel log: it was not read; that may need root");
   if (lines.empty()) return {};
   std::string text = fmt::format("\n{}\n", style.paint("Not checked", Tone::Strong));
   for (const std::string& line : lines) text += style.wrap("  - ", line);
@@ -168,7 +174,7 @@ std::string doctor_text(const DoctorReport& doctor, const TextStyle& style) {
   const Finding* before = nullptr;
   for (const analysis::Episode& episode : review.episodes) {
     const Finding& finding = episode.finding;
-    // The same note about eight NICs would bury the rest.
+    // The same note about eight NICs would hide the rest.
     const bool repeats = before != nullptr && before->severity == Severity::Info && before->id == finding.id;
     text += repeats ? style.wrap("  Also  ", finding.summary) : episode_text(episode, doctor.recorded, style);
     before = &finding;

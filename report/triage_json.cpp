@@ -2,6 +2,7 @@
 
 #include "core/result.hpp"
 #include "core/units.hpp"
+#include "report/causes_json.hpp"
 #include "report/json.hpp"
 
 namespace rdmatop::report {
@@ -71,6 +72,7 @@ std::string triage_json(const Verdict& verdict) {
       {"peers", verdict.peers},
       {"devices", verdict.devices},
       {"suspects", json_array(verdict.suspects, suspect_json)},
+      {"causes", causes_json(verdict.causes)},
       {"first_error", first_error_json(verdict)},
       {"phase", name_of(verdict.phase)},
       {"onset", onset_json(verdict.onset)},
@@ -92,7 +94,8 @@ std::string explain_json(const std::vector<Explanation>& explanations) {
             {"name", each.name},
             {"title", each.title},
             {"meaning", each.meaning},
-            {"advice", or_null(each.advice)}};
+            {"advice", or_null(each.advice)},
+            {"details", each.details}};
   });
   return json_line(document);
 }

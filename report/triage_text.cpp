@@ -6,6 +6,7 @@
 #include <cctype>
 #include <utility>
 
+#include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "report/text_table.hpp"
@@ -41,8 +42,8 @@ std::vector<std::string> check_lines(const Verdict& verdict) {
     std::vector<std::string> told{each.summary};
     std::copy_if(each.observations.begin(), each.observations.end(), std::back_inserter(told),
                  [&](const std::string& observation) { return observation != each.summary; });
-    const std::string_view verb = each.result == CheckResult::Confirms  ? " confirms the case against "
-                                  : each.result == CheckResult::Weakens ? " weakens the case against "
+    const std::string_view verb = each.result == CheckResult::Confirms  ? " confirms a fault on "
+                                  : each.result == CheckResult::Weakens ? " shows no such fault on "
                                   : each.host.empty()                   ? " is unavailable"
                                                                         : " on ";
     lines.push_back(fmt::format("{}{}{}: {}", each.source == EvidenceKind::Prometheus ? "Prometheus" : "The recording",
@@ -123,6 +124,7 @@ std::string triage_text(const Verdict& verdict, const TextStyle& style) {
     }
   };
   section(verdict.suspects.size() > 1 ? "Suspects" : "Suspect", suspect_lines(verdict));
+  section(verdict.causes.size() > 1 ? "Causes" : "Cause", describe_causes(verdict.causes));
   section("Evidence", check_lines(verdict));
   if (!verdict.first_error_text.empty()) section("First", {verdict.first_error_text});
   section("Meaning", verdict.explanation);
@@ -135,6 +137,7 @@ std::string triage_markdown(const Verdict& verdict) {
   std::string text = fmt::format("## {}: {}\n\nClass `{}`, from {}.\n", verdict_label(verdict),
                                  markdown_text(verdict.summary), name_of(verdict.failure), inputs_text(verdict));
   text += markdown_list("Suspects", suspect_lines(verdict));
+  text += markdown_list("Causes", describe_causes(verdict.causes));
   if (!verdict.timeline.empty())
     text += "\n### Timeline\n\n| Time | Host | What | Lines | First at |\n|---|---|---|--:|---|\n";
   for (const TimelineEntry& entry : verdict.timeline) {
@@ -157,8 +160,9 @@ std::string explain_text(const std::vector<Explanation>& explanations, const Tex
     std::replace(kind.begin(), kind.end(), '_', ' ');
     text += fmt::format("{}{}: {}\n", text.empty() ? "" : "\n", style.paint(kind + " " + each.name, Tone::Strong),
                         each.title);
+    if (!each.advice.empty()) text += style.wrap("  Do  ", each.advice);
     text += style.wrap("  ", each.meaning);
-    if (!each.advice.empty()) text += style.wrap("  Next  ", each.advice);
+    for (const std::string& line : each.details) text += style.wrap("  - ", line);
   }
   return text;
 }

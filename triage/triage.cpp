@@ -34,13 +34,14 @@ std::vector<std::string> addresses_to_look_up(const Incident& incident) {
   return addresses;
 }
 
-diagnosis::JobFailure failure_of(const Incident& incident, const Verdict& verdict) {
+diagnosis::JobFailure failure_of(const Incident& incident, const Verdict& verdict, const TriageOptions& options) {
   diagnosis::JobFailure job{.failure = verdict.failure,
                             .failed_at = verdict.failed_at,
                             .onset = verdict.onset,
                             .first = {.reporter = incident.first().host, .peer = incident.first().peer.host},
                             .ends = hosts_of(incident.primary()),
-                            .job_hosts = incident.host_map().hosts()};
+                            .job_hosts = incident.host_map().hosts(),
+                            .thresholds = options.thresholds};
   job.ends.merge(peers_of(incident.primary()));
   return job;
 }
@@ -58,7 +59,7 @@ Result<Verdict> judge(const LogSummary& logs, const TriageOptions& options) {
     // The logs alone say when to look, and whose names to ask for.
     const Incident draft(logs, addresses, near);
     addresses = draft.host_map().book();
-    const std::optional<TimeWindow> window = window_of(failure_of(draft, find_verdict(draft, options.at)));
+    const std::optional<TimeWindow> window = window_of(failure_of(draft, find_verdict(draft, options.at), options));
     const std::vector<std::string> wanted = addresses_to_look_up(draft);
     for (const auto& source : options.sources) {
       if (const Status added = source->add_addresses(wanted, window, addresses)) {
@@ -72,7 +73,7 @@ Result<Verdict> judge(const LogSummary& logs, const TriageOptions& options) {
   Verdict verdict = find_verdict(incident, options.at);
   verdict.evidence = std::move(failures);
   for (EvidenceSource* source : answering) {
-    check_hosts(failure_of(incident, verdict), *source, verdict.suspects, verdict.evidence);
+    check_hosts(failure_of(incident, verdict, options), *source, verdict.suspects, verdict.evidence);
   }
   describe_verdict(incident, verdict);
   return verdict;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "catalog/thresholds.hpp"
 #include "core/evidence.hpp"
 #include "triage/log_summary.hpp"
 #include "triage/verdict.hpp"
@@ -12,6 +13,7 @@ namespace rdmatop::triage {
 
 struct TriageOptions {
   AddressBook addresses;
+  Thresholds thresholds;
   std::optional<WallTime> at;  ///< When the job failed, in place of what the logs say.
   std::vector<std::unique_ptr<EvidenceSource>> sources;
 };

@@ -66,7 +66,8 @@ struct Verdict {
 
   JobPhase phase = JobPhase::Unknown;
   std::optional<Onset> onset;
-  std::vector<Suspect> suspects;  ///< The likeliest first; none where the evidence singles out nobody.
+  std::vector<Suspect> suspects;    ///< The likeliest first; none where the evidence singles out nobody.
+  std::vector<LikelyCause> causes;  ///< The likeliest first.
   std::vector<TimelineEntry> timeline;
   std::vector<FoldedLines> folded;
   std::vector<std::string> explanation;  ///< What the codes mean, and where they point.

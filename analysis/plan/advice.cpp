@@ -8,7 +8,7 @@
 namespace rdmatop::analysis {
 namespace {
 
-constexpr std::string_view kWhoHasXrc = "MVAPICH2 and libfabric have XRC; UCX has DC, which serves the same end";
+constexpr std::string_view kWhoHasXrc = "MVAPICH2 and libfabric have XRC; UCX has DC, which has the same purpose";
 
 std::string mesh_recommendation(const Plan& plan) {
   const MeshPlan& rc = plan.mesh(MeshTransport::Rc);
@@ -47,7 +47,7 @@ std::string nccl_recommendation(const Plan& plan) {
   }
   const std::uint64_t least = nccl_qps(request.shape, with_certain_savings(*request.nccl)).per_nic;
   if (least <= limit) {
-    return fmt::format("No one change is sure to be enough; together they leave {} a NIC.{}", count_of(least, "QP"),
+    return fmt::format("No single change is sure to be enough; together they leave {} a NIC.{}", count_of(least, "QP"),
                        hope);
   }
   return fmt::format(

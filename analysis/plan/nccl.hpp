@@ -16,8 +16,7 @@ constexpr auto enum_names(NcclPattern) { return names("ring", "tree", "alltoall"
 
 inline constexpr std::string_view kNcclBasis = "derived from NCCL's source, not measured";
 inline constexpr std::string_view kNcclHasNoXrc =
-    "NCCL cannot be switched to XRC, whatever some articles say: it carries data over RC alone, and no setting picks "
-    "a transport.";
+    "NCCL cannot use XRC: it carries data over RC only, and no setting changes that.";
 
 /// The defaults are what NCCL picks at scale with GPUDirect, but for PXN, whose saving cannot be relied on.
 struct NcclJob {

@@ -20,7 +20,11 @@ Fit fit_of(const PlanRequest& request, const std::function<std::uint64_t(const J
   std::uint64_t fitting = 0;
   for (std::uint64_t too_many = kMaxPlanNodes + 1; too_many - fitting > 1;) {
     const std::uint64_t middle = fitting + (too_many - fitting) / 2;
-    (fits(middle) ? fitting : too_many) = middle;
+    if (fits(middle)) {
+      fitting = middle;
+    } else {
+      too_many = middle;
+    }
   }
   return {fits(request.shape.nodes), fitting};
 }

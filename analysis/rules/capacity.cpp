@@ -11,10 +11,10 @@
 namespace rdmatop::analysis {
 namespace {
 
-/// mlx5's command statuses for "limits exceeded" and "no resources".
+/// MLX5_CMD_STAT_LIM_ERR and MLX5_CMD_STAT_NO_RES_ERR in the kernel's mlx5/device.h.
 constexpr std::uint64_t kLimitsExceeded = 0x8, kNoResources = 0xf;
 constexpr std::size_t kOwnersShown = 3, kQpnsShown = 8;
-constexpr std::string_view kNoResourceCounts = "QPs and their holders are not visible without RDMA netlink";
+constexpr std::string_view kNoResourceCounts = "QPs and their owners are not visible without RDMA netlink";
 
 std::optional<Severity> severity_at(const Thresholds& thresholds, double share) {
   if (share >= thresholds.ceiling_critical) return Severity::Critical;
@@ -23,7 +23,7 @@ std::optional<Severity> severity_at(const Thresholds& thresholds, double share) 
 
 bool sees_owners(const DeviceScope& at) { return at.device.resources[ResourceKind::Qp].used.has_value(); }
 
-std::string holding(const Owner& owner) {
+std::string describe_owner(const Owner& owner) {
   return fmt::format("{} holds {}{}", owner_and_job(owner), owner.exact ? "" : "about ", count_of(owner.qps, "QP"));
 }
 
@@ -31,11 +31,11 @@ const Owner& owner_of(const DeviceScope& at, const Limit& limit) {
   return *std::ranges::find(at.device.owners, limit.pid, &Owner::pid);
 }
 
-/// Who stands under a limit, and how soon they reach it.
-std::vector<std::string> under(const DeviceScope& at, const Limit& limit) {
+/// The largest owners that a limit applies to, and how soon they reach it.
+std::vector<std::string> owners_under(const DeviceScope& at, const Limit& limit) {
   std::vector<std::string> lines;
   for (const Owner& owner : at.device.owners) {
-    if (lines.size() < kOwnersShown && binds(limit, owner)) lines.push_back(holding(owner));
+    if (lines.size() < kOwnersShown && binds(limit, owner)) lines.push_back(describe_owner(owner));
   }
   if (limit.time_left) lines.push_back(fmt::format("still growing: full in {}", format_duration(*limit.time_left)));
   return lines;
@@ -60,15 +60,15 @@ std::vector<std::string> refusals(const DeviceScope& at) {
     lines.push_back(std::move(line));
   }
   if (at.usage.page_allocation_failures > 0) {
-    lines.push_back(fmt::format("the host failed {} to give the firmware pages for its context memory (ICM){}",
+    lines.push_back(fmt::format("the firmware was refused host memory for its contexts (ICM) {}{}",
                                 times(at.usage.page_allocation_failures),
-                                firmware.pages ? fmt::format("; it has {}", format_count(*firmware.pages)) : ""));
+                                firmware.pages ? fmt::format("; it has {} pages", format_count(*firmware.pages)) : ""));
   }
   const auto add_counters = [&](const std::vector<CounterTrend>& counters) {
     for (const CounterTrend& each : counters) {
       if (each.trend.recent.value_or(0) == 0 || each.match.spec->signal != Signal::QpCreateErrors) continue;
-      lines.push_back(
-          fmt::format("{} +{}; a bad request counts there too", each.counter->name, format_count(*each.trend.recent)));
+      lines.push_back(fmt::format("{} +{}; that counter includes invalid requests", each.counter->name,
+                                  format_count(*each.trend.recent)));
     }
   };
   add_counters(at.usage.counters);
@@ -87,15 +87,14 @@ const Limit* first_reached(const DeviceScope& at, const Owner& owner) {
 }
 
 Finding growing(const DeviceScope& at, const Owner& owner, double rate, std::string_view who) {
-  Finding finding{
-      .severity = Severity::Warning,
-      .pid = owner.pid(),
-      .summary =
-          fmt::format("{} gains {} on {} and has not levelled off", who,
+  Finding finding{.severity = Severity::Warning,
+                  .pid = owner.pid(),
+                  .summary = fmt::format(
+                      "{} gains {} on {} and has not levelled off", who,
                       rate < 1 ? fmt::format("{:.3g} QPs a minute", rate * 60) : format_si(rate) + " QPs a second",
                       printable(at.device.name)),
-      .evidence = {holding(owner)},
-      .next = {at.rdmatop("doctor --window 60") + "  # a job that is starting levels off; a leak does not"}};
+                  .evidence = {describe_owner(owner)},
+                  .causes = causes_at(at, "qp_leak", {}, Confidence::Medium)};
   if (const Limit* first = first_reached(at, owner)) {
     const double seconds = to_seconds(*first->time_left);
     if (seconds > at.thresholds.growth_warning_seconds) finding.severity = Severity::Info;
@@ -112,8 +111,6 @@ bool next_region_would_not_fit(const Limit& limit, const Owner& owner) {
   return limit.used + limit.used / *owner.mrs > limit.max;
 }
 
-}  // namespace
-
 RuleResult qp_exhaustion(const DeviceScope& at) {
   const std::vector<std::string> refused = refusals(at);
   const auto found = std::ranges::find(at.usage.limits, LimitKind::Device, &Limit::kind);
@@ -123,22 +120,19 @@ RuleResult qp_exhaustion(const DeviceScope& at) {
   }
   const Limit limit = known ? *found : Limit{};
   const std::optional<std::uint64_t> proven = at.driver().proven_qps;
-  const bool doubtful = proven && !at.options.max_qp && limit.max > *proven &&
-                        severity_at(at.thresholds, static_cast<double>(limit.used) / static_cast<double>(*proven));
+  const bool near_proven = proven && !at.options.max_qp && limit.max > *proven &&
+                           severity_at(at.thresholds, static_cast<double>(limit.used) / static_cast<double>(*proven));
   const auto severity = known ? severity_at(at.thresholds, limit.share()) : std::nullopt;
-  if (!severity && !doubtful && refused.empty()) return {};
+  if (!severity && !near_proven && refused.empty()) return {};
 
-  Finding finding{
-      .severity = refused.empty() ? severity.value_or(Severity::Warning) : Severity::Critical,
-      .summary = fmt::format("{} {}{}", printable(at.device.name),
-                             refused.empty() ? "is running out of QPs" : "refuses to create QPs",
-                             known ? ": " + limit_use(limit) : ""),
-      .evidence = refused,
-      .next = {at.rdmatop("snapshot") + "  # who holds them",
-               "rdmatop plan --nodes N --procs M --nccl alltoall  # what the job needs, and what would save most"}};
+  Finding finding{.severity = refused.empty() ? severity.value_or(Severity::Warning) : Severity::Critical,
+                  .summary = fmt::format("{} {}{}", printable(at.device.name),
+                                         refused.empty() ? "is running out of QPs" : "refuses to create QPs",
+                                         known ? ": " + limit_use(limit) : ""),
+                  .evidence = refused};
   if (!at.device.owners.empty()) finding.pid = at.device.owners.front().pid();
-  append(finding.evidence, under(at, limit));
-  if (doubtful)
+  append(finding.evidence, owners_under(at, limit));
+  if (near_proven)
     finding.evidence.push_back("firmware that advertises this many has been seen to stop near " +
                                format_count(*proven));
   return finding;
@@ -155,15 +149,14 @@ RuleResult qp_growth(const DeviceScope& at) {
     }
   }
   if (result.findings.empty() && at.usage.qps_per_second > 0) {
-    // No one owner accounts for it: processes may be piling up.
-    result.findings.push_back(growing(at, Owner{.kind = OwnerKind::Unknown}, *at.usage.qps_per_second, "the total"));
+    // No single owner accounts for it, so the number of processes may be growing.
+    result.findings.push_back(
+        growing(at, Owner{.kind = OwnerKind::Unknown}, *at.usage.qps_per_second, "the total count"));
     result.findings.back().evidence.front() =
-        fmt::format("no one of its {} grows steadily", count_of(at.device.owners.size(), "holder"));
+        fmt::format("none of its {} grows steadily by itself", count_of(at.device.owners.size(), "owner"));
   }
   return result;
 }
-
-namespace {
 
 RuleResult listed_failed_qps(const DeviceScope& at) {
   const QpTable* table = at.device.qp_table.get();
@@ -176,7 +169,7 @@ RuleResult listed_failed_qps(const DeviceScope& at) {
   const auto failed = [](QpState state) { return state == QpState::Error || state == QpState::Sqe; };
   if (std::ranges::none_of(table->counts, failed, &QpCount::state)) return result;
 
-  // Kernel clients park QPs in the error state on purpose, to drain them.
+  // Kernel clients put QPs in the error state on purpose, to drain them.
   std::map<std::optional<int>, std::vector<std::uint32_t>> by_owner;
   for (const Qp& qp : table->qps) {
     if (failed(qp.state) && (qp.kernel_module.empty() || qp.type == QpType::XrcTgt)) by_owner[qp.pid].push_back(qp.qpn);
@@ -192,13 +185,10 @@ RuleResult listed_failed_qps(const DeviceScope& at) {
          .pid = pid,
          .summary = fmt::format("{} has {} in the error state on {}", pid ? owner_and_job(*owner) : "an unknown owner",
                                 count_of(qpns.size(), "QP"), printable(at.device.name)),
-         .evidence = {fmt::format("QPN {}{}", join(shown, ", "), qpns.size() > shown.size() ? " and more" : "")},
-         .next = {"rdmatop triage JOB_LOG  # the first completion error says why", at.rdmatop("snapshot --qps")}});
+         .evidence = {fmt::format("QPN {}{}", join(shown, ", "), qpns.size() > shown.size() ? " and more" : "")}});
   }
   return result;
 }
-
-}  // namespace
 
 RuleResult qp_error_state(const DeviceScope& at) {
   RuleResult result = listed_failed_qps(at);
@@ -211,8 +201,7 @@ RuleResult qp_error_state(const DeviceScope& at) {
         {.severity = Severity::Warning,
          .summary = fmt::format("a peer refused a request from {} {}, and each refusal fails a QP", on_port.name(),
                                 times(refused)),
-         .evidence = on_port.changes({Signal::RemoteErrors, Signal::CompletionErrors}),
-         .next = {"rdmatop triage JOB_LOG  # names the status and the peer"}});
+         .evidence = on_port.changes({Signal::RemoteErrors, Signal::CompletionErrors})});
   }
   return result;
 }
@@ -226,19 +215,19 @@ RuleResult cgroup_limit(const DeviceScope& at) {
     const bool handles = limit.kind == LimitKind::CgroupHandles;
     const auto severity = severity_at(at.thresholds, limit.share());
     if (!severity || (!handles && limit.kind != LimitKind::CgroupObjects)) continue;
-    // A job opens its contexts once, so having as many as it may is less dire than having all its objects.
+    // A job opens its contexts once, so being at that limit need not stop it.
     result.findings.push_back(
         {.severity = handles ? Severity::Warning : *severity,
          .pid = limit.pid,
          .summary = fmt::format("{} is {} {} on {}: {}", owner_and_job(owner_of(at, limit)),
                                 limit.used >= limit.max ? "at" : "near", limit_name(limit), printable(at.device.name),
                                 limit_use(limit)),
-         .evidence = under(at, limit),
-         .next = {
-             fmt::format("echo {} > {}  # in cgroup v1, below /sys/fs/cgroup/rdma",
-                         shell_quote(fmt::format("{} {}=max", at.device.name, handles ? "hca_handle" : "hca_object")),
-                         shell_quote(fmt::format("/sys/fs/cgroup{}{}/rdma.max",
-                                                 limit.cgroup.starts_with('/') ? "" : "/", limit.cgroup)))}});
+         .evidence = owners_under(at, limit),
+         .causes = causes_at(
+             at, "cgroup_limit",
+             {{"no_maximum", fmt::format("{} {}=max", at.device.name, handles ? "hca_handle" : "hca_object")},
+              {"rdma_max_file",
+               fmt::format("/sys/fs/cgroup{}{}/rdma.max", limit.cgroup.starts_with('/') ? "" : "/", limit.cgroup)}})});
     result.findings.back().evidence.emplace_back(handles ? "at the limit, opening the device fails with EAGAIN"
                                                          : "at the limit, creating a QP, CQ or MR fails with EAGAIN");
   }
@@ -249,7 +238,7 @@ RuleResult memlock_limit(const DeviceScope& at) {
   if (!sees_owners(at)) return Unchecked{std::string(kNoResourceCounts)};
   RuleResult result;
   if (any_process(at, [](const Process& p) { return !p.memlock_limit_bytes || !p.pinned_bytes; })) {
-    result.unchecked = "a holder's limits cannot be read";
+    result.unchecked = "an owner's limits cannot be read";
   }
   for (const Limit& limit : at.usage.limits) {
     if (limit.kind != LimitKind::Memlock) continue;
@@ -260,16 +249,16 @@ RuleResult memlock_limit(const DeviceScope& at) {
     if (!severity && !tiny && !full) continue;
     Finding finding{.severity = severity.value_or(Severity::Warning),
                     .pid = limit.pid,
-                    .summary = fmt::format(
-                        "{} {}: {}", owner_and_job(owner),
-                        severity || full ? "is running out of locked memory" : "has too low a memlock limit for RDMA",
-                        limit_use(limit)),
+                    .summary = fmt::format("{} {}: {}", owner_and_job(owner),
+                                           severity || full ? "is running out of locked memory"
+                                                            : "has a memlock limit that is too low for RDMA",
+                                           limit_use(limit)),
                     .evidence = {fmt::format("VmPin is {} bytes; the soft limit is {}", format_count(limit.used),
                                              format_count(limit.max))},
-                    .next = {fmt::format("prlimit --pid {} --memlock=unlimited", *limit.pid),
-                             "# for good: LimitMEMLOCK=infinity for slurmd or the container runtime"}};
+                    .causes = causes_at(at, "memlock_limit", {{"pid", std::to_string(*limit.pid)}})};
     if (full) {
-      finding.evidence.push_back(fmt::format("one more like its {} would not fit", count_of(*owner.mrs, "MR")));
+      finding.evidence.push_back(
+          fmt::format("it has {}, and one more of their average size would not fit", count_of(*owner.mrs, "MR")));
     }
     finding.evidence.emplace_back(
         "at the limit, registering memory fails with ENOMEM, as does creating a QP on hardware");
@@ -282,22 +271,31 @@ RuleResult map_count_limit(const DeviceScope& at) {
   if (!sees_owners(at)) return Unchecked{std::string(kNoResourceCounts)};
   RuleResult result;
   if (any_process(at, [&](const Process& p) { return !p.mappings || !at.host.max_map_count; })) {
-    result.unchecked = "a holder's mappings were not counted";
+    result.unchecked = "an owner's mappings were not counted";
   }
   for (const Limit& limit : at.usage.limits) {
     const auto severity = severity_at(at.thresholds, limit.share());
     if (limit.kind != LimitKind::MapCount || !severity) continue;
-    result.findings.push_back({.severity = *severity,
-                               .pid = limit.pid,
-                               .summary = fmt::format("{} is running out of memory mappings (vm.max_map_count): {}",
-                                                      owner_and_job(owner_of(at, limit)), limit_use(limit)),
-                               .evidence = under(at, limit),
-                               .next = {fmt::format("sysctl -w vm.max_map_count={}", limit.max * 4)}});
+    result.findings.push_back(
+        {.severity = *severity,
+         .pid = limit.pid,
+         .summary = fmt::format("{} is running out of memory mappings (vm.max_map_count): {}",
+                                owner_and_job(owner_of(at, limit)), limit_use(limit)),
+         .evidence = owners_under(at, limit),
+         .causes = causes_at(at, "map_count_limit", {{"more_mappings", std::to_string(limit.max * 4)}})});
     result.findings.back().evidence.emplace_back(
         at.driver().software ? "each QP takes two mappings here; at the limit, creating one fails with ENOMEM"
                              : "at the limit, mapping memory fails with ENOMEM");
   }
   return result;
+}
+
+}  // namespace
+
+std::vector<Rule> capacity_rules() {
+  return {{FindingId::QpExhaustion, qp_exhaustion},  {FindingId::QpGrowth, qp_growth},
+          {FindingId::QpErrorState, qp_error_state}, {FindingId::CgroupLimit, cgroup_limit},
+          {FindingId::MemlockLimit, memlock_limit},  {FindingId::MapCountLimit, map_count_limit}};
 }
 
 }  // namespace rdmatop::analysis

@@ -17,18 +17,18 @@ EventCount cnps_received(const PortActivity& port) {
 
 struct CongestionSign {
   Measure measure;
-  double Thresholds::* least_ratio;
+  double Thresholds::* min_ratio;
   Side side;
   std::string_view what, unit;
 };
 
 constexpr std::array kCongestionSigns{
-    CongestionSign{ecn_marks, &Thresholds::ecn_ratio, Side::Receiver, "receives through a congested switch",
+    CongestionSign{ecn_marks, &Thresholds::ecn_ratio, Side::Receiver, "receives packets marked by a congested switch",
                    "ECN mark"},
-    CongestionSign{cnps_received, &Thresholds::cnp_ratio, Side::Sender,
-                   "sends into congestion and is told to slow down", "CNP"},
+    CongestionSign{cnps_received, &Thresholds::cnp_ratio, Side::Sender, "is told to slow down because of congestion",
+                   "CNP"},
     CongestionSign{cnps_sent, &Thresholds::cnp_ratio, Side::Receiver,
-                   "receives through congestion and tells its senders", "CNP"},
+                   "tells its senders to slow down because of congestion", "CNP"},
 };
 
 std::string describe_pause(const PauseTrend& pause) {
@@ -62,21 +62,22 @@ std::optional<std::string> waiting_for_credit(const PortScope& at) {
                      format_si(words));
 }
 
-/// The first symptom is the summary, and the others follow the counters as evidence.
-Finding from_symptoms(const PortScope& at, Severity severity, const std::vector<std::string>& symptoms,
-                      std::vector<std::string> counters) {
-  Finding finding{.severity = severity, .summary = at.name() + " " + symptoms.front(), .evidence = std::move(counters)};
-  for (std::size_t i = 1; i < symptoms.size(); ++i) finding.evidence.push_back("it also " + symptoms[i]);
-  if (at.port.link_layer == LinkLayer::InfiniBand) {
-    finding.next = {"ibqueryerrors --data  # PortXmitWait across the fabric leads to the hot spot"};
-  } else {
-    finding.next = {fmt::format("ethtool -S {} | grep -E 'pause|pfc|discard|stall'", at.netdev_word()),
-                    "# on the switch: this port's queue depth, ECN marks and pause frames"};
-  }
-  return finding;
+bool pauses_network(const PortScope& at, double min_share) {
+  return std::ranges::any_of(at.activity.pauses, [&](const PauseTrend& pause) {
+    return pause.signal == Signal::TxPauseTime && pause.recent_share.value_or(0) > 0 &&
+           *pause.recent_share >= min_share;
+  });
 }
 
-}  // namespace
+/// The first symptom is the summary, and the others follow the counters as evidence.
+Finding from_symptoms(const PortScope& at, Severity severity, const std::vector<std::string>& symptoms,
+                      std::vector<std::string> counters, bool host_is_slow) {
+  Finding finding{.severity = severity, .summary = at.name() + " " + symptoms.front(), .evidence = std::move(counters)};
+  for (std::size_t i = 1; i < symptoms.size(); ++i) finding.evidence.push_back("it also " + symptoms[i]);
+  finding.causes =
+      host_is_slow ? causes_at(at, "slow_receiver") : causes_at(at, "fabric_congestion", {}, Confidence::Medium);
+  return finding;
+}
 
 RuleResult congestion(const PortScope& at) {
   using enum Signal;
@@ -84,16 +85,17 @@ RuleResult congestion(const PortScope& at) {
   if (auto why = lacking(at, signals, "ECN marks, pauses or waiting")) return *why;
   std::vector<std::string> symptoms, comparison;
   for (const CongestionSign& sign : kCongestionSigns) {
-    const auto found = excess(at, sign.measure, at.thresholds.congestion_events, at.thresholds.*sign.least_ratio);
+    const auto found = excess(at, sign.measure, at.thresholds.congestion_events, at.thresholds.*sign.min_ratio);
     if (!found) continue;
-    if (symptoms.empty()) comparison = found->comparison();
+    if (symptoms.empty()) comparison = found->comparison("its own switch port or peer");
     symptoms.push_back(
         fmt::format("{}: {}, {}", sign.what, count_of(found->events, sign.unit), found->frequency(sign.side)));
   }
   append(symptoms, pauses_between(at, at.thresholds.pause_share, at.thresholds.storm_share));
   if (auto waiting = waiting_for_credit(at)) symptoms.push_back(*std::move(waiting));
   if (symptoms.empty()) return {};
-  Finding finding = from_symptoms(at, Severity::Warning, symptoms, at.changes(signals));
+  Finding finding = from_symptoms(at, Severity::Warning, symptoms, at.changes(signals),
+                                  pauses_network(at, at.thresholds.pause_share));
   append(finding.evidence, at.changes({SlowRestartCnps}));
   append(finding.evidence, std::move(comparison));
   return finding;
@@ -106,10 +108,18 @@ RuleResult pfc_storm(const PortScope& at) {
   if (auto why = lacking(at, signals, "time paused")) return *why;
   std::vector<std::string> symptoms = pauses_between(at, at.thresholds.storm_share, 2);
   if (at.count(PauseStorms) > 0) {
-    symptoms.emplace_back("paused the network for so long that the NIC's watchdog acted: this host stopped receiving");
+    symptoms.emplace_back(
+        "paused the network for so long that the NIC's pause watchdog fired: this host stopped receiving");
   }
   if (symptoms.empty()) return {};
-  return from_symptoms(at, Severity::Critical, symptoms, at.changes(signals));
+  return from_symptoms(at, Severity::Critical, symptoms, at.changes(signals),
+                       at.count(PauseStorms) > 0 || pauses_network(at, at.thresholds.storm_share));
+}
+
+}  // namespace
+
+std::vector<Rule> congestion_rules() {
+  return {{FindingId::Congestion, congestion, Ports::Active}, {FindingId::PfcStorm, pfc_storm, Ports::Active}};
 }
 
 }  // namespace rdmatop::analysis

@@ -9,11 +9,11 @@
 namespace rdmatop::analysis {
 namespace {
 
-/// Bytes set a floor under the packets, for when those are not counted or their counter is stuck.
+/// The largest jumbo frame. Bytes divided by it give a minimum for packets that are not counted.
 constexpr double kLargestPacketBytes = 9216;
-/// A sibling with less of this port's traffic than this proves nothing by being clean.
+/// Our choice: another port is compared only if it has at least this share of this port's traffic.
 constexpr double kBusyShare = 0.25;
-/// A sibling with less of this port's ratio than this is clean.
+/// Our choice: another port counts as clean below this share of this port's ratio.
 constexpr double kCleanShare = 0.1;
 
 double mean_rate(const Trend& trend) {
@@ -46,18 +46,18 @@ std::string Excess::frequency(Side side) const {
   return fmt::format("1 for every {} packets {}", format_count(std::llround(1 / ratio())), way);
 }
 
-std::vector<std::string> Excess::comparison() const {
+std::vector<std::string> Excess::comparison(std::string_view suspect) const {
   if (busy_siblings == 0) return {};
   const std::string others = busy_siblings == 1 ? "other busy port" : fmt::format("{} other busy ports", busy_siblings);
-  if (affected_siblings == 0) return {fmt::format("not on the {}: suspect this port's own path or peer", others)};
+  if (affected_siblings == 0) return {fmt::format("not seen on the {}: suspect {}", others, suspect)};
   const std::string some = affected_siblings < busy_siblings ? fmt::format("{} of ", affected_siblings) : "";
-  return {fmt::format("also on {}the {}: suspect the fabric or a common peer", some, others)};
+  return {fmt::format("also seen on {}the {}: suspect the fabric or a common peer", some, others)};
 }
 
-std::optional<Excess> excess(const PortScope& at, Measure measure, double least_events, double least_ratio) {
+std::optional<Excess> excess(const PortScope& at, Measure measure, double min_events, double min_ratio) {
   Excess found{measure(at.activity)};
   const auto events = static_cast<double>(found.events);
-  if (found.events == 0 || events < least_events) return std::nullopt;
+  if (found.events == 0 || events < min_events) return std::nullopt;
   for (const PortRef& sibling : at.siblings()) {
     const EventCount other = measure(*sibling.activity);
     if (other.packets < std::max(1.0, kBusyShare * found.packets)) continue;
@@ -65,8 +65,8 @@ std::optional<Excess> excess(const PortScope& at, Measure measure, double least_
     if (other.ratio() >= kCleanShare * found.ratio()) ++found.affected_siblings;
   }
   const double factor = std::max(1.0, at.thresholds.sibling_factor);
-  const bool odd_one_out = found.busy_siblings >= 2 && found.affected_siblings == 0 && events >= least_events * factor;
-  return found.ratio() >= least_ratio / (odd_one_out ? factor : 1) ? std::optional(found) : std::nullopt;
+  const bool only_port = found.busy_siblings >= 2 && found.affected_siblings == 0 && events >= min_events * factor;
+  return found.ratio() >= min_ratio / (only_port ? factor : 1) ? std::optional(found) : std::nullopt;
 }
 
 }  // namespace rdmatop::analysis

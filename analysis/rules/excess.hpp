@@ -12,7 +12,7 @@ struct EventCount {
   std::uint64_t events = 0;
   double packets = 0;
 
-  /// With no traffic to excuse them, each event counts in full.
+  /// Without traffic, each event counts in full.
   double ratio() const { return static_cast<double>(events) / std::max(packets, 1.0); }
 };
 
@@ -27,12 +27,12 @@ struct Excess : EventCount {
   /// "1 for every 63 packets sent"
   std::string frequency(Side side) const;
   /// What the siblings say about where the fault lies. Nothing without busy ones.
-  std::vector<std::string> comparison() const;
+  std::vector<std::string> comparison(std::string_view suspect = "its own path or peer") const;
 };
 
 using Measure = EventCount (*)(const PortActivity&);
 
-/// Set when the port has at least `least_events` and `least_ratio`; a lower ratio will do where it is the odd one out.
-std::optional<Excess> excess(const PortScope& at, Measure measure, double least_events, double least_ratio);
+/// Set when the port has at least `min_events` and `min_ratio`; a lower ratio is enough where it is the only such port.
+std::optional<Excess> excess(const PortScope& at, Measure measure, double min_events, double min_ratio);
 
 }  // namespace rdmatop::analysis

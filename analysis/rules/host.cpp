@@ -9,9 +9,7 @@
 namespace rdmatop::analysis {
 namespace {
 
-constexpr std::string_view kReadKernelLog = "dmesg -T | grep -iE 'mlx|bnxt|irdma|ionic|efa|infiniband|pcie' | tail -30";
-
-/// What every ordinary user lacks is no alarm. What costs only one rule is listed as not checked by that rule.
+/// A permission that every ordinary user lacks is a note. One that affects a single rule is listed as not checked.
 std::optional<Severity> severity_of(BlindspotKind kind) {
   switch (kind) {
     case BlindspotKind::NoSysfs:
@@ -26,15 +24,17 @@ std::optional<Severity> severity_of(BlindspotKind kind) {
   return std::nullopt;
 }
 
-std::optional<Finding> blindspot_finding(const Host& host) {
+std::optional<Finding> blindspot_finding(const HostScope& at) {
+  const Host& host = at.host;
   const auto severity = [](const Blindspot& spot) { return severity_of(spot.kind); };
   const auto worst = std::ranges::max_element(host.blindspots, {}, severity);
   if (worst == host.blindspots.end() || !severity(*worst)) return std::nullopt;
-  Finding finding{.severity = *severity(*worst), .summary = printable(worst->what)};
+  Finding finding{
+      .severity = *severity(*worst), .summary = printable(worst->what), .causes = causes_at(at, "restricted")};
   for (const Blindspot& spot : host.blindspots) {
     finding.evidence.push_back(&spot == &*worst ? fmt::format("blind spot: {}", name_of(spot.kind))
                                                 : "also: " + printable(spot.what));
-    if (!spot.hint.empty()) finding.next.push_back("# " + printable(spot.hint));
+    if (!spot.hint.empty()) finding.evidence.push_back("to fix that: " + printable(spot.hint));
   }
   return finding;
 }
@@ -49,7 +49,7 @@ Finding stuck_device(const HostScope& at, const Device& device) {
       .evidence = {device.read_at == MonoTime{}
                        ? "its first read has not returned"
                        : fmt::format("it last answered {} ago", format_duration(snapshot.taken_at - device.read_at))},
-      .next = {std::string(kReadKernelLog)}};
+      .causes = causes_at(at, "adapter_failure", {{"pci", device.pci ? device.pci->address : ""}}, Confidence::Medium)};
   append(finding.evidence, kernel_evidence(at.host, device.name));
   return finding;
 }
@@ -57,19 +57,17 @@ Finding stuck_device(const HostScope& at, const Device& device) {
 Finding vanished_device(const HostScope& at, const VanishedDevice& device) {
   // A VF leaves whenever it is given to a container or a virtual machine.
   const bool handed_over = device.pci && device.pci->virtual_function;
-  Finding finding{.severity = handed_over ? Severity::Info : Severity::Critical,
-                  .device = device.name,
-                  .summary = fmt::format("{} has vanished{}", printable(device.name),
-                                         handed_over ? "; it is a VF, and may have been given to a container" : ""),
-                  .evidence = {"last seen at " + format_date_time(device.last_seen)},
-                  .next = {std::string(kReadKernelLog)}};
+  Finding finding{
+      .severity = handed_over ? Severity::Info : Severity::Critical,
+      .device = device.name,
+      .summary = fmt::format("{} has disappeared{}", printable(device.name),
+                             handed_over ? "; it is a VF, and may have been given to a container" : ""),
+      .evidence = {"last seen at " + format_date_time(device.last_seen)},
+      .causes = causes_at(at, "adapter_failure", {{"pci", device.pci ? device.pci->address : ""}}, Confidence::Medium)};
   append(finding.evidence, kernel_evidence(at.host, device.name));
-  if (device.pci)
-    finding.next.push_back(fmt::format("lspci -s {}  # is it still on the bus?", shell_quote(device.pci->address)));
+
   return finding;
 }
-
-}  // namespace
 
 RuleResult acs_enabled(const DeviceScope& at) {
   if (!at.device.pci) return {};
@@ -84,8 +82,7 @@ RuleResult acs_enabled(const DeviceScope& at) {
                       printable(at.device.name)),
       .evidence = {"redirecting bridges: " + printable(join(*bridges, ", ")),
                    gpus ? "a virtual machine needs ACS; bare metal does not" : "no GPU was found on this host"},
-      .next = {fmt::format("lspci -vvv -s {} | grep ACSCtl", shell_quote(bridges->front())),
-               "# on bare metal, turn ACS off in the BIOS"}};
+      .causes = causes_at(at, "acs_enabled", {{"bridge", bridges->front()}})};
 }
 
 RuleResult gpudirect_missing(const HostScope& at) {
@@ -98,9 +95,7 @@ RuleResult gpudirect_missing(const HostScope& at) {
                                         gpus.dma_buf ? "go" : "may go"),
                  .evidence = {fmt::format("{} NVIDIA and {} AMD GPUs, kernel {}", gpus.nvidia, gpus.amd,
                                           printable(at.host.kernel_release))},
-                 .next = {gpus.nvidia > 0 ? "modprobe nvidia_peermem"
-                                          : "# use a kernel with CONFIG_PCI_P2PDMA and CONFIG_DMABUF_MOVE_NOTIFY",
-                          "# with NCCL_DEBUG=INFO, a job's log says GDRDMA where it works"}};
+                 .causes = causes_at(at, "no_gpudirect", {{"nvidia", gpus.nvidia > 0 ? "yes" : ""}})};
 }
 
 RuleResult device_missing(const HostScope& at) {
@@ -117,13 +112,13 @@ RuleResult device_missing(const HostScope& at) {
        .summary = fmt::format("found {} of the {} expected", devices.size(),
                               count_of(*at.options.expected_devices, "RDMA device")),
        .evidence = {at.host.absence ? printable(at.host.absence->reason) : "present: " + join(present, ", ")},
-       .next = {"lspci | grep -iE 'infiniband|ethernet'  # is the card on the bus?", std::string(kReadKernelLog)}});
+       .causes = causes_at(at, "adapter_failure", {}, Confidence::Medium)});
   return result;
 }
 
 RuleResult limited_visibility(const HostScope& at) {
   RuleResult result;
-  if (auto finding = blindspot_finding(at.host)) result.findings.push_back(*std::move(finding));
+  if (auto finding = blindspot_finding(at)) result.findings.push_back(*std::move(finding));
   for (const Device& device : at.assessment.snapshot->devices) {
     if (device.stale) result.findings.push_back(stuck_device(at, device));
   }
@@ -135,6 +130,15 @@ RuleResult limited_visibility(const HostScope& at) {
   }
   result.unchecked = join(failures, "; ");
   return result;
+}
+
+}  // namespace
+
+std::vector<Rule> host_rules() {
+  return {{FindingId::AcsEnabled, acs_enabled},
+          {FindingId::GpudirectMissing, gpudirect_missing},
+          {FindingId::DeviceMissing, device_missing},
+          {FindingId::LimitedVisibility, limited_visibility}};
 }
 
 }  // namespace rdmatop::analysis

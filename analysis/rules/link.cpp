@@ -10,22 +10,7 @@ namespace rdmatop::analysis {
 namespace {
 
 /// A flapping link that has been down for less than this is still flapping.
-constexpr Duration kBounce = 3s;
-
-std::vector<std::string> inspect_link(const PortScope& at) {
-  std::vector<std::string> commands;
-  if (at.driver().connectx && at.device.pci) {
-    commands.push_back(fmt::format("mstlink -d {} -m -c  # the transceiver, the error rate and the NIC's own advice",
-                                   shell_quote(at.device.pci->address)));
-  }
-  if (at.port.link_layer == LinkLayer::InfiniBand) {
-    commands.push_back(fmt::format("ibstat {} {}", shell_quote(at.device.name), at.port.number));
-  } else {
-    commands.push_back("ethtool " + at.netdev_word());
-  }
-  commands.emplace_back("# then the cable, its transceivers and the switch port");
-  return commands;
-}
+constexpr Duration kMaxFlapDownTime = 3s;
 
 /// Why a port that is down is believed to have been in use.
 std::optional<std::string> sign_of_use(const PortScope& at) {
@@ -33,7 +18,7 @@ std::optional<std::string> sign_of_use(const PortScope& at) {
   if (port.link.down_for) return fmt::format("it went down {} ago", format_duration(*port.link.down_for));
   if (at.port.state != PortState::Down) return "the cable is in and the physical link is up";
   if (port[Signal::LinkDowns].total > 0U) {
-    return fmt::format("it has gone down {} in all", times(*port[Signal::LinkDowns].total));
+    return fmt::format("it has gone down {} since the driver was loaded", times(*port[Signal::LinkDowns].total));
   }
   for (const Signal traffic : {Signal::RxBytes, Signal::RxPackets, Signal::TxBytes, Signal::TxPackets}) {
     if (port[traffic].total > 0U) return "it has carried traffic";
@@ -79,8 +64,9 @@ std::optional<Degradation> slow_port(const PortScope& at) {
   for (const PortRef& other_port : at.same_model_ports())
     rates.push_back(other_port.activity->port->rate_bits_per_second.value_or(rate));
   if (const std::uint64_t usual = usual_value(rates); usual > rate) {
-    return Degradation{.what = fmt::format("runs at {} where like ports run at {}", text(rate), text(usual)),
-                       .evidence = evidence};
+    return Degradation{
+        .what = fmt::format("runs at {}, but other ports of this model run at {}", text(rate), text(usual)),
+        .evidence = evidence};
   }
   if (at.port.link_layer == LinkLayer::InfiniBand && at.port.width_and_speed.starts_with("1X")) {
     return Degradation{.what = "runs on a single lane", .evidence = evidence};
@@ -106,55 +92,54 @@ double pcie_bits_per_second(const PciFunction& pci) {
   return gigatransfers * 1e9 * coding * static_cast<double>(pci.width.value_or(0));
 }
 
-/// A card in a slot of an older generation is only noted while the slot carries all that the port can.
+/// A card in a slot of an older generation is only a note while the slot is faster than the port.
 std::optional<Degradation> slow_pcie(const PortScope& at) {
   if (!at.device.pci || pcie_bits_per_second(*at.device.pci) == 0) return std::nullopt;
   const PciFunction& pci = *at.device.pci;
-  if (pci.width >= pci.max_width && pci.gigatransfers >= pci.max_gigatransfers) return std::nullopt;
+  if (*pci.width >= pci.max_width.value_or(0) && *pci.gigatransfers >= pci.max_gigatransfers.value_or(0))
+    return std::nullopt;
   const double carries = pcie_bits_per_second(pci);
   const auto needs = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
-  const bool odd = std::ranges::any_of(at.same_model_ports(), [&](const PortRef& other_port) {
+  const bool slower_than_others = std::ranges::any_of(at.same_model_ports(), [&](const PortRef& other_port) {
     return other_port.device->pci && pcie_bits_per_second(*other_port.device->pci) > carries;
   });
   return Degradation{
-      .severity = odd || carries < needs ? Severity::Warning : Severity::Info,
-      .what = fmt::format("has a PCIe link of {:g} GT/s x{} where the card can do {:g} GT/s x{}", *pci.gigatransfers,
+      .severity = slower_than_others || carries < needs ? Severity::Warning : Severity::Info,
+      .what = fmt::format("has a PCIe link of {:g} GT/s x{}, but the card supports {:g} GT/s x{}", *pci.gigatransfers,
                           *pci.width, pci.max_gigatransfers.value_or(*pci.gigatransfers),
                           pci.max_width.value_or(*pci.width)),
-      .evidence = fmt::format("PCIe carries at most {}, and the port {}{}", format_bit_rate(carries),
-                              format_bit_rate(needs), odd ? "; like cards have a faster link" : "")};
+      .evidence =
+          fmt::format("PCIe carries at most {}, and the port {}{}", format_bit_rate(carries), format_bit_rate(needs),
+                      slower_than_others ? "; other cards of this model have a faster link" : "")};
 }
-
-}  // namespace
 
 RuleResult link_down(const PortScope& at) {
   if (at.port.state == PortState::Unknown) return Unchecked{"the port's state cannot be read"};
   const LinkHistory& link = at.activity.link;
-  if (at.port.active() || (link.ups > 0 && is_flapping(at) && link.down_for.value_or(0s) < kBounce)) return {};
+  if (at.port.active() || (link.ups > 0 && is_flapping(at) && link.down_for.value_or(0s) < kMaxFlapDownTime)) return {};
 
   Finding finding{
       .evidence = {fmt::format("state {}, physical state {}", name_of(at.port.state), name_of(at.port.physical_state))},
-      .next = inspect_link(at)};
+      .causes = causes_at(at, "link_fault")};
   if (const auto sign = sign_of_use(at)) {
     finding.severity = Severity::Critical;
-    finding.summary = fmt::format("{} has lost its link, and can neither send nor receive", at.name());
+    finding.summary = fmt::format("{} has lost its link", at.name());
     finding.evidence.push_back(*sign);
   } else if (const std::size_t up = counterparts_all_up(at); static_cast<double>(up) >= at.thresholds.cabled_siblings) {
     finding.severity = Severity::Warning;
-    finding.summary =
-        fmt::format("{} has never come up, though the same port of {} has", at.name(), count_of(up, "like card"));
+    finding.summary = fmt::format("{} has never come up, but the same port is up on {} of this model", at.name(),
+                                  count_of(up, "other card"));
   } else {
-    finding.summary = fmt::format("{} is down and shows no sign of use: probably never cabled", at.name());
-    finding.next = {
-        fmt::format("rdmatop doctor --exclude {}  # if the device is meant to be unused", shell_quote(at.device.name))};
+    finding.summary = fmt::format("{} is down and was never used: it is probably not cabled", at.name());
+    finding.causes = causes_at(at, "unused_port");
   }
   if (at.port.state != PortState::Down && at.port.link_layer == LinkLayer::InfiniBand) {
     finding.summary = fmt::format("{} has a link, but no subnet manager has made it active", at.name());
     finding.fabric_fault = true;
-    finding.next = {fmt::format("sminfo -C {} -P {}", shell_quote(at.device.name), at.port.number)};
+    finding.causes = causes_at(at, "no_subnet_manager");
   } else if (at.port.netdev && !at.port.netdev->admin_up.value_or(true)) {
     finding.evidence.push_back(fmt::format("its interface {} has been set down", printable(at.port.netdev->name)));
-    finding.next = {fmt::format("ip link set {} up", at.netdev_word())};
+    finding.causes = causes_at(at, "interface_down");
   }
   append(finding.evidence, kernel_evidence(at.host, at.device.name));
   return finding;
@@ -166,8 +151,7 @@ RuleResult link_flap(const PortScope& at) {
   Finding finding{.severity = downs >= 2 ? Severity::Critical : Severity::Warning,
                   .summary = fmt::format("{} is flapping: its link went down {}, and is {} now", at.name(),
                                          times(downs), at.port.active() ? "up" : "down"),
-                  .evidence = at.changes({Signal::LinkDowns, Signal::LinkRecoveries}),
-                  .next = inspect_link(at)};
+                  .evidence = at.changes({Signal::LinkDowns, Signal::LinkRecoveries})};
   if (at.port.netdev && at.port.netdev->carrier_down_count) {
     finding.evidence.push_back(fmt::format("carrier_down_count of {} is {}", printable(at.port.netdev->name),
                                            format_count(*at.port.netdev->carrier_down_count)));
@@ -187,34 +171,32 @@ RuleResult link_errors(const PortScope& at) {
   const std::uint64_t serious = at.count(LinkRecoveries) + at.count(IntegrityErrors);
   if (serious == 0 && (damaged == 0 || static_cast<double>(damaged) < at.thresholds.link_error_events)) return {};
 
-  const std::string_view what = serious > 0 ? "has a link that retrains or passes its error limit"
-                                : local > 0 ? "receives damaged data on its own link"
-                                            : "receives packets that were damaged somewhere on their path";
+  const std::string_view what = serious > 0 ? "has link retraining or integrity errors"
+                                : local > 0 ? "has physical errors on its own link"
+                                            : "receives packets with a bad ICRC, damaged somewhere on their path";
   Finding finding{
       .severity = Severity::Warning,
       .summary = fmt::format("{} {}: {}", at.name(), what, count_of(serious > 0 ? serious : damaged, "event")),
       .evidence = at.changes(signals),
-      .next = inspect_link(at)};
-  finding.fabric_fault = serious == 0 && local == 0;
+      .fabric_fault = serious == 0 && local == 0};
+  finding.causes =
+      finding.fabric_fault ? causes_at(at, "fabric_loss", {}, Confidence::Medium) : causes_at(at, "link_fault");
   append(finding.evidence, at.changes({FecCorrected}));
   return finding;
 }
 
 RuleResult link_degraded(const PortScope& at) {
   RuleResult result;
-  const auto report = [&](const std::optional<Degradation>& degradation, auto next) {
+  const auto report = [&](const std::optional<Degradation>& degradation, CauseList cause) {
     if (!degradation) return;
     result.findings.push_back({.severity = degradation->severity,
                                .summary = at.name() + " " + degradation->what,
                                .evidence = {degradation->evidence},
-                               .next = next(at)});
+                               .causes = causes_at(at, cause)});
   };
-  report(slow_port(at), inspect_link);
-  report(broken_bond(at), [](const PortScope& on) { return std::vector{"cat /proc/net/bonding/" + on.netdev_word()}; });
-  report(slow_pcie(at), [](const PortScope& on) {
-    return std::vector{fmt::format("lspci -vv -s {} | grep Lnk  # then reseat the card, or move it to a better slot",
-                                   shell_quote(on.device.pci->address))};
-  });
+  report(slow_port(at), "slow_link");
+  report(broken_bond(at), "bond_member_down");
+  report(slow_pcie(at), "slow_pcie");
   if (result.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
   return result;
 }
@@ -224,7 +206,7 @@ RuleResult counter_saturated(const PortScope& at) {
   for (const CounterTrend& each : at.activity.counters) {
     if (!each.trend.saturated) continue;
     stuck.push_back(each.counter->name);
-    evidence.push_back(fmt::format("{} is {}, the most that {} bits hold; it got there at some time in the past",
+    evidence.push_back(fmt::format("{} is {}, the maximum for {} bits; when it reached that is not known",
                                    each.counter->name, format_count(*each.counter->value), each.match.spec->bits));
   }
   if (stuck.empty()) return {};
@@ -234,6 +216,16 @@ RuleResult counter_saturated(const PortScope& at) {
       .evidence = std::move(evidence),
       .next = {fmt::format("perfquery -R -C {} -P {}  # resets the port's counters, for every other monitor too",
                            shell_quote(at.device.name), at.port.number)}};
+}
+
+}  // namespace
+
+std::vector<Rule> link_rules() {
+  return {{FindingId::LinkDown, link_down},
+          {FindingId::LinkFlap, link_flap},
+          {FindingId::LinkErrors, link_errors},
+          {FindingId::LinkDegraded, link_degraded, Ports::Active},
+          {FindingId::CounterSaturated, counter_saturated}};
 }
 
 }  // namespace rdmatop::analysis

@@ -27,13 +27,25 @@ void add_changes(std::vector<std::string>& lines, const std::vector<CounterTrend
 
 }  // namespace
 
-std::string DeviceScope::rdmatop(std::string_view command) const {
-  return fmt::format("rdmatop {} --device {}", command, shell_quote(device.name));
+StepContext DeviceScope::steps() const {
+  StepContext context{.here = {{"device", device.name},
+                               {"pci", device.pci ? device.pci->address : ""},
+                               {"connectx", driver().connectx ? "yes" : ""}}};
+  if (!device.ports.empty()) context.link_layer = device.ports.front().link_layer;
+  return context;
 }
 
 std::string PortScope::name() const { return port_name(device, port); }
 
-std::string PortScope::netdev_word() const { return port.netdev ? shell_quote(port.netdev->name) : "INTERFACE"; }
+StepContext PortScope::steps() const {
+  StepContext context = DeviceScope::steps();
+  context.here["port"] = std::to_string(port.number);
+  context.here["netdev"] = port.netdev ? port.netdev->name : "INTERFACE";
+  // A port's counters do not say who its peer is.
+  context.peer = {{"host", "PEER"}};
+  context.link_layer = port.link_layer;
+  return context;
+}
 
 std::vector<PortRef> PortScope::siblings() const {
   std::vector<PortRef> found;

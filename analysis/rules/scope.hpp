@@ -2,11 +2,13 @@
 
 #include <initializer_list>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "analysis/analyzer.hpp"
 #include "analysis/limits.hpp"
 #include "catalog/drivers.hpp"
+#include "catalog/next_steps.hpp"
 
 /// What a rule is given, what it gives back, and the phrases that rules share.
 namespace rdmatop::analysis {
@@ -16,6 +18,9 @@ struct HostScope {
   const Host& host;
   const AnalyzerOptions& options;
   const Thresholds& thresholds;
+
+  /// What the suggested commands may refer to.
+  StepContext steps() const { return {}; }
 };
 
 struct DeviceScope : HostScope {
@@ -23,8 +28,7 @@ struct DeviceScope : HostScope {
   const Device& device;
 
   const DriverTraits& driver() const { return traits_of(device.driver); }
-  /// "rdmatop COMMAND --device NAME"
-  std::string rdmatop(std::string_view command) const;
+  StepContext steps() const;
 };
 
 struct PortRef {
@@ -46,15 +50,25 @@ struct PortScope : DeviceScope {
   std::vector<PortRef> same_model_ports() const;
   /// "packet_seq_err +207 in 5 s" for each counter of these signals that rose.
   std::vector<std::string> changes(std::initializer_list<Signal> signals) const;
-  /// The interface's name as a shell word.
-  std::string netdev_word() const;
+  StepContext steps() const;
 };
+
+/// For a rule that narrows its finding's causes, or knows more values for their commands.
+template <class Scope>
+std::vector<LikelyCause> causes_at(const Scope& at, CauseList causes, StepValues values = {},
+                                   Confidence if_sole = Confidence::High) {
+  StepContext context = at.steps();
+  values.merge(context.here);
+  context.here = std::move(values);
+  return likely_causes(causes, context, "", if_sole);
+}
 
 struct Unchecked {
   std::string reason;
 };
 
-/// A rule's answer: nothing wrong, findings, or that it cannot tell. The id and the place are filled in for it.
+/// A rule's answer: nothing wrong, findings, or that it cannot tell. Its id, its place and, unless it
+/// gives them, its causes are filled in for it.
 struct RuleResult {
   RuleResult() = default;
   RuleResult(Finding finding) { findings.push_back(std::move(finding)); }
@@ -62,6 +76,16 @@ struct RuleResult {
 
   std::vector<Finding> findings;
   std::string unchecked;
+};
+
+/// Some rules skip a port that is down, where they would only repeat that it is.
+enum class Ports { All, Active };
+
+struct Rule {
+  FindingId id;
+  std::variant<RuleResult (*)(const HostScope&), RuleResult (*)(const DeviceScope&), RuleResult (*)(const PortScope&)>
+      apply;
+  Ports ports = Ports::All;
 };
 
 /// Why none of `signals` can be judged, if so. `what` names them for people.
@@ -76,7 +100,7 @@ std::string owner_and_job(const Owner& owner);
 std::string times(std::uint64_t count);
 /// The last few lines of the kernel log about a device, with their times.
 std::vector<std::string> kernel_evidence(const Host& host, std::string_view device);
-/// The value that most have; of a tie, the highest. `values` must not be empty.
+/// The most common value; in a tie, the highest. `values` must not be empty.
 std::uint64_t usual_value(const std::vector<std::uint64_t>& values);
 void append(std::vector<std::string>& lines, std::vector<std::string> more);
 

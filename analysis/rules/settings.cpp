@@ -49,7 +49,7 @@ std::vector<std::string> describe_gids(const std::vector<GidEntry>& gids) {
   return lines;
 }
 
-/// Where a job's packets land, and why.
+/// The priority of a job's packets, and why.
 struct JobPriority {
   int priority = 0;
   bool chosen = false;  ///< Someone asked for this class. Otherwise it is the default, which the job may not be using.
@@ -97,8 +97,6 @@ bool is_on_or_off(const Device& device) {
                             device.routing->adaptive_routing == AdaptiveRouting::Off);
 }
 
-}  // namespace
-
 RuleResult mtu_mismatch(const PortScope& at) {
   const auto own = rdma_mtu(at.device, at.port);
   if (!own) return Unchecked{"the MTU cannot be read"};
@@ -108,7 +106,7 @@ RuleResult mtu_mismatch(const PortScope& at) {
     const Port& other = *other_port.activity->port;
     return !rdma_mtu(other_port) || other.rate_bits_per_second != at.port.rate_bits_per_second;
   });
-  if (same_model_ports.empty()) return Unchecked{"no like port to compare with"};
+  if (same_model_ports.empty()) return Unchecked{"no other port of this model and speed to compare with"};
   std::vector<std::uint64_t> mtus{*own};
   for (const PortRef& other_port : same_model_ports) mtus.push_back(*rdma_mtu(other_port));
   const std::uint64_t usual = usual_value(mtus);
@@ -117,16 +115,14 @@ RuleResult mtu_mismatch(const PortScope& at) {
   const PortRef& model =
       *std::ranges::find(same_model_ports, usual, [](const PortRef& other_port) { return *rdma_mtu(other_port); });
   const Port& model_port = *model.activity->port;
+  const std::string usual_mtu =
+      at.port.netdev && model_port.netdev && model_port.netdev->mtu ? std::to_string(*model_port.netdev->mtu) : "";
   return Finding{
       .severity = Severity::Warning,
-      .summary =
-          fmt::format("{} has RDMA MTU {} where like ports have {}: packets too large for the smaller are dropped",
-                      at.name(), *own, usual),
+      .summary = fmt::format("{} has RDMA MTU {}, but other ports of this model have {}: large packets can be dropped",
+                             at.name(), *own, usual),
       .evidence = {describe_mtu(at.device, at.port), describe_mtu(*model.device, model_port)},
-      .next = {at.port.netdev && model_port.netdev && model_port.netdev->mtu
-                   ? fmt::format("ip link set {} mtu {}  # if both are on one fabric", at.netdev_word(),
-                                 *model_port.netdev->mtu)
-                   : fmt::format("ibv_devinfo -d {}  # then the switch port's MTU", shell_quote(at.device.name))}};
+      .causes = causes_at(at, "mtu_mismatch", {{"usual_mtu", usual_mtu}})};
 }
 
 RuleResult gid_unusable(const PortScope& at) {
@@ -146,7 +142,7 @@ RuleResult gid_unusable(const PortScope& at) {
         .severity = spare ? Severity::Info : Severity::Warning,
         .summary = fmt::format("{} has no routable RoCE v2 GID, so peers cannot reach it by an IP address", at.name()),
         .evidence = describe_gids(gids),
-        .next = {fmt::format("ip address show {}  # a GID is made for each address", at.netdev_word())}};
+        .causes = causes_at(at, "no_ip_address")};
   }
   RuleResult result;
   for (const Owner& owner : at.device.owners) {
@@ -157,11 +153,10 @@ RuleResult gid_unusable(const PortScope& at) {
     result.findings.push_back(
         {.severity = Severity::Warning,
          .pid = owner.pid(),
-         .summary = fmt::format("{} has NCCL_IB_GID_INDEX={}, which on {} is no routable RoCE v2 GID",
+         .summary = fmt::format("{} has NCCL_IB_GID_INDEX={}, which on {} is not a routable RoCE v2 GID",
                                 owner_and_job(owner), *index, at.name()),
          .evidence = describe_gids(gids),
-         .next = {fmt::format("export NCCL_IB_GID_INDEX={}  # or unset it: NCCL 2.21.5 and later choose well",
-                              routable->index)}});
+         .causes = causes_at(at, "wrong_gid", {{"good_gid_index", std::to_string(routable->index)}})});
   }
   return result;
 }
@@ -186,9 +181,7 @@ RuleResult qos_mismatch(const PortScope& at) {
                                 lands->chosen ? "sends" : "may be sending", lands->priority, at.name(), missing),
          .evidence = {lands->why, describe_mask("PFC", qos.pfc_mask),
                       describe_mask("ECN as sender", qos.ecn_sender_mask),
-                      describe_mask("ECN as receiver", qos.ecn_receiver_mask)},
-         .next = {fmt::format("dcb app show dev {} dscp-prio  # NCCL_IB_TC is 4 times a DSCP value", at.netdev_word()),
-                  fmt::format("dcb pfc show dev {}", at.netdev_word())}});
+                      describe_mask("ECN as receiver", qos.ecn_receiver_mask)}});
   };
   if (qos.forced_traffic_class && !qos.dscp_priority.empty()) {
     judge(Owner{.kind = OwnerKind::Unknown}, "every job");
@@ -219,16 +212,25 @@ RuleResult ar_mismatch(const DeviceScope& at) {
   for (const Device& other : at.assessment.snapshot->devices) {
     if (is_on_or_off(other)) (other.routing->adaptive_routing == own ? alike : unlike).push_back(printable(other.name));
   }
-  // Of a tie, those that are off are named: off is what a reset leaves behind.
+  // In a tie, those that are off are named, since a reset turns it off.
   if (unlike.size() < alike.size() + (own == AdaptiveRouting::On ? 1 : 0)) return {};
   const std::string_view usual = own == AdaptiveRouting::On ? "off" : "on";
   return Finding{
       .severity = Severity::Warning,
-      .summary = fmt::format("{} has adaptive routing {} where {} it {}", printable(at.device.name), name_of(own),
+      .summary = fmt::format("{} has adaptive routing {}, but {} it {}", printable(at.device.name), name_of(own),
                              count_of(unlike.size(), "other NIC has", "other NICs have"), usual),
       .evidence = {fmt::format("{}: {}", name_of(own), join(alike, ", ")),
                    fmt::format("{}: {}", usual, join(unlike, ", "))},
-      .next = {"rdmatop ar show", at.rdmatop(fmt::format("ar {}", usual)) + " --dry-run"}};
+      .causes = causes_at(at, "ar_mismatch", {{"on_or_off", std::string(usual)}})};
+}
+
+}  // namespace
+
+std::vector<Rule> settings_rules() {
+  return {{FindingId::MtuMismatch, mtu_mismatch, Ports::Active},
+          {FindingId::GidUnusable, gid_unusable, Ports::Active},
+          {FindingId::QosMismatch, qos_mismatch, Ports::Active},
+          {FindingId::ArMismatch, ar_mismatch}};
 }
 
 }  // namespace rdmatop::analysis

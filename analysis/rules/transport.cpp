@@ -9,15 +9,16 @@
 namespace rdmatop::analysis {
 namespace {
 
-/// A QP that dies has timed out on each of its 7 retries, and on mlx5 about 8 times early.
+// These five are our choices, from the Soft-RoCE lab and the drivers' sources. No real fabric has tested them.
+/// A failed QP has timed out on its first try and each of its 7 retries; twice that allows for mlx5's early resends.
 constexpr std::uint64_t kTimeoutsOfOneFailure = 16;
-/// Loss ends in a timeout when it takes the last packet in flight, and an RNR NAK spoils the packets behind it. Up to
-/// this many such echoes for each event are put down to the event.
+/// A lost last packet also causes a timeout, and an RNR NAK also causes gaps. Up to this many are put down to each.
 constexpr std::uint64_t kFollowOnPerEvent = 4;
-/// This many times software_timeout_ratio is more than even a starved host's timer makes by itself.
+/// Soft-RoCE's timer does not reach this many times software_timeout_ratio by itself, even when short of CPU.
 constexpr double kBeyondTimerNoise = 20;
-/// Over less time than this, the timer's noise can pass for a fault by chance.
+/// In less time than this, Soft-RoCE's timer can look like a fault by chance.
 constexpr Duration kMinSendingTime = 2s;
+/// Just under one sample at the default interval.
 constexpr Duration kMinSilence = 900ms;
 
 std::uint64_t recent(const PortActivity& port, Signal signal) { return port[signal].recent.value_or(0); }
@@ -38,7 +39,7 @@ EventCount packets_resent(const PortActivity& port) {
   return count_events(port, Side::Sender, {Signal::Retransmits});
 }
 
-/// Drops are counted for the whole port, so those of a nearly idle one are other protocols' business.
+/// Drops are counted for the whole port, so on a nearly idle one they belong to other protocols.
 EventCount drops(const PortActivity& port, Side side, Signal signal) {
   constexpr double kFewestPackets = 1000;
   const EventCount dropped = count_events(port, side, {signal});
@@ -68,19 +69,19 @@ EventCount rnr_sent(const PortActivity& port) { return count_events(port, Side::
 
 struct LossSign {
   Measure measure;
-  double Thresholds::* least_ratio;
+  double Thresholds::* min_ratio;
   Side side;
   bool may_be_reordering;
   std::string_view what, unit;
 };
 
 constexpr std::array kLossSigns{
-    LossSign{naks_received, &Thresholds::loss_ratio, Side::Sender, true,
-             "sends packets that are lost or reordered on their way to a peer", "sequence NAK"},
+    LossSign{naks_received, &Thresholds::loss_ratio, Side::Sender, true, "sends packets that are lost or reordered",
+             "sequence NAK"},
     LossSign{gaps_seen, &Thresholds::loss_ratio, Side::Receiver, true,
-             "receives packets with gaps, lost or reordered on their way here", "gap"},
+             "receives packets with gaps, from loss or reordering", "gap"},
     LossSign{packets_resent, &Thresholds::resend_ratio, Side::Sender, true,
-             "has to send packets again, lost or late on their way to a peer", "retransmission"},
+             "retransmits packets that were lost or late", "retransmission"},
     LossSign{drops_on_arrival, &Thresholds::loss_ratio, Side::Receiver, false, "drops packets that it receives",
              "drop"},
     LossSign{drops_on_leaving, &Thresholds::loss_ratio, Side::Sender, false, "drops packets that it should send",
@@ -96,16 +97,10 @@ std::string reordering_note(const Device& device) {
   return "one port's counters cannot tell loss from reordering; the switches' drop counters can";
 }
 
-std::string probe_the_peer(const PortScope& at) {
-  return at.rdmatop("probe") + " --peer PEER  # with 'rdmatop probe listen' running there";
-}
-
-constexpr std::string_view kAskThePeer = "ssh PEER rdmatop doctor  # the other end of the connection";
-
 /// A link that dropped explains the loss and the timeouts around it.
 bool link_dropped(const PortScope& at) { return at.activity.link.downs + at.activity.link.ups > 0; }
 
-/// Soft-RoCE's timer is not put back by progress, so it fires whenever it happens to find a packet in flight.
+/// Soft-RoCE's timer is not restarted by ACKs, so it fires whenever it finds a packet in flight.
 bool is_timer_noise(const PortScope& at, const EventCount& found) {
   const double sending = to_seconds(std::max(at.activity[Signal::TxPackets].moving_span, kMinSendingTime));
   if (found.ratio() >= kBeyondTimerNoise * at.thresholds.software_timeout_ratio) return false;
@@ -113,7 +108,7 @@ bool is_timer_noise(const PortScope& at, const EventCount& found) {
          static_cast<double>(found.events) < at.thresholds.software_timeout_rate * sending;
 }
 
-/// Still sending, and nothing has come in for the whole window, or for a second or more of it.
+/// Still sending, but nothing was received in the whole window or in its last second.
 bool receives_nothing(const PortActivity& port) {
   const Trend &sent = port[Signal::TxPackets], &received = port[Signal::RxPackets];
   if (sent.recent.value_or(0) == 0) return false;
@@ -125,16 +120,11 @@ RuleResult duplicates_at_receiver(const PortScope& at) {
   if (at.driver().software) return {};
   const auto found = excess(at, duplicates_seen, at.thresholds.loss_events, at.thresholds.resend_ratio);
   if (!found) return {};
-  return Finding{
-      .severity = Severity::Warning,
-      .summary = fmt::format("{} receives requests twice, so its acknowledgements reach the sender late or "
-                             "never: {}, {}",
-                             at.name(), count_of(found->events, "duplicate"), found->frequency(Side::Receiver)),
-      .evidence = at.changes({Signal::Duplicates}),
-      .next = {std::string(kAskThePeer), probe_the_peer(at)}};
+  return Finding{.severity = Severity::Warning,
+                 .summary = fmt::format("{} receives requests twice, so its ACKs are late or lost: {}, {}", at.name(),
+                                        count_of(found->events, "duplicate"), found->frequency(Side::Receiver)),
+                 .evidence = at.changes({Signal::Duplicates})};
 }
-
-}  // namespace
 
 RuleResult packet_loss(const PortScope& at) {
   using enum Signal;
@@ -143,8 +133,9 @@ RuleResult packet_loss(const PortScope& at) {
   if (link_dropped(at)) return {};
   Finding finding{.severity = Severity::Warning};
   std::vector<std::string> notes;
+  bool may_be_reordering = false;
   for (const LossSign& sign : kLossSigns) {
-    const auto found = excess(at, sign.measure, at.thresholds.loss_events, at.thresholds.*sign.least_ratio);
+    const auto found = excess(at, sign.measure, at.thresholds.loss_events, at.thresholds.*sign.min_ratio);
     if (!found) continue;
     if (found->ratio() >= at.thresholds.loss_critical_ratio) finding.severity = Severity::Critical;
     const std::string text =
@@ -155,16 +146,14 @@ RuleResult packet_loss(const PortScope& at) {
     }
     finding.summary = fmt::format("{} {}", at.name(), text);
     notes = found->comparison();
-    if (sign.may_be_reordering) notes.push_back(reordering_note(at.device));
+    may_be_reordering = sign.may_be_reordering;
+    if (may_be_reordering) notes.push_back(reordering_note(at.device));
   }
   if (finding.summary.empty()) return {};
   finding.evidence = at.changes(signals);
   append(finding.evidence, at.changes({AckTimeouts}));
   append(finding.evidence, std::move(notes));
-  finding.next = {std::string(kAskThePeer), probe_the_peer(at)};
-  if (at.driver().connectx && !at.device.routing) {
-    finding.next.push_back(at.rdmatop("ar show") + "  # adaptive routing reorders packets");
-  }
+  if (!may_be_reordering) finding.causes = causes_at(at, "slow_receiver fabric_congestion");
   return finding;
 }
 
@@ -173,10 +162,10 @@ RuleResult ack_timeout(const PortScope& at) {
   const bool derivable = at.activity[SequenceNaks].total.has_value();
   if (auto why = lacking(at, {AckTimeouts, derivable ? Retransmits : AckTimeouts}, "timeouts")) return *why;
   if (link_dropped(at)) return {};
-  // The traffic from before a black hole does not excuse it.
+  // Once nothing comes back, earlier traffic in the window must not lower the ratio.
   const bool silent = receives_nothing(at.activity);
   const bool fell_silent = silent && at.count(RxPackets) > 0;
-  // On mlx5 each real timeout stalls a QP for seconds, which no traffic on other QPs makes up for.
+  // On mlx5 each real timeout stalls a QP for seconds, however much other QPs send.
   const bool adaptive = at.driver().adaptive_retransmission;
   const bool stalls = adaptive && static_cast<double>(at.count(AckTimeouts)) >= at.thresholds.stall_events;
   const auto found =
@@ -193,17 +182,17 @@ RuleResult ack_timeout(const PortScope& at) {
   if (excess(at, rnr_received, at.thresholds.rnr_events, at.thresholds.rnr_ratio)) explained += at.count(RnrNaks);
   if (found->events <= explained) return {};
 
-  const std::string_view what = silent ? "sends and gets nothing back: the peer is gone or the path drops everything"
-                                       : "waits in vain for acknowledgements of what it sends";
+  const double seconds =
+      to_seconds(std::max(at.activity[AckTimeouts].recent_span, at.activity[Retransmits].recent_span));
   Finding finding{.severity = silent ? Severity::Critical : Severity::Warning,
-                  .summary = fmt::format("{} {}: {}, {}", at.name(), what, count_of(found->events, "timeout"),
-                                         found->frequency(Side::Sender)),
-                  .evidence = at.changes({AckTimeouts, Retransmits, SequenceNaks}),
-                  .next = {std::string(kAskThePeer), probe_the_peer(at)}};
+                  .summary = fmt::format("ACK timeouts on {}: {}/s, {}{}", at.name(),
+                                         format_si(static_cast<double>(found->events) / seconds),
+                                         found->frequency(Side::Sender), silent ? "; nothing comes back" : ""),
+                  .evidence = at.changes({AckTimeouts, Retransmits, SequenceNaks})};
   append(finding.evidence, found->comparison());
   finding.evidence.emplace_back(
-      silent ? "no packet is arriving; a smaller MTU on the path would also do this"
-             : "duplicates at the peer would mean that acknowledgements are lost; none, that the data never arrives");
+      silent ? "the peer is gone, the path drops everything, or the path has a smaller MTU"
+             : "if the peer counts duplicates, the ACKs are lost; if it counts none, the data is lost");
   return finding;
 }
 
@@ -215,11 +204,10 @@ RuleResult retry_exceeded(const PortScope& at) {
   const bool fatal = at.driver().retries_exceeded_fails_qp;
   return Finding{
       .severity = fatal ? Severity::Critical : Severity::Warning,
-      .summary = fatal ? fmt::format("{} gave up sending to a peer that answered no retry, {} (completion status 12)",
+      .summary = fatal ? fmt::format("retries exhausted on {}, {}: a peer did not answer (completion status 12)",
                                      at.name(), times(failures))
                        : fmt::format("{} found a peer unresponsive, {}", at.name(), times(failures)),
-      .evidence = at.changes({Signal::RetriesExceeded, Signal::AckTimeouts, Signal::Retransmits, Signal::LinkDowns}),
-      .next = {"rdmatop triage JOB_LOG  # names the peer", std::string(kAskThePeer)}};
+      .evidence = at.changes({Signal::RetriesExceeded, Signal::AckTimeouts, Signal::Retransmits, Signal::LinkDowns})};
 }
 
 RuleResult receiver_not_ready(const PortScope& at) {
@@ -231,21 +219,29 @@ RuleResult receiver_not_ready(const PortScope& at) {
   if (!here && !there && failures == 0) return {};
 
   Finding finding{.severity = failures > 0 ? Severity::Critical : Severity::Warning,
-                  .evidence = at.changes({RnrRetriesExceeded, RnrNaks, NoReceiveBuffer}),
-                  .next = {"ssh PEER rdmatop doctor  # the stalled process is at the receiving end"}};
+                  .evidence = at.changes({RnrRetriesExceeded, RnrNaks, NoReceiveBuffer})};
   if (failures > 0) {
-    finding.summary = fmt::format("{} gave up sending to a peer that posted no receive, {} (completion status 13)",
+    finding.summary = fmt::format("RNR retries exhausted on {}, {}: a peer posted no receive (completion status 13)",
                                   at.name(), times(failures));
   } else if (here) {
-    finding.summary = fmt::format("{} receives messages for which a process here has posted no receive: {}, {}",
-                                  at.name(), times(here->events), here->frequency(Side::Receiver));
-    finding.next = {at.rdmatop("snapshot") + "  # lists the processes; see which is stalled or short of CPU"};
+    finding.summary = fmt::format("a process on {} has no receive posted when messages arrive: {}, {}", at.name(),
+                                  times(here->events), here->frequency(Side::Receiver));
+
   } else {
     finding.summary = fmt::format("{} sends to a peer that has posted no receive: {}, {}", at.name(),
                                   count_of(there->events, "RNR NAK"), there->frequency(Side::Sender));
   }
   finding.evidence.emplace_back("the receiving application is behind; the network is not at fault");
   return finding;
+}
+
+}  // namespace
+
+std::vector<Rule> transport_rules() {
+  return {{FindingId::PacketLoss, packet_loss, Ports::Active},
+          {FindingId::AckTimeout, ack_timeout, Ports::Active},
+          {FindingId::RetryExceeded, retry_exceeded},
+          {FindingId::ReceiverNotReady, receiver_not_ready, Ports::Active}};
 }
 
 }  // namespace rdmatop::analysis

@@ -22,13 +22,15 @@ Result<Outcome> run_explain(const CommonOptions& common, const ExplainOptions& o
 
 Command explain_command() {
   Command command{.name = "explain",
-                  .summary = "Say what a status, vendor error, counter or finding means",
+                  .summary = "Say what a status, vendor error, counter, finding or other id means, and what to do",
                   .notes =
                       "Examples:\n"
                       "  rdmatop explain 12                      a completion status; or IBV_WC_RETRY_EXC_ERR\n"
                       "  rdmatop explain 0x81                    a vendor error; or 129\n"
                       "  rdmatop explain local_ack_timeout_err   a counter\n"
                       "  rdmatop explain qp_exhaustion           a finding\n"
+                      "  rdmatop explain total_loss              a failure of a probe\n"
+                      "  rdmatop explain link_fault              a cause\n"
                       "  rdmatop explain port error              an asynchronous event",
                   .common = {Common::Json}};
   auto& options = command.runs(run_explain);

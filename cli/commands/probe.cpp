@@ -45,7 +45,7 @@ Result<probes::ProbeOptions> probe_options_from(const CommonOptions& common, con
   options.far_devices = flags.peer ? flags.peer_devices : flags.to;
   options.nccl = TRY(flags.nccl.read());
   if (flags.peer) {
-    options.peer.emplace().address = TRY(probes::parse_address(*flags.peer, probes::kDefaultProbePort));
+    options.peer.emplace().address = TRY(probes::parse_address(*flags.peer, kDefaultProbePort));
     options.peer->token = TRY(read_probe_token(flags.token_file));
     options.peer->wait = flags.wait.value_or(Duration{});
   }

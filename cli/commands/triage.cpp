@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
@@ -22,17 +23,20 @@ struct TriageFlags {
   std::vector<std::string> paths;
   std::optional<std::string> hosts, prometheus, at;
   bool markdown = false;
+  analysis::AnalyzerOptions analysis;
 };
 
 Result<triage::TriageOptions> triage_options(const CommonOptions& common, const TriageFlags& flags) {
-  triage::TriageOptions options;
+  triage::TriageOptions options{.thresholds = flags.analysis.thresholds};
   if (flags.at) options.at = TRY(triage::parse_wall_time(*flags.at));
   if (flags.hosts) TRY(triage::read_hosts_file(*flags.hosts, options.addresses));
   if (flags.prometheus) options.sources.push_back(TRY(fleet::prometheus_evidence(*flags.prometheus)));
   if (common.replay) {
-    options.sources.push_back(diagnosis::recorded_evidence([&common](const std::optional<TimeWindow>& window) {
-      return open_replay(common, window ? collector::TimeRange{window->from, window->to} : collector::TimeRange{});
-    }));
+    options.sources.push_back(diagnosis::recorded_evidence(
+        [&common](const std::optional<TimeWindow>& window) {
+          return open_replay(common, window ? collector::TimeRange{window->from, window->to} : collector::TimeRange{});
+        },
+        flags.analysis));
   }
   return options;
 }
@@ -85,6 +89,7 @@ Command triage_command() {
   command.option("--prometheus", "URL", flags.prometheus, "Check the suspects against rdmatop's metrics there");
   command.option("--at", "TIME", flags.at,
                  "When the job failed, such as \"2026-03-01 02:14:07\", if the logs do not say");
+  add_analysis_options(command, flags.analysis);
   command.flag("--markdown", flags.markdown, "Print Markdown for a ticket");
   return command;
 }

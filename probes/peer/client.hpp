@@ -5,13 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "catalog/next_steps.hpp"
 #include "core/result.hpp"
 #include "os/tcp.hpp"
 #include "probes/protocol/channel.hpp"
 
 namespace rdmatop::probes {
-
-inline constexpr std::uint16_t kDefaultProbePort = 18520;
 
 /// HOST:PORT or [IPV6]:PORT. With a default port, also HOST or IPV6 alone.
 Result<Address> parse_address(std::string_view text, std::optional<std::uint16_t> default_port);

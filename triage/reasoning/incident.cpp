@@ -78,6 +78,16 @@ LogEvents Incident::log_events(std::initializer_list<Role> roles) const {
   return all;
 }
 
+EventEffect Incident::worst_event_on(std::string_view host) const {
+  EventEffect worst = EventEffect::Addressing;
+  for (const LogEvent& each : log_events({Role::Async, Role::Kernel})) {
+    const EventInfo* event = find_event(each.facts().event.value_or(-1));
+    if (each.host != host || event == nullptr || !breaks_port(event->effect)) continue;
+    if (worst != EventEffect::Adapter) worst = event->effect;
+  }
+  return worst;
+}
+
 Citation Incident::cite(const LogEvent& log_event) const {
   return {logs_.inputs[log_event.group->place.file].path, log_event.group->place.line};
 }
@@ -105,11 +115,11 @@ LogEvents Incident::recent_kernel_events() const {
 
 LogEvents Incident::events_that_count() const {
   LogEvents events = log_events({Role::Async});
-  // Unused ports are down in every kernel log, so it has the last word only where no process reports on the fabric.
+  // Unused ports are down in every kernel log, so it counts only where no process reports an RDMA error.
   if (events.empty() && logs_.count(Role::Flush) == 0) events = recent_kernel_events();
   const auto can_end_a_job = [](const LogEvent& each) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
-    return each.facts().role == Role::Async && (event == nullptr || event->effect >= EventEffect::Queue);
+    return each.facts().role == Role::Async && (event == nullptr || breaks_qps(event->effect));
   };
   const bool other_cause = logs_.count(Role::ProcessError) + logs_.count(Role::Disagreement) > 0;
   return other_cause && std::none_of(events.begin(), events.end(), can_end_a_job) ? LogEvents() : events;

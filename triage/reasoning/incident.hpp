@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/verbs_codes.hpp"
 #include "triage/log_summary.hpp"
 #include "triage/reasoning/host_map.hpp"
 
@@ -49,6 +50,8 @@ class Incident {
   /// Only where there is a primary error.
   const LogEvent& first() const { return first_; }
   FailureClass failure() const { return primary_.empty() ? FailureClass::NotRdma : first_.facts().failure; }
+  /// For a host that had an event: an adapter failure, else a lost link, else a change of address.
+  EventEffect worst_event_on(std::string_view host) const;
   Citation cite(const LogEvent& log_event) const;
 
  private:

@@ -43,7 +43,7 @@ struct SettingRule {
 
 constexpr SettingRule kSettingRules[] = {
     {"NCCL_IB_RETRY_CNT", 8, UINT64_MAX, "is invalid: the field holds 0 to 7"},
-    {"NCCL_IB_RETRY_CNT", 0, 3, "gives up after few losses; the default is 7"},
+    {"NCCL_IB_RETRY_CNT", 0, 3, "fails the QP after few losses; the default is 7"},
     {"NCCL_IB_TIMEOUT", 32, UINT64_MAX, "is invalid: it is an exponent from 0 to 31, not a time"},
     {"NCCL_IB_TIMEOUT", 0, 0, "switches the timeout off: a dead peer hangs the job instead of failing it"},
     {"NCCL_IB_TIMEOUT", 1, 15, "is short for a large fabric; current NCCL defaults to 20"},
@@ -137,7 +137,7 @@ std::optional<Onset> find_onset(const Incident& incident) {
   if (timeout == 0U) return {};
   std::uint64_t shortest = 14;
   std::uint64_t longest = 20;
-  std::string basis = "the usual defaults for the timeout, 14 to 20";
+  std::string basis = "a default timeout between 14 and 20";
   if (timeout && *timeout <= kLongestTimeout) {
     shortest = longest = *timeout;
     basis = fmt::format("NCCL_IB_TIMEOUT={}", *timeout);
@@ -149,7 +149,7 @@ std::optional<Onset> find_onset(const Incident& incident) {
       std::clamp<std::uint64_t>(numeric_setting(logs, "NCCL_IB_RETRY_CNT").value_or(kMaxRetries), 1, kMaxRetries));
   // mlx5 firmware raises the exponent to at least 16, and by default waits twice the nominal time.
   return Onset{ack_timeout(shortest) * retries, ack_timeout(std::max<std::uint64_t>(longest, 16)) * 2 * retries,
-               fmt::format("{} and {}", basis, count_of(static_cast<std::uint64_t>(retries), "retry", "retries"))};
+               fmt::format("{}, with {}", basis, count_of(static_cast<std::uint64_t>(retries), "retry", "retries"))};
 }
 
 JobPhase find_phase(const Incident& incident) {
@@ -217,7 +217,7 @@ std::optional<std::string> qp_budget(const LogSummary& logs) {
                         count_of(kConnectXProvenQps / std::max<std::uint64_t>(all_to_all, 1) + 1, "communicator"));
   return fmt::format(
       "At {} of {} and {}, each communicator needs about {} a NIC for rings and trees, and up to {} for all-to-all. "
-      "Recent ConnectX NICs give out near {}, and {}; some other NICs hold only a few thousand.",
+      "Recent ConnectX NICs run out of QPs near {}, and {}; some other NICs hold only a few thousand.",
       count_of(shape->nodes, "host"), count_of(shape->procs, "rank"), count_of(shape->nics, "NIC"),
       count_of(collectives, "QP"), format_count(all_to_all), format_count(kConnectXProvenQps), outcome);
 }

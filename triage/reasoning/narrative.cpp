@@ -26,13 +26,7 @@ std::string suspect_name(const Suspect& suspect) {
 
 /// "lost its link"
 std::string_view event_text(const Incident& incident, const Suspect& suspect) {
-  EventEffect worst = EventEffect::None;
-  for (const LogEvent& each : incident.log_events({Role::Async, Role::Kernel})) {
-    const EventInfo* event = find_event(each.facts().event.value_or(-1));
-    if (each.host == suspect.host && event != nullptr && event->effect != EventEffect::Queue) {
-      worst = std::max(worst, event->effect);
-    }
-  }
+  const EventEffect worst = incident.worst_event_on(suspect.host);
   if (worst == EventEffect::Adapter) return "had an adapter failure";
   return worst == EventEffect::Link ? "lost its link" : "had its addresses changed";
 }
@@ -116,12 +110,14 @@ std::string_view phase_text(const Verdict& verdict) {
              "routing between rails or the MTU before the hardware.";
     }
     if (verdict.phase == JobPhase::MidRun) {
-      return "It failed in mid-run, so the path had worked: suspect a link, a host or a process before the settings.";
+      return "It failed in the middle of the run, so the path had worked: suspect a link, a host or a process before "
+             "the settings.";
     }
-  } else if (verdict.failure >= FailureClass::QpCreateFailed && verdict.failure <= FailureClass::QpModifyFailed) {
+  } else if (is_creation(verdict.failure) || verdict.failure == FailureClass::QpModifyFailed) {
     if (verdict.phase == JobPhase::StartUp) return "It failed at start-up, which points to a limit or a setting.";
     if (verdict.phase == JobPhase::MidRun) {
-      return "It failed in mid-run: NCCL connects peers on first use, as at the first checkpoint, or something leaks.";
+      return "It failed in the middle of the run: NCCL connects peers on first use, as at the first checkpoint, or "
+             "something leaks.";
     }
   }
   return {};
@@ -141,7 +137,7 @@ std::string_view other_failure_text(Role role) {
     case Role::Watchdog:
       return "A collective never finished: a rank hung, died or called something else, or a network error went "
              "unlogged. Fetch the logs of every rank, above all those that report no timeout.";
-    case Role::Warning: return "The message has no shape that rdmatop knows; read it in place.";
+    case Role::Warning: return "rdmatop does not know this message. Read it in the log.";
     default: return "These errors only repeat an earlier one, which NCCL prints when NCCL_DEBUG is WARN or INFO.";
   }
 }
@@ -151,10 +147,10 @@ std::string no_suspect_text(const Incident& incident) {
   const NameSet peers = peers_of(incident.primary());
   if (hosts.size() == 1 && hosts == peers) return "Both ends are on one host, so its NICs cannot reach each other.";
   if (hosts.size() <= 2 && peers.size() <= 2) {
-    return "No host is singled out: it may be either end of the connection, or the fabric between them.";
+    return "No single host stands out: it may be either end of the connection, or the fabric between them.";
   }
-  if (hosts.size() <= 1) return "No host is singled out: the logs of the peers are needed to tell.";
-  return "No host is singled out: the errors are spread over many, which points to the fabric or a shared setting.";
+  if (hosts.size() <= 1) return "No single host stands out: the logs of the peers are needed to tell.";
+  return "No single host stands out: the errors are spread over many, which points to the fabric or a shared setting.";
 }
 
 std::string input_problems(const std::vector<LogInput>& inputs, InputState state, std::string_view what) {
@@ -186,7 +182,7 @@ std::string summarise(const Incident& incident, const Verdict& verdict) {
 
 std::vector<std::string> explain_failure(const Incident& incident, const Verdict& verdict) {
   if (incident.primary().empty())
-    return {"That does not clear the network: a job can hang or run slowly without a word."};
+    return {"That does not prove that the network is healthy: a job can hang or run slowly and log nothing."};
   const Facts& facts = incident.first().facts();
   std::vector<std::string> lines;
   if (const StatusInfo* status = find_status(verdict.status.value_or(-1))) {
@@ -195,11 +191,11 @@ std::vector<std::string> explain_failure(const Incident& incident, const Verdict
     lines.push_back(fmt::format("Event \"{}\": {}", event->text, event->meaning));
   } else {
     lines.emplace_back(verdict.failure == FailureClass::NotRdma ? other_failure_text(facts.role)
-                                                                : class_info(verdict.failure).meaning);
+                                                                : info_of(verdict.failure).meaning);
   }
-  if (const std::string_view reading = errno_reading(verdict.failure, verdict.errno_value); !reading.empty()) {
+  if (const ErrnoMeaning* meaning = errno_meaning(verdict.failure, verdict.errno_value)) {
     lines.back() += fmt::format(
-        " {} {}", verdict.errno_value ? errno_name(*verdict.errno_value) + ":" : "No errno is given.", reading);
+        " {} {}", verdict.errno_value ? errno_name(*verdict.errno_value) + ":" : "No errno is given.", meaning->text);
   }
   if (verdict.vendor_error) lines.push_back(vendor_error_text(verdict));
   if (verdict.failure == FailureClass::FlushOnly) {
@@ -213,7 +209,7 @@ std::vector<std::string> explain_failure(const Incident& incident, const Verdict
   if (verdict.failure == FailureClass::QpCreateFailed || verdict.failure == FailureClass::CqCreateFailed) {
     if (const auto budget = qp_budget(incident.logs())) lines.push_back(*budget);
   }
-  if (verdict.suspects.empty() && class_info(verdict.failure).involves_peer) lines.push_back(no_suspect_text(incident));
+  if (verdict.suspects.empty() && info_of(verdict.failure).involves_peer) lines.push_back(no_suspect_text(incident));
   return lines;
 }
 
@@ -247,13 +243,13 @@ std::vector<std::string> caveats(const Incident& incident, const Verdict& verdic
     }
   }
   if (!verdict.suspects.empty() && is_address(verdict.suspects.front().host)) {
-    notes.push_back(fmt::format("Nothing gives the name of {}; --hosts FILE or --prometheus URL can.",
+    notes.push_back(fmt::format("The host name of {} is unknown. Give --hosts FILE or --prometheus URL to find it.",
                                 verdict.suspects.front().host));
   }
   if (logs.overflowed()) {
     notes.emplace_back(
         "There were too many distinct errors to keep; the later ones are counted, but their peers and devices are not "
-        "weighed.");
+        "used.");
   }
   for (std::string& problem : describe_inputs(logs.inputs)) notes.push_back(std::move(problem));
   return notes;

@@ -17,9 +17,12 @@ namespace {
 
 using namespace diagnosis;
 
-/// What happens on more hosts than this at once is not the doing of any one of them.
+/// What happens on more hosts than this at once is not caused by one of them.
 constexpr std::size_t kFewHosts = 3;
 constexpr Duration kClockSkew = 5s;
+/// Our choice of weights. Only their order and their sums for one host matter.
+constexpr int kDiedFirstWeight = 70, kPortEventWeight = 60, kCommonPeerWeight = 50, kPeerOfRanksWeight = 40,
+              kOnlyReporterWeight = 30, kSilentWeight = 20, kRailWeight = 10;
 
 std::string_view only_name(const NameSet& names) { return names.size() == 1 ? *names.begin() : std::string_view(); }
 
@@ -56,7 +59,7 @@ class SuspectSearch {
  private:
   bool blames_peer() const {
     const Role role = first_.facts().role;
-    return class_info(incident_.failure()).involves_peer || role == Role::SocketError || role == Role::PeerGone;
+    return info_of(incident_.failure()).involves_peer || role == Role::SocketError || role == Role::PeerGone;
   }
 
   /// The hosts that fail first exit, and then their own peers time out on them.
@@ -82,8 +85,8 @@ class SuspectSearch {
       if (!end.reporters.empty())
         why += fmt::format(", and the peer in the errors of {}", name_or_count(end.reporters));
       const bool by_rail = end.devices.empty() && end.reporters.size() >= 2 && end.far_devices.size() == 1;
-      found.push_back(
-          score(host, only_name(by_rail ? end.far_devices : end.devices), SuspectReason::CommonPeer, why, 50));
+      found.push_back(score(host, only_name(by_rail ? end.far_devices : end.devices), SuspectReason::CommonPeer, why,
+                            kCommonPeerWeight));
       found.back().device_is_guessed = by_rail;
     }
     return found;
@@ -100,7 +103,8 @@ class SuspectSearch {
     constexpr std::size_t kRanksOfOneHost = 8;
     if (sources.size() <= kRanksOfOneHost) return {};
     return {score(only_name(peers_), "", SuspectReason::CommonPeer,
-                  fmt::format("it is the peer in the errors of {}", count_of(sources.size(), "rank")), 40)};
+                  fmt::format("it is the peer in the errors of {}", count_of(sources.size(), "rank")),
+                  kPeerOfRanksWeight)};
   }
 
   bool is_implicated(const Scores& common, std::string_view host) const {
@@ -153,7 +157,7 @@ class SuspectSearch {
     };
     std::erase_if(events, [&](const LogEvent& each) {
       const EventEffect effect = effect_of(each);
-      if (each.host.empty() || (effect < EventEffect::Link && effect != EventEffect::Addressing)) return true;
+      if (each.host.empty() || (!breaks_port(effect) && effect != EventEffect::Addressing)) return true;
       if (events_are_primary) return false;
       // Where hosts' output is merged with no times, its order says little.
       const bool excused = is_implicated(common, each.host) && !(each.at && first_.at);
@@ -161,12 +165,16 @@ class SuspectSearch {
     });
     // The worst first, and a process's line before the kernel's, since it names the RDMA device.
     std::stable_sort(events.begin(), events.end(), [&](const LogEvent& a, const LogEvent& b) {
-      return std::pair(effect_of(a), !a.facts().device.empty()) > std::pair(effect_of(b), !b.facts().device.empty());
+      const auto rank = [&](const LogEvent& each) {
+        return std::tuple(effect_of(each) == EventEffect::Adapter, breaks_port(effect_of(each)),
+                          !each.facts().device.empty());
+      };
+      return rank(a) > rank(b);
     });
-    if (!events.empty() && effect_of(events.front()) >= EventEffect::Link) {
-      std::erase_if(events, [&](const LogEvent& each) { return effect_of(each) < EventEffect::Link; });
+    if (!events.empty() && breaks_port(effect_of(events.front()))) {
+      std::erase_if(events, [&](const LogEvent& each) { return !breaks_port(effect_of(each)); });
     }
-    return score_causes(events, common, SuspectReason::PortEvent, 60);
+    return score_causes(events, common, SuspectReason::PortEvent, kPortEventWeight);
   }
 
   Scores died_first(const Scores& common) const {
@@ -192,10 +200,10 @@ class SuspectSearch {
       return !is_implicated(common, each.host) &&
              !(may_be_involved(each.host) && fits_in_time(each, kLongestWatchdogWait));
     });
-    return score_causes(deaths, common, SuspectReason::DiedFirst, 70);
+    return score_causes(deaths, common, SuspectReason::DiedFirst, kDiedFirstWeight);
   }
 
-  /// A host that was there at the start and has nothing to say of a failure that all the others saw.
+  /// A host that logged at the start, but nothing about a failure that all the others logged.
   Scores silent_host() const {
     if (!blames_peer() && first_.facts().role != Role::Watchdog) return {};
     NameSet silent = incident_.host_map().hosts();
@@ -212,7 +220,7 @@ class SuspectSearch {
       if (!peers_.empty() && !peers_.contains(host)) continue;
       found.push_back(score(host, "", SuspectReason::Silent,
                             fmt::format("it logged no error while {} did", count_of(all - silent.size(), "other host")),
-                            20));
+                            kSilentWeight));
     }
     return found;
   }
@@ -236,7 +244,7 @@ class SuspectSearch {
                                 ? fmt::format("the error is local to it, and {} of the {} in the logs had none",
                                               format_count(all - reporters_.size()), count_of(all, "host"))
                                 : "the error is local to it, and no other host reports it",
-                            30));
+                            kOnlyReporterWeight));
     }
     return found;
   }
@@ -255,7 +263,8 @@ class SuspectSearch {
     const AddressOwner* known = incident_.host_map().book().find(address);
     const AddressOwner owner = known != nullptr ? *known : AddressOwner{is_address(address) ? address : ""};
     Score found = score(owner.host, owner.device, SuspectReason::CommonPeer,
-                        fmt::format("{} is the peer in the errors of {}", address, name_or_count(hosts_of(named))), 50);
+                        fmt::format("{} is the peer in the errors of {}", address, name_or_count(hosts_of(named))),
+                        kCommonPeerWeight);
     found.suspect.lid = parse_unsigned(named.front().facts().value);
     return {found};
   }
@@ -277,7 +286,7 @@ class SuspectSearch {
         return {score("", device, SuspectReason::Rail,
                       fmt::format("{} failed on {} and no host stands out: look at that rail's switches",
                                   count_of(hosts.size(), "host"), device),
-                      10)};
+                      kRailWeight)};
       }
     }
     return {};

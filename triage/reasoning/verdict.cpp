@@ -4,9 +4,9 @@
 
 #include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
+#include "triage/reasoning/advice.hpp"
 #include "triage/reasoning/job_context.hpp"
 #include "triage/reasoning/narrative.hpp"
-#include "triage/reasoning/next_steps.hpp"
 #include "triage/reasoning/suspects.hpp"
 #include "triage/reasoning/timeline.hpp"
 #include "triage/reasoning/wording.hpp"
@@ -84,7 +84,7 @@ Severity severity_of(const Incident& incident) {
   if (incident.failure() != FailureClass::AsyncEvent) return Severity::Critical;
   const auto is_serious = [](const LogEvent& each) {
     const EventInfo* event = find_event(each.facts().event.value_or(-1));
-    return event != nullptr && event->effect >= EventEffect::Queue;
+    return event != nullptr && breaks_qps(event->effect);
   };
   return std::any_of(incident.primary().begin(), incident.primary().end(), is_serious) ? Severity::Critical
                                                                                        : Severity::Warning;
@@ -120,7 +120,7 @@ void describe_verdict(const Incident& incident, Verdict& verdict) {
   verdict.explanation = explain_failure(incident, verdict);
   verdict.notes = setting_notes(incident);
   for (std::string& note : caveats(incident, verdict)) verdict.notes.push_back(std::move(note));
-  verdict.next = next_steps(incident, verdict);
+  add_advice(incident, verdict);
 }
 
 }  // namespace rdmatop::triage

@@ -44,7 +44,7 @@ std::string title_of(const Facts& facts) {
   const bool has_own_class = status == nullptr || status->failure == FailureClass::FlushOnly ||
                              status->status == kRetryExceededStatus ||
                              status->failure == FailureClass::RnrRetryExceeded;
-  return std::string(has_own_class ? class_info(facts.failure).title : status->text);
+  return std::string(has_own_class ? info_of(facts.failure).title : status->text);
 }
 
 std::string title_with_codes(const Facts& facts) {

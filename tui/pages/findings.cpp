@@ -1,9 +1,8 @@
-#include "catalog/findings.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "catalog/symptoms.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "tui/pages/cells.hpp"

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "catalog/counter_table.hpp"
-#include "catalog/findings.hpp"
+#include "catalog/symptoms.hpp"
 #include "catalog/thresholds.hpp"
 #include "core/finding.hpp"
 

@@ -7,7 +7,7 @@
 
 namespace rdmatop::triage {
 
-/// Commands for a verdict whose facts and suspects are filled in.
-std::vector<std::string> next_steps(const Incident& incident, const Verdict& verdict);
+/// Fills in the causes and the next steps of a verdict that has its facts and suspects.
+void add_advice(const Incident& incident, Verdict& verdict);
 
 }  // namespace rdmatop::triage

@@ -1,0 +1,206 @@
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "core/named_enum.hpp"
+
+/// The one table of causes. A cause is what someone can fix; symptoms.hpp has what is seen, and points here.
+namespace rdmatop {
+
+/// Where the fault lies, seen from the host that has the symptom.
+enum class FaultSite { Host, Job, Peer, Fabric, Unknown };
+constexpr auto enum_names(FaultSite) { return names("host", "job", "peer", "fabric", "unknown"); }
+
+struct Cause {
+  std::string_view id;  ///< Public: it stands in JSON.
+  FaultSite site;
+  std::string_view title;
+  std::string_view action;
+  std::string_view test;   ///< What tells it from other causes of the same symptom.
+  std::string_view steps;  ///< Names from the table in next_steps.cpp, separated by spaces.
+  bool drain = false;      ///< The host is unfit for any job until it is fixed.
+};
+
+inline constexpr bool kDrain = true;
+
+// clang-format off
+inline constexpr Cause kCauses[] = {
+    {"qp_limit", FaultSite::Job, "The NIC has no QPs left",
+     "Stop the largest owner if it leaks. Otherwise use fewer QPs for each connection.",
+     "`rdmatop probe capacity` on an idle host gives the NIC's real limit.", "doctor look_back owners plan capacity"},
+    {"qp_leak", FaultSite::Job, "A process leaks QPs",
+     "If the count keeps growing, checkpoint and restart the job before it reaches the limit.",
+     "A job that is starting levels off within a minute or two. A leak does not.", "watch_longer"},
+    {"cgroup_limit", FaultSite::Host, "The rdma cgroup's limit is too low",
+     "Raise hca_object or hca_handle in the cgroup's rdma.max, and in the tool that set it.",
+     "rdma.current equals rdma.max in the job's cgroup or in one above it.", "doctor look_back cgroup"},
+    {"memlock_limit", FaultSite::Host, "The locked-memory limit is too low",
+     "Set LimitMEMLOCK=infinity for slurmd or the container runtime.",
+     "`ulimit -l` inside the job says unlimited. Your own shell's limit proves nothing.", "doctor look_back memlock"},
+    {"map_count_limit", FaultSite::Host, "vm.max_map_count is too low",
+     "Raise vm.max_map_count, or spread the QPs over more processes.",
+     "/proc/PID/maps has about as many lines as the limit.", "map_count"},
+    {"unsupported_request", FaultSite::Job, "The NIC does not support what was asked",
+     "Ask for a smaller queue, fewer scatter entries, less inline data or another QP type.",
+     "Compare the request with the maximums in `ibv_devinfo -v`.", "device_info"},
+    {"no_device_access", FaultSite::Host, "The process cannot open an RDMA device",
+     "Give the job /dev/infiniband, libibverbs and the provider library for its NIC.",
+     "`ibv_devinfo` lists the device on the host, but not inside the job.", "doctor device_files"},
+    {"link_fault", FaultSite::Host, "A bad cable, transceiver or switch port",
+     "Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port.",
+     "The kernel log or the port's counters show a link down or physical errors at that time.",
+     "doctor look_back link kernel_log", kDrain},
+    {"slow_link", FaultSite::Host, "The link came up below its rate",
+     "Reseat the cable, and check the speed set on the switch port.",
+     "The switch port shows the same rate, and other ports of this model run faster.", "link", kDrain},
+    {"bond_member_down", FaultSite::Host, "A member of the bond is down",
+     "Check the cable and the switch port of that member.",
+     "The bond's file in /proc/net/bonding names it.", "bond", kDrain},
+    {"slow_pcie", FaultSite::Host, "The PCIe link is below what the card supports",
+     "Reseat the card, or move it to a faster slot.",
+     "LnkSta is below LnkCap in `lspci -vv`.", "pcie_link", kDrain},
+    {"interface_down", FaultSite::Host, "The network interface was set down",
+     "Set the interface up, and find out what set it down.",
+     "`ip link` does not show UP among its flags.", "link_up", kDrain},
+    {"unused_port", FaultSite::Unknown, "The port is not cabled",
+     "If the port is meant to be unused, leave its device out with --exclude.",
+     "It has never carried traffic, and the same port is down on other hosts.", "exclude_device"},
+    {"adapter_failure", FaultSite::Host, "The NIC's firmware, driver or PCIe link failed",
+     "Drain the host, save the kernel log, and reboot. Replace the card if it happens again.",
+     "The kernel log has a firmware syndrome, a command timeout or a PCIe error.", "doctor kernel_log on_bus", kDrain},
+    {"no_subnet_manager", FaultSite::Fabric, "No subnet manager has activated the port",
+     "Start or repair the subnet manager. Do not drain the host.",
+     "`sminfo` fails, and ports of other hosts are in INIT too.", "subnet_manager"},
+    {"fabric_loss", FaultSite::Fabric, "A switch or a link on the path drops or damages packets",
+     "Read the drop and error counters of the switches between the two hosts. On RoCE, check PFC and ECN on each "
+     "hop.",
+     "A probe between the two hosts loses datagrams, and neither port has errors of its own.",
+     "both_doctors path_test fabric_errors"},
+    {"reordering", FaultSite::Fabric, "Adaptive routing reorders packets",
+     "Enable adaptive routing on all NICs and switches of the fabric, or on none.",
+     "A probe loses no datagrams, and the switches count no drops.", "adaptive_routing"},
+    {"fabric_congestion", FaultSite::Fabric, "The fabric is congested",
+     "Look for many senders to one receiver, or for an oversubscribed uplink.",
+     "The switch port has deep queues, ECN marks or pause frames.", "congestion"},
+    {"slow_receiver", FaultSite::Host, "This host takes in data too slowly and pauses the network",
+     "Check its PCIe link, ACS and memory bandwidth. Take it out of service if the pauses spread to other hosts.",
+     "It sends pause frames and receives none.", "doctor congestion"},
+    {"switch_fault", FaultSite::Fabric, "A switch on one rail failed",
+     "Check the switches of that rail. Do not drain the hosts.",
+     "Many hosts fail on the same NIC at once, and their other NICs work.", "both_doctors path_test"},
+    {"no_route", FaultSite::Fabric, "The two NICs cannot reach each other",
+     "Fix the routes, VLAN, partition or filter between the two NICs, or keep each connection on one rail.",
+     "A ping between the two NICs' own addresses fails.", "both_doctors route path_test rails"},
+    {"multicast_blocked", FaultSite::Fabric, "The switches do not forward the multicast group",
+     "Enable IGMP snooping with a querier. NCCL does not need multicast.",
+     "Unicast works between the same two ports.", "multicast"},
+    {"mtu_mismatch", FaultSite::Host, "The MTUs on the path differ",
+     "Set one MTU on every host and switch port of the fabric. RDMA MTU 4096 needs an interface MTU of about 4200.",
+     "Small packets arrive and full-size packets do not.", "both_doctors mtu path_test"},
+    {"no_ip_address", FaultSite::Host, "The RoCE interface has no IP address",
+     "Give the interface its IP address. The kernel makes a GID for each address.",
+     "The GID table has only link-local entries.", "addresses", kDrain},
+    {"wrong_gid", FaultSite::Job, "The job uses the wrong GID",
+     "Correct NCCL_IB_GID_INDEX, or unset it on NCCL 2.21.5 and later.",
+     "The entry at that index is not the RoCE v2 GID of the interface's IP address.", "doctor gid_table"},
+    {"address_changed", FaultSite::Host, "The port's address changed under the job",
+     "Find what changed the IP address, LID or partition: DHCP, a network manager or the subnet manager.",
+     "The system log or the subnet manager's log has the change at that time.", "doctor kernel_log"},
+    {"link_type_mismatch", FaultSite::Job, "InfiniBand and Ethernet ports are mixed",
+     "Name NICs of one link type in NCCL_IB_HCA.",
+     "`rdmatop snapshot` shows each port's link layer.", "ports"},
+    {"ar_mismatch", FaultSite::Host, "Adaptive routing is not set alike on all NICs",
+     "Set it alike on all NICs, and again at every boot: the register does not survive a reboot.",
+     "`rdmatop ar show` lists each NIC's setting.", "adaptive_routing"},
+    {"qos_mismatch", FaultSite::Job, "The traffic is on a priority without PFC or ECN",
+     "Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map.",
+     "The priority that the job's DSCP maps to is not among those with PFC.", "qos"},
+    {"acs_enabled", FaultSite::Host, "PCIe ACS or the IOMMU is between the NIC and the GPU",
+     "On bare metal, turn ACS off in the BIOS. A virtual machine needs ACS, together with ATS.",
+     "The job works with NCCL_NET_GDR_LEVEL=0.", "doctor acs without_gpudirect"},
+    {"no_gpudirect", FaultSite::Host, "The NIC cannot map GPU memory",
+     "Load nvidia_peermem, or use the open GPU kernel modules on Linux 5.12 or later.",
+     "With NCCL_DEBUG=INFO, the job's log says GDRDMA where it works.", "doctor gpudirect without_gpudirect"},
+    {"peer_down", FaultSite::Peer, "The peer's link, host or process is down",
+     "Find the peer and check it. The host that reports the error is usually healthy.",
+     "The peer's own log or `rdmatop doctor` there shows a fault at that time.", "triage both_doctors path_test"},
+    {"process_died", FaultSite::Job, "A process of the job failed first",
+     "Read that process's log. The errors on other hosts follow from it.",
+     "Its error is earlier than the first RDMA error.", "read_line kernel_log"},
+    {"receiver_stalled", FaultSite::Job, "The receiving process posts no receives",
+     "Look at the receiving process: it is stalled, short of CPU, or posts too few receives. The network works.",
+     "The receiver counts no_receive_buffer, and nothing is lost.", "both_doctors owners"},
+    {"bad_memory_access", FaultSite::Job, "The program used memory that is not registered",
+     "Check whether the buffer was freed or deregistered, or whether its process was exiting.",
+     "It also fails with NCCL_NET_GDR_LEVEL=0, and on other hosts.", "both_doctors"},
+    {"software_bug", FaultSite::Unknown, "A bug in the library, the driver or the firmware",
+     "Compare the library, driver and firmware versions with those of a host that works, and report it to the "
+     "vendor.",
+     "It follows a version, and not a host or a cable.", "doctor kernel_log"},
+    {"earlier_error", FaultSite::Unknown, "An earlier error, which is not shown here",
+     "Find the first error in the logs of all ranks. Flushes and closed connections only follow from it.",
+     "Another rank's log has an earlier error of another kind.", "triage both_doctors qps full_logs"},
+    {"counter_saturated", FaultSite::Unknown, "A narrow counter has reached its maximum",
+     "Note the value, then reset it with your fabric's tools. rdmatop never resets a counter.",
+     "The value is the largest that its bits can hold.", "reset_counters"},
+    {"restricted", FaultSite::Unknown, "rdmatop lacks a permission, a mount or a namespace",
+     "Run rdmatop as root, in the host's PID and network namespaces, with /sys mounted.",
+     "`rdmatop info` lists what is missing.", "info"},
+    {"listener_fault", FaultSite::Peer, "The peer's probe listener is not usable",
+     "Run `rdmatop probe listen` on the peer, with the same token and a compatible version, and open its TCP port.",
+     "The listener's own output says why it refused or ended.", "listener"},
+    {"rank_hung", FaultSite::Job, "A rank hung, or its error was not logged",
+     "Collect the logs of every rank, above all of those that report no timeout.",
+     "PyTorch's flight recorder shows which rank is behind.", "flight_recorder full_logs"},
+    {"ranks_disagree", FaultSite::Job, "The ranks call different collectives or have different settings",
+     "Fix the program or its launch. The fabric is not at fault.",
+     "With TORCH_DISTRIBUTED_DEBUG=DETAIL, PyTorch names the ranks that differ.", "torch_debug"},
+    {"socket_unreachable", FaultSite::Job, "NCCL's TCP connection to a peer failed",
+     "Check that the peer's process is alive, then NCCL_SOCKET_IFNAME and the firewall.",
+     "The route to the peer's address uses the interface that you meant.", "socket_route full_logs"},
+    {"shared_memory_full", FaultSite::Job, "/dev/shm is too small",
+     "Give the job's container a larger /dev/shm.",
+     "`df /dev/shm` inside the container shows little free space.", "shared_memory"},
+    {"gpu_error", FaultSite::Job, "A GPU failed or ran out of memory",
+     "Read the CUDA error. An Xid in the kernel log points to the GPU and not to the program.",
+     "`nvidia-smi` on that host shows the GPU's state and memory.", "gpus"},
+};
+// clang-format on
+
+constexpr const Cause& cause_named(std::string_view id) {
+  for (const Cause& cause : kCauses) {
+    if (cause.id == id) return cause;
+  }
+  throw std::out_of_range("no such cause");
+}
+
+/// Ids of causes, separated by spaces, the likeliest first. A misspelt id does not compile.
+class CauseList {
+ public:
+  constexpr CauseList() = default;
+  consteval CauseList(const char* ids) : ids_(ids) {
+    for (std::string_view rest = ids_; !rest.empty();) take(rest);
+  }
+
+  bool empty() const { return ids_.empty(); }
+  bool has(std::string_view id) const { return std::ranges::count(all(), &cause_named(id)) > 0; }
+  std::vector<const Cause*> all() const {
+    std::vector<const Cause*> causes;
+    for (std::string_view rest = ids_; !rest.empty();) causes.push_back(&take(rest));
+    return causes;
+  }
+
+ private:
+  static constexpr const Cause& take(std::string_view& ids) {
+    const std::string_view first = ids.substr(0, ids.find(' '));
+    ids.remove_prefix(std::min(first.size() + 1, ids.size()));
+    return cause_named(first);
+  }
+
+  std::string_view ids_;
+};
+
+}  // namespace rdmatop

@@ -1,0 +1,235 @@
+#include "catalog/next_steps.hpp"
+
+#include <fmt/core.h>
+
+#include "core/address_book.hpp"
+#include "core/text.hpp"
+
+namespace rdmatop {
+namespace {
+
+constexpr std::size_t kMaxCausesShown = 3;
+
+/// AnyHost is wherever the user is; InJob is the job's own shell or container, which ssh would not reach.
+enum class RunAt { Here, Peer, BothEnds, AnyHost, InJob };
+
+struct Step {
+  std::string_view name;
+  /// {x} is a value of the end where it runs, {peer_x} one of the other end. <<...>> is left out if one is unknown.
+  std::string_view command;
+  std::string_view comment;
+  /// Values that must be known, or with "!" unknown. The adviser, "roce" and "ib" count as values.
+  std::string_view needs;
+  RunAt at = RunAt::Here;
+  std::string_view redirection;  ///< For the local shell, so it stands outside what ssh is given.
+};
+
+constexpr std::string_view kDoctor = "rdmatop doctor<< --device {device}>>";
+
+// clang-format off
+constexpr Step kSteps[] = {
+    {"doctor", kDoctor, "", "!doctor"},
+    {"both_doctors", kDoctor, "", "!doctor", RunAt::BothEnds},
+    {"both_doctors", kDoctor, "on the other end of the connection", "doctor", RunAt::Peer},
+    {"job_hosts", "rdmatop doctor", "on each of the job's hosts"},
+    {"look_back", "rdmatop doctor --since 1d<< --device {device}>>", "if 'rdmatop serve' keeps a history", "triage"},
+    {"watch_longer", "rdmatop doctor --window 60 --device {device}"},
+    {"exclude_device", "rdmatop doctor --exclude {device}", "if the device is meant to be unused"},
+    {"owners", "rdmatop snapshot<< --device {device}>>", "lists the processes that use it", "!triage"},
+    {"qps", "rdmatop snapshot --qps --device {device}", "", "doctor"},
+    {"ports", "rdmatop snapshot", "shows each port's link layer", "", RunAt::BothEnds},
+    {"info", "rdmatop info", "shows what this host and user allow"},
+    {"triage", "rdmatop triage JOB_LOG", "names the first error and the peer", "doctor"},
+    {"plan", "rdmatop plan --nodes {nodes} --procs {procs} --nics {nics} --nccl alltoall"
+             "<< --qps-per-connection {qps_per_connection}>><< --channels-per-peer {channels_per_peer}>>",
+     "", "", RunAt::AnyHost},
+    {"plan", "rdmatop plan --nodes NODES --procs GPUS --nccl alltoall", "ranks the settings that save QPs", "doctor"},
+    {"capacity", "rdmatop probe capacity --device {device}", "only on an idle host", "triage"},
+    {"path_test", "rdmatop probe --device {device} --peer PEER", "with 'rdmatop probe listen' running there", "doctor"},
+    {"path_test", "openssl rand -hex 16 > probe.token", "for the next two, which test the path", "two_hosts",
+     RunAt::AnyHost},
+    {"path_test", "rdmatop probe listen 0.0.0.0:{probe_port}<< --device {device}>> --sessions 1 --idle-exit 60", "",
+     "two_hosts", RunAt::Peer, " --token-file - < probe.token &"},
+    {"path_test", "rdmatop probe --peer {peer_host}<< --device {device}>> --wait 30", "", "two_hosts", RunAt::Here,
+     " --token-file - < probe.token"},
+    {"listener", "pgrep -a rdmatop", "is the listener running?"},
+    {"adaptive_routing", "rdmatop ar show", "", "connectx roce"},
+    {"adaptive_routing", "rdmatop ar {on_or_off} --device {device} --dry-run"},
+
+    {"kernel_log", "dmesg -T | grep -iE 'mlx|bnxt|irdma|ionic|efa|infiniband|pcie|link (is )?(up|down)|xid|killed|segfault'"
+                   " | tail -n 30"},
+    {"link", "mstlink -d {pci} -m -c", "shows the transceiver and the bit error rate", "connectx"},
+    {"link", "ibstat {device} {port}", "", "ib"},
+    {"link", "ethtool {netdev}", "", "roce"},
+    {"link_up", "ip link set {netdev} up"},
+    {"bond", "cat /proc/net/bonding/{netdev}"},
+    {"pcie_link", "lspci -vv -s {pci} | grep Lnk"},
+    {"on_bus", "lspci -s {pci}", "is the card still on the bus?"},
+    {"on_bus", "lspci | grep -iE 'infiniband|ethernet'", "is the card on the bus?", "doctor !pci"},
+    {"subnet_manager", "sminfo -C {device} -P {port}", "", "ib"},
+    {"lid_owner", "smpquery nodedesc {lid}", "shows whose LID it is", "", RunAt::AnyHost},
+    {"fabric_errors", "ibqueryerrors", "lists the ports of the fabric that have errors", "ib"},
+    {"congestion", "ibqueryerrors --data", "PortXmitWait shows where the fabric is congested", "ib"},
+    {"congestion", "ethtool -S {netdev} | grep -E 'pause|pfc|discard|stall'", "", "roce"},
+    {"reset_counters", "perfquery -R -C {device} -P {port}", "resets the port's counters, for other monitors too"},
+    {"route", "ip route get {peer_address} from {address}", "", "roce"},
+    {"route", "ping -c 3 -I {address} {peer_address}", "", "roce"},
+    {"route", "ibtracert {lid} {peer_lid}", "", "ib"},
+    {"mtu", "ping -c 3 -M do -s {ping_bytes} -I {address} {peer_address}", "", "roce"},
+    {"mtu", "ibtracert {lid} {peer_lid}", "", "ib"},
+    {"mtu", "ip link set {netdev} mtu {usual_mtu}", "if both ports are on one fabric"},
+    {"mtu", "ibv_devinfo -d {device}", "shows the port's MTU", "doctor ib"},
+    {"multicast", "ip maddress", "", "", RunAt::BothEnds},
+    {"addresses", "ip address show<< {netdev}>>"},
+    {"gid_table", "export NCCL_IB_GID_INDEX={good_gid_index}", "or unset it, on NCCL 2.21.5 and later", "", RunAt::InJob},
+    {"gid_table", "ibv_devinfo -v<< -d {device}>>", "lists the GIDs", "!doctor"},
+    {"qos", "dcb app show dev {netdev} dscp-prio", "NCCL_IB_TC is 4 times a DSCP value"},
+    {"qos", "dcb pfc show dev {netdev}"},
+    {"acs", "lspci -vvv -s {bridge} | grep ACSCtl"},
+    {"gpudirect", "modprobe nvidia_peermem", "", "nvidia"},
+    {"gpudirect", "grep -E 'PCI_P2PDMA|DMABUF_MOVE_NOTIFY' /boot/config-$(uname -r)", "both must be y", "doctor !nvidia"},
+    {"gpus", "nvidia-smi"},
+    {"device_info", "ibv_devinfo -v<< -d {device}>>", "lists the NIC's maximums"},
+    {"cgroup", "echo {no_maximum} > {rdma_max_file}", "in cgroup v1, below /sys/fs/cgroup/rdma"},
+    {"cgroup", "grep -r --include=rdma.max {device} /sys/fs/cgroup", "", "!doctor"},
+    {"memlock", "prlimit --pid {pid} --memlock=unlimited"},
+    {"map_count", "sysctl -w vm.max_map_count={more_mappings}"},
+    {"map_count", "sysctl vm.max_map_count", "", "!more_mappings"},
+    {"socket_route", "ip route get {peer_ip}", "is that the interface that you meant?"},
+    {"read_line", "less +{line} {file}", "", "", RunAt::AnyHost},
+    {"exclude_hosts", "sbatch --exclude={hosts} JOB_SCRIPT", "runs the job again on other hosts", "", RunAt::AnyHost},
+
+    {"memlock", "ulimit -l", "it should say unlimited", "!doctor", RunAt::InJob},
+    {"device_files", "ls -l /dev/infiniband && ibv_devinfo", "", "", RunAt::InJob},
+    {"shared_memory", "df -h /dev/shm", "", "", RunAt::InJob},
+    {"rails", "export NCCL_NET_DISABLE_INTRA=1", "keeps traffic within a host off the NICs", "one_host", RunAt::InJob},
+    {"rails", "export NCCL_CROSS_NIC=0", "keeps each connection on one rail", "triage !one_host", RunAt::InJob},
+    {"without_gpudirect", "export NCCL_DMABUF_ENABLE=0", "uses nvidia-peermem instead", "no_dma_buf", RunAt::InJob},
+    {"without_gpudirect", "export NCCL_NET_GDR_LEVEL=0", "if the job then works, GPUDirect is at fault",
+     "triage !no_dma_buf", RunAt::InJob},
+    {"torch_debug", "export TORCH_DISTRIBUTED_DEBUG=DETAIL", "PyTorch then names the ranks that differ", "", RunAt::InJob},
+    {"flight_recorder", "export TORCH_NCCL_TRACE_BUFFER_SIZE=2000 TORCH_NCCL_DUMP_ON_TIMEOUT=1",
+     "shows which rank is behind", "", RunAt::InJob},
+    {"full_logs", "export NCCL_DEBUG=INFO NCCL_DEBUG_FILE=nccl.%h.%p.log", "then give all the files to rdmatop triage",
+     "triage", RunAt::InJob},
+};
+// clang-format on
+
+/// All that a step may refer to, when it runs at `own`.
+StepValues values_at(const StepContext& context, const StepValues& own, const std::optional<StepValues>& other) {
+  StepValues values = own;
+  for (const auto& [name, value] : other.value_or(StepValues())) values["peer_" + name] = value;
+  const std::string host = values["host"], peer = values["peer_host"];
+  const auto flag = [&](std::string_view name, bool set) { values[std::string(name)] = set ? "yes" : ""; };
+  flag(name_of(context.adviser), true);
+  flag("roce", context.link_layer == LinkLayer::Ethernet);
+  flag("ib", context.link_layer == LinkLayer::InfiniBand);
+  const bool both_named = context.adviser == Adviser::Triage && is_plain_name(host) && is_plain_name(peer);
+  flag("one_host", both_named && host == peer);
+  // The listener that the path test starts takes IPv4 only.
+  flag("two_hosts", both_named && host != peer && !contains(host + peer, ":"));
+  values["probe_port"] = std::to_string(kDefaultProbePort);
+  std::erase_if(values, [](const auto& entry) { return entry.second.empty(); });
+  return values;
+}
+
+std::optional<std::string> fill_in(std::string_view pattern, const StepValues& values) {
+  const std::size_t optional = pattern.find("<<"), open = std::min(optional, pattern.find('{'));
+  if (open == std::string_view::npos) return std::string(pattern);
+  const std::size_t mark = open == optional ? 2 : 1, close = pattern.find(open == optional ? ">>" : "}", open);
+  const std::string_view inside = pattern.substr(open + mark, close - open - mark);
+  const auto rest = fill_in(pattern.substr(close + mark), values);
+  const auto value = values.find(inside);
+  if (!rest || (open != optional && value == values.end())) return std::nullopt;
+  const std::string middle = open == optional ? fill_in(inside, values).value_or("") : shell_quote(value->second);
+  return std::string(pattern.substr(0, open)) + middle + *rest;
+}
+
+/// ssh hands its command to a second shell, so all but plain words are quoted once more.
+std::string over_ssh(std::string_view host, const std::string& command) {
+  const auto has_any = [&](const char* marks) { return command.find_first_of(marks) != std::string::npos; };
+  if (has_any("\"$`\\!")) return fmt::format("ssh {} {}", host, shell_quote(command));
+  return has_any("'|&<>") ? fmt::format("ssh {} \"{}\"", host, command) : fmt::format("ssh {} {}", host, command);
+}
+
+std::optional<std::string> step_text(const Step& step, const StepValues& values) {
+  for (const std::string_view need : words(step.needs)) {
+    if (need.starts_with('!') ? values.contains(need.substr(1)) : !values.contains(need)) return std::nullopt;
+  }
+  std::optional<std::string> command = fill_in(step.command, values);
+  const std::string host = values.contains("host") && step.at != RunAt::AnyHost ? values.find("host")->second : "";
+  // ssh would take a name such as "-oProxyCommand=..." for an option.
+  if (!command || (!host.empty() && !is_plain_name(host))) return std::nullopt;
+  std::string comment(step.comment);
+  if (step.at == RunAt::InJob) {
+    const std::string place = !values.contains("probe") ? "in the job"
+                              : host.empty()            ? "in this shell"
+                                                        : "in the listener's shell on " + host;
+    comment = comment.empty() ? place : place + ": " + comment;
+  } else if (!host.empty()) {
+    command = over_ssh(host, *command);
+  }
+  return fmt::format("{}{}{}{}", *command, step.redirection, comment.empty() ? "" : "  # ", comment);
+}
+
+void add_once(std::vector<std::string>& commands, const std::optional<std::string>& command) {
+  if (command && std::ranges::count(commands, *command) == 0) commands.push_back(*command);
+}
+
+}  // namespace
+
+std::vector<std::string> next_steps(std::string_view step_names, const StepContext& context) {
+  const StepValues here = values_at(context, context.here, context.peer);
+  const auto there = context.peer ? std::optional(values_at(context, *context.peer, context.here)) : std::nullopt;
+  std::vector<std::string> commands;
+  for (const std::string_view name : words(step_names)) {
+    if (std::ranges::count(kSteps, name, &Step::name) == 0) throw std::out_of_range("no such step");
+    for (const Step& step : kSteps) {
+      if (step.name != name) continue;
+      // With only the peer named, a command for "this host" would run on the wrong one.
+      const bool here_unknown =
+          step.at == RunAt::BothEnds && here.contains("triage") && !here.contains("host") && here.contains("peer_host");
+      if (step.at != RunAt::Peer && !here_unknown) add_once(commands, step_text(step, here));
+      if (there && (step.at == RunAt::Peer || step.at == RunAt::BothEnds)) add_once(commands, step_text(step, *there));
+    }
+  }
+  return commands;
+}
+
+std::vector<LikelyCause> likely_causes(CauseList causes, const StepContext& context, const std::string& why,
+                                       Confidence if_sole) {
+  const std::vector<const Cause*> all = causes.all();
+  std::vector<LikelyCause> likely;
+  for (const Cause* cause : all) {
+    if (likely.size() == kMaxCausesShown) break;
+    likely.push_back({cause->id, all.size() == 1 ? if_sole : Confidence::Low, why, next_steps(cause->steps, context)});
+  }
+  return likely;
+}
+
+void add_steps(std::vector<std::string>& commands, const std::vector<std::string>& more) {
+  for (const std::string& command : more) add_once(commands, command);
+}
+
+std::vector<std::string> next_steps(const std::vector<LikelyCause>& causes) {
+  std::vector<std::string> commands;
+  for (const LikelyCause& cause : causes) add_steps(commands, cause.next);
+  return commands;
+}
+
+std::vector<std::string> describe_causes(const std::vector<LikelyCause>& causes) {
+  std::vector<std::string> lines;
+  lines.reserve(causes.size());
+  for (const LikelyCause& likely : causes) {
+    const Cause& cause = cause_named(likely.id);
+    const std::string_view lead = likely.confidence == Confidence::High     ? ""
+                                  : likely.confidence == Confidence::Medium ? "probably "
+                                  : lines.empty()                           ? "either "
+                                                                            : "or ";
+    lines.push_back(causes.size() == 1 ? fmt::format("{}{}: {}. {}", lead, cause.id, cause.title, cause.action)
+                                       : fmt::format("{}{}: {}. Test: {}", lead, cause.id, cause.title, cause.test));
+  }
+  return lines;
+}
+
+}  // namespace rdmatop

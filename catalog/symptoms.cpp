@@ -1,0 +1,270 @@
+#include "catalog/symptoms.hpp"
+
+#include <fmt/args.h>
+
+#include "catalog/drivers.hpp"
+#include "core/units.hpp"
+
+namespace rdmatop {
+namespace {
+
+constexpr bool kAlertsAsNote = true, kInvolvesPeer = true, kLocal = false;
+
+// clang-format off
+constexpr FindingInfo kFindings[] = {
+    {FindingId::QpExhaustion, "Device running out of QPs", "qp_limit",
+     "The device is close to its QP limit, or its firmware has refused to create a QP. The PID is that of the "
+     "largest owner.",
+     "A warning from {ceiling_warning} of max_qp or --max-qp, and critical from {ceiling_critical}. Critical at "
+     "any count if the firmware refused CREATE_QP for lack of resources or got no host memory (read from debugfs, "
+     "as root), or if the driver's count of failed creations rose. An mlx5 device that advertises more than "
+     "{proven_qps} QPs is also a warning near that number. DEVX QPs, which UCX uses, are not counted."},
+    {FindingId::QpGrowth, "QP count keeps growing", "qp_leak",
+     "A process has gained QPs steadily and has not levelled off. A start-up that lasts the whole window looks the "
+     "same until it ends.",
+     "An owner gains at least {growth_qps} QPs, spread over every third of the window or every fifth of the last 5 "
+     "to 15 minutes. Critical when a limit is less than {growth_critical_seconds} away, and a note when it is "
+     "more than {growth_warning_seconds} away."},
+    {FindingId::QpErrorState, "QPs in the error state", "earlier_error",
+     "A process has QPs in ERR or SQE. Their work requests are flushed, and the job has usually failed or hung.",
+     "At least {error_qps} such QP of one owner, among those listed within --qp-budget, or a request that a peer "
+     "refused. Kernel clients' QPs are left out, since they use that state to drain."},
+    {FindingId::CgroupLimit, "Near the rdma cgroup's limit", "cgroup_limit",
+     "A cgroup is close to its rdma.max. At the limit, creating any verbs object fails with EAGAIN.",
+     "A warning from {ceiling_warning} of the limit, in an owner's cgroup or one above it. Critical from "
+     "{ceiling_critical}, except for hca_handle."},
+    {FindingId::MemlockLimit, "Near the locked-memory limit", "memlock_limit",
+     "A process has pinned nearly all that RLIMIT_MEMLOCK allows. Registering memory, and on hardware creating a "
+     "QP, then fails with ENOMEM.",
+     "A warning when VmPin is {ceiling_warning} of the soft limit, when one more region of average size would not "
+     "fit, or when the limit is below {memlock_least_bytes}. Critical from {ceiling_critical}. Never for a process "
+     "with CAP_IPC_LOCK."},
+    {FindingId::MapCountLimit, "Near vm.max_map_count", "map_count_limit",
+     "A process is close to vm.max_map_count. Mapping memory then fails with ENOMEM. On Soft-RoCE a QP takes two "
+     "mappings, so the default allows about 32,700 QPs.",
+     "A warning from {ceiling_warning} of the limit, and critical from {ceiling_critical}."},
+    {FindingId::PacketLoss, "Packets lost or reordered", "fabric_loss reordering",
+     "Sequence errors or drops are high for the traffic. One port's counters cannot tell loss from reordering.",
+     "At least {loss_events} sequence NAKs (sender), gaps (receiver) or drops by the NIC, and {loss_ratio} of the "
+     "packets. Where the driver counts no NAKs, {resend_ratio} of the packets retransmitted. Critical from "
+     "{loss_critical_ratio}.",
+     2min},
+    {FindingId::AckTimeout, "ACK timeouts", "peer_down fabric_loss mtu_mismatch",
+     "The sender gets no ACK in time and sends again. Its packets or the ACKs are lost, or the peer is gone.",
+     "At least {timeout_events} timeouts and {timeout_ratio} of the packets sent, counting mlx5's adaptive "
+     "retransmissions; or {stall_events} of mlx5's real timeouts at any traffic; or, at a hardware receiver, "
+     "{resend_ratio} of the packets received twice. Critical at any ratio once nothing comes back. Soft-RoCE's "
+     "timer also fires on a healthy link, so it needs {software_timeout_ratio} of the packets and "
+     "{software_timeout_rate} timeouts a second, or twenty times that ratio; on a host short of CPU, light ACK "
+     "loss can stay below that.",
+     2min},
+    {FindingId::RetryExceeded, "Retries exhausted", "peer_down fabric_loss",
+     "A peer answered none of the retries, and a QP failed with status 12. The job has probably died.",
+     "Any increase of the driver's counter is critical. On EFA, whose unresponsive_remote_events does not mean "
+     "that a request failed, it is a warning."},
+    {FindingId::ReceiverNotReady, "Receiver not ready", "receiver_stalled",
+     "Messages arrive before the application has posted receives for them. The network is not at fault.",
+     "At least {rnr_events} RNR NAKs, sent or received, and {rnr_ratio} of the packets. Critical only if the RNR "
+     "retries ran out (status 13): mlx5's rnr_nak_retry_err is recoverable, despite its name.",
+     2min},
+    {FindingId::Congestion, "Congestion", "fabric_congestion slow_receiver",
+     "ECN marks, congestion notifications (CNPs), pause frames or waits for credit are slowing the port.",
+     "At least {congestion_events} events, with ECN marks on {ecn_ratio} of the packets, CNPs for {cnp_ratio} of "
+     "them (less those of slow restart), or {wait_ratio} ticks of port_xmit_wait for each word sent. Also when a "
+     "priority is paused for {pause_share} of the time.",
+     10min},
+    {FindingId::PfcStorm, "Pause storm", "slow_receiver fabric_congestion",
+     "A priority is paused most of the time, which stalls all traffic on it. Follow the pauses to the port that "
+     "sends them and receives none, and enable the switches' PFC watchdog.",
+     "Paused for {storm_share} of the time in either direction, or a storm event of the NIC. Always critical."},
+    {FindingId::LinkDown, "Link down", "link_fault interface_down no_subnet_manager unused_port",
+     "A port is not active.",
+     "Critical if the port was seen up, has carried traffic, has gone down before, has had a carrier, or waits for "
+     "a subnet manager. A port with no sign of use is a note, or a warning if the same port is up on all other "
+     "cards of that model and there are at least {cabled_siblings} of them."},
+    {FindingId::LinkFlap, "Link flapping", "link_fault",
+     "A link went down and came back. QPs whose retries ran out in that time have failed.",
+     "From the link-down counter, the interface's carrier counts and the port's state. Once is a warning. Twice "
+     "within {flap_seconds} is critical."},
+    {FindingId::LinkErrors, "Physical errors", "link_fault fabric_loss",
+     "Damaged packets or symbols are arriving, or the link is retraining. The switch port counts the errors of the "
+     "other direction.",
+     "At least {link_error_events} symbol, CRC, ICRC or uncorrected FEC errors, or any link recovery or integrity "
+     "error. Corrected FEC errors are normal. ICRC errors alone may come from any hop."},
+    {FindingId::LinkDegraded, "Link slower than it should be", "slow_link bond_member_down slow_pcie",
+     "The port, its bond or its PCIe link runs below its normal rate.",
+     "The rate is below the port's earlier rate or that of most ports of the same model, an InfiniBand link has "
+     "one lane, a bond member is down, or PCIe is below what the card supports. PCIe is only a note if it still "
+     "carries the port's rate and no card of that model has a faster link.",
+     5min},
+    {FindingId::CounterSaturated, "Counter stuck at its maximum", "counter_saturated",
+     "A counter has stopped counting, so new events of its kind cannot be seen.",
+     "From the counter's value and width. Always a note.",
+     5min, kAlertsAsNote},
+    {FindingId::MtuMismatch, "MTU differs between ports", "mtu_mismatch",
+     "Ports of the same model and speed have different RDMA MTUs. Small messages pass, and large ones can be "
+     "dropped.",
+     "On the ports that differ from the majority; in a tie, on those with the smaller MTU. Switches and other "
+     "hosts are not seen.",
+     5min},
+    {FindingId::GidUnusable, "No usable GID", "no_ip_address wrong_gid",
+     "A RoCE port has no routable RoCE v2 address, or a job asks for a GID index that is not one. Indexes move "
+     "when addresses change.",
+     "An active port has only link-local RoCE v2 GIDs, or an owner's NCCL_IB_GID_INDEX names no routable one. On a "
+     "VF that no process uses it is a note.",
+     2min},
+    {FindingId::ArMismatch, "Adaptive routing differs between NICs", "ar_mismatch",
+     "Adaptive routing is on for some NICs of this host and off for others.",
+     "With --registers, on the NICs that differ from the majority; in a tie, on those that are off.",
+     10min},
+    {FindingId::QosMismatch, "Traffic on a priority without PFC or ECN", "qos_mismatch",
+     "The job's traffic class maps to a priority that lacks the PFC or ECN that the NIC has on others.",
+     "From the driver's forced traffic class or the owner's NCCL_IB_TC, through the NIC's DSCP map; where DSCP is "
+     "not trusted, from NCCL_IB_SL. ECN with no PFC at all is taken to be intended. With no class in the job's "
+     "settings it is a note, since the job may set one in another way.",
+     5min},
+    {FindingId::AcsEnabled, "PCIe ACS redirects GPU traffic", "acs_enabled",
+     "A bridge above the NIC sends peer-to-peer traffic through the CPU, which slows or breaks GPUDirect RDMA.",
+     "From each bridge's ACS control bits, as root. Above a PCIe switch the root port is left out, since traffic "
+     "to a GPU on that switch never reaches it. A note on a host without GPUs.",
+     5min},
+    {FindingId::GpudirectMissing, "GPUDirect RDMA unavailable", "no_gpudirect",
+     "The host has GPUs, but neither a peer-memory module nor DMA-BUF, so data is copied through host memory.",
+     "A warning when both are known to be missing, and a note when DMA-BUF is unknown.",
+     5min},
+    {FindingId::DeviceMissing, "Device missing", "adapter_failure",
+     "A device has disappeared, or there are fewer than expected.",
+     "From the second sample without the device, until it returns under any name or {missing_seconds} has passed. "
+     "Only --expect-devices finds one that was gone before rdmatop started. Critical, except for a VF, which may "
+     "have been given to a container."},
+    {FindingId::LimitedVisibility, "rdmatop cannot see everything", "restricted adapter_failure",
+     "A mount, a namespace, a permission or a stuck device hides something, so some checks did not run.",
+     "A warning for a device that does not answer, a missing /sys, no RDMA netlink, or a PID or network namespace "
+     "that hides owners or counters. A note when other users' processes cannot be read.",
+     2min},
+};
+
+constexpr ProbeFailureInfo kProbeFailures[] = {
+    {ProbeFailure::NotSupported, "",
+     "The device does not have this transport or operation. It is not a failure."},
+    {ProbeFailure::PortDown, "link_fault no_subnet_manager",
+     "The port is not ACTIVE, or went down during the probe."},
+    {ProbeFailure::GidUnusable, "wrong_gid no_ip_address",
+     "The GID is empty or refused, the two ends' GIDs are of different kinds, or it is link-local and nothing "
+     "arrives."},
+    {ProbeFailure::LinkTypeMismatch, "link_type_mismatch", "One end is InfiniBand and the other Ethernet."},
+    {ProbeFailure::NoRoute, "no_route",
+     "The kernel has no route to the other GID, or the next hop does not answer ARP."},
+    {ProbeFailure::TotalLoss, "no_route fabric_loss",
+     "Even small datagrams are all lost, in one direction or both."},
+    {ProbeFailure::LargePacketLoss, "mtu_mismatch", "Small datagrams arrive, and those of the full MTU do not."},
+    {ProbeFailure::PartialLoss, "fabric_loss link_fault",
+     "Some datagrams are lost, or some flows fail while others pass."},
+    {ProbeFailure::MulticastLoss, "multicast_blocked", "Unicast works, and the multicast group does not."},
+    {ProbeFailure::RetryExceeded, "fabric_loss",
+     "A request failed with status 12, although datagrams sent afterwards arrived."},
+    {ProbeFailure::ReceiverNotReady, "receiver_stalled",
+     "A request failed with status 13: the path works, but no receive was posted."},
+    {ProbeFailure::CompletionError, "adapter_failure software_bug",
+     "A request completed with an error other than 12 or 13."},
+    {ProbeFailure::DataCorrupt, "adapter_failure software_bug",
+     "The device reported success, but the payload is wrong."},
+    {ProbeFailure::WrongBehaviour, "software_bug adapter_failure",
+     "The device reported success, but the QP's state or the message's destination is wrong."},
+    {ProbeFailure::NoPermission, "no_device_access", "The device's file in /dev/infiniband may not be opened."},
+    {ProbeFailure::MemlockLimit, "memlock_limit",
+     "A call was refused, and the process is at its locked-memory limit."},
+    {ProbeFailure::CgroupLimit, "cgroup_limit",
+     "A call was refused, and the process is at its rdma cgroup's limit."},
+    {ProbeFailure::MapCountLimit, "map_count_limit", "A call was refused, and the process is at vm.max_map_count."},
+    {ProbeFailure::DeviceLimit, "qp_limit adapter_failure",
+     "Even the smallest QP is refused, and the process is at none of its own limits."},
+    {ProbeFailure::AttributeRefused, "unsupported_request",
+     "A QP was refused, and is accepted when the attribute named is lowered."},
+    {ProbeFailure::CallFailed, "software_bug adapter_failure",
+     "A verbs call failed with an errno that no limit explains."},
+    {ProbeFailure::Timeout, "adapter_failure fabric_loss",
+     "No completion came in time, although datagrams sent afterwards arrived."},
+    {ProbeFailure::DeviceStuck, "adapter_failure", "A verbs call has not returned. The probe ends."},
+    {ProbeFailure::PeerUnreachable, "listener_fault", "A scheduled probe could not connect to the peer's listener."},
+    {ProbeFailure::PeerLost, "listener_fault adapter_failure",
+     "The peer's listener ended or stopped answering. The probe ends."},
+    {ProbeFailure::Interrupted, "", "The probe was stopped by a signal."},
+};
+
+constexpr ClassInfo kClasses[] = {
+    {FailureClass::RetryExceeded, "retry exceeded", kInvolvesPeer,
+     "peer_down fabric_loss no_route mtu_mismatch link_fault adapter_failure interface_down slow_receiver "
+     "no_ip_address wrong_gid address_changed",
+     "A peer stopped sending ACKs."},
+    {FailureClass::RnrRetryExceeded, "RNR retry exceeded", kInvolvesPeer,
+     "receiver_stalled",
+     "A peer had no receive posted for too long."},
+    {FailureClass::FlushOnly, "flushed requests", kInvolvesPeer,
+     "earlier_error peer_down fabric_loss mtu_mismatch link_fault adapter_failure interface_down slow_receiver "
+     "no_ip_address wrong_gid address_changed",
+     "The logs show only the flushes that follow a QP failure."},
+    {FailureClass::LocalProtection, "local protection error", kLocal,
+     "acs_enabled bad_memory_access no_gpudirect",
+     "The NIC could not use a local buffer."},
+    {FailureClass::LocalLength, "local length error", kInvolvesPeer,
+     "mtu_mismatch software_bug",
+     "A message did not fit."},
+    {FailureClass::RemoteAccess, "remote access error", kInvolvesPeer,
+     "bad_memory_access peer_down",
+     "The peer refused access to its memory."},
+    {FailureClass::RemoteOperation, "remote operation error", kInvolvesPeer,
+     "acs_enabled bad_memory_access no_gpudirect",
+     "The peer could not finish a request."},
+    {FailureClass::RemoteInvalidRequest, "remote invalid request", kInvolvesPeer,
+     "mtu_mismatch software_bug",
+     "The peer refused a packet."},
+    {FailureClass::QpCreateFailed, "QP creation failed", kLocal,
+     "memlock_limit qp_limit cgroup_limit map_count_limit unsupported_request",
+     "A queue pair could not be created."},
+    {FailureClass::CqCreateFailed, "CQ creation failed", kLocal,
+     "memlock_limit qp_limit cgroup_limit map_count_limit unsupported_request",
+     "A completion queue could not be created."},
+    {FailureClass::MrRegisterFailed, "memory registration failed", kLocal,
+     "memlock_limit no_gpudirect cgroup_limit map_count_limit acs_enabled",
+     "Memory could not be registered with the NIC."},
+    {FailureClass::QpModifyFailed, "QP connection failed", kInvolvesPeer,
+     "wrong_gid no_route link_type_mismatch mtu_mismatch link_fault adapter_failure no_ip_address",
+     "A queue pair could not be connected to its peer."},
+    {FailureClass::AsyncEvent, "asynchronous event", kLocal,
+     "link_fault adapter_failure interface_down slow_receiver no_ip_address wrong_gid address_changed",
+     "A NIC reported an event, and no request failed before it."},
+    {FailureClass::NoRdmaDevice, "no usable RDMA device", kLocal,
+     "no_device_access link_fault adapter_failure no_ip_address",
+     "The job found no RDMA device that it could use. That is normal only on a host that has none."},
+    {FailureClass::LinkTypeMismatch, "link types do not match", kInvolvesPeer,
+     "link_type_mismatch",
+     "InfiniBand and RoCE ports were paired."},
+    {FailureClass::NotRdma, "no RDMA error", kLocal,
+     "rank_hung process_died ranks_disagree link_fault adapter_failure interface_down slow_receiver no_ip_address "
+     "wrong_gid address_changed",
+     "The logs hold no RDMA error. That does not prove that the network is healthy."},
+};
+// clang-format on
+
+static_assert(std::ranges::equal(kFindings, all_of_enum<FindingId>(), {}, &FindingInfo::id));
+static_assert(std::ranges::equal(kProbeFailures, all_of_enum<ProbeFailure>(), {}, &ProbeFailureInfo::id));
+static_assert(std::ranges::equal(kClasses, all_of_enum<FailureClass>(), {}, &ClassInfo::id));
+
+}  // namespace
+
+std::string FindingInfo::when_raised(const Thresholds& thresholds) const {
+  fmt::dynamic_format_arg_store<fmt::format_context> values;
+  values.push_back(fmt::arg("proven_qps", format_count(kConnectXProvenQps)));
+  for (const ThresholdInfo& row : threshold_table()) {
+    values.push_back(
+        fmt::arg(std::string(row.name).c_str(), fmt::format("{} ({})", row.text_of(thresholds), row.name)));
+  }
+  return fmt::vformat(raised, values);
+}
+
+const FindingInfo& info_of(FindingId id) { return kFindings[static_cast<std::size_t>(id)]; }
+const ProbeFailureInfo& info_of(ProbeFailure id) { return kProbeFailures[static_cast<std::size_t>(id)]; }
+const ClassInfo& info_of(FailureClass id) { return kClasses[static_cast<std::size_t>(id)]; }
+
+}  // namespace rdmatop
