@@ -43,7 +43,7 @@ constexpr FindingInfo kFindings[] = {
      "A process is close to vm.max_map_count. Mapping memory then fails with ENOMEM. On Soft-RoCE a QP takes two "
      "mappings, so the default allows about 32,700 QPs.",
      "A warning from {ceiling_warning} of the limit, and critical from {ceiling_critical}."},
-    {FindingId::PacketLoss, "Packets lost or reordered", "fabric_loss reordering",
+    {FindingId::PacketLoss, "Packets lost or reordered", "fabric_loss reordering slow_receiver fabric_congestion",
      "Sequence errors or drops are high for the traffic. One port's counters cannot tell loss from reordering.",
      "At least {loss_events} sequence NAKs (sender), gaps (receiver) or drops by the NIC, and {loss_ratio} of the "
      "packets. Where the driver counts no NAKs, {resend_ratio} of the packets retransmitted. Critical from "

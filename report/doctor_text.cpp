@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "analysis/limits.hpp"
 #include "catalog/next_steps.hpp"
@@ -67,10 +66,7 @@ std::string episode_text(const analysis::Episode& episode, bool recorded, const 
   }
   text += "\n" + style.wrap("  ", finding.summary);
   for (const std::string& line : finding.evidence) text += style.wrap("    - ", line);
-  std::string_view title = "  Cause ";
-  for (const std::string& line : describe_causes(finding.causes))
-    text += style.wrap(std::exchange(title, "        "), line);
-  return text + style.next_steps(finding.next);
+  return text + style.labelled("Cause", describe_causes(finding.causes)) + style.next_steps(finding.next);
 }
 
 std::string nearest_limits_text(const analysis::Assessment& assessment, const TextStyle& style) {

@@ -79,27 +79,18 @@ std::string mesh_plan_text(const analysis::Plan& plan, const TextStyle& style) {
                    {"QPS/NODE", Align::Right},
                    {"QPS/NIC", Align::Right},
                    {"FITS"},
-                   {"MAX NODES", Align::Right},
-                   {"OFTEN QUOTED"}});
+                   {"MAX NODES", Align::Right}});
   std::string abilities;
   for (const analysis::MeshPlan& mesh : plan.meshes) {
     const analysis::MeshTransportInfo& info = analysis::transport_info(mesh.transport);
-    const std::string quoted =
-        mesh.quoted_per_node ? fmt::format("{} = {}", mesh.quoted_formula, format_count(*mesh.quoted_per_node)) : "";
-    table.add({name_of(mesh.transport),
-               info.formula,
-               format_count(mesh.qps.per_node),
-               format_count(mesh.qps.per_nic),
-               plan_fits_cell(mesh.fit),
-               plan_max_nodes_cell(mesh.fit),
-               {quoted, Tone::Dim}});
+
+    table.add({name_of(mesh.transport), info.formula, format_count(mesh.qps.per_node), format_count(mesh.qps.per_nic),
+               plan_fits_cell(mesh.fit), plan_max_nodes_cell(mesh.fit)});
     abilities +=
         style.wrap(fmt::format("  {:<5}", name_of(mesh.transport)), fmt::format("{} {}", info.can, info.cannot));
   }
-  return fmt::format(
-      "{} (every process to every process on the other nodes)\n{}{}\n{}", style.paint("Full mesh", Tone::Strong),
-      table.render(style, "  "),
-      style.wrap("  ", "The quoted figures take in the node's own processes, and leave out XRC's TGT QPs."), abilities);
+  return fmt::format("{} (every process to every process on the other nodes)\n{}\n{}",
+                     style.paint("Full mesh", Tone::Strong), table.render(style, "  "), abilities);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "report/probe_json.hpp"
 
 #include "core/result.hpp"
+#include "report/causes_json.hpp"
 #include "report/json.hpp"
 
 namespace rdmatop::report {
@@ -25,6 +26,7 @@ Json probe_result_json(const ProbeResult& result) {
     json["completion_status"] = or_null(result.completion_status);
     json["vendor_err"] = or_null(result.vendor_error);
     json["next"] = result.next;
+    json["causes"] = causes_json(result.causes);
   }
   if (const auto& latency = result.latency) {
     json["latency_ns"] = {{"p50", latency->p50.count()}, {"p99", latency->p99.count()}, {"max", latency->max.count()}};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "report/text_table.hpp"
@@ -167,7 +168,7 @@ std::string probe_failures(const ProbeReport& report, const TextStyle& style) {
                         join(group.transports, ", "));
     text += style.wrap(
         "  ", fmt::format("{} {}: {}", name_of(group.first->transport), group.first->check, group.first->detail));
-    text += style.next_steps(group.first->next) + "\n";
+    text += style.labelled("Cause", describe_causes(group.first->causes)) + style.next_steps(group.first->next) + "\n";
   }
   return text;
 }

@@ -43,6 +43,12 @@ std::string TextStyle::wrap(std::string_view lead, std::string_view text) const 
   return lines;
 }
 
+std::string TextStyle::labelled(std::string_view label, const std::vector<std::string>& paragraphs) const {
+  std::string lines;
+  for (const std::string& paragraph : paragraphs) lines += wrap(std::string(label.size() + 3, ' '), paragraph);
+  return lines.empty() ? "" : lines.replace(2, label.size(), paint(label, Tone::Strong));
+}
+
 std::string TextStyle::next_steps(const std::vector<std::string>& commands) const {
   std::string lines;
   for (const std::string& command : commands) {

@@ -21,6 +21,8 @@ struct TextStyle {
   std::string paint(std::string_view text, Tone tone) const;
   /// Printable lines of prose, the first after `lead` and the others indented to match. Ends with a newline.
   std::string wrap(std::string_view lead, std::string_view text) const;
+  /// "  Cause first paragraph", the others below it; nothing for none.
+  std::string labelled(std::string_view label, const std::vector<std::string>& paragraphs) const;
   /// "  Next  first command", the others below it; nothing for none.
   std::string next_steps(const std::vector<std::string>& commands) const;
 };

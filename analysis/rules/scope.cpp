@@ -40,9 +40,9 @@ std::string PortScope::name() const { return port_name(device, port); }
 StepContext PortScope::steps() const {
   StepContext context = DeviceScope::steps();
   context.here["port"] = std::to_string(port.number);
-  context.here["netdev"] = port.netdev ? port.netdev->name : "INTERFACE";
+  context.here["netdev"] = port.netdev && !port.netdev->name.empty() ? port.netdev->name : "INTERFACE";
   // A port's counters do not say who its peer is.
-  context.peer = {{"host", "PEER"}};
+  context.peer = StepValues{{"host", "PEER"}};
   context.link_layer = port.link_layer;
   return context;
 }

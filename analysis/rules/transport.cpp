@@ -153,7 +153,8 @@ RuleResult packet_loss(const PortScope& at) {
   finding.evidence = at.changes(signals);
   append(finding.evidence, at.changes({AckTimeouts}));
   append(finding.evidence, std::move(notes));
-  if (!may_be_reordering) finding.causes = causes_at(at, "slow_receiver fabric_congestion");
+  finding.causes =
+      may_be_reordering ? causes_at(at, "fabric_loss reordering") : causes_at(at, "slow_receiver fabric_congestion");
   return finding;
 }
 

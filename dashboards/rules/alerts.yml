@@ -5,189 +5,189 @@ groups:
       - alert: RdmaQpExhaustion
         expr: rdma_finding{id="qp_exhaustion", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the device is running out of QPs"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Device running out of QPs"
+          description: "Stop the largest owner if it leaks. Otherwise use fewer QPs for each connection. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: qp_exhaustion
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_exhaustion
       - alert: RdmaQpGrowth
         expr: rdma_finding{id="qp_growth", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the number of QPs keeps growing"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: QP count keeps growing"
+          description: "If the count keeps growing, checkpoint and restart the job before it reaches the limit. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: qp_growth
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_growth
       - alert: RdmaQpErrorState
         expr: rdma_finding{id="qp_error_state", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: QPs are in the error state"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: QPs in the error state"
+          description: "Find the first error in the logs of all ranks. Flushes and closed connections only follow from it. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: qp_error_state
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_error_state
       - alert: RdmaCgroupLimit
         expr: rdma_finding{id="cgroup_limit", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a job is near its rdma cgroup limit"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Near the rdma cgroup's limit"
+          description: "Raise hca_object or hca_handle in the cgroup's rdma.max, and in the tool that set it. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: cgroup_limit
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#cgroup_limit
       - alert: RdmaMemlockLimit
         expr: rdma_finding{id="memlock_limit", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a process is near its memlock limit"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Near the locked-memory limit"
+          description: "Set LimitMEMLOCK=infinity for slurmd or the container runtime. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: memlock_limit
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#memlock_limit
       - alert: RdmaMapCountLimit
         expr: rdma_finding{id="map_count_limit", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a process is near vm.max_map_count"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Near vm.max_map_count"
+          description: "Raise vm.max_map_count, or spread the QPs over more processes. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: map_count_limit
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#map_count_limit
       - alert: RdmaPacketLoss
         expr: rdma_finding{id="packet_loss", severity!="info"}
         for: 2m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: packets are lost or reordered"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Packets lost or reordered"
+          description: "Most often: Read the drop and error counters of the switches between the two hosts. On RoCE, check PFC and ECN on each hop. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: packet_loss
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#packet_loss
       - alert: RdmaAckTimeout
         expr: rdma_finding{id="ack_timeout", severity!="info"}
         for: 2m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: acknowledgements time out"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: ACK timeouts"
+          description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: ack_timeout
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#ack_timeout
       - alert: RdmaRetryExceeded
         expr: rdma_finding{id="retry_exceeded", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a QP ran out of retries"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Retries exhausted"
+          description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: retry_exceeded
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#retry_exceeded
       - alert: RdmaReceiverNotReady
         expr: rdma_finding{id="receiver_not_ready", severity!="info"}
         for: 2m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: a receiver has no buffers posted"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Receiver not ready"
+          description: "Look at the receiving process: it is stalled, short of CPU, or posts too few receives. The network works. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: receiver_not_ready
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#receiver_not_ready
       - alert: RdmaCongestion
         expr: rdma_finding{id="congestion", severity!="info"}
         for: 10m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: congestion slows the port"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Congestion"
+          description: "Most often: Look for many senders to one receiver, or for an oversubscribed uplink. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: congestion
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#congestion
       - alert: RdmaPfcStorm
         expr: rdma_finding{id="pfc_storm", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the port is paused for much of the time"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Pause storm"
+          description: "Most often: Check its PCIe link, ACS and memory bandwidth. Take it out of service if the pauses spread to other hosts. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: pfc_storm
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#pfc_storm
       - alert: RdmaLinkDown
         expr: rdma_finding{id="link_down", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link is down"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Link down"
+          description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_down
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_down
       - alert: RdmaLinkFlap
         expr: rdma_finding{id="link_flap", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link goes down and up"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Link flapping"
+          description: "Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_flap
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_flap
       - alert: RdmaLinkErrors
         expr: rdma_finding{id="link_errors", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link corrupts packets"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Physical errors"
+          description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_errors
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
       - alert: RdmaLinkDegraded
         expr: rdma_finding{id="link_degraded", severity!="info"}
         for: 5m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the link runs below its rate"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Link slower than it should be"
+          description: "Most often: Reseat the cable, and check the speed set on the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_degraded
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_degraded
       - alert: RdmaCounterSaturated
         expr: rdma_finding{id="counter_saturated"}
         for: 5m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: an error counter is stuck at its maximum"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Counter stuck at its maximum"
+          description: "Note the value, then reset it with your fabric's tools. rdmatop never resets a counter. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: counter_saturated
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#counter_saturated
       - alert: RdmaMtuMismatch
         expr: rdma_finding{id="mtu_mismatch", severity!="info"}
         for: 5m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the MTUs do not match"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: MTU differs between ports"
+          description: "Set one MTU on every host and switch port of the fabric. RDMA MTU 4096 needs an interface MTU of about 4200. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: mtu_mismatch
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#mtu_mismatch
       - alert: RdmaGidUnusable
         expr: rdma_finding{id="gid_unusable", severity!="info"}
         for: 2m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: the port has no usable GID"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: No usable GID"
+          description: "Most often: Give the interface its IP address. The kernel makes a GID for each address. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: gid_unusable
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#gid_unusable
       - alert: RdmaArMismatch
         expr: rdma_finding{id="ar_mismatch", severity!="info"}
         for: 10m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: adaptive routing differs between the host's NICs"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Adaptive routing differs between NICs"
+          description: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: ar_mismatch
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch
       - alert: RdmaQosMismatch
         expr: rdma_finding{id="qos_mismatch", severity!="info"}
         for: 5m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: RDMA traffic is not in a lossless class"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Traffic on a priority without PFC or ECN"
+          description: "Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: qos_mismatch
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#qos_mismatch
       - alert: RdmaAcsEnabled
         expr: rdma_finding{id="acs_enabled", severity!="info"}
         for: 5m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: PCIe ACS sends GPU traffic through the CPU"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: PCIe ACS redirects GPU traffic"
+          description: "On bare metal, turn ACS off in the BIOS. A virtual machine needs ACS, together with ATS. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: acs_enabled
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#acs_enabled
       - alert: RdmaGpudirectMissing
         expr: rdma_finding{id="gpudirect_missing", severity!="info"}
         for: 5m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: GPUDirect RDMA is not available"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: GPUDirect RDMA unavailable"
+          description: "Load nvidia_peermem, or use the open GPU kernel modules on Linux 5.12 or later. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: gpudirect_missing
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#gpudirect_missing
       - alert: RdmaDeviceMissing
         expr: rdma_finding{id="device_missing", severity!="info"}
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: an RDMA device is missing"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Device missing"
+          description: "Drain the host, save the kernel log, and reboot. Replace the card if it happens again. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: device_missing
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
       - alert: RdmaLimitedVisibility
-        expr: rdma_finding{id="limited_visibility"}
+        expr: rdma_finding{id="limited_visibility", severity!="info"}
         for: 2m
         annotations:
-          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: rdmatop cannot see all that it should"
-          description: "For the evidence and the next step, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: rdmatop cannot see everything"
+          description: "Most often: Run rdmatop as root, in the host's PID and network namespaces, with /sys mounted. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: limited_visibility
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#limited_visibility
   - name: rdmatop-blindness

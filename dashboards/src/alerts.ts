@@ -1,64 +1,28 @@
+import { findings, type FindingRow } from './findings.js';
 import { always, series, type Alert, type Series } from './rule.js';
-
-interface FindingRow {
-  what: string;
-  /** The exporter has already judged a finding, so only those that come and go with traffic wait longer. */
-  for?: string;
-  /** Also at severity info, because it says that other alerts cannot fire. */
-  blinds?: boolean;
-}
-
-const findings: Record<string, FindingRow> = {
-  qp_exhaustion: { what: 'the device is running out of QPs' },
-  qp_growth: { what: 'the number of QPs keeps growing' },
-  qp_error_state: { what: 'QPs are in the error state' },
-  cgroup_limit: { what: 'a job is near its rdma cgroup limit' },
-  memlock_limit: { what: 'a process is near its memlock limit' },
-  map_count_limit: { what: 'a process is near vm.max_map_count' },
-  packet_loss: { what: 'packets are lost or reordered', for: '2m' },
-  ack_timeout: { what: 'acknowledgements time out', for: '2m' },
-  retry_exceeded: { what: 'a QP ran out of retries' },
-  receiver_not_ready: { what: 'a receiver has no buffers posted', for: '2m' },
-  congestion: { what: 'congestion slows the port', for: '10m' },
-  pfc_storm: { what: 'the port is paused for much of the time' },
-  link_down: { what: 'the link is down' },
-  link_flap: { what: 'the link goes down and up' },
-  link_errors: { what: 'the link corrupts packets' },
-  link_degraded: { what: 'the link runs below its rate', for: '5m' },
-  counter_saturated: { what: 'an error counter is stuck at its maximum', for: '5m', blinds: true },
-  mtu_mismatch: { what: 'the MTUs do not match', for: '5m' },
-  gid_unusable: { what: 'the port has no usable GID', for: '2m' },
-  ar_mismatch: { what: "adaptive routing differs between the host's NICs", for: '10m' },
-  qos_mismatch: { what: 'RDMA traffic is not in a lossless class', for: '5m' },
-  acs_enabled: { what: 'PCIe ACS sends GPU traffic through the CPU', for: '5m' },
-  gpudirect_missing: { what: 'GPUDirect RDMA is not available', for: '5m' },
-  device_missing: { what: 'an RDMA device is missing' },
-  limited_visibility: { what: 'rdmatop cannot see all that it should', for: '2m', blinds: true },
-};
 
 const host = { job: 'rdmatop', instance: 'node417:9879' };
 const nic = { ...host, device: 'mlx5_3' };
 
-function findingAlert([id, row]: [string, FindingRow]): Alert {
+function findingAlert({ id, ...row }: FindingRow): Alert {
   const labels = {
     ...nic,
     id,
-    severity: row.blinds ? 'info' : 'critical',
+    severity: row.alertsAsNote ? 'info' : 'critical',
     ...(id.endsWith('_limit') ? { pid: '4242' } : {}),
   };
   return {
     alert: `Rdma${id.replace(/(?:^|_)(.)/g, (_, initial: string) => initial.toUpperCase())}`,
-    expr: `rdma_finding{id="${id}"${row.blinds ? '' : ', severity!="info"'}}`,
-    for: row.for,
+    expr: `rdma_finding{id="${id}"${row.alertsAsNote ? '' : ', severity!="info"'}}`,
+    for: row.minutes > 0 ? `${row.minutes}m` : undefined,
     finding: id,
-    summary: `{where}: ${row.what}`,
-    description:
-      'For the evidence and the next step, run on {instance}: rdmatop doctor. If it has passed, add --since 30m.',
+    summary: `{where}: ${row.title}`,
+    description: `${row.action} For the evidence, run on {instance}: rdmatop doctor. If it has passed, add --since 30m.`,
     runbook: `findings.md#${id}`,
     fires: { given: { [series('rdma_finding', labels)]: always(1) }, labels },
     quiet: {
       [series('rdma_finding', { ...nic, id, severity: 'warning' })]: '1+0x15 stale',
-      ...(row.blinds ? {} : { [series('rdma_finding', { ...nic, id, severity: 'info' })]: always(1) }),
+      ...(row.alertsAsNote ? {} : { [series('rdma_finding', { ...nic, id, severity: 'info' })]: always(1) }),
     },
   };
 }
@@ -181,7 +145,7 @@ const fabric: Alert[] = [
 ];
 
 export const alertGroups: Record<string, Alert[]> = {
-  'rdmatop-findings': Object.entries(findings).map(findingAlert),
+  'rdmatop-findings': findings.map(findingAlert),
   'rdmatop-blindness': blindness,
   'rdmatop-fabric': fabric,
 };

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "catalog/counter_table.hpp"
+#include "catalog/next_steps.hpp"
 #include "probes/advice.hpp"
 #include "probes/checks/checks.hpp"
 #include "probes/checks/loss_test.hpp"
@@ -155,7 +156,8 @@ ProbeResult result_on(const ProbePort& from, const ProbePort& to, Transport tran
   result.status = fault->failure == ProbeFailure::NotSupported ? ProbeStatus::Unsupported : ProbeStatus::Fail;
   result.cause = name_of(fault->failure);
   result.detail = from.label() == to.label() ? fault->detail : fmt::format("at {}, {}", here.label(), fault->detail);
-  result.next = next_commands(fault->failure, here, fault->at_far_end ? from : to);
+  result.causes = causes_of(fault->failure, here, fault->at_far_end ? from : to, result.detail);
+  result.next = next_steps(result.causes);
   result.step = fault->step;
   if (fault->errno_value != 0) result.errno_value = fault->errno_value;
   if (fault->completion_status != 0) {

@@ -220,23 +220,6 @@ def test_the_thresholds_in_force_can_be_listed():
     assert {row["name"]: row["value"] for row in listed}["loss_events"] == 9
 
 
-@pytest.mark.parametrize(
-    ("table", "page"),
-    [("findings", "findings"), ("thresholds", "findings"), ("signals", "counters"), ("counters", "counters")],
-)
-def test_the_manual_has_the_products_tables(table, page):
-    printed = run(BUILD / "doctables", table).stdout
-    assert f"\n\n{printed}\n" in (ROOT / f"docs/{page}.md").read_text() + "\n", f"paste in `doctables {table}`"
-
-
-def test_the_runbook_has_a_section_for_each_finding_and_names_each_threshold_in_one():
-    runbook = (ROOT / "docs/findings.md").read_text()
-    ids = re.findall(r"\[`(\w+)`\]", run(BUILD / "doctables", "findings").stdout)
-    assert re.findall(r"^### (\w+)$", runbook, re.MULTILINE) == ids
-    for row in rdmatop_json("doctor", "--list-thresholds")["thresholds"]:
-        assert runbook.count(f"`{row['name']}`") >= 2, row["name"]
-
-
 def test_a_real_idle_node_with_old_counts_is_healthy(outside_data):
     report = rdmatop_json("doctor", "--sysfs-root", outside_data / "sysfs/gpud-h100/sys", "--window", 0.4)
     assert {finding["id"] for finding in report["findings"]} == {"counter_saturated"}

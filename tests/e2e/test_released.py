@@ -10,11 +10,8 @@ from support.interface import LISTS
 from support.programs import ROOT, rdmatop
 
 RELEASED = ROOT / "tests/released"
-EXPLAINED_KINDS = ("finding", "triage_class", "probe_cause", "capacity_stop", "ceiling")
-NOT_YET_EXPLAINED = """attribute_refused call_failed cgroup_handles cgroup_objects completion_error data_corrupt
-device device_limit device_stuck interrupted large_packet_loss map_count memlock multicast_loss no_permission no_route
-not_supported partial_loss peer_lost peer_unreachable port_down requested_max safety_margin timeout total_loss unknown
-wrong_behaviour""".split()
+# Values such as "pass" or "RC" are not ids.
+NOT_IDS = ("severity", "probe_status", "probe_transport", "adaptive_routing", "plan_saving", "triage_phase", "triage_bearing")
 
 
 def released(name):
@@ -26,9 +23,7 @@ def released(name):
 
 def ids_to_explain():
     pairs = (line.split() for line in released("ids") + released("rare-ids"))
-    unknown = pytest.mark.xfail(strict=True, reason="explain does not know this id yet")
-    names = sorted({name for kind, name in pairs if kind in EXPLAINED_KINDS})
-    return [pytest.param(name, marks=[unknown] if name in NOT_YET_EXPLAINED else []) for name in names]
+    return sorted({name for kind, name in pairs if kind not in NOT_IDS})
 
 
 def explained_as(word):

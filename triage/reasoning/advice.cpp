@@ -134,7 +134,8 @@ void add_advice(const Incident& incident, Verdict& verdict) {
   add_steps(verdict.next, verdict.causes.empty() ? next_steps("read_line", context) : next_steps(verdict.causes));
   context.here["hosts"] = hosts_to_exclude(verdict);
   add_steps(verdict.next, next_steps("exclude_hosts", context));
-  if (verdict.next.empty() || (verdict.suspects.empty() && (names_no_cause(facts.role) || incident.first().host.empty()))) {
+  if (verdict.next.empty() ||
+      (verdict.suspects.empty() && (names_no_cause(facts.role) || incident.first().host.empty()))) {
     add_steps(verdict.next, next_steps("full_logs", context));
   }
 }

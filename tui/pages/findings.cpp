@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/next_steps.hpp"
 #include "catalog/symptoms.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -54,6 +55,7 @@ Document episode_details(const EpisodeRow& row, const PageInput& /*input*/) {
   Document text{{label, {finding.summary, Tone::Strong}}};
   append_list(text, "Evidence", finding.evidence);
   append_list(text, "Next", finding.next, Tone::Accent);
+  append_list(text, "Cause", describe_causes(finding.causes));
   append_list(text, "Meaning", {std::string(info_of(finding.id).meaning)});
   append_list(
       text, "Raised",

@@ -19,8 +19,8 @@ tests:
               id: qp_exhaustion
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the device is running out of QPs"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Device running out of QPs"
+              description: "Stop the largest owner if it leaks. Otherwise use fewer QPs for each connection. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: qp_exhaustion
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_exhaustion
   - name: RdmaQpExhaustion stays quiet
@@ -50,8 +50,8 @@ tests:
               id: qp_growth
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the number of QPs keeps growing"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: QP count keeps growing"
+              description: "If the count keeps growing, checkpoint and restart the job before it reaches the limit. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: qp_growth
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_growth
   - name: RdmaQpGrowth stays quiet
@@ -81,8 +81,8 @@ tests:
               id: qp_error_state
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: QPs are in the error state"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: QPs in the error state"
+              description: "Find the first error in the logs of all ranks. Flushes and closed connections only follow from it. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: qp_error_state
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_error_state
   - name: RdmaQpErrorState stays quiet
@@ -113,8 +113,8 @@ tests:
               severity: critical
               pid: "4242"
             exp_annotations:
-              summary: "node417:9879 mlx5_3 (pid 4242): a job is near its rdma cgroup limit"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3 (pid 4242): Near the rdma cgroup's limit"
+              description: "Raise hca_object or hca_handle in the cgroup's rdma.max, and in the tool that set it. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: cgroup_limit
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#cgroup_limit
   - name: RdmaCgroupLimit stays quiet
@@ -145,8 +145,8 @@ tests:
               severity: critical
               pid: "4242"
             exp_annotations:
-              summary: "node417:9879 mlx5_3 (pid 4242): a process is near its memlock limit"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3 (pid 4242): Near the locked-memory limit"
+              description: "Set LimitMEMLOCK=infinity for slurmd or the container runtime. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: memlock_limit
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#memlock_limit
   - name: RdmaMemlockLimit stays quiet
@@ -177,8 +177,8 @@ tests:
               severity: critical
               pid: "4242"
             exp_annotations:
-              summary: "node417:9879 mlx5_3 (pid 4242): a process is near vm.max_map_count"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3 (pid 4242): Near vm.max_map_count"
+              description: "Raise vm.max_map_count, or spread the QPs over more processes. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: map_count_limit
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#map_count_limit
   - name: RdmaMapCountLimit stays quiet
@@ -208,8 +208,8 @@ tests:
               id: packet_loss
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: packets are lost or reordered"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Packets lost or reordered"
+              description: "Most often: Read the drop and error counters of the switches between the two hosts. On RoCE, check PFC and ECN on each hop. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: packet_loss
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#packet_loss
   - name: RdmaPacketLoss stays quiet
@@ -239,8 +239,8 @@ tests:
               id: ack_timeout
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: acknowledgements time out"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: ACK timeouts"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: ack_timeout
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#ack_timeout
   - name: RdmaAckTimeout stays quiet
@@ -270,8 +270,8 @@ tests:
               id: retry_exceeded
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: a QP ran out of retries"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Retries exhausted"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: retry_exceeded
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#retry_exceeded
   - name: RdmaRetryExceeded stays quiet
@@ -301,8 +301,8 @@ tests:
               id: receiver_not_ready
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: a receiver has no buffers posted"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Receiver not ready"
+              description: "Look at the receiving process: it is stalled, short of CPU, or posts too few receives. The network works. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: receiver_not_ready
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#receiver_not_ready
   - name: RdmaReceiverNotReady stays quiet
@@ -332,8 +332,8 @@ tests:
               id: congestion
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: congestion slows the port"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Congestion"
+              description: "Most often: Look for many senders to one receiver, or for an oversubscribed uplink. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: congestion
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#congestion
   - name: RdmaCongestion stays quiet
@@ -363,8 +363,8 @@ tests:
               id: pfc_storm
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the port is paused for much of the time"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Pause storm"
+              description: "Most often: Check its PCIe link, ACS and memory bandwidth. Take it out of service if the pauses spread to other hosts. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: pfc_storm
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#pfc_storm
   - name: RdmaPfcStorm stays quiet
@@ -394,8 +394,8 @@ tests:
               id: link_down
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the link is down"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Link down"
+              description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_down
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_down
   - name: RdmaLinkDown stays quiet
@@ -425,8 +425,8 @@ tests:
               id: link_flap
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the link goes down and up"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Link flapping"
+              description: "Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_flap
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_flap
   - name: RdmaLinkFlap stays quiet
@@ -456,8 +456,8 @@ tests:
               id: link_errors
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the link corrupts packets"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Physical errors"
+              description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_errors
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
   - name: RdmaLinkErrors stays quiet
@@ -487,8 +487,8 @@ tests:
               id: link_degraded
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the link runs below its rate"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Link slower than it should be"
+              description: "Most often: Reseat the cable, and check the speed set on the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_degraded
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_degraded
   - name: RdmaLinkDegraded stays quiet
@@ -518,8 +518,8 @@ tests:
               id: counter_saturated
               severity: info
             exp_annotations:
-              summary: "node417:9879 mlx5_3: an error counter is stuck at its maximum"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Counter stuck at its maximum"
+              description: "Note the value, then reset it with your fabric's tools. rdmatop never resets a counter. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: counter_saturated
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#counter_saturated
   - name: RdmaCounterSaturated stays quiet
@@ -547,8 +547,8 @@ tests:
               id: mtu_mismatch
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the MTUs do not match"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: MTU differs between ports"
+              description: "Set one MTU on every host and switch port of the fabric. RDMA MTU 4096 needs an interface MTU of about 4200. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: mtu_mismatch
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#mtu_mismatch
   - name: RdmaMtuMismatch stays quiet
@@ -578,8 +578,8 @@ tests:
               id: gid_unusable
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the port has no usable GID"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: No usable GID"
+              description: "Most often: Give the interface its IP address. The kernel makes a GID for each address. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: gid_unusable
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#gid_unusable
   - name: RdmaGidUnusable stays quiet
@@ -609,8 +609,8 @@ tests:
               id: ar_mismatch
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: adaptive routing differs between the host's NICs"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Adaptive routing differs between NICs"
+              description: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: ar_mismatch
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch
   - name: RdmaArMismatch stays quiet
@@ -640,8 +640,8 @@ tests:
               id: qos_mismatch
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: RDMA traffic is not in a lossless class"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Traffic on a priority without PFC or ECN"
+              description: "Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: qos_mismatch
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#qos_mismatch
   - name: RdmaQosMismatch stays quiet
@@ -671,8 +671,8 @@ tests:
               id: acs_enabled
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: PCIe ACS sends GPU traffic through the CPU"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: PCIe ACS redirects GPU traffic"
+              description: "On bare metal, turn ACS off in the BIOS. A virtual machine needs ACS, together with ATS. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: acs_enabled
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#acs_enabled
   - name: RdmaAcsEnabled stays quiet
@@ -702,8 +702,8 @@ tests:
               id: gpudirect_missing
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: GPUDirect RDMA is not available"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: GPUDirect RDMA unavailable"
+              description: "Load nvidia_peermem, or use the open GPU kernel modules on Linux 5.12 or later. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: gpudirect_missing
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#gpudirect_missing
   - name: RdmaGpudirectMissing stays quiet
@@ -733,8 +733,8 @@ tests:
               id: device_missing
               severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: an RDMA device is missing"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: Device missing"
+              description: "Drain the host, save the kernel log, and reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: device_missing
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
   - name: RdmaDeviceMissing stays quiet
@@ -751,7 +751,7 @@ tests:
   - name: RdmaLimitedVisibility fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="critical"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -762,10 +762,10 @@ tests:
               instance: node417:9879
               device: mlx5_3
               id: limited_visibility
-              severity: info
+              severity: critical
             exp_annotations:
-              summary: "node417:9879 mlx5_3: rdmatop cannot see all that it should"
-              description: "For the evidence and the next step, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node417:9879 mlx5_3: rdmatop cannot see everything"
+              description: "Most often: Run rdmatop as root, in the host's PID and network namespaces, with /sys mounted. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: limited_visibility
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#limited_visibility
   - name: RdmaLimitedVisibility stays quiet
@@ -773,6 +773,8 @@ tests:
     input_series:
       - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="warning"}
         values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="info"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaLimitedVisibility

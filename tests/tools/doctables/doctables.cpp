@@ -1,4 +1,4 @@
-// Prints the product's tables as the manual has them, for the test that keeps the two alike.
+// Prints the product's tables for the manual, the alerts and the Slurm check. './dev golden' puts them in place.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +8,8 @@
 #include "catalog/symptoms.hpp"
 #include "catalog/thresholds.hpp"
 #include "core/finding.hpp"
+#include "core/text.hpp"
+#include "report/text_style.hpp"
 
 namespace {
 
@@ -40,11 +42,68 @@ void print_counters() {
   }
 }
 
-void print_findings() {
+std::string cause_links(CauseList causes) {
+  std::vector<std::string> links;
+  for (const Cause* cause : causes.all()) links.push_back(fmt::format("[`{0}`](causes.md#{0})", cause->id));
+  return join(links, ", ");
+}
+
+/// Prose in lines of at most 120 columns, where `lead` starts a list item.
+void print_wrapped(std::string_view lead, const std::string& text) {
+  fmt::print("{}", report::TextStyle{.width = 120}.wrap(lead, text));
+}
+
+void print_runbook() {
   fmt::print("| Id | In short |\n|---|---|\n");
   for (const FindingId id : all_of_enum<FindingId>()) {
     fmt::print("| [`{0}`](#{0}) | {1} |\n", name_of(id), info_of(id).title);
   }
+  for (const FindingId id : all_of_enum<FindingId>()) {
+    const FindingInfo& row = info_of(id);
+    const std::vector<const Cause*> causes = row.causes.all();
+    fmt::print("\n### {}\n\n", name_of(id));
+    print_wrapped("", fmt::format("**Do:** {}", causes.front()->action));
+    fmt::print("\n");
+    print_wrapped("- ", fmt::format("**Meaning:** {}", row.meaning));
+    print_wrapped("- ", fmt::format("**{}:** {}.", causes.size() > 1 ? "Causes" : "Cause", cause_links(row.causes)));
+    print_wrapped("- ", fmt::format("**Raised:** {}", row.when_raised()));
+  }
+}
+
+void print_causes() {
+  for (const Cause& cause : kCauses) {
+    fmt::print("{}### {}\n\n", &cause == kCauses ? "" : "\n", cause.id);
+    print_wrapped("", fmt::format("{}. **Do:** {}", cause.title, cause.action));
+    print_wrapped(
+        "", fmt::format("**Test:** {} **Site:** {}{}.", cause.test, name_of(cause.site), cause.drain ? "; drain" : ""));
+  }
+}
+
+void print_probe_failures() {
+  fmt::print("| Failure | Evidence | Causes |\n|---|---|---|\n");
+  for (const ProbeFailure id : all_of_enum<ProbeFailure>()) {
+    fmt::print("| `{}` | {} | {} |\n", name_of(id), info_of(id).meaning, cause_links(info_of(id).causes));
+  }
+}
+
+void print_alerts() {
+  fmt::print("export const findings: FindingRow[] = [\n");
+  for (const FindingId id : all_of_enum<FindingId>()) {
+    const FindingInfo& row = info_of(id);
+    const std::vector<const Cause*> causes = row.causes.all();
+    fmt::print("  {{ id: \"{}\", minutes: {}, alertsAsNote: {}, title: \"{}\",\n    action: \"{}{}\" }},\n",
+               name_of(id), row.alert_after / 1min, row.alerts_as_note, row.title,
+               causes.size() > 1 ? "Most often: " : "", causes.front()->action);
+  }
+  fmt::print("];\n");
+}
+
+void print_drain_list() {
+  std::vector<std::string> ids;
+  for (const FindingId id : all_of_enum<FindingId>()) {
+    if (info_of(id).causes.all().front()->drain) ids.emplace_back(name_of(id));
+  }
+  fmt::print("DRAIN_ON={}\n", join(ids, ","));
 }
 
 void print_thresholds() {
@@ -59,10 +118,14 @@ void print_thresholds() {
 int main(int argc, char** argv) {
   const std::map<std::string_view, void (*)()> tables{{"signals", print_signals},
                                                       {"counters", print_counters},
-                                                      {"findings", print_findings},
+                                                      {"runbook", print_runbook},
+                                                      {"causes", print_causes},
+                                                      {"probe-failures", print_probe_failures},
+                                                      {"alerts", print_alerts},
+                                                      {"drain", print_drain_list},
                                                       {"thresholds", print_thresholds}};
   if (argc != 2 || !tables.contains(argv[1])) {
-    fmt::print(stderr, "usage: doctables signals|counters|findings|thresholds\n");
+    fmt::print(stderr, "usage: doctables TABLE\n");
     return 2;
   }
   tables.at(argv[1])();

@@ -1,4 +1,5 @@
 #include "analysis/doctor_report.hpp"
+#include "analysis/rules/rules.hpp"
 #include "tests/unit/analysis/scene.hpp"
 
 namespace rdmatop::analysis {
@@ -185,6 +186,11 @@ TEST(HostRules, GpuChecksWarnOnlyWhereThereIsAGpu) {
   scene.now.host.gpus.dma_buf = true;
   scene.sample();
   EXPECT_THAT(scene.findings(), ElementsAre("warning acs_enabled mlx5_0"));
+}
+
+TEST(Rules, EachFindingHasExactlyOne) {
+  for (const FindingId id : all_of_enum<FindingId>())
+    EXPECT_EQ(std::ranges::count(all_rules(), id, &Rule::id), 1) << name_of(id);
 }
 
 TEST(HostRules, TextFromOutsideStaysText) {

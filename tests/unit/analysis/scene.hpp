@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/analyzer.hpp"
+#include "catalog/symptoms.hpp"
 
 namespace rdmatop::analysis {
 
@@ -86,6 +87,8 @@ struct Scene {
                       (finding.device.empty() ? "" : " " + finding.device));
       EXPECT_THAT(finding.evidence, testing::Not(testing::IsEmpty())) << lines.back();
       EXPECT_THAT(finding.next, testing::Not(testing::IsEmpty())) << lines.back();
+      for (const LikelyCause& cause : finding.causes)
+        EXPECT_TRUE(info_of(finding.id).causes.has(cause.id)) << lines.back() << cause.id;
     }
     return lines;
   }

@@ -113,7 +113,7 @@ TEST(Advice, EveryFailureHasANextCommandAndNamesFromAPeerStayWords) {
     EXPECT_EQ(next_commands(cause, here, {}).empty(),
               cause == ProbeFailure::NotSupported || cause == ProbeFailure::Interrupted);
   }
-  EXPECT_EQ(next_commands(ProbeFailure::PortDown, here, {})[0], R"(ssh node1 'rdmatop doctor --device '\''x;y'\''')");
+  EXPECT_EQ(next_commands(ProbeFailure::PortDown, here, {})[0], R"(ssh node1 "rdmatop doctor --device 'x;y'")");
 }
 
 PortInfo roce_port(const std::string& device, std::string_view address) {
