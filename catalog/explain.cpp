@@ -157,7 +157,7 @@ void add_symptoms_and_causes(Glossary& glossary) {
               info_of(id).causes);
   }
   for (const Cause& cause : kCauses) {
-    add_named(glossary, "cause", cause.id, cause.title, fmt::format("Test: {}", cause.test));
+    add_named(glossary, "cause", cause.id, cause.title, fmt::format("If so, {}.", cause.test));
     glossary.back().explanation.advice = cause.action;
   }
 }

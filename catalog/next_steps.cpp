@@ -56,8 +56,9 @@ constexpr Step kSteps[] = {
     {"adaptive_routing", "rdmatop ar show", "", "connectx roce"},
     {"adaptive_routing", "rdmatop ar {on_or_off} --device {device} --dry-run"},
 
-    {"kernel_log", "dmesg -T | grep -iE 'mlx|bnxt|irdma|ionic|efa|infiniband|pcie|link (is )?(up|down)|xid|killed|segfault'"
-                   " | tail -n 30"},
+    {"kernel_log",
+     "dmesg -T | grep -iE 'mlx|bnxt|irdma|ionic| efa |infiniband|pcie|link (is )?(up|down)|xid|killed|segfault'"
+     " | tail -n 30"},
     {"link", "mstlink -d {pci} -m -c", "shows the transceiver and the bit error rate", "connectx"},
     {"link", "ibstat {device} {port}", "", "ib"},
     {"link", "ethtool {netdev}", "", "roce"},
@@ -105,12 +106,12 @@ constexpr Step kSteps[] = {
     {"rails", "export NCCL_NET_DISABLE_INTRA=1", "keeps traffic within a host off the NICs", "one_host", RunAt::InJob},
     {"rails", "export NCCL_CROSS_NIC=0", "keeps each connection on one rail", "triage !one_host", RunAt::InJob},
     {"without_gpudirect", "export NCCL_DMABUF_ENABLE=0", "uses nvidia-peermem instead", "no_dma_buf", RunAt::InJob},
-    {"without_gpudirect", "export NCCL_NET_GDR_LEVEL=0", "if the job then works, GPUDirect is at fault",
+    {"without_gpudirect", "export NCCL_NET_GDR_LEVEL=0", "if it then works, GPUDirect is at fault",
      "triage !no_dma_buf", RunAt::InJob},
     {"torch_debug", "export TORCH_DISTRIBUTED_DEBUG=DETAIL", "PyTorch then names the ranks that differ", "", RunAt::InJob},
     {"flight_recorder", "export TORCH_NCCL_TRACE_BUFFER_SIZE=2000 TORCH_NCCL_DUMP_ON_TIMEOUT=1",
      "shows which rank is behind", "", RunAt::InJob},
-    {"full_logs", "export NCCL_DEBUG=INFO NCCL_DEBUG_FILE=nccl.%h.%p.log", "then give all the files to rdmatop triage",
+    {"full_logs", "export NCCL_DEBUG=INFO NCCL_DEBUG_FILE=nccl.%h.%p.log", "run it again, and triage all the files",
      "triage", RunAt::InJob},
 };
 // clang-format on
@@ -162,10 +163,10 @@ std::optional<std::string> step_text(const Step& step, const StepValues& values)
   if (!command || (!host.empty() && !is_plain_name(host))) return std::nullopt;
   std::string comment(step.comment);
   if (step.at == RunAt::InJob) {
-    const std::string place = !values.contains("probe") ? "in the job"
+    const std::string place = !values.contains("probe") ? "inside the job"
                               : host.empty()            ? "in this shell"
                                                         : "in the listener's shell on " + host;
-    comment = comment.empty() ? place : place + ": " + comment;
+    comment = comment.empty() ? place : place + "; " + comment;
   } else if (!host.empty()) {
     command = over_ssh(host, *command);
   }
@@ -226,8 +227,10 @@ std::vector<std::string> describe_causes(const std::vector<LikelyCause>& causes)
                                   : likely.confidence == Confidence::Medium ? "probably "
                                   : lines.empty()                           ? "either "
                                                                             : "or ";
-    lines.push_back(causes.size() == 1 ? fmt::format("{}{}: {}. {}", lead, cause.id, cause.title, cause.action)
-                                       : fmt::format("{}{}: {}. Test: {}", lead, cause.id, cause.title, cause.test));
+    const std::string advice = causes.size() > 1 ? fmt::format("If so, {}.", cause.test) : std::string(cause.action);
+    const bool drain = cause.drain && likely.confidence == Confidence::High;
+    lines.push_back(
+        fmt::format("{}{} ({}). {}{}", lead, cause.title, cause.id, drain ? "Drain the host. " : "", advice));
   }
   return lines;
 }

@@ -211,7 +211,7 @@ constexpr ClassInfo kClasses[] = {
      "mtu_mismatch software_bug",
      "A message did not fit."},
     {FailureClass::RemoteAccess, "remote access error", kInvolvesPeer,
-     "bad_memory_access peer_down",
+     "bad_memory_access",
      "The peer refused access to its memory."},
     {FailureClass::RemoteOperation, "remote operation error", kInvolvesPeer,
      "acs_enabled bad_memory_access no_gpudirect",

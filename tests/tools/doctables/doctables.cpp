@@ -62,7 +62,8 @@ void print_runbook() {
     const FindingInfo& row = info_of(id);
     const std::vector<const Cause*> causes = row.causes.all();
     fmt::print("\n### {}\n\n", name_of(id));
-    print_wrapped("", fmt::format("**Do:** {}", causes.front()->action));
+    print_wrapped("", fmt::format("**Do{}:** {}{}", causes.size() > 1 ? ", for the first cause" : "",
+                                  causes.front()->drain ? "Drain the host. " : "", causes.front()->action));
     fmt::print("\n");
     print_wrapped("- ", fmt::format("**Meaning:** {}", row.meaning));
     print_wrapped("- ", fmt::format("**{}:** {}.", causes.size() > 1 ? "Causes" : "Cause", cause_links(row.causes)));
@@ -73,9 +74,8 @@ void print_runbook() {
 void print_causes() {
   for (const Cause& cause : kCauses) {
     fmt::print("{}### {}\n\n", &cause == kCauses ? "" : "\n", cause.id);
-    print_wrapped("", fmt::format("{}. **Do:** {}", cause.title, cause.action));
-    print_wrapped(
-        "", fmt::format("**Test:** {} **Site:** {}{}.", cause.test, name_of(cause.site), cause.drain ? "; drain" : ""));
+    print_wrapped("", fmt::format("**Do:** {}{}", cause.drain ? "Drain the host. " : "", cause.action));
+    print_wrapped("", fmt::format("**Cause** ({}): {}. If so, {}.", name_of(cause.site), cause.title, cause.test));
   }
 }
 
