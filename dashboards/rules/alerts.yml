@@ -94,21 +94,21 @@ groups:
         expr: rdma_finding{id="link_down", severity!="info"}
         annotations:
           summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Link down"
-          description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_down
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_down
       - alert: RdmaLinkFlap
         expr: rdma_finding{id="link_flap", severity!="info"}
         annotations:
           summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Link flapping"
-          description: "Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_flap
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_flap
       - alert: RdmaLinkErrors
         expr: rdma_finding{id="link_errors", severity!="info"}
         annotations:
           summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Physical errors"
-          description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_errors
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
       - alert: RdmaLinkDegraded
@@ -179,7 +179,7 @@ groups:
         expr: rdma_finding{id="device_missing", severity!="info"}
         annotations:
           summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Device missing"
-          description: "Drain the host, save the kernel log, and reboot. Replace the card if it happens again. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          description: "Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: device_missing
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
       - alert: RdmaLimitedVisibility

@@ -11,7 +11,15 @@ from support.programs import ROOT, rdmatop
 
 RELEASED = ROOT / "tests/released"
 # Values such as "pass" or "RC" are not ids.
-NOT_IDS = ("severity", "probe_status", "probe_transport", "adaptive_routing", "plan_saving", "triage_phase", "triage_bearing")
+NOT_IDS = (
+    "severity",
+    "probe_status",
+    "probe_transport",
+    "adaptive_routing",
+    "plan_saving",
+    "triage_phase",
+    "triage_bearing",
+)
 
 
 def released(name):

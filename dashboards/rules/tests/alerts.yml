@@ -395,7 +395,7 @@ tests:
               severity: critical
             exp_annotations:
               summary: "node417:9879 mlx5_3: Link down"
-              description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_down
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_down
   - name: RdmaLinkDown stays quiet
@@ -426,7 +426,7 @@ tests:
               severity: critical
             exp_annotations:
               summary: "node417:9879 mlx5_3: Link flapping"
-              description: "Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_flap
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_flap
   - name: RdmaLinkFlap stays quiet
@@ -457,7 +457,7 @@ tests:
               severity: critical
             exp_annotations:
               summary: "node417:9879 mlx5_3: Physical errors"
-              description: "Most often: Drain the host. Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: link_errors
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
   - name: RdmaLinkErrors stays quiet
@@ -734,7 +734,7 @@ tests:
               severity: critical
             exp_annotations:
               summary: "node417:9879 mlx5_3: Device missing"
-              description: "Drain the host, save the kernel log, and reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              description: "Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
               finding: device_missing
               runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
   - name: RdmaDeviceMissing stays quiet
