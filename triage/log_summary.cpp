@@ -34,7 +34,7 @@ Facts essentials_of(Facts facts) {
     default: break;
   }
   if (!facts.host.empty() || (!facts.label.empty() && !is_task_number(facts.label))) facts.rank.reset();
-  // One line of each task is enough to tell its host.
+  // One line of each task is enough to find its host.
   if (!facts.host.empty() && facts.role != Role::Address && is_task_number(facts.label)) facts.label = {};
   return facts;
 }
@@ -57,7 +57,7 @@ std::uint64_t hash_of_facts(const Facts& facts, std::uint32_t file) {
   for (const std::optional<std::uint32_t> number : {facts.vendor_error, facts.rank}) mix(number ? *number : UINT64_MAX);
   mix(static_cast<std::uint64_t>(facts.role));
   mix(static_cast<std::uint64_t>(facts.failure) * 2 + (facts.prefixed ? 1 : 0));
-  // With no host in the line, the file is what tells one host from another.
+  // With no host in the line, only the file separates one host from another.
   const bool needs_host = is_error(facts.role) || facts.role == Role::Retry || facts.role == Role::Exception;
   if (facts.host.empty() && needs_host) mix(file);
   return hash;

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <cstring>
 #include <mutex>
 #include <system_error>
 #include <thread>
 
+#include "core/text.hpp"
 #include "triage/decoding/block_reader.hpp"
 #include "triage/messages/block_parser.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kMaxScanThreads = 4;
 constexpr std::size_t kLookAhead = 8;
-constexpr Duration kProgressPause = 200ms;
+constexpr Duration kProgressPeriod = 200ms;
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -26,16 +26,11 @@ unsigned usable_cores() {
   return static_cast<unsigned>(std::clamp(CPU_COUNT(&cores), 1, kMaxScanThreads));
 }
 
-bool mentions_nccl(std::string_view text) {
-  constexpr std::string_view kInfo = "NCCL INFO";
-  return ::memmem(text.data(), text.size(), kInfo.data(), kInfo.size()) != nullptr;
-}
-
 /// Each thread takes the next block, parses it alone, and adds its records to the LogSummary when its turn comes.
 class Scan {
  public:
   Scan(const std::vector<LogFile>& files, const ScanOptions& options)
-      : options_(options), reader_(files, BlockParser::cut_point), tallies_(files.size()) {}
+      : options_(options), reader_(files, BlockParser::cut_point), stats_(files.size()) {}
 
   void work() {
     Block block;
@@ -43,14 +38,12 @@ class Scan {
     std::vector<std::uint64_t> keys;
     while (const auto turn = take(block)) {
       const ParsedBlock& parsed = parser.parse(block.text);
-      std::atomic<bool>& related = tallies_[block.file].related;
+      std::atomic<bool>& related = stats_[block.file].related;
       const auto is_related = [](const Record& record) {
         return record.facts.role != Role::Progress && record.facts.role != Role::Exception;
       };
-      if (!related) {
-        if (std::any_of(parsed.records.begin(), parsed.records.end(), is_related) || mentions_nccl(block.text))
-          related = true;
-      }
+      if (!related && (std::ranges::any_of(parsed.records, is_related) || contains(block.text, "NCCL INFO")))
+        related = true;
       keys.clear();
       for (const Record& record : parsed.records) keys.push_back(LogSummary::key_of(record, block.file));
       std::unique_lock lock(adding_);
@@ -66,19 +59,19 @@ class Scan {
     logs_.inputs = reader_.inputs();
     for (std::size_t i = 0; i < logs_.inputs.size(); ++i) {
       LogInput& input = logs_.inputs[i];
-      const Tally& tally = tallies_[i];
-      input.lines = tally.newlines + (tally.in_line ? 1 : 0);
-      input.relevant = tally.related;
-      if (input.state == InputState::Binary && tally.related) input.state = InputState::Read;
-      if (input.state == InputState::Read && !tally.related) {
-        input.state = tally.has_zeros ? InputState::Binary : InputState::Unrelated;
+      const FileStats& stats = stats_[i];
+      input.lines = stats.newlines + (stats.in_line ? 1 : 0);
+      input.relevant = stats.related;
+      if (input.state == InputState::Binary && stats.related) input.state = InputState::Read;
+      if (input.state == InputState::Read && !stats.related) {
+        input.state = stats.has_zeros ? InputState::Binary : InputState::Unrelated;
       }
     }
     return std::move(logs_);
   }
 
  private:
-  struct Tally {
+  struct FileStats {
     std::uint64_t newlines = 0;
     bool in_line = false;
     bool has_zeros = false;
@@ -91,18 +84,18 @@ class Scan {
   }
 
   void add(const Block& block, const ParsedBlock& parsed, const std::vector<std::uint64_t>& keys) {
-    Tally& tally = tallies_[block.file];
+    FileStats& stats = stats_[block.file];
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      if (i + kLookAhead < keys.size()) logs_.expect(keys[i + kLookAhead]);
-      logs_.add(parsed.records[i], keys[i], {block.file, tally.newlines + parsed.records[i].line + 1});
+      if (i + kLookAhead < keys.size()) logs_.prefetch(keys[i + kLookAhead]);
+      logs_.add(parsed.records[i], keys[i], {block.file, stats.newlines + parsed.records[i].line + 1});
     }
-    if (tally.newlines == 0 && !tally.in_line) tally.has_zeros = block.text.find('\0') != std::string_view::npos;
-    tally.newlines += parsed.newlines;
-    tally.in_line = !block.text.ends_with('\n');
+    if (stats.newlines == 0 && !stats.in_line) stats.has_zeros = block.text.find('\0') != std::string_view::npos;
+    stats.newlines += parsed.newlines;
+    stats.in_line = !block.text.ends_with('\n');
     bytes_ += block.text.size();
     if (options_.on_progress && mono_now() >= next_report_) {
-      options_.on_progress({bytes_, block.file + std::size_t{1}, tallies_.size()});
-      next_report_ = mono_now() + kProgressPause;
+      options_.on_progress({bytes_, block.file + std::size_t{1}, stats_.size()});
+      next_report_ = mono_now() + kProgressPeriod;
     }
   }
 
@@ -115,10 +108,10 @@ class Scan {
   std::mutex adding_;
   std::condition_variable turn_changed_;
   std::uint64_t added_ = 0;
-  std::vector<Tally> tallies_;
+  std::vector<FileStats> stats_;
   LogSummary logs_;
   std::uint64_t bytes_ = 0;
-  MonoTime next_report_ = mono_now() + kProgressPause;
+  MonoTime next_report_ = mono_now() + kProgressPeriod;
 };
 
 }  // namespace
@@ -138,7 +131,9 @@ LogSummary scan_logs(const std::vector<LogFile>& files, const ScanOptions& optio
   scan.work();
   for (std::thread& other : others) other.join();
   LogSummary logs = std::move(scan).finish();
-  for (const LogFile& file : files) logs.last_modified = std::max(logs.last_modified, file.modified);
+  for (const LogFile& file : files) {
+    if (file.modified) logs.last_modified = std::max(logs.last_modified.value_or(*file.modified), *file.modified);
+  }
   return logs;
 }
 

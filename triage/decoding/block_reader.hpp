@@ -22,7 +22,7 @@ struct Block {
   std::string buffer = std::string(kBlockBytes, '\0');
 };
 
-/// Hands out the decoded text of some files, in order, in constant memory.
+/// Reads the decoded text of some files, in order, in constant memory.
 class BlockReader {
  public:
   /// Where to cut a full block that has no line end to cut at.
@@ -32,8 +32,8 @@ class BlockReader {
 
   /// False after the last block of the last file.
   bool next(Block& block);
-  /// How each file fared as far as reading goes: lines are not counted, and none is Unrelated.
-  /// One that is Binary may have been read all the same.
+  /// The result of reading each file. The caller counts the lines and decides which files are Unrelated.
+  /// A Binary file is still read if the user named it.
   const std::vector<LogInput>& inputs() const { return inputs_; }
 
  private:

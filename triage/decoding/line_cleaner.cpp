@@ -1,6 +1,9 @@
 #include "triage/decoding/line_cleaner.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
 
 #include "core/text.hpp"
 #include "triage/decoding/vec16.hpp"
@@ -25,14 +28,14 @@ constexpr Escape kEscapes[] = {
     {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""}, {"\xe2\x80\xaf", " "}, {"\xe2\x90\x9b", "\x1b"},
 };
 
-/// Of the text's first character and the one after it.
+/// Whether cleaning may change `first`, which `second` follows. For one signed byte, or for a Vec16.
 template <class Bytes>
-auto is_suspicious(Bytes first, Bytes second) {
+auto may_change(Bytes first, Bytes second) {
   return (first < ' ') | (first == '\\') | (first == '&') | (first == '^') | ((first == '#') & (second == '0')) |
          ((first == ' ') & (second == ' ')) | ((first == ']') & (second == '(')) | ((first == '*') & (second == '*'));
 }
 
-/// Takes one character, or one escape of one, off the front of `text`.
+/// Moves one character or escape from the front of `text` to `out`.
 void take_character(std::string_view& text, std::string& out) {
   const std::size_t digits = text.starts_with("\\u") ? 4 : text.starts_with("\\x") ? 2 : 0;
   if (digits != 0 && text.size() >= 2 + digits) {
@@ -52,13 +55,16 @@ void take_character(std::string_view& text, std::string& out) {
   text.remove_prefix(1);
 }
 
-/// How many leading bytes are surely as they should be. The last byte is never counted.
+/// How many leading bytes need no cleaning. The last byte is never counted.
 std::size_t clean_length(std::string_view text) {
   std::size_t at = 0;
-  while (at + kVecBytes < text.size() && !any_set(is_suspicious(load_vec(&text[at]), load_vec(&text[at + 1])))) {
-    at += kVecBytes;
+  // A byte at a time, triage is 1.5 to 2 times slower on long lines and on logs of errors.
+  for (; at + kVecBytes < text.size(); at += kVecBytes) {
+    const auto found =
+        std::bit_cast<std::array<std::uint64_t, 2>>(may_change(load_vec(&text[at]), load_vec(&text[at + 1])));
+    if ((found[0] | found[1]) != 0) break;
   }
-  while (at + 1 < text.size() && is_suspicious<signed char>(text[at], text[at + 1]) == 0) ++at;
+  while (at + 1 < text.size() && may_change<signed char>(text[at], text[at + 1]) == 0) ++at;
   return at;
 }
 
@@ -82,7 +88,7 @@ std::size_t sequence_length(std::string_view text) {
   return last == std::string_view::npos ? text.size() : last + 1;
 }
 
-/// Chat programs turn 192.0.2.1 into "[192.0.2.1](http://192.0.2.1/)". Returns how much of `text` that takes up.
+/// Chat programs turn 192.0.2.1 into "[192.0.2.1](http://192.0.2.1/)". Returns how many bytes of `text` to skip.
 std::size_t undo_link(std::string_view text, std::string& out) {
   constexpr std::size_t kMaxLinkBytes = 200;
   if (!text.starts_with("](http")) return 0;

@@ -18,7 +18,7 @@ struct LogFile {
   bool named = true;
 };
 
-/// The files that `paths` name or hold, each once. A path that cannot be read is a LogFile that fails to open.
+/// The files that `paths` name or contain, each once. A path that cannot be read is a LogFile that fails to open.
 /// In a directory only regular files count, and links to other directories are not followed.
 Result<std::vector<LogFile>> find_log_files(const std::vector<std::string>& paths);
 

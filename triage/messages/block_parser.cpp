@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/text.hpp"
 #include "triage/decoding/line_cleaner.hpp"
@@ -21,9 +22,24 @@ std::string_view last_bytes(std::string_view text, std::size_t most) {
   return text.substr(text.size() - std::min(text.size(), most));
 }
 
+/// With string_view::rfind, which goes a byte at a time, a log of repeated errors is 1.15 times slower.
 std::size_t line_start(std::string_view text, std::size_t at) {
   const auto* newline = static_cast<const char*>(::memrchr(text.data(), '\n', at));
   return newline == nullptr ? 0 : static_cast<std::size_t>(newline - text.data()) + 1;
+}
+
+/// With a memchr call for each line, an ordinary log is 1.1 times slower.
+std::size_t count_newlines(std::string_view text) {
+  constexpr int kMaxPerByte = 127;
+  std::size_t count = 0;
+  while (text.size() >= kVecBytes) {
+    Vec16 sums{};
+    for (int i = 0; i < kMaxPerByte && text.size() >= kVecBytes; ++i, text.remove_prefix(kVecBytes)) {
+      sums -= load_vec(text.data()) == '\n';  // A true comparison is -1.
+    }
+    for (std::size_t byte = 0; byte < kVecBytes; ++byte) count += static_cast<std::size_t>(sums[byte]);
+  }
+  return count + std::ranges::count(text, '\n');
 }
 
 struct LevelMark {
@@ -61,8 +77,8 @@ LevelMark last_level_mark(std::string_view text) {
 }
 
 /// Where the prefix of the record with the level tag at `mark` starts.
-std::size_t record_start(std::string_view text, std::size_t mark, LayoutCache& cache) {
-  const std::string_view host = find_own_host(last_bytes(text.substr(0, mark), kReachBefore), cache);
+std::size_t record_start(std::string_view text, std::size_t mark) {
+  const std::string_view host = find_own_host(last_bytes(text.substr(0, mark), kReachBefore));
   return host.empty() ? mark : static_cast<std::size_t>(host.data() - text.data());
 }
 
@@ -72,8 +88,7 @@ std::size_t BlockParser::cut_point(std::string_view text) {
   const std::size_t tail = text.size() - std::min(text.size() / 2, 4 * kReachAfter);
   if (const std::size_t at = text.substr(tail).rfind('\r'); at != kNotFound) return tail + at + 1;
   if (const LevelMark mark = last_level_mark(text.substr(tail)); mark.at != kNotFound) {
-    LayoutCache cache(1);
-    return record_start(text, tail + mark.at, cache);
+    return record_start(text, tail + mark.at);
   }
   // Go back until no keyword is near enough for its message to cross the cut.
   const KeywordFinder& finder = MessageIndex::instance().finder();
@@ -95,7 +110,7 @@ const ParsedBlock& BlockParser::parse(std::string_view text) {
   std::size_t from = 0;
   bool failed = false;
   while (const auto hit = index_.finder().find(text, from)) {
-    const std::size_t start = from + line_start(text.substr(from), hit->at - from);
+    const std::size_t start = line_start(text, hit->at);
     const std::size_t end = std::min(text.find('\n', hit->at), text.size());
     parsed_.newlines += count_newlines(text.substr(counted, start - counted));
     const std::size_t known = parsed_.records.size();
@@ -111,7 +126,7 @@ const ParsedBlock& BlockParser::parse(std::string_view text) {
   return parsed_;
 }
 
-/// Training steps fill a log, so they get no keyword. A sample from the end of `text` is enough to see that some ran.
+/// Training steps are too common to have a keyword. The end of `text` is enough to see whether any ran.
 void BlockParser::look_for_progress(std::string_view text) {
   static const Pattern step(R"((?is).*?(\b(step|iter|iteration|epoch)[ :=]+\d+[^\n]*loss|loss['":= ]+\d))");
   Layout layout;
@@ -150,7 +165,7 @@ void BlockParser::parse_line(std::string_view line, std::string_view following) 
 
 void BlockParser::parse_part(std::string_view part, std::string_view following) {
   KeywordPlace place{.line = part};
-  // A warning of no known pattern is a record only if no other keyword in it makes one.
+  // A warning that matches no pattern is a record only if no other keyword in it makes one.
   std::optional<KeywordPlace> warning;
   const auto parse_pending_warning = [&] {
     if (warning) place.from = std::max(place.from, parse_message(*std::exchange(warning, {}), following));
@@ -161,7 +176,7 @@ void BlockParser::parse_part(std::string_view part, std::string_view following) 
     from = hit->at + 1;
     if (warning) {
       const std::size_t distance = hit->at - warning->hit.at;
-      const std::string_view between = part.substr(warning->hit.at, distance + KeywordFinder::kShortestKeyword);
+      const std::string_view between = part.substr(warning->hit.at, distance + KeywordFinder::kMinKeywordBytes);
       if (distance > kReachBefore / 2 || find_level_mark(between, 1).at != kNotFound) parse_pending_warning();
     }
     if (index_.first_pattern(hit->keyword).role == Role::Warning) {
@@ -175,7 +190,7 @@ void BlockParser::parse_part(std::string_view part, std::string_view following) 
 }
 
 std::string_view BlockParser::text_after(const KeywordPlace& place, std::string_view following) {
-  const std::string_view keyword = index_.keyword(place.hit.keyword);
+  const std::string_view keyword = index_.finder().keyword(place.hit.keyword);
   std::string_view text = place.line.substr(place.hit.at + keyword.size(), kReachAfter);
   if (const int lines = index_.first_pattern(place.hit.keyword).extra_lines; lines > 0) {
     read_past_line_ = true;
@@ -188,20 +203,20 @@ std::string_view BlockParser::text_after(const KeywordPlace& place, std::string_
     }
     return joined;
   }
-  // Where newlines were lost, the next record must not lend this one its fields.
+  // Where newlines were lost, stop before the next message, so that its fields are not read.
   if (const LevelMark mark = find_level_mark(text); mark.at != kNotFound) {
-    const std::size_t next = record_start(place.line.substr(place.hit.at), keyword.size() + mark.at, cache_);
+    const std::size_t next = record_start(place.line.substr(place.hit.at), keyword.size() + mark.at);
     text = text.substr(0, next - std::min(next, keyword.size()));
   }
   return text.substr(0, text.find(keyword));
 }
 
 std::size_t BlockParser::parse_message(const KeywordPlace& place, std::string_view following) {
-  const Fields after = index_.match_after(place.hit.keyword, text_after(place, following), cache_);
+  const Fields after = index_.match_after(place.hit.keyword, text_after(place, following));
   if (after.layout.row < 0) return 0;
   const auto row = static_cast<std::size_t>(after.layout.row);
   const MessagePattern& pattern = message_table()[row];
-  const std::size_t keyword_end = place.hit.at + index_.keyword(place.hit.keyword).size();
+  const std::size_t keyword_end = place.hit.at + index_.finder().keyword(place.hit.keyword).size();
 
   const std::size_t lead_start =
       std::max(std::min(place.from, place.hit.at), place.hit.at - std::min(place.hit.at, kReachBefore));
@@ -209,7 +224,7 @@ std::size_t BlockParser::parse_message(const KeywordPlace& place, std::string_vi
   const LevelMark mark = last_level_mark(place.line.substr(lead_start, keyword_end - lead_start));
   const std::size_t prefix_length = std::min(mark.at, lead.size());
   const std::string_view own_lead = mark.at == kNotFound ? lead : lead.substr(prefix_length);
-  const Fields before = index_.match_before(row, last_bytes(own_lead, kReachOfBeforePattern), cache_);
+  const Fields before = index_.match_before(row, last_bytes(own_lead, kReachOfBeforePattern));
 
   const std::optional<Facts> facts = facts_of(pattern, before, after, mark.level);
   if (!facts) return 0;
@@ -224,27 +239,26 @@ std::size_t BlockParser::parse_message(const KeywordPlace& place, std::string_vi
 }
 
 void BlockParser::add_origin(const KeywordPlace& place, std::size_t prefix_end, Record& record) {
-  // A little of the message before, for the words that tell where it ended.
+  // Include the end of the previous message, whose last word may be joined to this host.
   const std::size_t start = place.from - std::min<std::size_t>(place.from, 24);
   const std::string_view prefix = place.line.substr(start, prefix_end - start);
   Facts& facts = record.facts;
   if (facts.host.empty()) {
-    const std::string_view host = find_own_host(prefix, cache_);
+    const std::string_view host = find_own_host(prefix);
     if (!host.empty() && host.end() >= place.line.begin() + place.from) facts.host = host.substr(0, kHeadLength);
   }
   facts.prefixed |= !facts.host.empty();
 
-  const LinePrefix own = read_line_prefix(place.line.substr(0, std::min(prefix_end, kHeadLength)), cache_);
+  const LinePrefix own = read_line_prefix(place.line.substr(0, std::min(prefix_end, kHeadLength)));
   if (!line_prefix_) {
     if (line_.starts_with('{')) {
-      line_prefix_ = read_json_fields(line_, cache_);
+      line_prefix_ = read_json_fields(line_);
     } else {
       const bool first_part = place.line.data() == line_.data();
-      line_prefix_ =
-          first_part ? own : read_line_prefix(line_.substr(0, std::min(line_.find('\n'), kHeadLength)), cache_);
+      line_prefix_ = first_part ? own : read_line_prefix(line_.substr(0, std::min(line_.find('\n'), kHeadLength)));
     }
   }
-  // A collector's time has a zone; the program's own seldom has.
+  // A collector's time has a zone; the program's own usually has none.
   const bool line_time_is_better = line_.starts_with('{') && line_prefix_->time;
   record.time = own.time && !line_time_is_better ? own.time : line_prefix_->time;
   facts.label = own.label.empty() ? line_prefix_->label : own.label;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
 
 namespace rdmatop::triage {
 namespace {
 
-constexpr unsigned kHashBits = 16;
 constexpr std::uint64_t kSampleMask = std::endian::native == std::endian::little ? ~0ULL >> 16 : ~0ULL << 16;
 
 std::uint64_t sample_at(const char* bytes) {
@@ -23,24 +23,23 @@ std::uint64_t sample_in_word(const char* bytes) {
   return word & kSampleMask;
 }
 
-std::size_t hash_of_sample(std::uint64_t sample) { return (sample * 0x9e3779b97f4a7c15) >> (64 - kHashBits); }
+std::size_t hash_of_sample(std::uint64_t sample) {
+  return (sample * 0x9e3779b97f4a7c15) >> (64 - KeywordFinder::kHashBits);
+}
 
 }  // namespace
 
-KeywordFinder::KeywordFinder(std::vector<std::string_view> keywords)
-    : keywords_(std::move(keywords)), bucket_of_hash_(std::size_t{1} << kHashBits) {
-  for (std::size_t keyword = 0; keyword < keywords_.size(); ++keyword) {
-    for (std::size_t offset = 0; offset < kStride && offset + kSampleBytes <= keywords_[keyword].size(); ++offset) {
-      const std::uint64_t sample = sample_at(keywords_[keyword].data() + offset);
-      const std::size_t hash = hash_of_sample(sample);
-      bucket_of_hash_[hash] = static_cast<std::uint8_t>(hash % (buckets_.size() - 1) + 1);
-      buckets_[bucket_of_hash_[hash]].push_back({sample, keyword, offset});
-    }
-  }
-  for (std::vector<Sample>& bucket : buckets_) {
-    std::sort(bucket.begin(), bucket.end(), [this](const Sample& a, const Sample& b) {
-      return std::pair(a.offset, keywords_[a.keyword].size()) > std::pair(b.offset, keywords_[b.keyword].size());
-    });
+void KeywordFinder::add(std::string_view keyword) {
+  keywords_.push_back(keyword);
+  for (std::size_t offset = 0; offset < kStride && offset + kSampleBytes <= keyword.size(); ++offset) {
+    const std::uint64_t sample = sample_at(keyword.data() + offset);
+    const std::size_t hash = hash_of_sample(sample);
+    bucket_of_hash_[hash] = static_cast<std::uint8_t>(hash % (buckets_.size() - 1) + 1);
+    std::vector<Sample>& bucket = buckets_[bucket_of_hash_[hash]];
+    bucket.push_back({sample, keywords_.size() - 1, offset});
+    // The keyword that starts earliest must be tried first, and then the longest.
+    std::ranges::sort(bucket, std::greater{},
+                      [this](const Sample& s) { return std::pair(s.offset, keywords_[s.keyword].size()); });
   }
 }
 
@@ -59,7 +58,7 @@ std::optional<KeywordFinder::Hit> KeywordFinder::find(std::string_view text, std
   const char* const bytes = text.data();
   const auto bucket_at = [=](std::size_t probe) { return table[hash_of_sample(sample_in_word(bytes + probe))]; };
   std::size_t probe = from + kStride - 1;
-  // Four probes to one branch, which is seldom taken.
+  // Four probes for one branch. With one for each, an ordinary log is 1.2 times slower.
   for (; probe + 3 * kStride + sizeof(std::uint64_t) <= text.size(); probe += 4 * kStride) {
     if ((bucket_at(probe) | bucket_at(probe + kStride) | bucket_at(probe + 2 * kStride) |
          bucket_at(probe + 3 * kStride)) == 0) {

@@ -9,21 +9,23 @@
 
 namespace rdmatop::triage {
 
-/// Finds any of a few hundred literal strings about as fast as memory is read. It hashes six bytes at every fourth
-/// position; a keyword of nine bytes or more cannot lie between two such probes.
+/// Finds any of a few hundred literal strings. It hashes six bytes at every fourth position, which cannot miss a
+/// keyword of nine bytes or more. With one RE2 alternation instead, triage is 1.6 to 3.9 times slower.
 class KeywordFinder {
  public:
+  static constexpr unsigned kHashBits = 16;
   static constexpr std::size_t kStride = 4;
   static constexpr std::size_t kSampleBytes = 6;
-  static constexpr std::size_t kShortestKeyword = kSampleBytes + kStride - 1;
+  static constexpr std::size_t kMinKeywordBytes = kSampleBytes + kStride - 1;
 
   struct Hit {
     std::size_t at = 0;
     std::size_t keyword = 0;  ///< Its index.
   };
 
-  /// Their first nine bytes should be rare in ordinary text.
-  explicit KeywordFinder(std::vector<std::string_view> keywords);
+  /// Its first nine bytes should be rare in ordinary text.
+  void add(std::string_view keyword);
+  std::string_view keyword(std::size_t index) const { return keywords_[index]; }
 
   /// The first that starts at or after `from`; of two that start together, the longer.
   std::optional<Hit> find(std::string_view text, std::size_t from = 0) const;
@@ -38,7 +40,7 @@ class KeywordFinder {
   std::optional<Hit> confirm(std::string_view text, std::size_t probe, std::uint64_t sample) const;
 
   std::vector<std::string_view> keywords_;
-  std::vector<std::uint8_t> bucket_of_hash_;  ///< 0 where no keyword has such a sample.
+  std::array<std::uint8_t, std::size_t{1} << kHashBits> bucket_of_hash_{};  ///< 0 where no keyword has such a sample.
   std::array<std::vector<Sample>, 256> buckets_;
 };
 

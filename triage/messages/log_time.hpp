@@ -17,7 +17,7 @@ struct LogTime {
 
   /// In the local zone if it has none, and in the year that puts it nearest to `near` if it has none.
   WallTime resolve(WallTime near) const;
-  /// False where the two were not written alike.
+  /// False if only one of the two has a zone, or a year.
   bool surely_before(const LogTime& other) const {
     return has_zone == other.has_zone && has_year == other.has_year && milliseconds < other.milliseconds;
   }
@@ -35,7 +35,7 @@ struct TimeParts {
 std::optional<LogTime> make_log_time(const TimeParts& parts);
 std::optional<LogTime> log_time_of_epoch(std::string_view seconds);
 
-/// A time that a user typed: "2026-03-01 02:14", with seconds and a zone if wished, or Unix seconds.
+/// A time that a user typed: "2026-03-01 02:14", with seconds and a zone if wanted, or Unix seconds.
 Result<WallTime> parse_wall_time(std::string_view text);
 
 }  // namespace rdmatop::triage

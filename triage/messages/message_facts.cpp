@@ -114,7 +114,7 @@ std::optional<Facts> facts_of(const MessagePattern& pattern, const Fields& befor
       break;
     case Role::Async:
     case Role::Kernel: read_event(fields, facts); break;
-    // Libraries try calls to learn what works, and log the refusals quietly.
+    // Libraries try calls to find out what works, and log those failures at a low level.
     case Role::FailedCall:
     case Role::ProcessError:
     case Role::SocketError:

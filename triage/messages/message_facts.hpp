@@ -7,10 +7,10 @@
 
 namespace rdmatop::triage {
 
-/// How its library ranked a message.
+/// The level that the library gave a message.
 enum class LogLevel { Unknown, Problem, Info };
 
-/// The Facts in a message's fields. Nothing where they turn out not to make such a message.
+/// The Facts in a message's fields. Nothing if the fields show that it is not such a message.
 std::optional<Facts> facts_of(const MessagePattern& pattern, const Fields& before, const Fields& after, LogLevel level);
 
 }  // namespace rdmatop::triage

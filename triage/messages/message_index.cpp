@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <map>
 
 #include "core/text.hpp"
-#include "triage/messages/origin.hpp"
 
 namespace rdmatop::triage {
 
@@ -14,57 +13,29 @@ const MessageIndex& MessageIndex::instance() {
   return index;
 }
 
-MessageIndex::MessageIndex()
-    : keywords_(collect_keywords()), finder_(keyword_texts()), compiled_(message_table().size()) {}
-
-std::vector<MessageIndex::Keyword> MessageIndex::collect_keywords() {
-  std::vector<Keyword> keywords;
+MessageIndex::MessageIndex() {
+  std::map<std::string_view, std::vector<std::size_t>> rows_with;
   for (std::size_t row = 0; row < message_table().size(); ++row) {
-    for (const std::string_view text : split(message_table()[row].keywords, '|')) {
-      const auto known =
-          std::find_if(keywords.begin(), keywords.end(), [&](const Keyword& k) { return k.text == text; });
-      (known != keywords.end() ? *known : keywords.emplace_back(Keyword{text})).rows.push_back(row);
-    }
+    for (const std::string_view keyword : split(message_table()[row].keywords, '|')) rows_with[keyword].push_back(row);
+    before_.emplace_back(std::vector<PatternSet::Alternatives>{{fmt::format(".*?({})$", message_table()[row].before)}});
   }
-  return keywords;
+  for (const auto& [keyword, rows] : rows_with) {
+    PatternSet::Alternatives after;
+    for (const std::size_t row : rows) after.emplace_back(message_table()[row].after);
+    finder_.add(keyword);
+    rows_.push_back(rows);
+    after_.emplace_back(std::vector<PatternSet::Alternatives>{after});
+  }
 }
 
-std::vector<std::string_view> MessageIndex::keyword_texts() const {
-  std::vector<std::string_view> texts;
-  texts.reserve(keywords_.size());
-  for (const Keyword& each : keywords_) texts.push_back(each.text);
-  return texts;
+Fields MessageIndex::match_after(std::size_t keyword, std::string_view text) const {
+  Fields fields = first_pattern(keyword).after.empty() ? Fields{text, {.row = 0}} : after_[keyword].match(text);
+  if (fields.layout.row >= 0) fields.layout.row = static_cast<std::int16_t>(rows_[keyword][fields.layout.row]);
+  return fields;
 }
 
-const MessageIndex::Compiled& MessageIndex::compiled(std::size_t row) const {
-  Compiled& patterns = compiled_[row];
-  std::call_once(patterns.once, [&] {
-    const MessagePattern& pattern = message_table()[row];
-    patterns.after.emplace(pattern.after);
-    if (!pattern.before.empty()) patterns.before.emplace(fmt::format(".*?({})$", pattern.before));
-  });
-  return patterns;
-}
-
-Fields MessageIndex::match_after(std::size_t keyword, std::string_view text, LayoutCache& cache) const {
-  const std::vector<std::size_t>& rows = keywords_[keyword].rows;
-  if (first_pattern(keyword).after.empty()) return {text, {.row = static_cast<std::int16_t>(rows.front())}};
-  return cache.fields(kOriginTables + message_table().size() + keyword, text, [&](std::string_view masked) {
-    Layout layout;
-    const auto row = std::find_if(rows.begin(), rows.end(),
-                                  [&](std::size_t each) { return compiled(each).after->match(masked, layout); });
-    if (row != rows.end()) layout.row = static_cast<std::int16_t>(*row);
-    return layout;
-  });
-}
-
-Fields MessageIndex::match_before(std::size_t row, std::string_view text, LayoutCache& cache) const {
-  if (message_table()[row].before.empty()) return {};
-  return cache.fields(kOriginTables + row, text, [&](std::string_view masked) {
-    Layout layout;
-    if (compiled(row).before->match(masked, layout)) layout.row = static_cast<std::int16_t>(row);
-    return layout;
-  });
+Fields MessageIndex::match_before(std::size_t row, std::string_view text) const {
+  return message_table()[row].before.empty() ? Fields() : before_[row].match(text);
 }
 
 }  // namespace rdmatop::triage

@@ -103,7 +103,7 @@ constexpr MessagePattern kMessages[] = {
     {"IB Async event on ", Role::Async, "", R"({device}:( {event_text}( on port {port})?)?)", AsyncEvent},
     {"context async event", Role::Async, "", R"( {event_text}( for context {device})?)", AsyncEvent},
 
-    // The mlx5 driver in the kernel log. The subject is the event that a process would have been told of.
+    // The mlx5 driver in the kernel log. The subject is the matching asynchronous event.
     {": Link down", Role::Kernel, "port error", "", AsyncEvent, kMlxFunction},
     {" Link DOWN", Role::Kernel, "port error", "", AsyncEvent, R"({device}: Port: {port})"},
     {"Port module event", Role::Kernel, "port error",
@@ -197,7 +197,7 @@ constexpr MessagePattern kMessages[] = {
     {" localRanks ", Role::Nodes, "", R"({value} )", NotRdma, R"(nNodes {name})"},
     {" p2p channels per peer", Role::Channels, "", "", NotRdma, R"(\b{name:\d+} coll channels, .* {value})"},
     {"Init COMPLETE", Role::InitDone, ""},
-    // Never in a clean line: they get a line with odd blanks cleaned and searched again.
+    // Keywords with unusual blanks. A match causes the line to be cleaned and searched again.
     {"NCCL\u00a0WARN|NCCL\u00a0INFO|NCCL  WARN|NCCL\tWARN|NCCL&nbsp;|Got\u00a0completion|\u00a0(synd\u00a0|UCX\u00a0\u00a0ERROR",
      Role::Harmless},
     {"NCCL WARN", Role::Warning, "NCCL warning"},

@@ -1,79 +1,15 @@
 #include "triage/messages/origin.hpp"
 
-#include <initializer_list>
-#include <vector>
+#include <utility>
 
 #include "core/address_book.hpp"
 #include "core/text.hpp"
+#include "triage/messages/pattern.hpp"
 
 namespace rdmatop::triage {
 namespace {
 
-enum OriginTable : std::size_t { kOwnPrefixTable, kLinePrefixTable, kJsonTable };
-
 constexpr std::string_view kDigits = "0123456789";
-
-class Alternatives {
- public:
-  Alternatives(std::initializer_list<std::string_view> expressions) {
-    for (const std::string_view expression : expressions) patterns_.emplace_back(expression);
-  }
-
-  void match_first(std::string_view text, Layout& layout) const {
-    for (const Pattern& pattern : patterns_) {
-      if (pattern.match(text, layout)) return;
-    }
-  }
-
- private:
-  std::vector<Pattern> patterns_;
-};
-
-Layout own_prefix_layout(std::string_view text) {
-  static const Alternatives prefixes{
-      R"((.*[^\w.-])?[.-]*{host}: ?\d+: ?\d+ ?\[ ?-?\d+\])",           // NCCL
-      R"(.*\[{host:[\w.-]*[A-Za-z][\w.-]*}: ?\d+ ?(:\w+ ?){1,2}\] )",  // UCX
-      R"((.* )?{host:[A-Za-z][\w.-]*} kernel: )",                      // syslog
-  };
-  Layout layout;
-  prefixes.match_first(text, layout);
-  return layout;
-}
-
-Layout line_prefix_layout(std::string_view text) {
-  static const Alternatives times{
-      R"(.*?{year}[-/]{month}[-/]{day}[T _]{clock}( ?{zone})?)",
-      R"(.*?\b{month:[A-Z][a-z][a-z]} {day:\d\d?} {clock}( {zone:UTC|GMT})?( {year}\b)?)",  // date, syslog
-      R"(.*?\b[IWEF]{year}?{month:\d\d?}{day} {clock})",                                    // glog, PyTorch
-      R"(.*?(\[|libfabric:\d+:){epoch}[\]:])",                                              // UCX
-      R"(.*?\b{month}-{day} {clock})",                                                      // vLLM
-  };
-  static const Alternatives labels{
-      R"(.*?\(.*pid=\d+, ip={label}\))",  // Ray
-      R"(\[pod/{label}/)",                // kubectl logs --prefix
-      R"( ?{label:\d+}: )",               // srun --label
-      R"(.*?\[\d+,{label:\d+}\]<std)",    // mpirun --tag-output
-      // pdsh and clush. A digit tells a host from a word such as "Error".
-      R"([> ]*{label:[A-Za-z][\w-]*\d[\w-]*(\.[a-z][\w.-]*)?|\d+\.\d+\.\d+\.\d+}: )",
-  };
-  static const Alternatives ranks{
-      R"(.*?\[[Rr]ank ?{rank}\])",  // PyTorch
-      R"(.*?\[\d+,{rank}\]<std)",   // mpirun --tag-output
-  };
-  Layout layout;
-  for (const Alternatives* table : {&times, &labels, &ranks}) table->match_first(text, layout);
-  return layout;
-}
-
-Layout json_layout(std::string_view text) {
-  static const Pattern time(
-      R"re((?s).*?"(@?timestamp|time|ts|date)": ?"?({year}-{month}-{day}[T ]{clock}{zone}?|{epoch}\b))re");
-  static const Pattern host(R"re((?s).*?"(host|hostname|_HOSTNAME|node|node_name|nodeName)": ?"{label}")re");
-  Layout layout;
-  time.match(text, layout);
-  host.match(text, layout);
-  return layout;
-}
 
 LinePrefix prefix_of(const Fields& fields) {
   LinePrefix prefix{.label = short_host_name(fields[Field::Label]), .time = fields.time()};
@@ -86,7 +22,7 @@ LinePrefix prefix_of(const Fields& fields) {
   return prefix;
 }
 
-/// "02:14:07 [0]" and "[launch.py:316:main]" have the form of a prefix. `rest` follows the would-be host.
+/// "02:14:07 [0]" and "[launch.py:316:main]" look like a prefix but are not. `rest` is the text after `host`.
 bool is_false_host(std::string_view host, std::string_view rest) {
   for (const std::string_view extension : {".py", ".cpp", ".cc", ".cu", ".c", ".h"}) {
     if (host.ends_with(extension)) return true;
@@ -95,7 +31,8 @@ bool is_false_host(std::string_view host, std::string_view rest) {
          host.find_first_not_of("0123456789-T_") == std::string_view::npos;
 }
 
-/// Where a newline was lost, the last word of one record is glued to the host of the next. This is its length.
+/// Where a newline was lost, the last word of one message is joined to the host of the next. Returns its length.
+/// This is for correctness, not speed: without it, "memory" + "gpu2" is reported as a host.
 std::size_t glued_length(std::string_view before, std::string_view word) {
   constexpr std::pair<std::string_view, std::string_view> kLastWords[] = {
       {"allocate ", "memory"}, {"Invalid ", "argument"}, {"Bad ", "address"},     {"timed ", "out"},
@@ -122,8 +59,13 @@ std::size_t glued_length(std::string_view before, std::string_view word) {
 
 }  // namespace
 
-std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
-  const Fields fields = cache.fields(kOwnPrefixTable, text, own_prefix_layout);
+std::string_view find_own_host(std::string_view text) {
+  static const PatternSet prefixes({PatternSet::Alternatives{
+      R"((.*[^\w.-])?[.-]*{host}: ?\d+: ?\d+ ?\[ ?-?\d+\])",           // NCCL
+      R"(.*\[{host:[\w.-]*[A-Za-z][\w.-]*}: ?\d+ ?(:\w+ ?){1,2}\] )",  // UCX
+      R"((.* )?{host:[A-Za-z][\w.-]*} kernel: )",                      // syslog
+  }});
+  const Fields fields = prefixes.match(text);
   std::string_view host = fields[Field::Host];
   const std::size_t start = fields.layout[Field::Host].start;
   if (host.empty() || is_false_host(host, text.substr(start + host.size()))) return {};
@@ -132,13 +74,38 @@ std::string_view find_own_host(std::string_view text, LayoutCache& cache) {
   return short_host_name(host);
 }
 
-LinePrefix read_line_prefix(std::string_view head, LayoutCache& cache) {
-  return prefix_of(cache.fields(kLinePrefixTable, head, line_prefix_layout));
+LinePrefix read_line_prefix(std::string_view head) {
+  static const PatternSet::Alternatives times{
+      R"(.*?{year}[-/]{month}[-/]{day}[T _]{clock}( ?{zone})?)",
+      R"(.*?\b{month:[A-Z][a-z][a-z]} {day:\d\d?} {clock}( {zone:UTC|GMT})?( {year}\b)?)",  // date, syslog
+      R"(.*?\b[IWEF]{year}?{month:\d\d?}{day} {clock})",                                    // glog, PyTorch
+      R"(.*?(\[|libfabric:\d+:){epoch}[\]:])",                                              // UCX
+      R"(.*?\b{month}-{day} {clock})",                                                      // vLLM
+  };
+  static const PatternSet::Alternatives labels{
+      R"(.*?\(.*pid=\d+, ip={label}\))",  // Ray
+      R"(\[pod/{label}/)",                // kubectl logs --prefix
+      R"( ?{label:\d+}: )",               // srun --label
+      R"(.*?\[\d+,{label:\d+}\]<std)",    // mpirun --tag-output
+      // pdsh and clush. A digit separates a host from a word such as "Error".
+      R"([> ]*{label:[A-Za-z][\w-]*\d[\w-]*(\.[a-z][\w.-]*)?|\d+\.\d+\.\d+\.\d+}: )",
+  };
+  static const PatternSet::Alternatives ranks{
+      R"(.*?\[[Rr]ank ?{rank}\])",  // PyTorch
+      R"(.*?\[\d+,{rank}\]<std)",   // mpirun --tag-output
+  };
+  static const PatternSet prefixes({times, labels, ranks});
+  return prefix_of(prefixes.match(head));
 }
 
-LinePrefix read_json_fields(std::string_view line, LayoutCache& cache) {
+LinePrefix read_json_fields(std::string_view line) {
   constexpr std::size_t kMaxJsonBytes = 2048;
-  return prefix_of(cache.fields(kJsonTable, line.substr(0, kMaxJsonBytes), json_layout));
+  static const PatternSet::Alternatives time{
+      R"re((?s).*?"(@?timestamp|time|ts|date)": ?"?({year}-{month}-{day}[T ]{clock}{zone}?|{epoch}\b))re"};
+  static const PatternSet::Alternatives host{
+      R"re((?s).*?"(host|hostname|_HOSTNAME|node|node_name|nodeName)": ?"{label}")re"};
+  static const PatternSet keys({time, host});
+  return prefix_of(keys.match(line.substr(0, kMaxJsonBytes)));
 }
 
 }  // namespace rdmatop::triage

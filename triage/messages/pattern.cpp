@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 #include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
@@ -23,8 +24,8 @@ std::string any_text_of(std::span<const Row> rows) {
   return join(texts, "|");
 }
 
-/// Names and addresses cannot start with a dash or hold anything that a shell or a query would act on.
-std::string usual_expression(Field field) {
+/// Names and addresses cannot start with a dash or contain anything that a shell or a query would act on.
+std::string default_expression(Field field) {
   switch (field) {
     case Field::Host:
     case Field::Label: return R"(\w[\w.-]*)";
@@ -51,7 +52,7 @@ std::string usual_expression(Field field) {
   }
 }
 
-/// Turns `text` into plain RE2, up to its end or an unpaired '}', which it takes too.
+/// Turns `text` into plain RE2, up to its end or an unpaired '}', which it also removes.
 std::string expand_fields(std::string_view& text, std::vector<Field>& captures) {
   std::string regex;
   while (!text.empty()) {
@@ -63,7 +64,7 @@ std::string expand_fields(std::string_view& text, std::vector<Field>& captures) 
       const bool own_expression = text.substr(name.size()).starts_with(':');
       text.remove_prefix(name.size() + 1);
       captures.push_back(*field);
-      regex += '(' + (own_expression ? expand_fields(text, captures) : usual_expression(*field)) + ')';
+      regex += '(' + (own_expression ? expand_fields(text, captures) : default_expression(*field)) + ')';
     } else if (c == '{') {
       regex += '{' + expand_fields(text, captures) + '}';
     } else if (c == '\\' && !text.empty()) {
@@ -75,6 +76,23 @@ std::string expand_fields(std::string_view& text, std::vector<Field>& captures) 
     }
   }
   return regex;
+}
+
+/// Makes every digit 0, and every hexadecimal digit after "0x".
+void mask_digits(std::string& text) {
+  for (std::size_t x = text.find('x', 1); x != std::string::npos; x = text.find('x', x + 1)) {
+    if (text[x - 1] != '0') continue;
+    for (std::size_t at = x + 1; std::isxdigit(static_cast<unsigned char>(text[at])) != 0; ++at) text[at] = '0';
+  }
+  const std::size_t size = text.size();
+  text.resize(size + kVecBytes);
+  // A byte at a time, a log of errors is 1.4 times slower.
+  for (std::size_t at = 0; at < size; at += kVecBytes) {
+    Vec16 vec = load_vec(&text[at]);
+    vec &= ~((vec >= '0') & (vec <= '9') & 0x0f);
+    std::memcpy(&text[at], &vec, kVecBytes);
+  }
+  text.resize(size);
 }
 
 }  // namespace
@@ -115,24 +133,32 @@ bool Pattern::match(std::string_view text, Layout& layout) const {
   return true;
 }
 
-LayoutCache::Entry& LayoutCache::entry_for(std::size_t table, std::string_view text) {
-  masked_ = text;
-  masked_.resize((text.size() / kVecBytes + 1) * kVecBytes);
-  for (std::size_t x = text.find('x', 1); x != std::string_view::npos; x = text.find('x', x + 1)) {
-    if (text[x - 1] != '0') continue;
-    for (std::size_t at = x + 1; std::isxdigit(static_cast<unsigned char>(masked_[at])) != 0; ++at) masked_[at] = '0';
+Layout PatternSet::match_uncached(std::string_view text) const {
+  std::call_once(compiled_, [this] {
+    for (const Alternatives& group : expressions_) groups_.emplace_back(group.begin(), group.end());
+  });
+  Layout layout;
+  for (const std::vector<Pattern>& group : groups_) {
+    const auto found = std::ranges::find_if(group, [&](const Pattern& each) { return each.match(text, layout); });
+    if (found != group.end()) layout.row = static_cast<std::int16_t>(found - group.begin());
   }
-  std::uint64_t hash = table;
-  for (std::size_t at = 0; at < masked_.size(); at += kVecBytes) {
-    Vec16 vec = load_vec(&masked_[at]);
-    vec &= ~((vec >= '0') & (vec <= '9') & 0x0f);
-    std::memcpy(&masked_[at], &vec, kVecBytes);
-    std::uint64_t halves[2];
-    std::memcpy(halves, &vec, kVecBytes);
-    hash = ((hash ^ (hash >> 32)) + halves[0] + halves[1] * 0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15;
-  }
-  masked_.resize(text.size());
-  return entries_[(hash >> 40) % entries_.size()];
+  return layout;
+}
+
+/// Most lines differ only in their digits, so the layout is cached. Without that, triage is 4 to 12 times slower.
+Fields PatternSet::match(std::string_view text) const {
+  struct Entry {
+    const PatternSet* set = nullptr;
+    std::string masked;
+    Layout layout;
+  };
+  thread_local std::vector<Entry> cache(4096);
+  thread_local std::string masked;
+  masked = text;
+  mask_digits(masked);
+  Entry& entry = cache[(std::hash<std::string>()(masked) + std::hash<const PatternSet*>()(this)) % cache.size()];
+  if (entry.set != this || entry.masked != masked) entry = {this, masked, match_uncached(masked)};
+  return {text, entry.layout};
 }
 
 }  // namespace rdmatop::triage

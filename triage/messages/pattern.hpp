@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,7 +55,7 @@ constexpr auto enum_names(Field) {
                "event_text", "event", "name", "value", "year", "month", "day", "clock", "zone", "epoch", "uptime");
 }
 
-/// Where the fields lie in a text of less than 64 KiB.
+/// Where the fields are in a text of less than 64 KiB.
 struct Layout {
   struct Span {
     std::uint16_t start = 0;
@@ -62,7 +63,7 @@ struct Layout {
   };
   std::array<Span, kEnumNames<Field>.size()> spans{};
   std::uint16_t end = 0;  ///< Of the match.
-  std::int16_t row = -1;  ///< Which row of its table matched; -1 for none.
+  std::int16_t row = -1;  ///< Which pattern matched; -1 for none.
 
   const Span& operator[](Field field) const { return spans[static_cast<std::size_t>(field)]; }
 };
@@ -76,15 +77,15 @@ struct Fields {
   std::optional<LogTime> time() const;
 };
 
-/// An RE2 expression, anchored at its start, in which `{device}` captures that field by its usual expression and
-/// `{device:REGEX}` by another. Parentheses only group. It must treat all digits alike: see LayoutCache.
+/// An RE2 expression, anchored at its start, in which `{device}` captures that field with its default expression and
+/// `{device:REGEX}` with another. Parentheses only group. In a PatternSet, every digit of the text reads as 0.
 class Pattern {
  public:
   explicit Pattern(std::string_view expression);
   Pattern(Pattern&&) noexcept;
   ~Pattern();
 
-  /// Empty for a sound expression.
+  /// Empty for a valid expression.
   std::string error() const;
   /// On a match, sets the end and the fields that it captured.
   bool match(std::string_view text, Layout& layout) const;
@@ -94,32 +95,24 @@ class Pattern {
   std::unique_ptr<re2::RE2> regex_;
 };
 
-/// Capturing with a regex takes microseconds, and a failed job prints millions of lines that differ only in their
-/// digits. So patterns are run on the text with every digit made 0, those of 0x numbers too, and the layout is
-/// remembered. One for each thread.
-class LayoutCache {
+/// Patterns that are compiled on first use, and whose results each thread caches. Give it static storage: its address
+/// is part of the cache's key.
+class PatternSet {
  public:
-  explicit LayoutCache(std::size_t entries = 4096) : entries_(entries) {}
+  /// The first that matches is used.
+  using Alternatives = std::vector<std::string>;
 
-  /// `compute` takes the text without its digits, and must depend on that and `table` alone.
-  template <class Compute>
-  Fields fields(std::size_t table, std::string_view text, Compute compute) {
-    Entry& entry = entry_for(table, text);
-    if (entry.table != table || entry.text != masked_) entry = {table, masked_, compute(std::string_view(masked_))};
-    return {text, entry.layout};
-  }
+  explicit PatternSet(std::vector<Alternatives> groups) : expressions_(std::move(groups)) {}
+
+  /// Has the fields of one match from each group. Layout::row is the index of the last match in its group.
+  Fields match(std::string_view text) const;
 
  private:
-  struct Entry {
-    std::size_t table = SIZE_MAX;
-    std::string text;
-    Layout layout;
-  };
+  Layout match_uncached(std::string_view text) const;
 
-  Entry& entry_for(std::size_t table, std::string_view text);
-
-  std::string masked_;
-  std::vector<Entry> entries_;
+  std::vector<Alternatives> expressions_;
+  mutable std::once_flag compiled_;
+  mutable std::vector<std::vector<Pattern>> groups_;
 };
 
 }  // namespace rdmatop::triage

@@ -25,12 +25,12 @@ enum class Role : std::uint8_t {
   // Other failures.
   ProcessError,  ///< A cause in the reporting process that is not RDMA.
   Killed,        ///< A launcher or the kernel says that a process or a host died.
-  Disagreement,
+  Disagreement,  ///< Ranks disagree about a collective or their devices.
   SocketError,
   PeerGone,
   Watchdog,
-  Warning,  ///< An NCCL WARN of no known pattern.
-  FollowOn,
+  Warning,   ///< An NCCL WARN that matches no pattern.
+  FollowOn,  ///< A result of an earlier error.
   // Context.
   Retry,
   Exception,
@@ -47,7 +47,7 @@ enum class Role : std::uint8_t {
   InitDone,
   Progress,
   RemotePort,  ///< UCX's second line, with the peer's LID or GID.
-  StrayErrno,  ///< NVSHMEM writes a status and its text apart, and other ranks' output may come between.
+  StrayErrno,  ///< NVSHMEM writes a status and its text separately, and other ranks' output may come between.
   Count,
 };
 
@@ -69,15 +69,15 @@ constexpr bool names_no_cause(Role role) {
          role == Role::FollowOn;
 }
 
-/// What a message says, less when and where in the log. Messages with the same Facts are repeats.
+/// What a message says, without its time and place in the log. Messages with the same Facts are repeats.
 struct Facts {
   Role role = Role::Harmless;
   FailureClass failure = FailureClass::NotRdma;
-  bool prefixed = false;  ///< False for the likes of PyTorch's copy of the last error.
+  bool prefixed = false;  ///< False for a bare message, such as PyTorch's copy of the last error.
   std::optional<int> status, errno_value, event, port;
   std::optional<std::uint32_t> vendor_error;
   std::optional<std::uint32_t> rank;
-  std::string_view subject;  ///< The pattern's own few words.
+  std::string_view subject;  ///< From its MessagePattern.
   std::string_view host;     ///< As the process names it.
   std::string_view label;    ///< The host as a launcher or a log collector names it, or the launcher's task number.
   std::string_view device, other_device;
@@ -90,7 +90,7 @@ inline bool is_task_number(std::string_view label) {
   return !label.empty() && label.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// One message. Its text is borrowed from the block that held it.
+/// One message. Its text is borrowed from its block.
 struct Record {
   Facts facts;
   std::optional<LogTime> time;

@@ -36,7 +36,7 @@ TEST(MessageTable, EveryPatternCompilesAndEveryKeywordIsLongEnoughToBeFound) {
     EXPECT_EQ(Pattern(pattern.after).error(), "") << pattern.keywords;
     EXPECT_EQ(Pattern(pattern.before).error(), "") << pattern.keywords;
     for (const std::string_view keyword : split(pattern.keywords, '|')) {
-      EXPECT_GE(keyword.size(), KeywordFinder::kShortestKeyword) << keyword;
+      EXPECT_GE(keyword.size(), KeywordFinder::kMinKeywordBytes) << keyword;
     }
   }
 }
@@ -243,7 +243,8 @@ TEST(LogSummary, AFloodOfDistinctErrorsLeavesRoomForTheEventThatExplainsIt) {
 
 TEST(KeywordFinder, FindsWhatAPlainSearchFinds) {
   const std::vector<std::string_view> keywords{"aabaabaab", "aabaabaabb", "bbbbabbba"};
-  const KeywordFinder finder(keywords);
+  KeywordFinder finder;
+  for (const std::string_view keyword : keywords) finder.add(keyword);
   EXPECT_TRUE(rc::check([&] {
     const auto text = *rc::gen::scale(4, rc::gen::container<std::string>(rc::gen::element('a', 'a', 'b')));
     const auto from = *rc::gen::inRange<std::size_t>(0, text.size() + 1);
