@@ -17,7 +17,7 @@ std::span<const ReaderSpec> reader_specs() {
       {R::Netdev, "the netdev's MTU, carrier, bond and ECN settings",
        "the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)", {R::Ethtool, R::Dcb}, {},
        {LinkDegraded}},
-      {R::Ethtool, "pause, discard and PHY counters", "a physical function in this network namespace", {},
+      {R::Ethtool, "pause, discard and PHY counters", "a driver that has them, on a physical function in this network namespace", {},
        {QosMismatch}, {Congestion, PfcStorm, LinkErrors}},
       {R::Dcb, "PFC and the DSCP map", "a driver with DCB, on a physical function in this network namespace", {},
        {QosMismatch}},

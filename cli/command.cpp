@@ -24,11 +24,11 @@ std::vector<Common> Command::accepted_common() const {
   return accepted;
 }
 
-void Command::flag(std::string flag_name, bool& target, std::string help) {
-  add({std::move(flag_name), "", std::move(help), [&target](std::string_view) {
-         target = true;
-         return Status();
-       }});
+Option& Command::flag(std::string flag_name, bool& target, std::string help) {
+  return add({std::move(flag_name), "", std::move(help), [&target](std::string_view) {
+                target = true;
+                return Status();
+              }});
 }
 
 Option& Command::arguments(const std::string& value_name, std::vector<std::string>& targets, std::string help) {
@@ -36,32 +36,21 @@ Option& Command::arguments(const std::string& value_name, std::vector<std::strin
   return add({value_name, value_name, std::move(help), take, true, true});
 }
 
-Option common_option(Common which, CommonOptions& target) {
-  Command scratch;
-  switch (which) {
-    case Common::Json: scratch.flag("--json", target.json, "Print one JSON object"); break;
-    case Common::Device:
-      scratch.option("--device", "GLOB", target.filter.include, "Only these devices; repeat it or use commas");
-      break;
-    case Common::Exclude: scratch.option("--exclude", "GLOB", target.filter.exclude, "Never read these devices"); break;
-    case Common::Interval:
-      scratch.add({"--interval", "SECONDS", "Time between samples",
-                   [&target](std::string_view text) { return parse_interval(text, target.interval); }});
-      break;
-    case Common::Replay:
-      scratch.option("--replay", "PATH", target.replay, "Read a recording or a history folder, not this host");
-      break;
-    case Common::SysfsRoot:
-      scratch.option("--sysfs-root", "DIR", target.sysfs_root, "The folder that holds class/infiniband (default /sys)");
-      break;
-    case Common::Disable:
-      scratch.option("--disable", "READERS", target.disabled, "Turn these readers off; rdmatop info lists them");
-      break;
-    case Common::Log:
-      scratch.flag("-v", target.log, "Log each file read, netlink call and program run to stderr");
-      break;
-  }
-  return scratch.options.front();
+std::map<Common, Option> common_options(CommonOptions& target) {
+  Command all;
+  const auto take_interval = [&target](std::string_view text) { return parse_interval(text, target.interval); };
+  return {{Common::Json, all.flag("--json", target.json, "Print one JSON object")},
+          {Common::Device,
+           all.option("--device", "GLOB", target.filter.include, "Only these devices; repeat it or use commas")},
+          {Common::Exclude, all.option("--exclude", "GLOB", target.filter.exclude, "Never read these devices")},
+          {Common::Interval, {"--interval", "SECONDS", "Time between samples", take_interval}},
+          {Common::Replay,
+           all.option("--replay", "PATH", target.replay, "Read a recording or a history folder, not this host")},
+          {Common::SysfsRoot, all.option("--sysfs-root", "DIR", target.sysfs_root,
+                                         "The folder that holds class/infiniband (default /sys)")},
+          {Common::Disable,
+           all.option("--disable", "READERS", target.disabled, "Turn these readers off; rdmatop info lists them")},
+          {Common::Log, all.flag("-v", target.log, "Log each file read, netlink call and program run to stderr")}};
 }
 
 }  // namespace rdmatop::cli

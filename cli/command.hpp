@@ -3,6 +3,7 @@
 #include <functional>
 #include <initializer_list>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -66,7 +67,7 @@ struct Command {
   /// `common`, with --disable for a command that samples this host, and -v for every command.
   std::vector<Common> accepted_common() const;
 
-  void flag(std::string flag_name, bool& target, std::string help);
+  Option& flag(std::string flag_name, bool& target, std::string help);
   /// `T` is anything that parse_value takes: text, numbers, Duration, named enums, and optionals and lists of those.
   /// The Option returned is valid until the next is added.
   template <class T>
@@ -94,7 +95,10 @@ struct Command {
   Option& add(Option added);
 };
 
-/// How a common option is spelled and where it goes.
-Option common_option(Common which, CommonOptions& target);
+/// How each common option is spelled and where it goes.
+std::map<Common, Option> common_options(CommonOptions& target);
+
+/// Parses the command line against `root` and runs the action that it picks. Prints --help and --version itself.
+Result<Outcome> run_command_line(const Command& root, int argc, const char* const* argv);
 
 }  // namespace rdmatop::cli

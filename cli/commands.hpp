@@ -10,7 +10,6 @@ namespace rdmatop::cli {
 /// The live view, with every other command as its subcommand.
 Command root_command();
 
-Command view_command();
 Command snapshot_command();
 Command doctor_command();
 Command probe_command();

@@ -9,10 +9,11 @@
 #include <string_view>
 #include <system_error>
 
+#include "cli/command.hpp"
 #include "cli/commands.hpp"
 #include "cli/crash.hpp"
 #include "cli/output.hpp"
-#include "cli/parser.hpp"
+#include "cli/sources.hpp"
 #include "report/error_json.hpp"
 
 namespace {
@@ -35,7 +36,7 @@ Result<cli::Outcome> run(int argc, char** argv) {
   } catch (const std::exception& exception) {
     const auto* system = dynamic_cast<const std::system_error*>(&exception);
     if (system == nullptr || system->code().value() != EAGAIN) return Error{exception.what()}.within("internal error");
-    return Error{"cannot start a thread: out of memory or processes", "raise the limits (ulimit -v, ulimit -u)"};
+    return cli::no_thread_error();
   }
 }
 

@@ -1,5 +1,3 @@
-#include "cli/parser.hpp"
-
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
@@ -8,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/version.hpp"
 #include "os/log.hpp"
@@ -15,8 +14,6 @@
 namespace rdmatop::cli {
 namespace {
 
-constexpr std::array kAllCommon{Common::Json,   Common::Device,    Common::Exclude, Common::Interval,
-                                Common::Replay, Common::SysfsRoot, Common::Disable, Common::Log};
 constexpr int kHelpColumn = 30;
 
 class Parser {
@@ -56,8 +53,8 @@ class Parser {
     if (command.hidden) app.group("");
     for (const Option& option : command.options) declare(option, app);
     // Every level parses every common option, so that one may come before its subcommand. Help shows those that apply.
-    for (const Common which : kAllCommon) {
-      CLI::Option* declared = declare(common_option(which, common_), app);
+    for (const auto& [which, option] : common_options_) {
+      CLI::Option* declared = declare(option, app);
       if (!accepts(command, which)) declared->group("");
     }
     for (const Command& sub : command.subcommands) declare(sub, *app.add_subcommand(sub.name, sub.summary));
@@ -98,7 +95,7 @@ class Parser {
         if (!sub.hidden) known.push_back(sub.name);
       }
       for (const Option& option : chosen.options) known.push_back(option.name);
-      for (const Common which : chosen.accepted_common()) known.push_back(common_option(which, common_).name);
+      for (const Common which : chosen.accepted_common()) known.push_back(common_options_.at(which).name);
       const auto guess = closest_name(extra, known);
       return Error{fmt::format("unexpected argument '{}'", extra),
                    guess && *guess != extra ? fmt::format("did you mean '{}'?", *guess) : help_hint()};
@@ -114,8 +111,7 @@ class Parser {
                                      [&](const Option& candidate) { return candidate.name == option.name; });
       TRY(take(level, option.name, same == chosen.options.end() ? nullptr : &*same));
     }
-    for (const Common which : kAllCommon) {
-      const Option option = common_option(which, common_);
+    for (const auto& [which, option] : common_options_) {
       TRY(take(level, option.name, accepts(chosen, which) ? &option : nullptr));
     }
     return {};
@@ -136,6 +132,7 @@ class Parser {
 
   CLI::App app_;
   CommonOptions common_;
+  std::map<Common, Option> common_options_ = common_options(common_);
   std::map<const CLI::App*, const Command*> commands_;
 };
 

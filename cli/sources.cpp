@@ -11,6 +11,7 @@
 #include "cli/verbs_jobs.hpp"
 #include "collector/recording/replay.hpp"
 #include "os/files.hpp"
+#include "os/worker.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -71,6 +72,7 @@ Result<SnapshotPtr> last_snapshot(Source& source) {
   if (source.recording() != nullptr) return last_whole_sample(*source.recording());
   SnapshotPtr snapshot;
   while (!snapshot) snapshot = source.next(1h);
+  TRY(require_threads(*snapshot));
   return snapshot;
 }
 
@@ -79,6 +81,13 @@ Result<SnapshotPtr> take_snapshot(const CommonOptions& common, const Demand& dem
   SnapshotPtr snapshot = TRY(last_snapshot(*source));
   TRY(require_devices(*snapshot));
   return snapshot;
+}
+
+Error no_thread_error() { return {kCannotStartThread, "raise the limits (ulimit -v, ulimit -u)"}; }
+
+Status require_threads(const Snapshot& snapshot) {
+  return std::ranges::count(snapshot.readers, kCannotStartThread, &ReaderStatus::error) > 0 ? no_thread_error()
+                                                                                            : Status();
 }
 
 Status require_devices(const Snapshot& snapshot) {

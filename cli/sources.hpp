@@ -32,6 +32,10 @@ Result<SnapshotPtr> last_snapshot(Source& source);
 /// One Snapshot: of this host now, or the last of the recording. Fails, with the reason, where it has no device.
 Result<SnapshotPtr> take_snapshot(const CommonOptions& common, const Demand& demand = {});
 
+/// Fails if a worker thread could not start. Its device would otherwise be reported as stuck.
+Status require_threads(const Snapshot& snapshot);
+Error no_thread_error();
+
 /// The reason and the hint as an Error, where a Snapshot has no device.
 Status require_devices(const Snapshot& snapshot);
 

@@ -92,6 +92,11 @@ std::string_view parent_path(std::string_view path) {
   return slash == std::string_view::npos ? std::string_view() : path.substr(0, slash);
 }
 
+std::string through_flattened_link(const std::string& path) {
+  const std::string target = read_attribute(path).value_or("");
+  return target.starts_with("../") ? std::string(parent_path(path)) + '/' + target : path;
+}
+
 Status write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));

@@ -27,4 +27,8 @@ std::string_view base_name(std::string_view path);
 std::string_view parent_path(std::string_view path);
 Status write_all(int fd, std::string_view bytes);
 
+/// `path`, or where it points if it is a link that was flattened: zip and some git settings turn the links of a copied
+/// tree into small files that hold their targets.
+std::string through_flattened_link(const std::string& path);
+
 }  // namespace rdmatop

@@ -1,7 +1,5 @@
 #include "os/worker.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <csignal>
@@ -95,9 +93,9 @@ bool Worker::start(Job job) {
     if (shared_->busy) return false;
     try {
       if (!used()) thread_ = background_thread([shared = shared_] { serve(shared); });
-    } catch (const std::system_error& error) {
+    } catch (const std::system_error&) {
       shared_->status.ok = false;
-      shared_->status.error = fmt::format("cannot start a thread (out of memory or processes): {}", error.what());
+      shared_->status.error = kCannotStartThread;
       return false;
     }
     shared_->job = std::move(job);

@@ -12,6 +12,9 @@
 
 namespace rdmatop {
 
+/// The status of a Worker whose thread could not be started. It says nothing about the device.
+inline constexpr const char* kCannotStartThread = "cannot start a thread: out of memory or processes";
+
 /// A thread for one kind of read that may block forever. Nobody waits for a stuck job, not even the
 /// destructor, so a job must own everything that it uses.
 class Worker {

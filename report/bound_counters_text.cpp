@@ -1,10 +1,9 @@
-#include "report/bound_counters_text.hpp"
-
 #include <fmt/core.h>
 
 #include "catalog/drivers.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/snapshot_report.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {

@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "report/info_report.hpp"
-#include "report/snapshot_text.hpp"
+#include "report/snapshot_report.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {

@@ -1,11 +1,10 @@
-#include "report/snapshot_json.hpp"
-
 #include <fmt/format.h>
 
 #include "catalog/drivers.hpp"
 #include "core/units.hpp"
 #include "report/json.hpp"
 #include "report/limit_json.hpp"
+#include "report/snapshot_report.hpp"
 
 namespace rdmatop::report {
 namespace {

@@ -1,5 +1,3 @@
-#include "report/snapshot_text.hpp"
-
 #include <fmt/core.h>
 
 #include <map>
@@ -7,6 +5,7 @@
 #include "catalog/drivers.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/snapshot_report.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {

@@ -9,8 +9,7 @@
 #include "cli/sources.hpp"
 #include "collector/netlink/rdma.hpp"
 #include "core/text.hpp"
-#include "report/bound_counters_text.hpp"
-#include "report/snapshot_json.hpp"
+#include "report/snapshot_report.hpp"
 
 namespace rdmatop::cli {
 namespace {

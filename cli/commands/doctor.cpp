@@ -60,6 +60,7 @@ Result<analysis::Review> watch_host(const CommonOptions& common, const DoctorOpt
   for (std::size_t samples = 0; !stop;) {
     const SnapshotPtr snapshot = source->next(100ms);
     if (!snapshot) continue;
+    TRY(require_threads(*snapshot));
     if (!start && !settings.expected_devices) TRY(require_devices(*snapshot));
     if (!start) start = snapshot->taken_at;
     seen.add(analyzer.update(snapshot));

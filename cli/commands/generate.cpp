@@ -1,6 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/manual/completion.hpp"
-#include "cli/manual/man_page.hpp"
+#include "cli/manual/manual.hpp"
 #include "cli/output.hpp"
 #include "cli/version.hpp"
 

@@ -66,7 +66,7 @@ Result<Outcome> run_info(const CommonOptions& common) {
 
 Command info_command() {
   return {.name = "info",
-          .summary = "Show what rdmatop can read on this host as this user, and what would allow the rest",
+          .summary = "Show what rdmatop can read on this host as this user, and what the rest needs",
           .notes = "Exits with 0 even without an RDMA device. Add -v to see why a read failed.",
           .common = {Common::Json, Common::Device, Common::Exclude, Common::SysfsRoot},
           .action = run_info};

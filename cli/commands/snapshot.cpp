@@ -2,8 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "report/snapshot_json.hpp"
-#include "report/snapshot_text.hpp"
+#include "report/snapshot_report.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -107,7 +107,7 @@ Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& argum
 
 }  // namespace
 
-Command view_command() {
+Command root_command() {
   Command command{
       .name = "rdmatop",
       .summary = "Find what is wrong with RDMA on this host, where, why, and what to do next",
@@ -135,6 +135,9 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
                              format_bytes(arguments.history_size.bytes)));
   add_analysis_options(command, arguments.analysis);
   add_routing_options(command, arguments.routing);
+  command.subcommands = {snapshot_command(), doctor_command(),   probe_command(), triage_command(),
+                         explain_command(),  plan_command(),     ar_command(),    serve_command(),
+                         record_command(),   counters_command(), info_command(),  generate_command()};
   return command;
 }
 

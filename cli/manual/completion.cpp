@@ -1,7 +1,6 @@
-#include "cli/manual/completion.hpp"
-
 #include <fmt/core.h>
 
+#include "cli/manual/manual.hpp"
 #include "cli/manual/outline.hpp"
 
 namespace rdmatop::cli {
@@ -76,9 +75,9 @@ std::string bash_cases(const OutlinedCommand& outlined) {
   for (const Command* sub : outlined.subcommands) subcommands.push_back(sub->name);
   if (!subcommands.empty()) arguments.push_back(bash_offer(subcommands));
   for (const OutlinedOption& option : outlined.options) {
-    if (!option.positional) options.push_back(option.name);
+    if (!option.positional()) options.push_back(option.name);
     if (option.kind == ValueKind::Free) continue;
-    if (option.positional) {
+    if (option.positional()) {
       arguments.push_back(bash_value_action(option));
     } else {
       cases += fmt::format("    '{}:{}') {} ;;\n", outlined.path, option.name, bash_value_action(option));
@@ -111,7 +110,7 @@ std::string zsh_value_action(const OutlinedOption& option) {
 
 std::string zsh_option_spec(const OutlinedOption& option) {
   const std::string value = fmt::format(":{}:{}", zsh_text(option.value_name), zsh_value_action(option));
-  if (option.positional) return (option.many ? "*" : "") + value;
+  if (option.positional()) return (option.many ? "*" : "") + value;
   if (option.value_name.empty()) return fmt::format("{}[{}]", option.name, zsh_text(option.help));
   return fmt::format("*{}=[{}]{}", option.name, zsh_text(option.help), value);
 }
@@ -154,7 +153,7 @@ std::string bash_completion(const Command& root) {
       subcommands.push_back(fmt::format("'{} {}'", outlined.path, sub->name));
     }
     for (const OutlinedOption& option : outlined.options) {
-      if (option.positional || option.value_name.empty()) continue;
+      if (option.positional() || option.value_name.empty()) continue;
       valued.push_back(fmt::format("'{} {}'", outlined.path, option.name));
     }
     if (!subcommands.empty()) walk += fmt::format("      {}) command+=\" $word\" ;;\n", join(subcommands, " | "));

@@ -1,7 +1,6 @@
-#include "cli/manual/man_page.hpp"
-
 #include <fmt/core.h>
 
+#include "cli/manual/manual.hpp"
 #include "cli/manual/outline.hpp"
 
 namespace rdmatop::cli {
@@ -65,7 +64,7 @@ std::string roff_line(std::string_view text) { return "\\&" + roff(text) + "\n";
 
 std::string man_option_label(const OutlinedOption& option) {
   std::string value = fmt::format("\\fI{}\\fR{}", roff(option.value_name), option.many ? "..." : "");
-  if (option.positional) return value;
+  if (option.positional()) return value;
   return fmt::format("\\fB{}\\fR{}", roff(option.name), option.value_name.empty() ? "" : " " + value);
 }
 
@@ -87,7 +86,7 @@ std::string man_section(const OutlinedCommand& outlined) {
   for (const OutlinedOption& option : outlined.options) {
     if (option.name == "--help" && contains(outlined.path, " ")) continue;
     if (option.required) usage += " " + man_option_label(option);
-    if (option.positional && !option.required) usage += fmt::format(" [{}]", man_option_label(option));
+    if (option.positional() && !option.required) usage += fmt::format(" [{}]", man_option_label(option));
     options += fmt::format(".TP\n{}\n{}", man_option_label(option), roff_line(option.help));
   }
   const Command& command = *outlined.command;

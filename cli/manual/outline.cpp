@@ -7,8 +7,7 @@ namespace {
 
 /// The name of a value says what it is: a|b, PATH, DIR, DEVICE.
 OutlinedOption outline_option(const Option& option) {
-  OutlinedOption outlined{option.name,         option.value_name, option.help,
-                          option.positional(), option.required,   option.many};
+  OutlinedOption outlined{option};
   const std::string& value = option.value_name;
   if (contains(value, "|")) {
     for (const std::string_view choice : split(value, '|')) outlined.choices.emplace_back(choice);
@@ -28,9 +27,9 @@ void outline_command(const Command& command, const std::string& path, std::vecto
   for (const Option& option : command.options) outlined.options.push_back(outline_option(option));
   CommonOptions unused;
   for (const Common which : command.accepted_common())
-    outlined.options.push_back(outline_option(common_option(which, unused)));
-  outlined.options.push_back({"--help", "", "Print the options and examples"});
-  if (outline.empty()) outlined.options.push_back({"--version", "", "Print the version and the commit"});
+    outlined.options.push_back(outline_option(common_options(unused).at(which)));
+  outlined.options.push_back({{"--help", "", "Print the options and examples"}});
+  if (outline.empty()) outlined.options.push_back({{"--version", "", "Print the version and the commit"}});
   for (const Command& sub : command.subcommands) {
     if (!sub.hidden) outlined.subcommands.push_back(&sub);
   }

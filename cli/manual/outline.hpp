@@ -11,11 +11,7 @@ namespace rdmatop::cli {
 /// What a shell can offer as a value.
 enum class ValueKind { Free, Choice, File, Folder, Device };
 
-struct OutlinedOption {
-  std::string name, value_name, help;
-  bool positional = false;
-  bool required = false;
-  bool many = false;
+struct OutlinedOption : Option {
   ValueKind kind = ValueKind::Free;
   std::vector<std::string> choices;
 };

@@ -10,7 +10,6 @@
 
 #include "collector/netlink/rdma.hpp"
 #include "collector/proc/process.hpp"
-#include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"

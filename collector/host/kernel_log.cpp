@@ -8,7 +8,6 @@
 #include <map>
 
 #include "core/text.hpp"
-#include "os/log.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -117,8 +116,7 @@ std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events
 
 std::optional<std::deque<KernelEvent>> KernelLog::read() {
   constexpr int kMaxRecordsAtOnce = 200'000;  // A flood must not block the sample.
-  if (!log_)
-    log_ = logged("open", "/dev/kmsg", [] { return UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)); });
+  if (!log_) log_ = UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!log_) return std::nullopt;
   const WallTime booted_at = wall_now() - mono_now().time_since_epoch();
   std::array<char, 8192> record;

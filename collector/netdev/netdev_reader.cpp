@@ -11,6 +11,7 @@
 #include "collector/sysfs/values.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
+#include "os/log.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -45,7 +46,7 @@ std::string NetdevReader::path_of(const std::string& interface) const {
 
 /// Whether this network namespace has the interface that sysfs describes, and not another of the same name.
 bool NetdevReader::is_ours(const std::string& interface) const {
-  const unsigned index = ::if_nametoindex(interface.c_str());
+  const unsigned index = logged("ioctl SIOCGIFINDEX", interface, [&] { return ::if_nametoindex(interface.c_str()); });
   return index != 0 && read_number(path_of(interface) + "/ifindex").value_or(index) == index;
 }
 

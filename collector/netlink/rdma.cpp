@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "collector/netlink/protocol.hpp"
+#include "collector/netlink/replies.hpp"
 #include "os/log.hpp"
 
 namespace rdmatop::collector {

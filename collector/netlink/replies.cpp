@@ -6,7 +6,6 @@
 #include <climits>
 
 #include "collector/netlink/attributes.hpp"
-#include "collector/netlink/protocol.hpp"
 
 namespace rdmatop::collector {
 namespace {

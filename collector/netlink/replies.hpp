@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rdma/rdma_netlink.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +12,30 @@
 
 /// The payloads of RDMA netlink replies, as values. No I/O.
 namespace rdmatop::collector {
+
+// RDMA_NLDEV_ATTR_DRIVER_DETAILS and RDMA_NLDEV_ATTR_RES_SUBTYPE, which Debian 12's rdma_netlink.h does not have. In
+// Linux 6.10 they are the second and third after STAT_HWCOUNTER_DYNAMIC. Older kernels ignore them.
+inline constexpr int kAttrDriverDetails = 97;
+inline constexpr int kAttrResSubtype = 98;
+
+/// How the objects of one kind are asked for, and the nest that they come in.
+struct ObjectDump {
+  int command;
+  int table;
+};
+
+constexpr ObjectDump dump_of(ResourceKind kind) {
+  switch (kind) {
+    case ResourceKind::Qp: return {RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP};
+    case ResourceKind::Cq: return {RDMA_NLDEV_CMD_RES_CQ_GET, RDMA_NLDEV_ATTR_RES_CQ};
+    case ResourceKind::Mr: return {RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR};
+    case ResourceKind::Pd: return {RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD};
+    case ResourceKind::Srq: return {RDMA_NLDEV_CMD_RES_SRQ_GET, RDMA_NLDEV_ATTR_RES_SRQ};
+    case ResourceKind::Context: return {RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX};
+    case ResourceKind::CmId: return {RDMA_NLDEV_CMD_RES_CM_ID_GET, RDMA_NLDEV_ATTR_RES_CM_ID};
+  }
+  return {};
+}
 
 struct NetlinkDevice {
   std::uint32_t index = 0;
@@ -36,6 +62,17 @@ struct TrackedObject {
   std::uint64_t attached_qps = 0;  ///< Of an SRQ.
 
   bool operator==(const TrackedObject&) const = default;
+};
+
+/// A device's objects other than QPs. A kind is unknown where the kernel cannot list it, or not cheaply.
+struct Inventory {
+  using Objects = std::optional<std::vector<TrackedObject>>;
+  Objects contexts, pds, cqs, mrs, srqs, cm_ids;
+
+  static const std::vector<TrackedObject>& listed(const Objects& objects) {
+    static const std::vector<TrackedObject> none;
+    return objects ? *objects : none;
+  }
 };
 
 std::optional<NetlinkDevice> parse_device(std::string_view payload);

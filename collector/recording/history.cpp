@@ -1,15 +1,20 @@
 #include "collector/recording/history.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "collector/recording/format.hpp"
-#include "collector/recording/history_names.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
 
@@ -22,6 +27,14 @@ constexpr std::uint64_t kSmallestHistory = 16 << 10;
 /// Small files, so that reading the last few minutes reads little else.
 constexpr std::uint64_t kLargestHistoryFile = 4 << 20;
 
+// The files are numbered, not dated, because a clock can be set back.
+constexpr std::string_view kHistoryPrefix = "rdmatop-history-";
+constexpr std::string_view kHistorySuffix = ".jsonl.zst";
+
+std::string history_file_name(std::uint64_t sequence) {
+  return fmt::format("{}{:08}{}", kHistoryPrefix, sequence, kHistorySuffix);
+}
+
 Status make_folders(const std::string& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
@@ -29,6 +42,13 @@ Status make_folders(const std::string& folder) {
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> history_sequence_of(std::string_view name) {
+  if (!name.starts_with(kHistoryPrefix) || !name.ends_with(kHistorySuffix)) return std::nullopt;
+  const auto sequence =
+      parse_unsigned(name.substr(kHistoryPrefix.size(), name.size() - kHistoryPrefix.size() - kHistorySuffix.size()));
+  return sequence && history_file_name(*sequence) == name ? sequence : std::nullopt;
+}
 
 std::uint64_t History::bytes() const {
   std::uint64_t sum = 0;

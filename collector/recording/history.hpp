@@ -4,10 +4,14 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "collector/recording/writer.hpp"
 
 namespace rdmatop::collector {
+
+/// The number of a file of a history folder. Unknown for any other name.
+std::optional<std::uint64_t> history_sequence_of(std::string_view name);
 
 /// A folder of recordings. The oldest is deleted to keep the total under a size.
 /// It deletes only files that it named itself.

@@ -10,7 +10,7 @@
 
 #include "collector/recording/format.hpp"
 #include "collector/recording/frames.hpp"
-#include "collector/recording/history_names.hpp"
+#include "collector/recording/history.hpp"
 #include "collector/recording/stored_recording.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"

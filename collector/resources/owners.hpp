@@ -6,8 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "collector/netlink/replies.hpp"
 #include "collector/proc/process.hpp"
-#include "collector/resources/inventory.hpp"
 
 namespace rdmatop::collector {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "collector/device_location.hpp"
-#include "collector/resources/inventory.hpp"
+#include "collector/netlink/replies.hpp"
 #include "collector/resources/qp_pass.hpp"
 #include "collector/resources/query_budget.hpp"
 #include "core/source.hpp"

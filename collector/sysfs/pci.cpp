@@ -1,6 +1,5 @@
 #include "collector/sysfs/pci.hpp"
 
-#include "collector/sysfs/links.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/pci_address.hpp"
 #include "core/text.hpp"

@@ -62,18 +62,19 @@ def memory_to_start():
     return high
 
 
-@pytest.mark.parametrize("command", ["triage", "snapshot", "replay"])
+@pytest.mark.parametrize("command", ["triage", "snapshot", "doctor", "replay"])
 def test_running_out_of_memory_is_an_error(command, memory_to_start, sysfs, tmp_path):
     sysfs.add_mlx5("mlx5_0")
     arguments = {
         "triage": ("triage", Job(seed=1, hosts=12, peers=4).write(tmp_path / "job.log", "dead_port")),
         "snapshot": ("snapshot", "--sysfs-root", sysfs.root),
+        "doctor": ("doctor", "--sysfs-root", sysfs.root, "--window", 0.2),
         "replay": ("snapshot", "--qps", "--replay", ROOT / "cli/demo.jsonl.zst"),
     }[command]
     messages = []
     for more in (0, 256, 512, 1024, 2048, 4096, 8192, 8704, 10240, 12288, 16384, 17408, 20480, 25600):
         done = under_memory_limit(memory_to_start + more, *arguments, "--json")
-        assert done.returncode in (0, 1, 2), done.stderr
+        assert done.returncode in (2, 1 if command == "triage" else 0), done.stderr
         if done.returncode == 2:
             messages.append(error_of(done)["error"]["message"])
     assert messages and all("memory" in message for message in messages), messages

@@ -4,8 +4,7 @@
 
 #include "analysis/analyzer.hpp"
 #include "collector/recording/reader.hpp"
-#include "report/snapshot_json.hpp"
-#include "report/snapshot_text.hpp"
+#include "report/snapshot_report.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rdmatop;

@@ -21,6 +21,39 @@ def qps_by_pid(device):
     return {process["pid"]: process["qps"] for process in device["processes"]}
 
 
+def test_the_log_shows_each_reader_and_a_disabled_one_is_silent(devices):
+    calls = {
+        "resources": "netlink RES_GET",
+        "verbs": "ibv_query_device",
+        "ethtool": "ioctl ETHTOOL_GSTATS",
+        "dcb": "netlink DCB_CMD_IEEE_GET",
+        "mappings": "/maps",
+        "nccl_settings": "nccl.conf",
+        "cgroups": "rdma.max",
+    }
+    with hold(devices[0], 3) as owner:
+        done = rdmatop("info", "--json", "-v")
+        log = rdmatop("info", "-v", "--disable", ",".join(set(calls) - {"resources"})).stderr
+        no_processes = rdmatop("info", "-v", "--disable", "processes").stderr
+        no_netlink = rdmatop("doctor", "--json", "--window", 1, "-v", "--disable", "netlink")
+    states = {each["name"]: each["state"] for each in json.loads(done.stdout)["readers"]}
+    assert {states[name] for name in ("netlink", "verbs", "processes", "mappings", "nccl_settings")} == {"works"}
+    assert [reader for reader, call in calls.items() if call not in done.stderr] == []
+    assert [reader for reader, call in calls.items() if call in log] == ["resources"]
+    assert f"/proc/{owner.pid}/" in log and f"/proc/{owner.pid}/" not in no_processes
+    assert "NETLINK_RDMA" not in no_netlink.stderr and json.loads(no_netlink.stdout)["findings"] == []
+
+
+def test_process_details_are_a_blind_spot_only_where_reading_them_is_denied(devices):
+    def blind_spots(*under):
+        return [spot["kind"] for spot in json.loads(run(*under, RDMATOP, "snapshot", "--json").stdout)["blindspots"]]
+
+    capabilities = "+sys_ptrace,+dac_read_search"
+    with hold(devices[0], 3):
+        assert "process_details" in blind_spots(*AS_NOBODY)
+        assert blind_spots(*AS_NOBODY, f"--inh-caps={capabilities}", f"--ambient-caps={capabilities}") == []
+
+
 def test_every_total_qp_and_counter_agrees_with_iproute2(devices):
     name = devices[0]
     with hold(name, 450, reset=3, error=2, mrs=4, srqs=2) as first, hold(name, 20, type="ud") as second:

@@ -6,7 +6,6 @@
 #include "catalog/drivers.hpp"
 #include "collector/host/kernel_log.hpp"
 #include "collector/netdev/qos.hpp"
-#include "collector/netlink/protocol.hpp"
 #include "collector/netlink/replies.hpp"
 #include "collector/netlink/socket.hpp"
 #include "collector/sysfs/values.hpp"
