@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -20,7 +21,7 @@ namespace rdmatop {
 namespace {
 
 constexpr std::size_t kMaxProgramOutput = std::size_t{1} << 20;
-constexpr Duration kTimeToObeySignal = 1s;
+constexpr Duration kSignalTimeout = 1s;
 constexpr int kExitPollMs = 10;
 
 struct OutputPipe {
@@ -33,7 +34,17 @@ Result<OutputPipe> make_output_pipe() {
   return OutputPipe{UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
-Result<pid_t> spawn_program(std::vector<std::string> arguments, int out, int err) {
+/// Adds what is waiting to `text`, and closes the pipe at its end.
+void take_output(UniqueFd& pipe, std::string& text) {
+  std::array<char, 16384> buffer{};
+  const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
+  if (count > 0) text.append(buffer.data(), static_cast<std::size_t>(count));
+  if (count == 0 || (count < 0 && errno != EINTR)) pipe.reset();
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Subprocess>> Subprocess::start(std::vector<std::string> arguments, const std::vector<int>& fds) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) argv.push_back(argument.data());
@@ -41,11 +52,12 @@ Result<pid_t> spawn_program(std::vector<std::string> arguments, int out, int err
 
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
-  ::posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
-  ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  // A verbs context or a client's socket must not live on in a tool that hangs.
-  ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  for (int number = 0; std::cmp_less(number, fds.size()); ++number) {
+    if (fds[number] >= 0) ::posix_spawn_file_actions_adddup2(&files, fds[number], number);
+    if (fds[number] < 0) ::posix_spawn_file_actions_addopen(&files, number, "/dev/null", O_RDWR, 0);
+  }
+  // A verbs context or a client's socket must not stay open in a child that hangs.
+  ::posix_spawn_file_actions_addclosefrom_np(&files, static_cast<int>(fds.size()));
   sigset_t none, all;
   ::sigemptyset(&none);
   ::sigfillset(&all);
@@ -59,66 +71,41 @@ Result<pid_t> spawn_program(std::vector<std::string> arguments, int out, int err
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
   if (failure != 0) return errno_error(fmt::format("cannot run {}", arguments[0]), failure);
-  return pid;
+  return std::make_unique<Subprocess>(pid);
 }
 
-/// Owns a process and its group: what has not ended by itself is ended on destruction.
-class ChildProcess {
- public:
-  explicit ChildProcess(pid_t pid) : pid_(pid) {}
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
-
-  ~ChildProcess() {
-    // SIGTERM first: killed outright, the tool would leave the NIC's configuration semaphore taken.
-    for (const int signal : {SIGTERM, SIGKILL}) {
-      if (status()) return;
-      ::kill(-pid_, signal);
-      for (const MonoTime end = mono_now() + kTimeToObeySignal; !status() && mono_now() < end;) {
-        ::poll(nullptr, 0, kExitPollMs);
-      }
-    }
-    // Stuck in the kernel, on a device that does not answer.
-    if (!status()) std::thread([pid = pid_] { ::waitpid(pid, nullptr, 0); }).detach();
+Subprocess::~Subprocess() {
+  // SIGTERM first: after SIGKILL, a register tool would leave the NIC's configuration semaphore locked.
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    if (!wait()) ::kill(-pid_, signal);
+    if (wait(kSignalTimeout)) return;
   }
+  // It is stuck in the kernel, on a device that does not answer.
+  std::thread([pid = pid_] { ::waitpid(pid, nullptr, 0); }).detach();
+}
 
-  /// Nothing while it runs.
-  std::optional<int> status() {
+std::optional<int> Subprocess::wait(Duration timeout) {
+  for (const MonoTime end = mono_now() + timeout; !status_; std::this_thread::sleep_for(1ms)) {
     int raw = 0;
-    // Where SIGCHLD is ignored the status is lost (ECHILD), and only the output can tell.
-    if (!status_ && ::waitpid(pid_, &raw, WNOHANG) != 0) {
-      status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
-    }
-    return status_;
+    // If SIGCHLD is ignored the status is lost (ECHILD), and reads as 0.
+    if (::waitpid(pid_, &raw, WNOHANG) != 0) status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+    if (status_ || mono_now() >= end) break;
   }
-
- private:
-  pid_t pid_;
-  std::optional<int> status_;
-};
-
-/// Adds what is waiting to `text`, and closes the pipe at its end.
-void take_output(UniqueFd& pipe, std::string& text) {
-  std::array<char, 16384> buffer{};
-  const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
-  if (count > 0) text.append(buffer.data(), static_cast<std::size_t>(count));
-  if (count == 0 || (count < 0 && errno != EINTR)) pipe.reset();
+  return status_;
 }
-
-}  // namespace
 
 Result<ProgramOutput> run_program(const std::vector<std::string>& arguments, Duration timeout) {
   const MonoTime started = mono_now();
   OutputPipe out = TRY(make_output_pipe());
   OutputPipe err = TRY(make_output_pipe());
-  ChildProcess child(TRY(spawn_program(arguments, out.writer.get(), err.writer.get())));
+  const auto child = TRY(Subprocess::start(arguments, {-1, out.writer.get(), err.writer.get()}));
   out.writer.reset();
   err.writer.reset();
 
   ProgramOutput output;
   while (mono_now() - started < timeout) {
-    // Its exit is the end, not that of the pipes, which something that it started may hold open.
-    const std::optional<int> status = child.status();
+    // Wait for its exit, not for the pipes to close: a process that it started may keep them open.
+    const std::optional<int> status = child->wait();
     std::array<pollfd, 2> pipes{{{out.reader.get(), POLLIN, 0}, {err.reader.get(), POLLIN, 0}}};
     if (::poll(pipes.data(), pipes.size(), status ? 0 : kExitPollMs) == 0 && status) {
       output.status = *status;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,14 +12,33 @@
 
 namespace rdmatop {
 
+/// A child process, in a process group of its own so that Ctrl-C does not interrupt it. The destructor kills the group
+/// if the child is still running.
+class Subprocess {
+ public:
+  /// `arguments[0]` is a path. The child's descriptors are `fds` in order, and no others; -1 stands for /dev/null.
+  static Result<std::unique_ptr<Subprocess>> start(std::vector<std::string> arguments, const std::vector<int>& fds);
+
+  explicit Subprocess(pid_t pid) : pid_(pid) {}
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess();
+
+  /// The exit status, or 128 plus the signal that killed it. Nothing if it still runs after `timeout`.
+  std::optional<int> wait(Duration timeout = {});
+
+ private:
+  pid_t pid_;
+  std::optional<int> status_;
+};
+
 struct ProgramOutput {
-  int status = 0;  ///< 128 plus the signal, where one ended it.
+  int status = 0;
   std::string out;
   std::string err;
 };
 
-/// Runs `arguments[0]`, which is a path, with no input and no shell. It gets a process group of its own, so that Ctrl-C
-/// does not cut it off half-way. Fails with ETIMEDOUT after `timeout`, and with EFBIG after 1 MiB of output.
+/// Runs a Subprocess with no input. Fails with ETIMEDOUT after `timeout`, and with EFBIG after 1 MiB of output.
 Result<ProgramOutput> run_program(const std::vector<std::string>& arguments, Duration timeout);
 
 /// Looks only in the absolute folders of PATH: what it finds is run as root.

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
+#include <cerrno>
 #include <mutex>
-#include <thread>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/worker.hpp"
 #include "probes/checks/path_run.hpp"
 #include "probes/path/pairing.hpp"
 #include "probes/protocol/remote_endpoint.hpp"
@@ -19,6 +19,8 @@ namespace {
 constexpr std::uint32_t kFlowsToPeer = 4;
 constexpr Duration kWatchTick = 100ms;
 constexpr Duration kTimeToCleanUp = 5s;
+/// WatchedRun decides when a probe is stuck.
+constexpr Duration kNoWorkerTimeout = std::chrono::hours(24);
 
 /// A peer's answer can take a whole timeout, and must be given up on before this process is taken for stuck.
 Duration answer_time(const ProbeOptions& options) { return 2 * options.timeout + 2s; }
@@ -48,31 +50,31 @@ class WatchedRun {
     report_.matrix = options_.all_pairs || options_.peer;
   }
 
-  void work() {
-    Status outcome;
-    try {
-      outcome = probe_all();
-    } catch (const std::exception& exception) {
-      outcome = Error{exception.what()}.within("internal error");
-    }
-    far_.reset();
-    const std::lock_guard lock(mutex_);
-    outcome_ = outcome;
+  ~WatchedRun() {
     if (abandoned_) --abandoned_runs;
-    ended_.notify_one();
   }
 
-  Result<ProbeReport> watch() {
-    std::unique_lock lock(mutex_);
-    // Counted in ticks, so that a process that was suspended does not blame the device.
+  Status work() {
+    try {
+      outcome_ = probe_all();
+    } catch (const std::exception& exception) {
+      outcome_ = Error{exception.what()}.within("internal error");
+    }
+    far_.reset();
+    return outcome_;
+  }
+
+  Result<ProbeReport> watch(const Worker& worker) {
+    // Time is counted in ticks, so that a process that was suspended does not report a stuck device.
     Duration stopping{};
-    while (!ended_.wait_for(lock, kWatchTick, [&] { return outcome_.has_value(); })) {
+    for (worker.wait(mono_now() + kWatchTick); worker.busy(); worker.wait(mono_now() + kWatchTick)) {
+      const std::lock_guard lock(mutex_);
       if (options_.progress && !report_.paths.empty()) options_.progress(describe_progress());
       if (options_.stop.raised()) stopping += kWatchTick;
       silence_ += kWatchTick;
       if (silence_ > stuck_time(options_) || stopping > kTimeToCleanUp) return abandon();
     }
-    TRY(*outcome_);
+    TRY(outcome_);
     return report_;
   }
 
@@ -187,7 +189,6 @@ class WatchedRun {
   std::unique_ptr<Endpoint> far_;
 
   std::mutex mutex_;
-  std::condition_variable ended_;
   ProbeReport report_;
   std::size_t planned_ = 0;
   Transport transport_ = Transport::Rc;
@@ -195,7 +196,7 @@ class WatchedRun {
   std::optional<Fault> seen_;
   Duration silence_{};
   std::atomic<bool> abandoned_ = false;
-  std::optional<Status> outcome_;
+  Status outcome_;
 };
 
 Result<std::unique_ptr<Endpoint>> reach_far_end(const ProbeOptions& options) {
@@ -216,8 +217,9 @@ Result<ProbeReport> run_probe(const ProbeOptions& options) {
   TRY(require_device(near_selection(options)));
   const auto run = std::make_shared<WatchedRun>(options, TRY(reach_far_end(options)));
   const MonoTime start = mono_now();
-  std::thread([run] { run->work(); }).detach();
-  ProbeReport report = TRY(run->watch());
+  Worker worker("probe", "", kNoWorkerTimeout);
+  if (!worker.start([run](Heartbeat& /*heartbeat*/) { return run->work(); })) return Error{worker.status().error};
+  ProbeReport report = TRY(run->watch(worker));
   report.took = mono_now() - start;
   return report;
 }
