@@ -53,7 +53,7 @@ Checked<> check_drain(Connection& connection, CheckOutput& output) {
 Checked<> check_teardown(Connection& connection, CheckOutput& output) {
   TRY(connection.close());
   output.detail = connection.transport() == Transport::Xrc
-                      ? "the receivers' QP handles and SRQs, then the TGT and INI QPs, and the XRCD last"
+                      ? "the receiving processes exited, then the TGT QP, the INI QP and the XRCD were destroyed"
                       : "every object was destroyed";
   return Done{};
 }

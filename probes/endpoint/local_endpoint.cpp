@@ -174,6 +174,7 @@ Checked<> LocalEndpoint::handle(const Close& request) {
   const std::unique_ptr<Session> session = std::move(session_);
   if (!session) return Done{};
   for (const std::unique_ptr<Endpoint>& receiver : session->receivers) TRY(receiver->ask(request));
+  session->receivers.clear();
   return session->resources.destroy();
 }
 

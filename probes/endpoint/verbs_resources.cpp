@@ -110,16 +110,19 @@ Checked<Target> VerbsResources::register_scratch() {
 }
 
 Checked<> VerbsResources::open_target(std::uint32_t qpn) {
-  if (!setup_.xrc_receiver || !tgt_qps_.empty()) return bad_request("no TGT QP can be opened here");
+  if (!setup_.xrc_receiver || !xrcd_) return bad_request("no TGT QP can be opened here");
   ibv_qp_open_attr wanted{.comp_mask = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
                           .qp_num = qpn,
                           .xrcd = xrcd_.get(),
                           .qp_type = IBV_QPT_XRC_RECV};
-  tgt_qps_.push_back(TRY(own(ibv_open_qp(context_.get(), &wanted), "ibv_open_qp", device())));
+  // Since rdma-core 40, libmlx5 crashes in mlx5_free_db when a handle from ibv_open_qp is destroyed. So the handle,
+  // and the XRCD that it keeps busy, are left for the kernel to free when the device is closed.
+  ibv_qp* qp = TRY(own(ibv_open_qp(context_.get(), &wanted), "ibv_open_qp", device())).release();
+  std::ignore = xrcd_.release();
   ibv_qp_attr now{};
   ibv_qp_init_attr made{};
-  TRY(called("ibv_query_qp", ibv_query_qp(tgt_qps_.back().get(), &now, IBV_QP_STATE, &made)));
-  if (tgt_qps_.back()->qp_num == qpn && (now.qp_state == IBV_QPS_RTR || now.qp_state == IBV_QPS_RTS)) return Done{};
+  TRY(called("ibv_query_qp", ibv_query_qp(qp, &now, IBV_QP_STATE, &made)));
+  if (qp->qp_num == qpn && (now.qp_state == IBV_QPS_RTR || now.qp_state == IBV_QPS_RTS)) return Done{};
   return Fault{ProbeFailure::WrongBehaviour, "ibv_open_qp", "ibv_open_qp gave a QP that is not the connected TGT QP"};
 }
 

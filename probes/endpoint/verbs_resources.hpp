@@ -101,7 +101,7 @@ class VerbsResources {
   Owned<ibv_srq> srq_;
   std::vector<Owned<ibv_ah>> address_handles_;  ///< One for each QP, then perhaps the group's.
   std::vector<Owned<ibv_qp>> send_qps_;
-  std::vector<Owned<ibv_qp>> tgt_qps_;  ///< XRC TGT QPs, made or opened here.
+  std::vector<Owned<ibv_qp>> tgt_qps_;
 };
 
 }  // namespace rdmatop::probes

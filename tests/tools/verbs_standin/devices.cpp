@@ -151,6 +151,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
 }
 
 int ibv_close_device(ibv_context* context) {
+  drop_opened_qps(context);
   const Lock lock;
   Context& closing = context_of(context);
   if (closing.objects > 0) journal(closing.traits, "breach: the context was closed before its objects");

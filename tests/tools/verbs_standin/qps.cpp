@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <optional>
 
@@ -157,8 +158,18 @@ ibv_qp* open_qp(ibv_context* context, ibv_qp_open_attr* attr) {
   if (shared == nullptr || shared->domain != own<Xrcd>(attr->xrcd).index) return refuse(EINVAL);
   Qp* qp = new_handle(context, attr->qp_num - kFirstQpn);
   qp->xrcd = &own<Xrcd>(attr->xrcd);
+  qp->opened = true;
   count_users(*qp, 1);
   return &qp->verbs;
+}
+
+void drop_opened_qps(ibv_context* context) {
+  for (Qp* qp : std::vector(*context_of(context).qps)) {
+    if (!std::exchange(qp->opened, false)) continue;
+    Xrcd* xrcd = qp->xrcd;
+    ibv_destroy_qp(&qp->verbs);
+    if (xrcd->users == 0) close_xrcd(&xrcd->verbs);
+  }
 }
 
 }  // namespace standin
@@ -195,6 +206,7 @@ int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attr, int /*mask*/, ibv_qp_init_attr* 
 }
 
 int ibv_destroy_qp(ibv_qp* qp) {
+  if (own<Qp>(qp).opened) std::abort();  // As libmlx5 does, since rdma-core 40.
   const Lock lock;
   Qp& ending = own<Qp>(qp);
   QueuePair& shared = fabric().qps[ending.index];

@@ -193,6 +193,7 @@ struct Qp : Object<ibv_qp> {
   Xrcd* xrcd;
   ibv_qp_cap cap;
   bool signal_all;
+  bool opened;  ///< By ibv_open_qp.
   std::deque<Send> sends;
   std::uint32_t unretired;  ///< Send queue entries that no completion has freed yet.
 };
@@ -228,6 +229,8 @@ int still_in_use(ibv_context* context, const std::string& what);
 // qps.cpp
 ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* attr);
 ibv_qp* open_qp(ibv_context* context, ibv_qp_open_attr* attr);
+/// Frees the handles from ibv_open_qp and their XRCDs, as the kernel does when a device is closed.
+void drop_opened_qps(ibv_context* context);
 
 // transfer.cpp
 int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** refused);
