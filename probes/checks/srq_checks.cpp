@@ -10,11 +10,11 @@
 namespace rdmatop::probes {
 namespace {
 
-Fault wrong_behaviour(std::string step, std::string detail) {
+Fault wrong_behaviour(std::string step, std::string detail, PathEnd end = PathEnd::Far) {
   return {.failure = ProbeFailure::WrongBehaviour,
           .step = std::move(step),
           .detail = std::move(detail),
-          .at_far_end = true};
+          .at_far_end = end == PathEnd::Far};
 }
 
 struct ExpectedFailure {
@@ -29,10 +29,12 @@ Checked<ExpectedFailure> send_expecting_failure(Connection& connection, const Ta
   return ExpectedFailure{sent.error()};
 }
 
-Checked<> expect_arrivals(Connection& connection, const Burst& burst, std::uint8_t process) {
-  const std::uint32_t arrived = TRY(connection.ask(PathEnd::Far, Collect{}, process)).value;
-  if (arrived == burst.count) return Done{};
-  return wrong_behaviour("send", fmt::format("{} of {} acknowledged messages reached their SRQ", arrived, burst.count));
+Checked<Count> expect_arrivals(Connection& connection, const Burst& burst, std::uint8_t process,
+                               PathEnd end = PathEnd::Far) {
+  const Count arrived = TRY(connection.ask(end, Collect{}, process));
+  if (arrived.value == burst.count) return arrived;
+  return wrong_behaviour(
+      "send", fmt::format("{} of {} acknowledged messages reached their SRQ", arrived.value, burst.count), end);
 }
 
 }  // namespace
@@ -106,7 +108,7 @@ Checked<> check_srq_routing(Connection& connection, CheckOutput& output) {
     const bool watched = turn + 1 < bursts.size();
     if (watched) TRY(connection.ask(PathEnd::Far, Prepare{bursts[turn + 1]}, other + 1));
     TRY(connection.ask(PathEnd::Near, Transmit{bursts[turn], targets[named]}));
-    const Checked<> arrived = expect_arrivals(connection, bursts[turn], named + 1);
+    const Checked<Count> arrived = expect_arrivals(connection, bursts[turn], named + 1);
     const Checked<Count> stray = watched ? connection.ask(PathEnd::Far, Collect{.wait = false}, other + 1) : Count{};
     if (stray ? stray->value > 0 : stray.error().failure == ProbeFailure::DataCorrupt) {
       return wrong_behaviour("send", fmt::format("a message for SRQ {} arrived at SRQ {}", targets[named].srq_number,
@@ -142,7 +144,21 @@ Checked<> check_bad_srq_number(Connection& connection, CheckOutput& output) {
   return Done{};
 }
 
+/// The count is true only if every receiving process is reached through its end's one TGT QP.
 Checked<> check_qp_count(Connection& connection, CheckOutput& output) {
+  for (const PathEnd receiver : {PathEnd::Far, PathEnd::Near}) {
+    const Opened& opened = connection.opened(receiver);
+    for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
+      const Burst burst = connection.new_burst(Operation::Send, kSmallBytes, 1);
+      TRY(connection.ask(receiver, Prepare{burst}, process));
+      TRY(connection.ask(opposite(receiver), Transmit{burst, opened.targets[process - 1]}));
+      const std::uint32_t qpn = TRY(expect_arrivals(connection, burst, process, receiver)).qpn;
+      if (qpn == opened.receivers[0] || qpn == 0) continue;  // 0: the provider does not name the QP.
+      return wrong_behaviour(
+          "send", fmt::format("a message arrived through QP {}, not through TGT QP {}", qpn, opened.receivers[0]),
+          receiver);
+    }
+  }
   const Opened& near = connection.opened(PathEnd::Near);
   const std::size_t used = near.senders.size() + near.receivers.size();
   const std::size_t reached = connection.opened(PathEnd::Far).targets.size();

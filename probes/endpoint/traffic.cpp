@@ -196,7 +196,7 @@ Checked<Count> Traffic::collect(bool wait) {
     if (arrived_.size() >= deliveries(*expected_) || !wait || !timer.keep_waiting()) break;
   }
   if (!by_receive) TRY(verify_nothing_is_half_written());
-  return Count{static_cast<std::uint32_t>(arrived_.size())};
+  return Count{static_cast<std::uint32_t>(arrived_.size()), last_qpn_};
 }
 
 Checked<> Traffic::take_receives() {
@@ -233,6 +233,7 @@ Checked<> Traffic::take_receive(const ibv_wc& completion) {
                  describe(burst) + " arrived at another QP than it was sent to"};
   }
   arrived_.emplace(index, qp);
+  last_qpn_ = completion.qp_num;
   return Done{};
 }
 

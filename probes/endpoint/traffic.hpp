@@ -35,6 +35,7 @@ class Traffic {
   StopFlag stop_;
   std::optional<Burst> expected_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> arrived_;  ///< Message and QP.
+  std::uint32_t last_qpn_ = 0;
 };
 
 /// "write of 4 KiB"

@@ -76,7 +76,8 @@ struct Opened {
 
 struct Count {
   std::uint32_t value = 0;
-  static auto fields(auto& c) { return std::tie("value", c.value); }
+  std::uint32_t qpn = 0;  ///< The QP that the last receive completion named, or 0.
+  static auto fields(auto& c) { return std::tie("value", c.value, "qpn", c.qpn); }
 };
 
 struct ListPorts {

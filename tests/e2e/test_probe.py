@@ -87,6 +87,7 @@ def test_the_default_probe_provokes_nothing(standin):
     "far, transport, name, cause, told",
     [
         ("misroute", "XRC", "srq_routing", "wrong_behaviour", "arrived at SRQ"),
+        ("wrong_qpn", "XRC", "qp_count", "wrong_behaviour", "not through TGT QP"),
         ("corrupt", "RC", "send", "data_corrupt", "wrong from byte 63"),
         ("corrupt", "UD", "send", "data_corrupt", "wrong from byte 63"),
         ("starved", "RC", "send", "receiver_not_ready", "status 13"),

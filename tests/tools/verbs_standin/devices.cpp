@@ -27,11 +27,17 @@ void apply_word(const std::string& word, Traits& traits) {
       {"roce", Traits::Roce}, {"efa", Traits::Efa}, {"iwarp", Traits::Iwarp}};
   static const std::map<std::string, ibv_port_state> kStates{{"down", IBV_PORT_DOWN}, {"no_sm", IBV_PORT_INIT}};
   static const std::map<std::string, bool Traits::*> kFlags{
-      {"corrupt", &Traits::corrupt}, {"misroute", &Traits::misroute},     {"starved", &Traits::starved},
-      {"no_uc", &Traits::no_uc},     {"no_atomics", &Traits::no_atomics}, {"hang", &Traits::hang}};
-  static const std::map<std::string, int Traits::*> kNumbers{
-      {"island", &Traits::island}, {"subnet", &Traits::subnet}, {"mtu", &Traits::mtu},          {"sl", &Traits::sl},
-      {"tc", &Traits::tc},         {"max_qp", &Traits::max_qp}, {"bad_flow", &Traits::bad_flow}};
+      {"corrupt", &Traits::corrupt},    {"misroute", &Traits::misroute},     {"starved", &Traits::starved},
+      {"no_uc", &Traits::no_uc},        {"no_atomics", &Traits::no_atomics}, {"hang", &Traits::hang},
+      {"wrong_qpn", &Traits::wrong_qpn}};
+  static const std::map<std::string, int Traits::*> kNumbers{{"island", &Traits::island},
+                                                             {"subnet", &Traits::subnet},
+                                                             {"mtu", &Traits::mtu},
+                                                             {"sl", &Traits::sl},
+                                                             {"tc", &Traits::tc},
+                                                             {"max_qp", &Traits::max_qp},
+                                                             {"bad_flow", &Traits::bad_flow},
+                                                             {"vendor_err", &Traits::vendor_err}};
   if (const std::size_t equals = word.find('='); equals != std::string::npos) {
     traits.*kNumbers.at(word.substr(0, equals)) = std::stoi(word.substr(equals + 1), nullptr, 0);
   } else if (kKinds.contains(word)) {

@@ -11,6 +11,8 @@
 //   sl=N, tc=N          only packets of this service level, or traffic class, reach it
 //   bad_flow=N          packets to it with this flow label are lost
 //   corrupt, misroute   it flips a byte of what it receives; it gives an XRC message to another SRQ
+//   wrong_qpn           its receive completions name another QP
+//   vendor_err=N        its failed send completions carry this
 //   starved             it acts as if no receive were posted
 //   no_uc, no_atomics   what it lacks
 //   max_qp=N, hang      ibv_create_qp fails past N, or never returns
@@ -56,8 +58,9 @@ struct Traits {
   std::uint16_t lid = 0;  ///< Also the last part of its GIDs.
   ibv_port_state state = IBV_PORT_ACTIVE;
   int island = 0, subnet = 0, mtu = 4096, max_qp = 1000;
-  int sl = -1, tc = -1, bad_flow = -1;
+  int sl = -1, tc = -1, bad_flow = -1, vendor_err = 0;
   bool corrupt = false, misroute = false, starved = false, no_uc = false, no_atomics = false, hang = false;
+  bool wrong_qpn = false;
 };
 
 struct Shared {

@@ -161,7 +161,7 @@ class Delivery {
     ibv_wc completion{.wr_id = taken.id,
                       .opcode = is_send(request.opcode) ? IBV_WC_RECV : IBV_WC_RECV_RDMA_WITH_IMM,
                       .byte_len = static_cast<std::uint32_t>(data_.size())};
-    completion.qp_num = to_qpn_;
+    completion.qp_num = to_qpn_ + (to_->device.wrong_qpn ? 1 : 0);
     completion.src_qp = qpn_;
     if (has_immediate(request.opcode)) {
       completion.wc_flags = IBV_WC_WITH_IMM;
@@ -218,6 +218,7 @@ void work_off(Qp& qp) {
     if (*status == IBV_WC_SUCCESS && !qp.signal_all && (request.send_flags & IBV_SEND_SIGNALED) == 0) continue;
     ibv_wc completion{.wr_id = request.wr_id, .status = *status, .opcode = completion_opcode(request.opcode)};
     completion.qp_num = qp.verbs.qp_num;
+    if (*status != IBV_WC_SUCCESS) completion.vendor_err = shared.device.vendor_err;
     complete(shared.send_cq, completion);
     qp.unretired = qp.sends.size();
   }
