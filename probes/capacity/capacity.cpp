@@ -54,9 +54,15 @@ class SpareMappings {
 };
 
 CapacityStop stop_for(const Fault& fault) {
-  // EAGAIN is the firmware's, or that of a cgroup out of sight.
-  if (fault.failure == ProbeFailure::DeviceLimit && fault.errno_value == EAGAIN) return CapacityStop::Unknown;
-  return from_name<CapacityStop>(name_of(fault.failure)).value_or(CapacityStop::Unknown);
+  switch (fault.failure) {
+    case ProbeFailure::CgroupLimit: return CapacityStop::CgroupLimit;
+    case ProbeFailure::MemlockLimit: return CapacityStop::MemlockLimit;
+    case ProbeFailure::MapCountLimit: return CapacityStop::MapCountLimit;
+    // EAGAIN comes from the firmware, or from a cgroup that this process cannot see.
+    case ProbeFailure::DeviceLimit:
+      return fault.errno_value == EAGAIN ? CapacityStop::Unknown : CapacityStop::DeviceLimit;
+    default: return CapacityStop::Unknown;
+  }
 }
 
 class CapacityTest {

@@ -7,6 +7,7 @@
 
 #include "catalog/counter_table.hpp"
 #include "catalog/next_steps.hpp"
+#include "catalog/verbs_codes.hpp"
 #include "probes/advice.hpp"
 #include "probes/checks/checks.hpp"
 #include "probes/checks/loss_test.hpp"
@@ -105,6 +106,11 @@ class PathRun {
                (loss_test_->error().failure == ProbeFailure::NoRoute || ends_probe(loss_test_->error()))) {
       fault = seen.because(loss_test_->error().failure, "then " + loss_test_->error().detail);
       fault.at_far_end = loss_test_->error().at_far_end;
+    }
+    // The status's general meaning helps only where the loss test found nothing more exact.
+    const StatusInfo* status = seen.completion_status != 0 ? find_status(seen.completion_status) : nullptr;
+    if (status != nullptr && fault.failure == seen.failure && fault.failure != ProbeFailure::PartialLoss) {
+      fault.detail += fmt::format(". {}", status->meaning);
     }
     if (fault.failure != ProbeFailure::TotalLoss && fault.failure != ProbeFailure::NoRoute) return fault;
     const bool roce = path_.from.link_layer == LinkLayer::Ethernet;

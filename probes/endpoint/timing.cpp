@@ -4,7 +4,6 @@
 
 #include "core/units.hpp"
 #include "probes/endpoint/poll_timer.hpp"
-#include "probes/endpoint/traffic.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -31,7 +30,7 @@ Checked<> send_ping(VerbsResources& resources, std::uint32_t slot, std::uint32_t
 /// Passes over the completions of sends.
 Checked<bool> ping_arrived(VerbsResources& resources) {
   while (const std::optional<ibv_wc> completion = TRY(resources.poll())) {
-    if (completion->status != IBV_WC_SUCCESS) return completion_failed("ping", *completion);
+    if (completion->status != IBV_WC_SUCCESS) return resources.completion_failed("ping", *completion);
     if ((completion->opcode & IBV_WC_RECV) != 0) return true;
   }
   return false;
@@ -115,7 +114,7 @@ Checked<double> stream_writes(VerbsResources& resources, Duration span, StopFlag
     }
     if (stop.raised()) return interruption();
     if (const std::optional<ibv_wc> completion = TRY(resources.poll())) {
-      if (completion->status != IBV_WC_SUCCESS) return completion_failed(step, *completion);
+      if (completion->status != IBV_WC_SUCCESS) return resources.completion_failed(step, *completion);
       completed += completion->wr_id == kStreamId ? 1 : 0;
       timer.restart();
     } else if (!timer.keep_waiting()) {

@@ -13,25 +13,6 @@
 namespace rdmatop::probes {
 namespace {
 
-struct StatusMeaning {
-  ibv_wc_status status;
-  ProbeFailure cause;
-  std::string_view meaning;
-};
-
-constexpr std::array<StatusMeaning, 8> kStatusMeanings{{
-    {IBV_WC_RETRY_EXC_ERR, ProbeFailure::RetryExceeded, "no acknowledgement came"},
-    {IBV_WC_RNR_RETRY_EXC_ERR, ProbeFailure::ReceiverNotReady,
-     "the path works, but the receiver had no receive posted"},
-    {IBV_WC_LOC_LEN_ERR, ProbeFailure::CompletionError, "a message did not fit, as when the ends disagree on the MTU"},
-    {IBV_WC_LOC_PROT_ERR, ProbeFailure::CompletionError,
-     "the NIC could not use its own buffer: suspect the IOMMU or ACS"},
-    {IBV_WC_REM_ACCESS_ERR, ProbeFailure::CompletionError, "the other NIC refused the memory key or its rights"},
-    {IBV_WC_REM_INV_REQ_ERR, ProbeFailure::CompletionError, "the other NIC refused the request"},
-    {IBV_WC_REM_OP_ERR, ProbeFailure::CompletionError, "the other NIC could not use its buffer: suspect its IOMMU"},
-    {IBV_WC_WR_FLUSH_ERR, ProbeFailure::CompletionError, "the QP had failed already"},
-}};
-
 /// The seed in a request's ID tells this burst's completions from an earlier one's.
 std::uint64_t request_id(const Burst& burst, std::uint32_t index) { return std::uint64_t{burst.seed} << 32 | index; }
 bool belongs_to(const Burst& burst, const ibv_wc& completion) { return completion.wr_id >> 32 == burst.seed; }
@@ -52,21 +33,6 @@ Checked<> verify_message(const Burst& burst, Bytes message, std::uint32_t index)
 
 std::string describe(const Burst& burst) {
   return fmt::format("{} of {}", name_of(burst.operation), format_bytes(burst.size));
-}
-
-Fault completion_failed(const std::string& step, const ibv_wc& completion) {
-  Fault fault{ProbeFailure::CompletionError,
-              step,
-              fmt::format("{} completed with status {} ({})", step, static_cast<int>(completion.status),
-                          ibv_wc_status_str(completion.status)),
-              0,
-              completion.status,
-              completion.vendor_err};
-  if (completion.vendor_err != 0) fault.detail += fmt::format(", vendor error {0} ({0:#x})", completion.vendor_err);
-  for (const StatusMeaning& known : kStatusMeanings) {
-    if (known.status == completion.status) return fault.because(known.cause, known.meaning);
-  }
-  return fault;
 }
 
 Checked<> Traffic::validate(const Burst& burst) const {
@@ -150,7 +116,7 @@ Checked<> Traffic::await_completions(const Burst& burst) {
       continue;
     }
     const bool good = completion->status == IBV_WC_SUCCESS;
-    if (!good && !failure) failure = completion_failed(describe(burst), *completion);
+    if (!good && !failure) failure = resources_.completion_failed(describe(burst), *completion);
     if (!belongs_to(burst, *completion)) continue;
     --outstanding;
     used.insert(qp_of(burst, index_in(*completion)));
@@ -202,7 +168,7 @@ Checked<Count> Traffic::collect(bool wait) {
 Checked<> Traffic::take_receives() {
   while (const std::optional<ibv_wc> completion = TRY(resources_.poll())) {
     if (completion->status != IBV_WC_SUCCESS)
-      return completion_failed("receiving " + describe(*expected_), *completion);
+      return resources_.completion_failed("receiving " + describe(*expected_), *completion);
     const bool ours = belongs_to(*expected_, *completion) && index_in(*completion) < deliveries(*expected_);
     if (ours && (completion->opcode & IBV_WC_RECV) != 0) TRY(take_receive(*completion));
   }

@@ -40,7 +40,5 @@ class Traffic {
 
 /// "write of 4 KiB"
 std::string describe(const Burst& burst);
-/// A failed completion as a Fault, with the cause that its status alone suggests.
-Fault completion_failed(const std::string& step, const ibv_wc& completion);
 
 }  // namespace rdmatop::probes

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "catalog/drivers.hpp"
+#include "catalog/verbs_codes.hpp"
+#include "os/files.hpp"
 #include "probes/endpoint/ip_stack.hpp"
 #include "probes/endpoint/verbs_resources.hpp"
 #include "probes/protocol/endpoint.hpp"
@@ -52,6 +55,12 @@ Gid own_gid(ibv_context* context, const Open& request) {
     std::copy(std::begin(raw.raw), std::end(raw.raw), gid.bytes.begin());
   }
   return gid;
+}
+
+bool is_mellanox(const std::string& device) {
+  const std::string link = read_link("/sys/class/infiniband/" + device + "/device/driver").value_or("");
+  const std::string_view driver = driver_by(&DriverTraits::pci_drivers, base_name(link));
+  return traits_of(driver.empty() ? driver_by(&DriverTraits::device_names, device) : driver).mellanox;
 }
 
 }  // namespace
@@ -224,6 +233,20 @@ Checked<std::optional<ibv_wc>> VerbsResources::poll() {
   const int found = ibv_poll_cq(cq_.get(), 1, &completion);
   if (found < 0) return Fault{ProbeFailure::CallFailed, "ibv_poll_cq", fmt::format("ibv_poll_cq returned {}", found)};
   return found > 0 ? std::optional(completion) : std::nullopt;
+}
+
+Fault VerbsResources::completion_failed(const std::string& step, const ibv_wc& completion) const {
+  const int status = completion.status;
+  Fault fault{ProbeFailure::CompletionError, step, "", 0, status, completion.vendor_err};
+  if (status == IBV_WC_RETRY_EXC_ERR) fault.failure = ProbeFailure::RetryExceeded;
+  if (status == IBV_WC_RNR_RETRY_EXC_ERR) fault.failure = ProbeFailure::ReceiverNotReady;
+  fault.detail = fmt::format("{} completed with status {} ({})", step, status, ibv_wc_status_str(completion.status));
+  if (completion.vendor_err == 0) return fault;
+  const VendorErrorInfo* known = find_vendor_error(completion.vendor_err);
+  const bool applies = known != nullptr && known->status.value_or(status) == status && is_mellanox(device());
+  fault.detail += fmt::format(", vendor error {0} ({0:#x}{1}{2})", completion.vendor_err, applies ? ": " : "",
+                              applies ? known->meaning : "");
+  return fault;
 }
 
 }  // namespace rdmatop::probes

@@ -54,6 +54,8 @@ class VerbsResources {
   Checked<> post_receive(std::uint32_t qp, std::uint64_t id, Bytes buffer);
   /// The next completion, if there is one yet. It may be a failed one.
   Checked<std::optional<ibv_wc>> poll();
+  /// With the failure that the status alone shows.
+  Fault completion_failed(const std::string& step, const ibv_wc& completion) const;
 
   Transport transport() const { return setup_.request.transport; }
   std::uint32_t qp_count() const { return setup_.request.qps; }

@@ -105,6 +105,13 @@ def test_a_fault_is_named_with_its_step_and_a_next_command(standin, far, transpo
     assert standin.untidy() == []
 
 
+@pytest.mark.parametrize("device, told", [("mlx5_0", "129 (0x81: the ACK timeout"), ("other0", "129 (0x81)")])
+def test_a_vendor_error_is_explained_only_on_its_vendors_devices(standin, device, told):
+    host = standin.host(f"{device},vendor_err=0x81 ib1,island=1")
+    report = rdmatop_json("probe", "--device", device, "--to", "ib1", "--transport", "rc", env=host, status=1)
+    assert told in check(report, "RC", "send")["detail"]
+
+
 def test_a_call_that_never_returns_is_a_failed_check(standin):
     report = rdmatop_json(*PAIR, "--timeout", 0.5, env=standin.host("ib0 ib1,hang"), status=1)
     assert check(report, "RC", "create")["cause"] == "device_stuck"
