@@ -18,6 +18,7 @@
 #include "core/units.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
+#include "probes/verbs/owners.hpp"
 #include "tui/demand.hpp"
 
 namespace rdmatop::cli {
@@ -74,6 +75,7 @@ Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& argum
   }
   if (arguments.demo || common.replay) TRY(refuse_routing_options(arguments.routing));
   if (common.json || !tui::stdout_is_screen()) return print_once(common, arguments);
+  probes::silence_verbs_warnings();  // They would be drawn over the screen.
 
   hold_notes();
   if (is_logging() && ::tcgetsid(STDERR_FILENO) != -1) {  // This succeeds only for our own terminal.

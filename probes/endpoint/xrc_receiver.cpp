@@ -9,6 +9,7 @@
 #include "os/subprocess.hpp"
 #include "probes/endpoint/local_endpoint.hpp"
 #include "probes/protocol/remote_endpoint.hpp"
+#include "probes/verbs/owners.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -61,6 +62,7 @@ Status run_xrc_receiver() {
     return Error{"only the XRC check starts this command", "run 'rdmatop probe --transport xrc'"};
   }
   ::prctl(PR_SET_NAME, "rdmatop");
+  silence_verbs_warnings();  // The parent has had the same ones.
   LocalEndpoint endpoint({.inherited_xrcd_file = kXrcdFd});
   Channel channel(UniqueFd(kControlFd), {});
   while (endpoint.serve_request(channel, 1h)) continue;

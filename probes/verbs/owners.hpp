@@ -26,6 +26,9 @@ struct Destroy {
 template <class T>
 using Owned = std::unique_ptr<T, Destroy>;
 
+/// libibverbs and its providers print warnings, for example about a low memlock limit. Call before any thread starts.
+void silence_verbs_warnings();
+
 /// The devices that libibverbs can drive, in natural order. Opens none of them.
 std::vector<std::string> verbs_device_names();
 Result<Owned<ibv_context>> open_device(const std::string& name);
