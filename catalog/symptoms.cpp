@@ -190,6 +190,8 @@ constexpr ProbeFailureInfo kProbeFailures[] = {
     {ProbeFailure::PeerLost, "listener_fault adapter_failure",
      "The peer's listener ended or stopped answering. The probe ends."},
     {ProbeFailure::Interrupted, "", "The probe was stopped by a signal."},
+    {ProbeFailure::PeerRefused, "listener_fault", "The peer's listener has a different token."},
+    {ProbeFailure::VersionMismatch, "listener_fault", "The peer runs a version of rdmatop with another probe protocol."},
 };
 
 constexpr ClassInfo kClasses[] = {

@@ -1,5 +1,6 @@
 #include "cli/verbs_jobs.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/text.hpp"
@@ -24,18 +25,30 @@ void add_probe_results(ProbeRun& run, const ProbeReport& report) {
     run.results.insert(run.results.end(), path.results.begin(), path.results.end());
 }
 
-/// For each port that was probed in loopback, the failure to reach a peer.
-void add_unreachable_peer(ProbeRun& run, const ProbeReport& loopback, const std::string& host, const Error& error) {
+bool is_stuck(const ProbeRun& run, const ProbePort& port) {
+  return std::any_of(run.results.begin(), run.results.end(), [&](const ProbeResult& result) {
+    return result.device == port.device && result.cause == name_of(ProbeFailure::DeviceStuck);
+  });
+}
+
+/// A failed result for each port that was probed in loopback, or the run's error if the problem has no id.
+void add_peer_failure(ProbeRun& run, const ProbeReport& loopback, const std::string& host, const Error& error) {
+  const std::optional<ProbeFailure> failure = probes::failure_of(error);
+  if (!failure) {
+    run.error = error.message;
+    return;
+  }
   const ProbePort peer{.host = host};
   for (const ProbedPath& path : loopback.paths) {
+    if (failure == ProbeFailure::DeviceStuck && !is_stuck(run, path.from)) continue;
     run.results.push_back({.check = "peer",
                            .status = ProbeStatus::Fail,
                            .device = path.from.device,
                            .port = path.from.port,
                            .peer_host = host,
-                           .cause = std::string(name_of(ProbeFailure::PeerUnreachable)),
+                           .cause = std::string(name_of(*failure)),
                            .detail = error.message,
-                           .next = probes::next_commands(ProbeFailure::PeerUnreachable, peer, path.from)});
+                           .next = probes::next_commands(*failure, peer, path.from)});
   }
 }
 
@@ -54,7 +67,7 @@ Status probe_into(ProbeRun& run, const DeviceFilter& filter, const ProbePeers& p
     if (const Result<ProbeReport> report = probes::run_probe(options)) {
       add_probe_results(run, *report);
     } else {
-      add_unreachable_peer(run, loopback, options.peer->address.host, report.error());
+      add_peer_failure(run, loopback, options.peer->address.host, report.error());
     }
   }
   return {};

@@ -22,7 +22,7 @@ struct ProbePeers {
 Status check_peer_address(const std::string& address);
 
 /// The default probe, which is safe beside a job: loopback on each admitted port, then each rail to each peer.
-/// A peer that does not answer is a failed result with the check "peer" and the cause "peer_unreachable".
+/// A peer that cannot be probed gives a failed result with the check "peer".
 /// The job owns what it needs, and may run on any thread.
 std::function<ProbeRun(const ProbeRequest&)> probe_job(DeviceFilter filter, ProbePeers peers = {});
 

@@ -116,7 +116,8 @@ class WatchedRun {
   Result<std::vector<PortInfo>> far_ports(const std::vector<PortInfo>& near) {
     if (!options_.peer && options_.far_devices.empty()) return near;
     Checked<PortList> listed = far_->ask(ListPorts{options_.nccl.gid});
-    if (!listed) return Error{listed.error().detail};
+    if (!listed)
+      return Error{listed.error().detail, "", listed.error().failure == ProbeFailure::PeerLost ? ECONNRESET : 0};
     std::vector<PortInfo> ports;
     std::vector<std::string> offered;
     for (PortInfo port : listed->ports) {
@@ -213,7 +214,7 @@ Result<std::unique_ptr<Endpoint>> reach_far_end(const ProbeOptions& options) {
 }  // namespace
 
 Result<ProbeReport> run_probe(const ProbeOptions& options) {
-  if (abandoned_runs > 0) return Error{"an earlier probe is still stuck in a driver", "see dmesg"};
+  if (abandoned_runs > 0) return Error{"an earlier probe is still stuck in a driver", "see dmesg", EDEADLK};
   TRY(require_device(near_selection(options)));
   const auto run = std::make_shared<WatchedRun>(options, TRY(reach_far_end(options)));
   const MonoTime start = mono_now();
@@ -222,6 +223,17 @@ Result<ProbeReport> run_probe(const ProbeOptions& options) {
   ProbeReport report = TRY(run->watch(worker));
   report.took = mono_now() - start;
   return report;
+}
+
+std::optional<ProbeFailure> failure_of(const Error& error) {
+  switch (error.errno_value) {
+    case EHOSTUNREACH: return ProbeFailure::PeerUnreachable;
+    case EKEYREJECTED: return ProbeFailure::PeerRefused;
+    case EPROTONOSUPPORT: return ProbeFailure::VersionMismatch;
+    case ECONNRESET: return ProbeFailure::PeerLost;
+    case EDEADLK: return ProbeFailure::DeviceStuck;
+    default: return std::nullopt;
+  }
 }
 
 }  // namespace rdmatop::probes

@@ -46,5 +46,7 @@ struct ProbeOptions {
 /// A call that hangs in a driver ends the probe with a failed check. Its thread is then left behind, and while that
 /// lives, further probes are refused.
 Result<ProbeReport> run_probe(const ProbeOptions& options);
+/// The id for an Error of run_probe. Nothing for a busy listener, or for a local problem other than a stuck driver.
+std::optional<ProbeFailure> failure_of(const Error& error);
 
 }  // namespace rdmatop::probes

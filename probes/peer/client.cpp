@@ -29,6 +29,7 @@ bool is_host_name(std::string_view host) {
 
 Result<Channel> connect_socket(const addrinfo& target, StopFlag stop) {
   Channel channel(open_tcp_socket(target.ai_family), stop);
+  if (channel.fd() < 0) return errno_error("socket", errno);
   int error = ::connect(channel.fd(), target.ai_addr, target.ai_addrlen) == 0 ? 0 : errno;
   if (error == EINPROGRESS) {
     TRY(channel.await(POLLOUT, mono_now() + kConnectTime));
@@ -82,8 +83,11 @@ Result<Channel> connect_to_listener(const Address& address, const std::string& t
       continue;
     }
     if (error.hint.empty()) {
-      error.hint = "start 'rdmatop probe listen " + address.text() + "' there, and let its TCP port through firewalls";
+      error.hint = "start 'rdmatop probe listen " + address.text() + "' there, and open its TCP port in firewalls";
     }
+    const bool local = reason == EMFILE || reason == ENFILE || reason == ENOMEM || reason == ENOBUFS || reason == EINTR;
+    const bool answered = reason == EKEYREJECTED || reason == EPROTONOSUPPORT || reason == EBUSY;
+    if (!local && !answered) error.errno_value = EHOSTUNREACH;
     return error;
   }
 }

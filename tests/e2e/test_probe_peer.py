@@ -5,10 +5,12 @@ import os
 import signal
 import socket
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
+from support.exporter import Exporter
 from support.probes import TOKEN, Standin, cbor, check, listener, passed
 from support.programs import RDMATOP, Background, free_port, rdmatop, rdmatop_json, wait_for
 
@@ -182,6 +184,52 @@ def test_the_client_names_a_server_of_another_kind_or_version(standin, greeting,
                 link.sendall(greeting)
                 assert client.finish() == 2
     assert told in client.output
+
+
+def scheduled_failures(sysfs, address, env):
+    """The cause of each failed path after one scheduled probe, by device and peer."""
+    sysfs.add_mlx5("a0")
+    sysfs.add_mlx5("a1")
+    with Exporter("--sysfs-root", sysfs.root, "--probe-peer", address, env=env) as exporter:
+        page = exporter.page(lambda page: page.find("rdma_probe_success"))
+    return {(s.labels["device"], s.labels["peer"]): s.labels["cause"] for s in page.find("rdma_probe_failure_info")}
+
+
+def test_a_scheduled_probe_of_an_absent_peer_is_peer_unreachable(standin, sysfs):
+    failures = scheduled_failures(sysfs, f"127.0.0.1:{free_port()}", standin.host("a0"))
+    assert failures == {("a0", "127.0.0.1"): "peer_unreachable"}
+
+
+def test_a_scheduled_probe_with_a_wrong_token_is_peer_refused(standin, sysfs):
+    with listener(env=standin.host("b0")) as (_, address):
+        failures = scheduled_failures(sysfs, address, standin.host("a0", RDMATOP_PROBE_TOKEN="another"))
+    assert failures == {("a0", "127.0.0.1"): "peer_refused"}
+
+
+def test_a_scheduled_probe_of_0_1_0_is_version_mismatch(standin, sysfs):
+    def greet(server):
+        with server.accept()[0] as link:
+            link.sendall(GREETING_OF_0_1_0)
+            return link.recv(len(GREETING), socket.MSG_WAITALL)
+
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
+        server.settimeout(60)
+        hello = pool.submit(greet, server)
+        failures = scheduled_failures(sysfs, f"127.0.0.1:{server.getsockname()[1]}", standin.host("a0"))
+    assert failures == {("a0", "127.0.0.1"): "version_mismatch"}
+    assert hello.result()[:10] == GREETING[:10]
+
+
+def test_a_scheduled_probe_does_not_blame_a_busy_peer(standin, sysfs):
+    with listener(env=standin.host("b0")) as (_, address), ExitStack() as links:
+        for _ in range(4):
+            links.enter_context(admitted(address))
+        assert scheduled_failures(sysfs, address, standin.host("a0")) == {}
+
+
+def test_a_scheduled_probe_blames_a_stuck_local_device_and_no_other(standin, sysfs):
+    failures = scheduled_failures(sysfs, f"127.0.0.1:{free_port()}", standin.host("a0 a1,hang"))
+    assert failures == {("a1", "a1"): "device_stuck", ("a1", "127.0.0.1"): "device_stuck"}
 
 
 def test_a_client_can_wait_for_its_listener_and_a_listener_can_give_up_waiting(standin):
