@@ -15,6 +15,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/log.hpp"
 #include "os/unique_fd.hpp"
 
 namespace rdmatop {
@@ -67,11 +68,13 @@ Result<std::unique_ptr<Subprocess>> Subprocess::start(std::vector<std::string> a
   ::posix_spawnattr_setsigdefault(&attributes, &all);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   pid_t pid = 0;
+  const std::string command = join(arguments, " ");
+  if (is_logging()) log_call("run", command, "started");
   const int failure = ::posix_spawn(&pid, argv[0], &files, &attributes, argv.data(), environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
   if (failure != 0) return errno_error(fmt::format("cannot run {}", arguments[0]), failure);
-  return std::make_unique<Subprocess>(pid);
+  return std::make_unique<Subprocess>(pid, command);
 }
 
 Subprocess::~Subprocess() {
@@ -88,7 +91,10 @@ std::optional<int> Subprocess::wait(Duration timeout) {
   for (const MonoTime end = mono_now() + timeout; !status_; std::this_thread::sleep_for(1ms)) {
     int raw = 0;
     // If SIGCHLD is ignored the status is lost (ECHILD), and reads as 0.
-    if (::waitpid(pid_, &raw, WNOHANG) != 0) status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+    if (::waitpid(pid_, &raw, WNOHANG) != 0) {
+      status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+      if (is_logging()) log_call("run", command_, fmt::format("exit {}", *status_), mono_now() - started_);
+    }
     if (status_ || mono_now() >= end) break;
   }
   return status_;

@@ -19,7 +19,7 @@ class Subprocess {
   /// `arguments[0]` is a path. The child's descriptors are `fds` in order, and no others; -1 stands for /dev/null.
   static Result<std::unique_ptr<Subprocess>> start(std::vector<std::string> arguments, const std::vector<int>& fds);
 
-  explicit Subprocess(pid_t pid) : pid_(pid) {}
+  Subprocess(pid_t pid, std::string command) : pid_(pid), command_(std::move(command)) {}
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess();
@@ -29,6 +29,8 @@ class Subprocess {
 
  private:
   pid_t pid_;
+  std::string command_;
+  MonoTime started_ = mono_now();
   std::optional<int> status_;
 };
 

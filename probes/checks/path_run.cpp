@@ -8,6 +8,7 @@
 #include "catalog/counter_table.hpp"
 #include "catalog/next_steps.hpp"
 #include "catalog/verbs_codes.hpp"
+#include "os/log.hpp"
 #include "probes/advice.hpp"
 #include "probes/checks/checks.hpp"
 #include "probes/checks/loss_test.hpp"
@@ -72,7 +73,13 @@ class PathRun {
       if (path_.stop.raised()) return interruption();
       observer_.starting(transport, check.name);
       CheckOutput output;
+      const std::string subject =
+          fmt::format("{} {}, {} to {}", name_of(transport), check.name, path_.from.label(), path_.to.label());
+      if (is_logging()) log_call("check", subject, "started");
+      const MonoTime started = mono_now();
       const Checked<> outcome = check.run(*connection, output);
+      if (is_logging())
+        log_call("check", subject, outcome ? "ok" : name_of(outcome.error().failure), mono_now() - started);
       const bool has_qps = &check != all_checks().data();
       if (outcome || (outcome.error().failure == ProbeFailure::NotSupported && has_qps)) {
         TRY(report(transport, check.name, std::move(output), outcome ? std::nullopt : std::optional(outcome.error())));

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import re
 import struct
 from collections import Counter
 
@@ -75,6 +76,12 @@ def test_xrc_shares_one_domain_between_processes_that_each_have_an_srq(standin):
     ]
     assert (check(report, "XRC", "qp_count")["qps_used"], check(report, "XRC", "qp_count")["qps_with_rc"]) == (2, 4)
     assert not any(os.path.exists(f"/proc/{pid}") for pid in receivers)
+
+
+def test_the_debug_log_has_each_check_and_each_program_run(standin):
+    log = rdmatop("-v", *PAIR, "--transport", "xrc", env=standin.host()).stderr
+    assert re.search(r"check XRC qp_count, ib0:1 to ib1:1.* ok", log)
+    assert len(re.findall(r"run /proc/self/exe probe xrc-receiver.* exit 0", log)) == 4
 
 
 def test_the_default_probe_provokes_nothing(standin):
