@@ -18,6 +18,10 @@ struct ArToolOptions {
   probes::RegisterTool tool() const { return probes::RegisterTool(path, timeout); }
 };
 
+/// `ar on` or `ar off`.
+Command ar_switch_command(bool on);
+Command ar_set_command();
+
 Command ar_subcommand(std::string name, std::string summary);
 void add_ar_tool_options(Command& command, ArToolOptions& options);
 

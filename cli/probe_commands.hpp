@@ -5,7 +5,7 @@
 
 #include "cli/command.hpp"
 #include "probes/path/path_settings.hpp"
-#include "probes/queue_sizes.hpp"
+#include "probes/transports.hpp"
 
 /// The subcommands of `probe`, and the options that they share.
 namespace rdmatop::cli {

@@ -1,1 +1,1 @@
-rdmatop_library(probes PUBLIC rdmatop_os rdmatop_catalog PRIVATE PkgConfig::verbs OpenSSL::Crypto nlohmann_json::nlohmann_json)
+rdmatop_library(probes PUBLIC rdmatop_os rdmatop_catalog PkgConfig::verbs PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json)

@@ -10,7 +10,7 @@
 #include "probes/path/ports.hpp"
 #include "probes/peer/client.hpp"
 #include "probes/probe_report.hpp"
-#include "probes/queue_sizes.hpp"
+#include "probes/transports.hpp"
 
 namespace rdmatop::probes {
 

@@ -3,6 +3,7 @@
 #include <infiniband/verbs.h>
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -34,6 +35,16 @@ inline constexpr QpKind kIniQp{IBV_QPT_XRC_SEND, "XRC INI", masks::kConnectedIni
 inline constexpr QpKind kTgtQp{IBV_QPT_XRC_RECV, "XRC TGT", masks::kConnectedInit, masks::kResponder, masks::kTimer};
 
 inline constexpr std::uint32_t kMaxQps = 16;
+
+/// The sizes that a QP is asked for with.
+struct QueueSizes {
+  /// The checks post up to this many requests at once.
+  static constexpr std::uint32_t kMinDepth = 32;
+
+  std::uint32_t depth = kMinDepth;
+  std::uint32_t scatter_entries = 1;
+  std::optional<std::uint32_t> inline_bytes;  ///< Unset: a little if the device has it.
+};
 
 struct TransportSpec {
   const QpKind* sender;

@@ -4,7 +4,6 @@
 
 #include "cli/ar_nics.hpp"
 #include "cli/commands.hpp"
-#include "cli/commands/ar_write.hpp"
 #include "cli/output.hpp"
 #include "probes/registers/routing.hpp"
 #include "report/routing_json.hpp"

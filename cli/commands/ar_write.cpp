@@ -1,5 +1,3 @@
-#include "cli/commands/ar_write.hpp"
-
 #include <fmt/core.h>
 #include <unistd.h>
 

@@ -121,7 +121,7 @@ class CapacityTest {
     MonoTime next_check;
     while (!at_planned_end()) {
       if (mono_now() >= next_check) {
-        if (!may_continue()) return std::nullopt;
+        if (must_stop()) return std::nullopt;
         next_check = mono_now() + kCheckPeriod;
       }
       Owned<ibv_qp>& qp = qps_.emplace_back();
@@ -134,6 +134,7 @@ class CapacityTest {
     return std::nullopt;
   }
 
+  /// Returns true, for the functions below.
   bool stop(CapacityStop why, std::string detail) {
     report_.stopped_by = why;
     report_.detail = std::move(detail);
@@ -149,12 +150,12 @@ class CapacityTest {
                             kSafePercentOfMaxQp));
   }
 
-  bool may_continue() {
+  bool must_stop() {
     aborted_ = options_.check_continue(report_.created);
-    if (!aborted_) return false;
-    if (available_memory().value_or(memory_floor_) >= memory_floor_) return true;
-    return !stop(CapacityStop::SafetyMargin,
-                 "the host has less than " + format_bytes(memory_floor_) + " of memory left");
+    if (!aborted_) return true;
+    if (available_memory().value_or(memory_floor_) >= memory_floor_) return false;
+    return stop(CapacityStop::SafetyMargin,
+                "the host has less than " + format_bytes(memory_floor_) + " of memory left");
   }
 
   const CapacityOptions& options_;

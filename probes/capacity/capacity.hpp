@@ -7,7 +7,7 @@
 #include "core/device_filter.hpp"
 #include "core/result.hpp"
 #include "probes/probe_report.hpp"
-#include "probes/queue_sizes.hpp"
+#include "probes/transports.hpp"
 
 namespace rdmatop::probes {
 

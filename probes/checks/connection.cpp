@@ -72,8 +72,8 @@ Checked<> Connection::close() {
 }
 
 Burst Connection::new_burst(Operation operation, std::uint32_t size, std::uint32_t count) {
-  // Fresh QPs have a fresh PSN, so no payload of an earlier connection passes for this one's. It is never 0.
-  return {.operation = operation, .size = size, .count = count, .seed = (near_.psn | 1) << 8 ^ ++bursts_ << 9};
+  // The PSN is random and has 24 bits, so a payload from an earlier connection does not match. The seed is never 0.
+  return {.operation = operation, .size = size, .count = count, .seed = (near_.psn << 7) + ++bursts_};
 }
 
 Checked<DeliveryCount> Connection::transfer(const Transfer& wanted) {

@@ -17,16 +17,11 @@ Fault wrong_behaviour(std::string step, std::string detail, PathEnd end = PathEn
           .at_far_end = end == PathEnd::Far};
 }
 
-struct ExpectedFailure {
-  Fault fault;
-};
-
-/// Sends a message that must fail.
-Checked<ExpectedFailure> send_expecting_failure(Connection& connection, const Target& target, const std::string& what) {
+/// Sends a message that must fail, and returns how it did.
+Fault send_expecting_failure(Connection& connection, const Target& target, const std::string& what) {
   const Checked<> sent =
       connection.ask(PathEnd::Near, Transmit{connection.new_burst(Operation::Send, kSmallBytes, 1), target});
-  if (sent) return wrong_behaviour(what, what + " succeeded");
-  return ExpectedFailure{sent.error()};
+  return sent ? wrong_behaviour(what, what + " succeeded") : sent.error();
 }
 
 Checked<Count> expect_arrivals(Connection& connection, const Burst& burst, std::uint8_t process,
@@ -63,8 +58,7 @@ Checked<> check_limit_event(Connection& connection, CheckOutput& output) {
 
 Checked<> check_rnr(Connection& connection, CheckOutput& output) {
   const Fault refusal =
-      TRY(send_expecting_failure(connection, connection.opened(PathEnd::Far).targets[0], "a send to an empty SRQ"))
-          .fault;
+      send_expecting_failure(connection, connection.opened(PathEnd::Far).targets[0], "a send to an empty SRQ");
   if (refusal.failure != ProbeFailure::ReceiverNotReady) return refusal;
   output.detail = "the SRQ was left empty, and as it should, " + refusal.detail;
   return Done{};
@@ -132,7 +126,7 @@ Checked<> check_bad_srq_number(Connection& connection, CheckOutput& output) {
   for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
     TRY(connection.ask(PathEnd::Far, Prepare{connection.new_burst(Operation::Send, kSmallBytes, 1)}, process));
   }
-  const Fault refusal = TRY(send_expecting_failure(connection, nowhere, "a send to an SRQ that does not exist")).fault;
+  const Fault refusal = send_expecting_failure(connection, nowhere, "a send to an SRQ that does not exist");
   // No specification says which status it is.
   if (refusal.completion_status == 0) return refusal;
   for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {

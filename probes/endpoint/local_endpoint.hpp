@@ -4,7 +4,6 @@
 
 #include "probes/protocol/channel.hpp"
 #include "probes/protocol/endpoint.hpp"
-#include "probes/queue_sizes.hpp"
 
 namespace rdmatop::probes {
 

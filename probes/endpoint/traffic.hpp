@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <set>
 #include <utility>
-#include <vector>
 
 #include "os/stop_flag.hpp"
 #include "probes/endpoint/verbs_resources.hpp"

@@ -48,15 +48,6 @@ ibv_gid to_verbs_gid(const Gid& gid) {
   return raw;
 }
 
-Gid own_gid(ibv_context* context, const Open& request) {
-  ibv_gid raw{};
-  Gid gid;
-  if (ibv_query_gid(context, request.port, request.gid_index, &raw) == 0) {
-    std::copy(std::begin(raw.raw), std::end(raw.raw), gid.bytes.begin());
-  }
-  return gid;
-}
-
 bool is_mellanox(const std::string& device) {
   const std::string link = read_link("/sys/class/infiniband/" + device + "/device/driver").value_or("");
   const std::string_view driver = driver_by(&DriverTraits::pci_drivers, base_name(link));
@@ -122,7 +113,8 @@ Checked<> VerbsResources::modify_qps(Transition transition) {
 
 Checked<> VerbsResources::modify_qp(ibv_qp* qp, const QpKind& kind, ibv_qp_attr attributes,
                                     Transition transition) const {
-  const ibv_qp_state wanted = attributes.qp_state = kStateAfter[static_cast<std::size_t>(transition)];
+  const ibv_qp_state wanted = kStateAfter[static_cast<std::size_t>(transition)];
+  attributes.qp_state = wanted;
   const std::string step = fmt::format("ibv_modify_qp to {}", kVerbsStateNames[wanted]);
   if (const Checked<> moved = called(step, ibv_modify_qp(qp, &attributes, mask_for(kind, transition))); !moved) {
     const bool addresses = transition == Transition::ToRtr && (kind.to_rtr & IBV_QP_AV) != 0;
@@ -151,7 +143,7 @@ Checked<> VerbsResources::create_address_handles() {
 /// On RoCE the kernel finds the route and the next hop's MAC address while it takes an address vector.
 Fault VerbsResources::explain_address_refusal(const Fault& refusal) const {
   if (refusal.failure != ProbeFailure::CallFailed || !remote_->gid) return refusal;
-  const Gid from = own_gid(context_.get(), setup_.request);
+  const Gid from = query_gid(context_.get(), setup_.request.port, setup_.request.gid_index);
   const std::string ends = fmt::format("from {} to {}", from.address(), remote_->gid->address());
   if (from.is_empty()) return refusal.because(ProbeFailure::GidUnusable, "the GID has gone from the port's table");
   if (refusal.errno_value == ENETUNREACH || !has_route(from, *remote_->gid)) {
@@ -171,7 +163,7 @@ Fault VerbsResources::explain_address_refusal(const Fault& refusal) const {
 
 Checked<> VerbsResources::join_group() {
   if (transport() != Transport::Ud || attached_ > 0) return bad_request("no group can be joined here");
-  const Gid address = own_gid(context_.get(), setup_.request);
+  const Gid address = query_gid(context_.get(), setup_.request.port, setup_.request.gid_index);
   membership_ = TRY(join_ip_group(address));
   const ibv_gid group = to_verbs_gid(probe_group());
   for (; attached_ < send_qps_.size(); ++attached_) {

@@ -7,7 +7,6 @@
 #include "os/unique_fd.hpp"
 #include "probes/memory/scratch.hpp"
 #include "probes/protocol/messages.hpp"
-#include "probes/queue_sizes.hpp"
 #include "probes/transports.hpp"
 #include "probes/verbs/owners.hpp"
 

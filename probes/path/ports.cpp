@@ -18,10 +18,7 @@ namespace {
 constexpr int kAddressableGids = 256;
 
 std::optional<GidEntry> plain_gid(ibv_context* context, int port, int index) {
-  ibv_gid raw{};
-  if (ibv_query_gid(context, port, index, &raw) != 0) return std::nullopt;
-  GidEntry entry{.index = index};
-  std::copy(std::begin(raw.raw), std::end(raw.raw), entry.gid.bytes.begin());
+  const GidEntry entry{index, query_gid(context, port, index)};
   return entry.gid.is_empty() ? std::nullopt : std::optional(entry);
 }
 

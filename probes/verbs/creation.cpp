@@ -33,8 +33,13 @@ bool is_accepted(const QpParameters& parameters) { return Owned<ibv_qp>(try_crea
 std::uint32_t largest_accepted(QpParameters parameters, const QpAttribute& attribute, std::uint32_t refused) {
   std::uint32_t accepted = attribute.least;
   while (refused - accepted > 1) {
-    std::uint32_t& tried = parameters.sizes.*attribute.field = accepted + (refused - accepted) / 2;
-    (is_accepted(parameters) ? accepted : refused) = tried;
+    const std::uint32_t tried = accepted + (refused - accepted) / 2;
+    parameters.sizes.*attribute.field = tried;
+    if (is_accepted(parameters)) {
+      accepted = tried;
+    } else {
+      refused = tried;
+    }
   }
   return accepted;
 }
@@ -53,7 +58,8 @@ std::string describe_accepted(const QpParameters& parameters, const QpAttribute&
 std::vector<std::string> attributes_at_fault(const QpParameters& asked, QpParameters working) {
   std::vector<std::string> found;
   for (const QpAttribute& attribute : kQpAttributes) {
-    const std::uint32_t wanted = working.sizes.*attribute.field = asked.sizes.*attribute.field;
+    const std::uint32_t wanted = asked.sizes.*attribute.field;
+    working.sizes.*attribute.field = wanted;
     if (wanted <= attribute.least || is_accepted(working)) continue;
     found.push_back(
         fmt::format("{}={} is too large ({})", attribute.name, wanted, describe_accepted(working, attribute, wanted)));

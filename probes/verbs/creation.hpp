@@ -3,7 +3,7 @@
 #include <string>
 
 #include "probes/limits.hpp"
-#include "probes/queue_sizes.hpp"
+#include "probes/transports.hpp"
 #include "probes/verbs/owners.hpp"
 
 /// Making verbs objects, with the reason for each refusal.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <span>
 
@@ -48,6 +49,11 @@ Result<Owned<ibv_context>> open_device(const std::string& name) {
   }
   return Error{"libibverbs does not list " + name,
                "it needs /dev/infiniband, the ib_uverbs module and the device's provider (ibverbs-providers)", ENODEV};
+}
+
+Gid query_gid(ibv_context* context, int port, int index) {
+  ibv_gid raw{};
+  return ibv_query_gid(context, port, index, &raw) == 0 ? Gid{std::to_array(raw.raw)} : Gid{};
 }
 
 }  // namespace rdmatop::probes

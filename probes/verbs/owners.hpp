@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/gid.hpp"
 #include "core/result.hpp"
 
 /// Move-only owners of verbs objects. Declare them in the order of their making, so that they end in reverse.
@@ -32,6 +33,8 @@ void silence_verbs_warnings();
 /// The devices that libibverbs can drive, in natural order. Opens none of them.
 std::vector<std::string> verbs_device_names();
 Result<Owned<ibv_context>> open_device(const std::string& name);
+/// All zero if the entry cannot be read.
+Gid query_gid(ibv_context* context, int port, int index);
 
 constexpr std::uint32_t mtu_bytes(ibv_mtu mtu) { return 128U << mtu; }
 
