@@ -21,7 +21,7 @@ Result<SelectedNics> select_ar_nics(const CommonOptions& common, ArPurpose purpo
   const std::vector<std::string>& wanted = common.filter.include;
   const bool by_address = std::any_of(wanted.begin(), wanted.end(), probes::is_nic_address);
   if (by_address && !common.filter.exclude.empty()) {
-    return Error{"--exclude cannot be used where --device gives an address", "list just the NICs that you mean"};
+    return Error{"--exclude cannot be used where --device gives an address", "list only the NICs that you want"};
   }
   CommonOptions sampled = common;
   // Any device may be the one at an address, or share its PCI function with one that is to be written.

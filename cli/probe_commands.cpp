@@ -9,7 +9,7 @@ constexpr std::int64_t kMaxQueueSize = 1 << 24;
 
 void add_nccl_override(Command& command, const std::string& flag, const char* value_name, const char* variable,
                        std::string_view what, std::vector<NcclSetting>& overrides) {
-  command.add({flag, value_name, fmt::format("{}, in place of {}", what, variable),
+  command.add({flag, value_name, fmt::format("{}; overrides {}", what, variable),
                [&overrides, flag, variable](std::string_view text) {
                  overrides.insert(overrides.begin(), {variable, std::string(text), flag});
                  return Status();
@@ -33,9 +33,10 @@ Result<probes::PathSettings> NcclFlags::read() const { return probes::read_path_
 
 void add_queue_options(Command& command, probes::QueueSizes& sizes, std::uint32_t min_depth) {
   command.bounded("--depth", sizes.depth, min_depth, kMaxQueueSize,
-                  fmt::format("Ask for QPs with this max_send_wr and max_recv_wr (default {})", sizes.depth));
-  command.bounded("--sge", sizes.scatter_entries, 1, kMaxQueueSize, "... this max_send_sge and max_recv_sge");
-  command.bounded("--inline", sizes.inline_bytes, 0, kMaxQueueSize, "... this max_inline_data");
+                  fmt::format("Create QPs with this max_send_wr and max_recv_wr (default {})", sizes.depth));
+  command.bounded("--sge", sizes.scatter_entries, 1, kMaxQueueSize,
+                  "Create QPs with this max_send_sge and max_recv_sge");
+  command.bounded("--inline", sizes.inline_bytes, 0, kMaxQueueSize, "Create QPs with this max_inline_data");
 }
 
 }  // namespace rdmatop::cli

@@ -13,7 +13,7 @@ void add_routing_options(Command& command, RoutingOptions& options) {
 Status refuse_routing_options(const RoutingOptions& options) {
   if (!options.wanted()) return {};
   return Error{"--registers acts on this host, not on a recording",
-               "leave it out; what was recorded with it is shown anyway"};
+               "leave it out; recorded register values are shown anyway"};
 }
 
 void add_routing_job(const RoutingOptions& options, collector::SamplerJobs& jobs) {

@@ -18,17 +18,17 @@ struct ProbePeers {
   std::string token;
 };
 
-/// Refuses an address that is no HOST[:PORT]. Looks nothing up.
+/// Refuses an address that is not HOST[:PORT]. Does not resolve the name.
 Status check_peer_address(const std::string& address);
 
-/// The default probe, which is safe beside a job: loopback on each admitted port, then each rail to each peer.
+/// The default probe, which is safe to run next to a job: loopback on each admitted port, then each rail to each peer.
 /// A peer that cannot be probed gives a failed result with the check "peer".
 /// The job owns what it needs, and may run on any thread.
 std::function<ProbeRun(const ProbeRequest&)> probe_job(DeviceFilter filter, ProbePeers peers = {});
 
 inline constexpr const char* kTokenFileHelp =
     "The file that holds the token shared with the other end, - for stdin (default: $RDMATOP_PROBE_TOKEN)";
-/// The token in `token_file`, or without one in RDMATOP_PROBE_TOKEN. Having none is an error.
+/// The token in `token_file`, or without one in RDMATOP_PROBE_TOKEN. A missing token is an error.
 Result<std::string> read_probe_token(const std::optional<std::string>& token_file);
 
 }  // namespace rdmatop::cli

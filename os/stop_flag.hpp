@@ -4,7 +4,7 @@
 
 namespace rdmatop {
 
-/// Says whether work should be wound up. The flag outlives every thread that looks at it; without one, never.
+/// Says whether work should stop. The flag must outlive every thread that reads it. The default is never raised.
 class StopFlag {
  public:
   StopFlag() = default;

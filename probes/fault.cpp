@@ -17,7 +17,7 @@ Fault Fault::because(ProbeFailure found, std::string_view evidence) const {
 
 Fault call_failed(std::string step, int errno_value) {
   const bool unimplemented = errno_value == EOPNOTSUPP || errno_value == ENOSYS || errno_value == EPROTONOSUPPORT;
-  std::string detail = fmt::format("{} gave {} ({})", step, errno_name(errno_value), errno_text(errno_value));
+  std::string detail = fmt::format("{} failed with {} ({})", step, errno_name(errno_value), errno_text(errno_value));
   return {unimplemented ? ProbeFailure::NotSupported : ProbeFailure::CallFailed, std::move(step), std::move(detail),
           errno_value};
 }

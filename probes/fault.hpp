@@ -12,7 +12,7 @@
 
 namespace rdmatop::probes {
 
-/// What broke, told by the process that saw it.
+/// What failed, as reported by the process that saw it.
 struct Fault {
   ProbeFailure failure = ProbeFailure::CallFailed;
   std::string step;    ///< "ibv_reg_mr", "write of 4 KiB"
@@ -26,7 +26,7 @@ struct Fault {
     return std::tie("failure", f.failure, "step", f.step, "detail", f.detail, "errno_value", f.errno_value,
                     "completion_status", f.completion_status, "vendor_error", f.vendor_error);
   }
-  /// The same observation, with the cause that further evidence has shown.
+  /// The same observation, with the failure that further evidence shows.
   [[nodiscard]] Fault because(ProbeFailure found, std::string_view evidence) const;
 };
 
@@ -37,7 +37,7 @@ struct Done {
   static auto fields(auto& /*done*/) { return std::tie(); }
 };
 
-/// A Fault is a result to report, where an Error is a reason to give up.
+/// A Fault is a result to report. An Error means that the probe could not run.
 template <class T = Done>
 using Checked = Result<T, Fault>;
 

@@ -14,7 +14,7 @@
 namespace rdmatop::probes {
 namespace {
 
-/// A call can need several mappings, and the caller may have given a few back to be able to go on at all.
+/// A call can need several mappings, and the caller may have freed a few so that it can continue.
 constexpr std::uint64_t kMappingSlack = 128;
 
 std::optional<RdmaCgroup> own_rdma_cgroup(const std::string& device) {
@@ -63,12 +63,12 @@ Fault explain_by_limit(const Fault& refusal, const Allocation& allocation) {
   if (refusal.failure == ProbeFailure::NotSupported) return refusal;
   if (allocation.context && (error == EACCES || error == EPERM)) {
     return refusal.because(ProbeFailure::NoPermission,
-                           fmt::format("user {} has no permission to open the device's file in /dev/infiniband: its "
-                                       "mode forbids it, or the container's device cgroup does",
+                           fmt::format("user {} has no permission to open the device's file in /dev/infiniband: check "
+                                       "its mode and the container's device cgroup",
                                        ::geteuid()));
   }
   if (const auto full = full_cgroup(allocation)) return refusal.because(ProbeFailure::CgroupLimit, *full);
-  // A memlock limit of 0 gives EPERM.
+  // A memlock limit of 0 causes EPERM.
   if (const auto over = error == ENOMEM || error == EPERM ? exceeded_memlock(allocation) : std::nullopt) {
     return refusal.because(ProbeFailure::MemlockLimit, *over);
   }

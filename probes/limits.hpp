@@ -15,7 +15,7 @@ struct Allocation {
 };
 
 /// Names the limit on this process that refused a call: permissions, the rdma cgroup, memlock or vm.max_map_count.
-/// Gives `refusal` back where none did. Ask before anything is freed, as use is compared with each limit.
+/// Returns `refusal` if none did. Call it before freeing anything: it compares current use with each limit.
 Fault explain_by_limit(const Fault& refusal, const Allocation& allocation);
 
 }  // namespace rdmatop::probes

@@ -22,7 +22,7 @@ constexpr Duration kTimeToCleanUp = 5s;
 /// WatchedRun decides when a probe is stuck.
 constexpr Duration kNoWorkerTimeout = std::chrono::hours(24);
 
-/// A peer's answer can take a whole timeout, and must be given up on before this process is taken for stuck.
+/// A peer's answer can take a whole timeout, and must time out before this process counts as stuck.
 Duration answer_time(const ProbeOptions& options) { return 2 * options.timeout + 2s; }
 Duration stuck_time(const ProbeOptions& options) { return answer_time(options) + options.timeout + 1s; }
 
@@ -37,8 +37,8 @@ PortSelection local_far_selection(const ProbeOptions& options) {
   return {.filter = {options.far_devices, options.filter.exclude}};
 }
 
-/// The work, on a thread of its own, and what the caller's thread watches of it. Verbs calls cannot be interrupted,
-/// so this is the only way to put a deadline on them.
+/// The probe runs on a worker thread while the caller's thread watches it. Verbs calls cannot be interrupted, so this
+/// is the only way to give them a deadline.
 class WatchedRun {
  public:
   WatchedRun(ProbeOptions options, std::unique_ptr<Endpoint> far) : options_(std::move(options)), far_(std::move(far)) {
@@ -103,7 +103,7 @@ class WatchedRun {
     const Fault stuck = seen_ ? seen_->because(ProbeFailure::DeviceStuck, "since then " + detail)
                               : Fault{ProbeFailure::DeviceStuck, check_, detail};
     path.results.push_back(result_on(path.from, path.to, transport_, check_, stuck));
-    path.results.back().detail = stuck.detail;  // Either end may be the one.
+    path.results.back().detail = stuck.detail;  // Either end may be stuck, so name neither.
     note_paths_left();
     return report_;
   }

@@ -43,8 +43,8 @@ struct ProbeOptions {
 };
 
 /// An Error means that nothing was probed, or that the probe was stopped; a failed check is part of the report.
-/// A call that hangs in a driver ends the probe with a failed check. Its thread is then left behind, and while that
-/// lives, further probes are refused.
+/// A call that hangs in a driver ends the probe with a failed check. Its thread is abandoned, and further probes are
+/// refused until it returns.
 Result<ProbeReport> run_probe(const ProbeOptions& options);
 /// The id for an Error of run_probe. Nothing for a busy listener, or for a local problem other than a stuck driver.
 std::optional<ProbeFailure> failure_of(const Error& error);

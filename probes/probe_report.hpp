@@ -20,7 +20,7 @@ struct ProbePort {
   std::uint32_t mtu = 0;  ///< 0 where the port could not be queried.
   std::uint16_t lid = 0;
   std::optional<GidEntry> gid;
-  std::string why;  ///< Why this address and no other.
+  std::string why;  ///< Why this address was chosen.
 
   /// "mlx5_0:1", "node17 mlx5_0:1"
   std::string label() const { return (host.empty() ? "" : host + " ") + device + ":" + std::to_string(port); }
@@ -53,7 +53,7 @@ struct ProbedPath {
   }
 };
 
-/// All that `rdmatop probe` has to say.
+/// The result of `rdmatop probe`.
 struct ProbeReport {
   std::vector<NcclSetting> settings;
   std::vector<ProbedPath> paths;
@@ -77,7 +77,7 @@ constexpr auto enum_names(CapacityStop) {
                "unknown");
 }
 
-/// How many QPs a device really gave.
+/// How many QPs a device could really create.
 struct CapacityReport {
   std::string device;
   Transport transport = Transport::Rc;

@@ -12,7 +12,7 @@
 /// All that differs between QP types, between transports and between operations.
 namespace rdmatop::probes {
 
-/// The kernel refuses a missing attribute and a surplus one alike, so each type has its own masks.
+/// The kernel refuses both a missing attribute and an extra one, so each type has its own masks.
 struct QpKind {
   ibv_qp_type type;
   std::string_view name;
@@ -36,14 +36,14 @@ inline constexpr QpKind kTgtQp{IBV_QPT_XRC_RECV, "XRC TGT", masks::kConnectedIni
 
 inline constexpr std::uint32_t kMaxQps = 16;
 
-/// The sizes that a QP is asked for with.
+/// The sizes to request for a QP.
 struct QueueSizes {
   /// The checks post up to this many requests at once.
   static constexpr std::uint32_t kMinDepth = 32;
 
   std::uint32_t depth = kMinDepth;
   std::uint32_t scatter_entries = 1;
-  std::optional<std::uint32_t> inline_bytes;  ///< Unset: a little if the device has it.
+  std::optional<std::uint32_t> inline_bytes;  ///< Unset: 32 bytes if the device supports that, or else none.
 };
 
 struct TransportSpec {

@@ -51,7 +51,7 @@ std::string probe_addresses(const ProbeReport& report, const TextStyle& style) {
   return text.empty() ? "" : text + "\n";
 }
 
-/// A failure's detail is long, and is told once at the end.
+/// A failure's detail is long, so it is printed once at the end.
 const std::string& probe_remark(const ProbeResult& result) {
   return result.status == ProbeStatus::Fail ? result.cause : result.detail;
 }
@@ -96,7 +96,7 @@ std::string probe_counter_lines(const ProbedPath& path, const TextStyle& style) 
     for (const CounterChange& change : path.counter_changes) {
       if (change.port == port) changes.push_back(fmt::format("{} +{}", change.name, format_count(change.increase)));
     }
-    text += style.wrap(fmt::format("  Meanwhile on {}: ", port), join(changes, ", "));
+    text += style.wrap(fmt::format("  Counters on {}: ", port), join(changes, ", "));
   }
   return text;
 }
@@ -141,7 +141,7 @@ std::string probe_matrix(const ProbeReport& report, const TextStyle& style) {
   return table.render(style) + "\n";
 }
 
-/// One entry for each cause, told by its first failure.
+/// One entry for each cause, with the detail of its first failure.
 std::string probe_failures(const ProbeReport& report, const TextStyle& style) {
   struct Group {
     const ProbeResult* first;
@@ -184,7 +184,7 @@ std::string probe_totals(const ProbeReport& report, const TextStyle& style) {
                   unsupported, count_of(report.paths.size(), "path"), format_duration(report.took));
   std::string untested = "GPU memory was not tested: the probe uses host memory only.";
   if (std::all_of(report.paths.begin(), report.paths.end(), [](const ProbedPath& path) { return path.loopback(); })) {
-    untested += " Nor were cables and switches: loopback stays inside the NIC. --to and --peer go through them.";
+    untested += " Cables and switches were not tested: loopback stays inside the NIC. Use --to or --peer to test them.";
   }
   if (failed > 0) untested = "A transport's checks stop at its first failure. " + untested;
   return style.wrap("", text) + style.wrap("", untested);
@@ -210,7 +210,7 @@ std::string probe_text(const ProbeReport& report, bool every_check, const TextSt
 std::string capacity_text(const CapacityReport& report, const TextStyle& style) {
   const std::string qps = count_of(report.created, fmt::format("{} QP", name_of(report.transport)));
   std::string text = style.paint(
-      fmt::format("{} gave {}; stopped by {}", report.device, qps, name_of(report.stopped_by)), Tone::Strong);
+      fmt::format("{} created {}; stopped by {}", report.device, qps, name_of(report.stopped_by)), Tone::Strong);
   text += "\n" + style.wrap("  ", report.detail);
   TextTable table({{}, {}});
   const auto add_bytes = [&](const char* what, std::optional<std::uint64_t> bytes) {
@@ -219,7 +219,7 @@ std::string capacity_text(const CapacityReport& report, const TextStyle& style) 
   table.add(
       {"Advertised max_qp", report.max_qp > 0 ? TextTable::Cell(format_count(report.max_qp)) : TextTable::unknown()});
   if (report.in_use_before) table.add({"In use before", format_count(*report.in_use_before)});
-  if (const auto rate = report.qps_per_second()) table.add({"Creation rate", format_si(*rate) + " QPs a second"});
+  if (const auto rate = report.qps_per_second()) table.add({"Creation rate", format_si(*rate) + " QPs/s"});
   add_bytes("Memory per QP, in the process", report.memory_bytes_per_qp);
   if (report.host_memory_bytes_per_qp) add_bytes("Memory per QP, on the host", report.host_memory_bytes_per_qp);
   table.add({"All freed in", format_duration(report.freeing)});

@@ -72,15 +72,15 @@ Result<PreparedArWrite> approve_ar_write(const CommonOptions& common, const ArWr
   if (!shown.allowed) return shown.allowed.error();
   if (options.yes) return shown;
   TRY(confirm_ar_write(shown.change));
-  // The question may have stood for an hour.
+  // The user may have taken an hour to answer.
   PreparedArWrite now = TRY(prepare_ar_write(common, options));
   if (!now.allowed) return now.allowed.error();
   if (!same_ar_changes(shown.change, now.change))
-    return Error{"the NICs changed while the question stood", "run it again"};
+    return Error{"the NICs changed while waiting for confirmation", "run it again"};
   return now;
 }
 
-/// One command for each set of NICs that were changed alike.
+/// One command for each set of NICs that had the same change.
 std::vector<std::string> ar_undo_commands(const RoutingChange& change, const ArWriteOptions& options) {
   std::map<std::string, std::vector<std::string>> nics_by_action;
   for (const NicChange& nic : change.nics) {

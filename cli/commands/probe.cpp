@@ -26,8 +26,8 @@ struct ProbeFlags {
 
 Status refuse_probe_conflicts(const ProbeFlags& flags) {
   if (flags.peer && !flags.to.empty()) {
-    return Error{"--to names a device of this host, so it cannot go with --peer",
-                 "--peer-device names one of the peer's"};
+    return Error{"--to names a device of this host, so it cannot be used with --peer",
+                 "use --peer-device to name a device of the peer"};
   }
   if (!flags.peer && (!flags.peer_devices.empty() || flags.token_file || flags.wait)) {
     return Error{"--peer-device, --token-file and --wait need --peer", "add --peer HOST, or leave them out"};
@@ -93,7 +93,7 @@ Command probe_command() {
   Command c{.name = "probe",
             .summary = "Test RC, UC, UD, XRC and SRQ with real traffic, and explain what fails",
             .notes =
-                "Without --stress a probe is safe beside a job. It exits with 1 if a check fails.\n\n"
+                "Without --stress a probe is safe to run next to a job. It exits with 1 if a check fails.\n\n"
                 "Examples:\n"
                 "  rdmatop probe                                  loopback on every active port\n"
                 "  rdmatop probe --device mlx5_0 --to mlx5_1      between two NICs of this host\n"
@@ -106,15 +106,17 @@ Command probe_command() {
   c.option("--to", "GLOB", o.to, "Probe against these devices of this host, not in loopback");
   c.option("--peer", "HOST[:PORT]", o.peer, "Probe against the listener there, rail by rail (default port 18520)");
   c.option("--peer-device", "GLOB", o.peer_devices, "Probe against these devices of the peer");
-  c.flag("--all-pairs", o.probe.all_pairs, "Every NIC against every NIC; RC only, unless --transport says more");
+  c.flag("--all-pairs", o.probe.all_pairs, "Every NIC against every NIC; RC only, unless --transport is given");
   c.option("--token-file", "FILE", o.token_file, kTokenFileHelp);
   c.option("--wait", "DURATION", o.wait, "Wait this long for the listener to come up");
   c.option("--transport", "rc|uc|ud|xrc|srq", o.probe.transports, "One or more, with commas (default all)");
-  c.flag("--stress", o.probe.stress, "Also provoke errors, test multicast, and load the link for a second");
+  c.flag("--stress", o.probe.stress, "Also cause errors on purpose, test multicast, and load the link for a second");
   o.nccl.add_port_options(c);
   o.nccl.add_class_options(c);
-  c.bounded("--flows", o.probe.flows, 1, probes::kMaxQps, "QPs with flow labels of their own (default 4 to a peer)");
-  c.bounded("--round-trips", o.probe.round_trips, 1, probes::kMaxRoundTrips, "For the latency (default 200)");
+  c.bounded("--flows", o.probe.flows, 1, probes::kMaxQps,
+            "Number of QPs, each with its own flow label (default 4 to a peer)");
+  c.bounded("--round-trips", o.probe.round_trips, 1, probes::kMaxRoundTrips,
+            "Round trips for the latency check (default 200)");
   add_queue_options(c, o.probe.sizes, probes::QueueSizes::kMinDepth);
   c.option("--timeout", "SECONDS", o.probe.timeout, "How long a completion may take (default 5)");
   c.flag("--verbose", o.verbose, "List every check of every path");

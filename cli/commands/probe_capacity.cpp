@@ -16,7 +16,8 @@ namespace {
 
 constexpr Duration kUserCheckInterval = 200ms;
 constexpr Duration kLongestWithoutUserCheck = 10s;
-constexpr const char* kForceHint = "the test can starve a job of QPs: drain the node first, or give --force";
+constexpr const char* kForceHint =
+    "the test can use up the QPs that a job needs: drain the node first, or give --force";
 
 struct CapacityFlags {
   probes::CapacityOptions capacity;
@@ -70,7 +71,7 @@ Result<Outcome> run_probe_capacity(const CommonOptions& common, const CapacityFl
     if (going) return {};
     return going.error()
         .with_hint(stop ? "" : kForceHint)
-        .within(fmt::format("gave up and freed {}", count_of(created, "QP")));
+        .within(fmt::format("stopped and freed {}", count_of(created, "QP")));
   };
   const Result<CapacityReport> report = probes::measure_capacity(options);
   show_progress("");
@@ -83,16 +84,16 @@ Result<Outcome> run_probe_capacity(const CommonOptions& common, const CapacityFl
 
 Command probe_capacity_command() {
   Command c{.name = "capacity",
-            .summary = "Create QPs until something stops it, and name that ceiling",
+            .summary = "Create QPs until something stops it, and name that limit",
             .notes =
-                "This can starve a job of QPs, so it refuses a device that is in use, gives up when a user appears,\n"
+                "This can use up a job's QPs, so it refuses a device that is in use, stops when a user appears,\n"
                 "and stops at 45% of max_qp. It frees everything.\n\n"
                 "Example:\n"
                 "  rdmatop probe capacity --device mlx5_0 --max 50000",
             .common = {Common::Json, Common::Device}};
   CapacityFlags& o = c.runs(run_probe_capacity);
   c.bounded("--max", o.capacity.most, 1, INT32_MAX, "Stop after this many QPs");
-  c.flag("--force", o.force, "Run even beside other users, and go on until the device refuses");
+  c.flag("--force", o.force, "Run even if the device is in use, and continue until the device refuses");
   c.option("--transport", "rc|uc|ud", o.capacity.transport, "The type of QP to create (default rc)");
   add_queue_options(c, o.capacity.sizes, 1);
   return c;

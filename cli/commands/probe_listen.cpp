@@ -30,9 +30,9 @@ Result<Outcome> run_probe_listen(const CommonOptions& common, const ListenFlags&
 
 Command probe_listen_command() {
   Command c{.name = "listen",
-            .summary = "Be the far end of probes from other hosts",
+            .summary = "Answer probes from other hosts",
             .notes =
-                "Only clients that know the token are served, and they reach nothing but a scratch buffer.\n\n"
+                "Only clients that know the token are served, and they can access only a scratch buffer.\n\n"
                 "Example:\n"
                 "  RDMATOP_PROBE_TOKEN=$secret rdmatop probe listen 192.0.2.17:18520 --sessions 1",
             .common = {Common::Device, Common::Exclude}};

@@ -87,7 +87,7 @@ class CapacityTest {
     report_.next = next_commands(fault.failure, port, port);
     if (report_.created > 0 || report_.stopped_by != CapacityStop::Unknown) return report_;
     return Error{
-        fmt::format("{} gives no {} QP at all: {}", options_.device, name_of(options_.transport), fault.detail),
+        fmt::format("{} cannot create any {} QP: {}", options_.device, name_of(options_.transport), fault.detail),
         report_.next.empty() ? "try another --transport" : "run: " + report_.next.front()};
   }
 
@@ -115,7 +115,7 @@ class CapacityTest {
     return Done{};
   }
 
-  /// Gives the errno if it was a refusal that stopped it.
+  /// Returns the errno if a refused QP stopped it.
   std::optional<int> create_qps(const QpParameters& parameters) {
     const SpareMappings spare;
     MonoTime next_check;
@@ -142,12 +142,12 @@ class CapacityTest {
   }
 
   bool at_planned_end() {
-    if (report_.created == options_.most) return stop(CapacityStop::RequestedMax, "that is all that --max asked for");
+    if (report_.created == options_.most) return stop(CapacityStop::RequestedMax, "--max was reached");
     const std::uint64_t in_use = report_.created + options_.in_use_before.value_or(0);
     if (options_.past_device_margin || in_use < report_.max_qp * kSafePercentOfMaxQp / 100) return false;
-    return stop(CapacityStop::SafetyMargin,
-                fmt::format("{}% of max_qp are in use, and firmware may give only half; --force goes on to the end",
-                            kSafePercentOfMaxQp));
+    return stop(CapacityStop::SafetyMargin, fmt::format("{}% of max_qp are in use, and firmware may support only half "
+                                                        "of it; --force continues until the device refuses",
+                                                        kSafePercentOfMaxQp));
   }
 
   bool must_stop() {

@@ -16,7 +16,7 @@ struct CapacityOptions {
   Transport transport = Transport::Rc;  ///< RC, UC or UD.
   QueueSizes sizes{.depth = 1};
   std::optional<std::uint64_t> most;
-  /// Goes on until the device refuses. The margin of free memory is kept even so.
+  /// Continues until the device refuses. The margin of free memory still applies.
   bool past_device_margin = false;
   std::optional<std::uint64_t> in_use_before;
   /// Asked several times a second, with the QPs made so far. An error ends the test, and is its result.

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxOwnersListed = 5;
 
-/// These make their few QPs when the device comes up. Any other module, a storage client above all, may need more.
+/// These create their few QPs when the device comes up. Any other module, such as a storage client, may need more.
 constexpr auto kCoreModules = std::to_array<std::string_view>(
     {"ib_core", "ib_mad", "ib_cm", "ib_umad", "ib_ipoib", "mlx5_ib", "mlx4_ib", "rdma_rxe", "bnxt_re", "irdma"});
 

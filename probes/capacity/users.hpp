@@ -7,8 +7,8 @@
 
 namespace rdmatop::probes {
 
-/// Fails, saying who, unless `snapshot` shows that only the process `own_pid` and the kernel's housekeeping use the
-/// device. Not being able to see is a failure too.
+/// Fails, and names the users, unless `snapshot` shows that only the process `own_pid` and the core kernel modules use
+/// the device. It also fails if the users cannot be seen.
 Status require_unused(const Snapshot& snapshot, const std::string& device, int own_pid);
 
 }  // namespace rdmatop::probes

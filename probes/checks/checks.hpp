@@ -20,7 +20,7 @@ struct CheckOutput {
 using CheckFunction = Checked<>(Connection& connection, CheckOutput& output);
 
 struct Check {
-  std::string_view name;  ///< Public: it stands in JSON and in metric labels.
+  std::string_view name;  ///< Public: it appears in JSON and in metric labels.
   unsigned transports;    ///< A bit for each Transport.
   CheckFunction* run;
   bool stress = false;
@@ -28,7 +28,7 @@ struct Check {
   bool applies_to(Transport transport) const { return (transports >> static_cast<unsigned>(transport) & 1) != 0; }
 };
 
-/// In the order in which they run on one Connection. The first makes the QPs.
+/// In the order in which they run on one Connection. The first creates the QPs.
 std::span<const Check> all_checks();
 
 // data_checks.cpp

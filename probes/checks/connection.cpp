@@ -36,7 +36,8 @@ Checked<Opened> Connection::open(PathEnd end) {
                                   .timeout_ms = static_cast<std::uint32_t>(timeout.count())}));
   const std::size_t targets = transport_ == Transport::Xrc ? kXrcReceivers : 1;
   if (made.senders.size() == qps_ && made.receivers.size() == qps_ && made.targets.size() == targets) return made;
-  return Fault{ProbeFailure::PeerLost, "control connection", "the other end made something else than it was asked for"};
+  return Fault{ProbeFailure::PeerLost, "control connection",
+               "the other end did not create the QPs that were requested"};
 }
 
 Checked<> Connection::set_remote(PathEnd end) {
@@ -81,7 +82,7 @@ Checked<DeliveryCount> Connection::transfer(const Transfer& wanted) {
   const auto at_once = std::min<std::uint32_t>(kMaxMessagesAtOnce, kScratchBytes / slot_bytes(wanted.size, transport_));
   const std::uint32_t copies = wanted.pattern == SendPattern::Multicast ? qps_ : 1;
   DeliveryCount delivery;
-  // In XRC every receiving process gets the lot.
+  // In XRC every receiving process gets all the messages.
   const std::vector<Target>& targets = opened(receiver).targets;
   for (std::size_t target = 0; target < targets.size(); ++target) {
     const std::uint8_t process = transport_ == Transport::Xrc ? target + 1 : 0;

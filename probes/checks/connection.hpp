@@ -42,7 +42,8 @@ struct Transfer {
   SendPattern pattern = SendPattern::Pairs;
 };
 
-/// Stops at the first burst that loses something, which leaves receives posted: reconnect before sending more.
+/// A transfer stops at the first burst that loses a message. That leaves receives posted, so reconnect before sending
+/// more.
 struct DeliveryCount {
   std::uint32_t sent = 0, arrived = 0;
   std::uint32_t lost() const { return sent - arrived; }
@@ -58,7 +59,7 @@ class Connection {
 
   Checked<> open();
   Checked<> modify_qps(Transition transition);
-  /// With fresh QPs, all the way to RTS.
+  /// Creates new QPs and brings them to RTS.
   Checked<> connect();
   Checked<> close();
 

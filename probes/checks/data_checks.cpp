@@ -20,7 +20,7 @@ constexpr Duration kIgmpJoinDelay = 200ms;
 
 struct Size {
   std::uint32_t bytes;
-  std::uint32_t lossy_count;  ///< Where nothing is sent again, it takes more messages to see a little loss.
+  std::uint32_t lossy_count;  ///< For UC and UD: it takes more messages to see a little loss.
 };
 
 /// Below, at and well above the MTU. A datagram is one packet.
@@ -31,7 +31,7 @@ std::vector<Size> sizes_for(const Connection& connection, Operation operation) {
   return sizes;
 }
 
-/// Adds to `total`, which the output then reports, and fails if anything is missing.
+/// Adds to `total`, which `output` then reports, and fails if anything is missing.
 Checked<> deliver(Connection& connection, const Transfer& transfer, DeliveryCount& total, CheckOutput& output) {
   const DeliveryCount delivery = TRY(connection.transfer(transfer));
   total.sent += delivery.sent;
@@ -42,7 +42,7 @@ Checked<> deliver(Connection& connection, const Transfer& transfer, DeliveryCoun
   const Fault lost{ProbeFailure::PartialLoss, step,
                    fmt::format("{}: {} of {} never arrived", step, delivery.lost(), delivery.sent)};
   if (!connection.spec().reliable) return lost;
-  return lost.because(ProbeFailure::WrongBehaviour, "yet the other NIC acknowledged them");
+  return lost.because(ProbeFailure::WrongBehaviour, "but the other NIC acknowledged them");
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Latency one_way_latency(std::vector<Duration> round_trips) {
 Checked<> check_operation(Connection& connection, CheckOutput& output, Operation operation, PathEnd sender) {
   const bool atomic = spec_of(operation).op_class == OpClass::Atomic;
   if (atomic && !connection.has_atomics()) {
-    return Fault{ProbeFailure::NotSupported, "ibv_query_device", "one of the devices has no atomics"};
+    return Fault{ProbeFailure::NotSupported, "ibv_query_device", "one of the devices does not support atomics"};
   }
   DeliveryCount total;
   std::vector<std::string> sizes;
@@ -68,7 +68,7 @@ Checked<> check_operation(Connection& connection, CheckOutput& output, Operation
     TRY(deliver(connection, {operation, size.bytes, count, sender}, total, output));
     sizes.push_back(format_bytes(size.bytes));
   }
-  output.detail = atomic ? "the value returned and the value left are right"
+  output.detail = atomic ? "the returned value and the stored value are correct"
                          : fmt::format("{} of {} arrived intact ({})", total.arrived, total.sent, join(sizes, ", "));
   return Done{};
 }

@@ -76,13 +76,12 @@ Fault explain_loss(const Fault& fault, const LossTest& loss_test) {
   const std::uint32_t sent = small.sent() + (loss_test.full ? loss_test.full->sent() : 0);
   const std::uint32_t lost = small.lost() + (loss_test.full ? loss_test.full->lost() : 0);
   if (lost == 0) {
-    return fault.because(fault.failure,
-                         fmt::format("{} datagrams sent afterwards all arrived, so the loss is rare, has "
-                                     "passed, or hits only this transport",
-                                     sent));
+    return fault.because(fault.failure, fmt::format("{} datagrams sent afterwards all arrived, so the loss is rare, "
+                                                    "has stopped, or affects only this transport",
+                                                    sent));
   }
   return fault.because(ProbeFailure::PartialLoss,
-                       fmt::format("a count of datagrams afterwards lost {} of {} ({}): a bad cable or optic, or "
+                       fmt::format("{} of {} datagrams sent afterwards were lost ({}): a bad cable or optic, or "
                                    "congestion on a class without flow control",
                                    lost, sent, format_percent(static_cast<double>(lost) / sent)));
 }

@@ -5,7 +5,8 @@
 
 #include "probes/checks/connection.hpp"
 
-/// "Retry exceeded" looks the same whatever was lost. Datagrams are not sent again, so counting them shows what it was.
+/// "Retry exceeded" looks the same whatever was lost. Datagrams are not retransmitted, so counting them shows what is
+/// lost.
 namespace rdmatop::probes {
 
 /// Datagrams of one size, each way.
@@ -27,7 +28,7 @@ struct LossTest {
 /// Needs the path to itself: no other Connection may be open.
 Checked<LossTest> run_loss_test(const Path& path);
 
-/// Whether a loss_test could add to this.
+/// Whether a loss test could explain this fault.
 bool may_be_loss(const Fault& fault);
 Fault explain_loss(const Fault& fault, const LossTest& loss_test);
 

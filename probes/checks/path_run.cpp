@@ -30,7 +30,7 @@ std::optional<Fault> problem_at_either(const PortInfo& from, const PortInfo& to)
   return fault;
 }
 
-/// What is plain without sending anything.
+/// The faults that show without sending anything.
 std::optional<Fault> check_ports_match(const PortInfo& from, const PortInfo& to) {
   if (std::optional<Fault> problem = problem_at_either(from, to)) return problem;
   if (from.link_layer != to.link_layer) {
@@ -129,8 +129,8 @@ class PathRun {
       fault.at_far_end = false;
     } else if (roce && path_.from.gid->gid.is_link_local()) {
       fault = fault.because(ProbeFailure::GidUnusable,
-                            fmt::format("the likeliest reason is that GID {} is link-local, which no "
-                                        "router forwards: choose one that has the interface's IP address",
+                            fmt::format("GID {} is link-local, so routers do not forward its packets: choose the GID "
+                                        "with the interface's IP address",
                                         path_.from.gid->index));
     }
     return fault;
@@ -195,7 +195,7 @@ std::optional<ProbeResult> find_hidden_loss(const Path& path, const std::vector<
   if (!loss_test || !loss_test->full || loss_test->small.lost() + loss_test->full->lost() == 0) return std::nullopt;
   const Fault hidden{
       ProbeFailure::PartialLoss, "counting datagrams",
-      fmt::format("every operation got through, but {} rose by {} on {}", sign->name, sign->increase, sign->port)};
+      fmt::format("every operation succeeded, but {} rose by {} on {}", sign->name, sign->increase, sign->port)};
   return result_on(path.from, path.to, tested.front(), "retransmits", explain_loss(hidden, loss_test.value()));
 }
 

@@ -13,18 +13,18 @@ struct PathObserver {
   std::function<void(ProbeResult)> finished;
 };
 
-/// Runs each transport's checks until one fails. Gives the fault that ends the whole probe, if one does.
+/// Runs each transport's checks until one fails. Returns a fault only if it ends the whole probe.
 Checked<> check_path(const Path& path, const PathObserver& observer);
 
-/// The reliable transports pass on a lossy path, by sending again. Where only they have run and the counters show
-/// retransmissions, which may be a job's, this counts datagrams, and gives a failure if any are lost.
+/// Reliable transports pass on a lossy path, because they retransmit. If only they have run and the counters show
+/// retransmissions (which may be a job's), this counts datagrams, and returns a failure if any are lost.
 std::optional<ProbeResult> find_hidden_loss(const Path& path, const std::vector<CounterChange>& changes);
 
 /// A result that names its path; with a fault, also its cause and what to do next.
 ProbeResult result_on(const ProbePort& from, const ProbePort& to, Transport transport, std::string_view check,
                       const std::optional<Fault>& fault);
 
-/// Reads the counters of both ports when made, and again when asked.
+/// Reads the counters of both ports at construction, and again in changes().
 class CounterWatch {
  public:
   explicit CounterWatch(const Path& path) : path_(path), before_(read()) {}

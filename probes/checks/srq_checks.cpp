@@ -36,7 +36,7 @@ Checked<Count> expect_arrivals(Connection& connection, const Burst& burst, std::
 
 Checked<> check_shared_receive(Connection& connection, CheckOutput& output) {
   TRY(check_operation(connection, output, Operation::Send, PathEnd::Near));
-  output.detail = fmt::format("{} drew on one SRQ; {}", count_of(connection.qps(), "QP"), output.detail);
+  output.detail = fmt::format("{} shared one SRQ; {}", count_of(connection.qps(), "QP"), output.detail);
   return Done{};
 }
 
@@ -50,9 +50,9 @@ Checked<> check_limit_event(Connection& connection, CheckOutput& output) {
   TRY(connection.ask(PathEnd::Near, Transmit{burst, connection.opened(PathEnd::Far).targets[0]}));
   TRY(expect_arrivals(connection, burst, 0));
   const std::uint32_t events = TRY(connection.ask(PathEnd::Far, TakeLimitEvents{})).value;
-  output.detail = fmt::format("{} as the SRQ ran from {} receives to below its limit of {}",
+  output.detail = fmt::format("{} as the SRQ fell from {} receives to below its limit of {}",
                               count_of(events, "limit event"), kPosted, kLimit);
-  if (events != 1) return wrong_behaviour("SRQ limit", output.detail + ", where one is due");
+  if (events != 1) return wrong_behaviour("SRQ limit", output.detail + "; expected one");
   return Done{};
 }
 
@@ -60,7 +60,7 @@ Checked<> check_rnr(Connection& connection, CheckOutput& output) {
   const Fault refusal =
       send_expecting_failure(connection, connection.opened(PathEnd::Far).targets[0], "a send to an empty SRQ");
   if (refusal.failure != ProbeFailure::ReceiverNotReady) return refusal;
-  output.detail = "the SRQ was left empty, and as it should, " + refusal.detail;
+  output.detail = "the SRQ was left empty, and as expected, " + refusal.detail;
   return Done{};
 }
 
@@ -120,7 +120,7 @@ Checked<> check_srq_routing(Connection& connection, CheckOutput& output) {
 Checked<> check_bad_srq_number(Connection& connection, CheckOutput& output) {
   constexpr std::uint32_t kSrqNumberMask = 0xffffff;
   const std::vector<Target>& targets = connection.opened(PathEnd::Far).targets;
-  // Far from the numbers in use. Even a job's SRQ would refuse the message, being in another domain.
+  // Far from the numbers in use. If it is a job's SRQ, that is in another XRCD and refuses the message.
   Target nowhere = targets[0];
   nowhere.srq_number = (nowhere.srq_number ^ 0x5a0000) & kSrqNumberMask;
   for (std::uint8_t process = 1; process <= kXrcReceivers; ++process) {
@@ -134,7 +134,7 @@ Checked<> check_bad_srq_number(Connection& connection, CheckOutput& output) {
     if (!stray && stray.error().failure == ProbeFailure::DataCorrupt)
       return wrong_behaviour("send", "the refused message was delivered");
   }
-  output.detail = fmt::format("SRQ {} does not exist, and as it should, {}", nowhere.srq_number, refusal.detail);
+  output.detail = fmt::format("SRQ {} does not exist, and as expected, {}", nowhere.srq_number, refusal.detail);
   return Done{};
 }
 

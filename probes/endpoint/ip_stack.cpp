@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint16_t kRocePort = 4791;
 
-/// An IPv6 socket takes mapped IPv4 addresses, which is just what such a GID is.
+/// An IPv6 socket takes mapped IPv4 addresses, which is how an IPv4 GID is stored.
 sockaddr_in6 socket_address(const Gid& gid, std::uint16_t port) {
   sockaddr_in6 address{.sin6_family = AF_INET6, .sin6_port = htons(port)};
   std::memcpy(&address.sin6_addr, gid.bytes.data(), gid.bytes.size());

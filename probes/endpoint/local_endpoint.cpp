@@ -24,7 +24,7 @@ Reply to_reply(Checked<T> checked) {
   return checked.error();
 }
 
-/// On mlx5 each file is a firmware command, so those without a signal are left alone.
+/// On mlx5 each file is a firmware command, so only counters that have a signal are read.
 bool is_worth_reading(std::string_view driver, CounterGroup group, std::string_view name) {
   if (driver.empty()) return true;
   const CounterSpec* spec = find_counter_spec(driver, group, name).spec;
@@ -33,7 +33,7 @@ bool is_worth_reading(std::string_view driver, CounterGroup group, std::string_v
 
 }  // namespace
 
-/// All that exists between an Open and a Close. The receiving processes end before the domain that they share.
+/// The state between an Open and a Close. The receiving processes exit before the XRCD that they share is closed.
 struct LocalEndpoint::Session {
   Session(UniqueFd file, VerbsResources::Setup setup, StopFlag stop)
       : xrcd_file(std::move(file)), resources(std::move(setup)), traffic(resources, stop), echoer(resources) {}
@@ -49,7 +49,7 @@ struct LocalEndpoint::Session {
   Checked<> handle(const OpenTarget& request) { return resources.open_target(request.qpn); }
   Checked<> handle(const JoinGroup& /*request*/) { return resources.join_group(); }
 
-  /// Gives each process's buffer and SRQ.
+  /// Returns each process's buffer and SRQ.
   Checked<std::vector<Target>> start_receivers(const Open& request) {
     std::vector<Target> targets;
     while (receivers.size() < kXrcReceivers)
@@ -154,11 +154,11 @@ Checked<Opened> LocalEndpoint::handle(const Open& request) {
   const TransportSpec& spec = spec_of(request.transport);
   if (request.qps < spec.min_qps || request.qps > spec.max_qps ||
       std::chrono::milliseconds(request.timeout_ms) > kMaxTimeout) {
-    return bad_request("too many QPs, or too long a timeout");
+    return bad_request("too many QPs, or the timeout is too long");
   }
   const bool receiver = options_.inherited_xrcd_file >= 0;
   const bool owns_domain = request.transport == Transport::Xrc && !receiver;
-  // A domain is tied to an inode. This one has no name, so there is nothing to leave behind or for others to open.
+  // An XRCD is tied to an inode. This one has no name, so no file is left behind and no other program can open it.
   UniqueFd file(owns_domain ? ::memfd_create("rdmatop-xrcd", MFD_CLOEXEC) : -1);
   if (owns_domain && !file) return call_failed("memfd_create", errno);
 

@@ -11,13 +11,13 @@ class VerbsResources;
 
 struct EndpointOptions {
   PortSelection selection;  ///< No request reaches any other port.
-  GidRule gid_rule;         ///< Unless it is the default, it wins over the asker's.
+  GidRule gid_rule;         ///< Overrides the client's, unless it is the default.
   QueueSizes sizes;
   StopFlag stop;
   int inherited_xrcd_file = -1;  ///< Makes this an XRC receiving process.
 };
 
-/// The end that does the work, on this process's devices. It checks every request, as any may come from a peer.
+/// An endpoint on this process's devices. It validates every request, because any may come from a peer.
 class LocalEndpoint final : public Endpoint {
  public:
   explicit LocalEndpoint(EndpointOptions options);

@@ -7,8 +7,8 @@
 
 namespace rdmatop::probes {
 
-/// Paces a polling loop and says when to give up. It spins at first, for a true latency, and then sleeps between
-/// polls, so that a dead path costs no core.
+/// Paces a polling loop and says when to give up. It spins at first, to measure latency, and then sleeps between polls,
+/// so that a dead path does not use a whole core.
 class PollTimer {
  public:
   explicit PollTimer(Duration limit, Duration spin = 200us) : limit_(limit), spin_(spin) {}
@@ -32,9 +32,9 @@ class PollTimer {
 
  private:
   static constexpr Duration kSleep = 200us;
-  /// Past this, what is awaited may be waiting for this very core.
+  /// After this long, the other end may be software that is waiting for this core.
   static constexpr Duration kSlowForHardware = 50us;
-  /// Time in which this process did not run is no evidence against the network.
+  /// Time in which this process did not run does not count toward the timeout.
   static constexpr Duration kMaxStep = 50ms;
 
   Duration limit_, spin_, waited_{};

@@ -27,7 +27,7 @@ Checked<> send_ping(VerbsResources& resources, std::uint32_t slot, std::uint32_t
       {.buffer = ping_payload(resources, slot), .signalled = serial % kSignalEvery == kSignalEvery - 1});
 }
 
-/// Passes over the completions of sends.
+/// Skips the completions of sends.
 Checked<bool> ping_arrived(VerbsResources& resources) {
   while (const std::optional<ibv_wc> completion = TRY(resources.poll())) {
     if (completion->status != IBV_WC_SUCCESS) return resources.completion_failed("ping", *completion);
@@ -61,7 +61,7 @@ Checked<Duration> time_round_trip(VerbsResources& resources, Endpoint& echoer, s
 
 Checked<> Echoer::start(std::uint32_t count) {
   if (!resources_.can_send() || !resources_.can_receive() || count_ > 0 || count > 2 * kMaxRoundTrips) {
-    return bad_request("no such echo can be given here");
+    return bad_request("the QPs cannot echo, or the count is too large");
   }
   count_ = count;
   while (posted_ < std::min(count, kEchoSlots)) TRY(expect_next());

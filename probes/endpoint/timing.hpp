@@ -32,12 +32,12 @@ class Echoer {
   std::uint32_t count_ = 0, posted_ = 0, answered_ = 0;
 };
 
-/// Times `count` round trips, or as many as fit the resources's timeout. One thread drives both ends where `echoer` is
+/// Times `count` round trips, or as many as fit in the timeout. One thread drives both ends where `echoer` is
 /// in this process, so the probe takes one core at most.
 Checked<std::vector<Duration>> time_round_trips(VerbsResources& resources, Endpoint& echoer, std::uint32_t count,
                                                 StopFlag stop);
 
-/// Keeps the QPs full of writes for `span`, and gives the bits a second that were acknowledged.
+/// Keeps the QPs full of writes for `span`, and returns the acknowledged bits per second.
 Checked<double> stream_writes(VerbsResources& resources, Duration span, StopFlag stop);
 
 }  // namespace rdmatop::probes

@@ -103,7 +103,7 @@ Checked<> Traffic::transmit(const Burst& burst, const Target& target) {
   return fetches ? verify_fetched(burst) : Done{};
 }
 
-/// Waits for all, even after a failure: whether other QPs got through tells one bad ECMP path from a dead link.
+/// Waits for all, even after a failure: if other QPs succeed, one ECMP path is bad and the link is not dead.
 Checked<> Traffic::await_completions(const Burst& burst) {
   std::optional<Fault> failure;
   std::set<std::uint32_t> used, failed;
@@ -124,7 +124,7 @@ Checked<> Traffic::await_completions(const Burst& burst) {
   }
   if (failure && failure->failure == ProbeFailure::RetryExceeded && outstanding == 0 && failed.size() < used.size()) {
     return failure->because(ProbeFailure::PartialLoss,
-                            fmt::format("{} of {} QPs failed, QP {} first, while the others got through: one path "
+                            fmt::format("{} of {} QPs failed, QP {} first, while the others succeeded: one path "
                                         "through the fabric may be bad",
                                         failed.size(), used.size(), *failed.begin() + 1));
   }
@@ -140,7 +140,7 @@ Checked<> Traffic::verify_fetched(const Burst& burst) const {
     if (burst.operation == Operation::Read) {
       TRY(verify_message(burst, fetched, i));
     } else if (load_word(fetched) != kAtomicBefore) {
-      return corrupt(burst, fmt::format("it returned {:#x} and not {:#x}", load_word(fetched), kAtomicBefore));
+      return corrupt(burst, fmt::format("it returned {:#x} instead of {:#x}", load_word(fetched), kAtomicBefore));
     }
   }
   return Done{};
@@ -187,7 +187,7 @@ Checked<> Traffic::take_receive(const ibv_wc& completion) {
   const std::uint32_t by_immediate = ntohl(completion.imm_data) - burst.seed;
   const std::uint32_t index = sent ? index_of_message(received) : by_immediate;
   const bool has_immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
-  if (index >= burst.count) return corrupt(burst, "what arrived is none of the messages sent");
+  if (index >= burst.count) return corrupt(burst, "the message received is not one of those sent");
   if (has_immediate != operation.immediate || (has_immediate && by_immediate != index)) {
     return corrupt(burst, "the immediate data is wrong");
   }
@@ -195,8 +195,7 @@ Checked<> Traffic::take_receive(const ibv_wc& completion) {
 
   const std::uint32_t qp = resources_.qp_index(completion.qp_num).value_or(qp_of(burst, index));
   if (burst.pattern != SendPattern::Multicast && qp != qp_of(burst, index)) {
-    return Fault{ProbeFailure::WrongBehaviour, describe(burst),
-                 describe(burst) + " arrived at another QP than it was sent to"};
+    return Fault{ProbeFailure::WrongBehaviour, describe(burst), describe(burst) + " arrived at the wrong QP"};
   }
   arrived_.emplace(index, qp);
   last_qpn_ = completion.qp_num;
@@ -222,7 +221,7 @@ Checked<> Traffic::verify_nothing_is_half_written() const {
     if (arrived_.contains({i, qp_of(burst, i)})) continue;
     const Bytes message = slot(burst, i).first(burst.size);
     if (spec_of(burst.operation).op_class == OpClass::Atomic) {
-      return corrupt(burst, fmt::format("it left {:#x} and not {:#x}", load_word(message), kAtomicAfter));
+      return corrupt(burst, fmt::format("it left {:#x} instead of {:#x}", load_word(message), kAtomicAfter));
     }
     const Bytes rest = message.subspan(first_wrong_byte(message, burst.seed, i).value_or(message.size()));
     const bool cut_short = std::all_of(rest.begin(), rest.end(), [](std::uint8_t byte) { return byte == 0; });

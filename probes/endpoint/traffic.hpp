@@ -8,7 +8,7 @@
 
 namespace rdmatop::probes {
 
-/// Sends and receives bursts through a VerbsResources, and checks every byte.
+/// Sends and receives bursts, and checks every byte.
 class Traffic {
  public:
   Traffic(VerbsResources& resources, StopFlag stop) : resources_(resources), stop_(stop) {}

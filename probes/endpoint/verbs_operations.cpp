@@ -19,7 +19,7 @@ namespace {
 constexpr std::uint32_t kQKey = 0x52444d41;
 constexpr std::uint32_t kMulticastQpn = 0xffffff;
 constexpr std::uint8_t kHopLimit = 255;
-/// 134 ms, six times over: a dead path shows in about a second. Soft-RoCE takes a count of 7 to mean for ever.
+/// 134 ms and six retries: a dead path shows in about a second. Soft-RoCE never gives up with a count of 7.
 constexpr std::uint8_t kAckTimeout = 15;
 constexpr std::uint8_t kRetries = 6;
 /// 0.64 ms, as in NCCL.
@@ -39,7 +39,7 @@ int mask_for(const QpKind& kind, Transition transition) {
   }
 }
 
-/// SendPattern over the 20 bits, and the same in every run, so that a bad ECMP path can be found again.
+/// Spread over the 20 bits, and the same in every run, so that a bad ECMP path can be found again.
 std::uint32_t flow_label_of(std::uint32_t qp) { return (qp + 1) * 0x9e377 & 0xfffff; }
 
 ibv_gid to_verbs_gid(const Gid& gid) {
@@ -60,7 +60,7 @@ Checked<> VerbsResources::set_remote(const SetRemote& other) {
   const bool whole = other.remote.senders.size() == qp_count() && other.remote.receivers.size() == qp_count() &&
                      !other.remote.targets.empty();
   const bool real_mtu = std::has_single_bit(other.mtu) && other.mtu >= 256 && other.mtu <= 4096;
-  if (remote_ || !whole || !real_mtu) return bad_request("the other end's description does not fit");
+  if (remote_ || !whole || !real_mtu) return bad_request("the remote QPs, buffers or MTU are invalid");
   remote_ = other;
   return Done{};
 }
@@ -98,7 +98,7 @@ ibv_qp_attr VerbsResources::attributes_for(std::uint32_t qp, std::uint32_t remot
 }
 
 Checked<> VerbsResources::modify_qps(Transition transition) {
-  if (!remote_ || send_qps_.empty()) return bad_request("there is no connection to move");
+  if (!remote_ || send_qps_.empty()) return bad_request("there are no connected QPs to modify");
   const TransportSpec& spec = spec_of(transport());
   for (std::uint32_t i = 0; i < send_qps_.size(); ++i) {
     TRY(modify_qp(send_qps_[i].get(), *spec.sender, attributes_for(i, remote_->remote.receivers[i]), transition));
@@ -140,19 +140,19 @@ Checked<> VerbsResources::create_address_handles() {
   return Done{};
 }
 
-/// On RoCE the kernel finds the route and the next hop's MAC address while it takes an address vector.
+/// On RoCE the kernel finds the route and the next hop's MAC address when it is given an address vector.
 Fault VerbsResources::explain_address_refusal(const Fault& refusal) const {
   if (refusal.failure != ProbeFailure::CallFailed || !remote_->gid) return refusal;
   const Gid from = query_gid(context_.get(), setup_.request.port, setup_.request.gid_index);
   const std::string ends = fmt::format("from {} to {}", from.address(), remote_->gid->address());
-  if (from.is_empty()) return refusal.because(ProbeFailure::GidUnusable, "the GID has gone from the port's table");
+  if (from.is_empty()) return refusal.because(ProbeFailure::GidUnusable, "the GID is no longer in the port's table");
   if (refusal.errno_value == ENETUNREACH || !has_route(from, *remote_->gid)) {
     return refusal.because(ProbeFailure::NoRoute, "the kernel has no route " + ends);
   }
   if (refusal.errno_value == ETIMEDOUT || refusal.errno_value == EHOSTUNREACH) {
     return refusal.because(ProbeFailure::NoRoute,
                            fmt::format("there is no route {}, or its next hop does not answer ARP or "
-                                       "neighbour discovery, as between separate rails",
+                                       "neighbour discovery (usual between separate rails)",
                                        ends));
   }
   return refusal.because(ProbeFailure::GidUnusable,

@@ -1,4 +1,4 @@
-// Making and destroying a VerbsResources's objects.
+// Creating and destroying the verbs objects.
 #include "probes/endpoint/verbs_resources.hpp"
 
 #include <fcntl.h>
@@ -46,13 +46,13 @@ Checked<Opened> VerbsResources::create() {
     opened.senders.push_back(send_qps_.back()->qp_num);
     opened.receivers.push_back((xrc ? tgt_qps_ : send_qps_).back()->qp_num);
   }
-  // After the QPs: a device without this transport may refuse its access rights too, with a less telling errno.
+  // After the QPs: a device without this transport may refuse its access rights too, with a less useful errno.
   opened.targets.push_back(TRY(register_scratch()));
   return opened;
 }
 
 Checked<> VerbsResources::open_domain() {
-  // Without O_CREAT a receiver fails unless it really joins the domain that its parent made.
+  // Without O_CREAT a receiver fails unless it really joins the domain that its parent created.
   ibv_xrcd_init_attr attributes{.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
                                 .fd = setup_.xrcd_file,
                                 .oflags = setup_.xrc_receiver ? 0 : O_CREAT};
@@ -65,7 +65,8 @@ Checked<> VerbsResources::open_domain() {
   const bool flag_unset =
       ibv_query_device(context_.get(), &facts) == 0 && (facts.device_cap_flags & IBV_DEVICE_XRC) == 0;
   const bool lacks_xrc = flag_unset || domain.error().failure == ProbeFailure::NotSupported;
-  return lacks_xrc ? domain.error().because(ProbeFailure::NotSupported, "the device has no XRC") : domain.error();
+  return lacks_xrc ? domain.error().because(ProbeFailure::NotSupported, "the device does not support XRC")
+                   : domain.error();
 }
 
 Checked<> VerbsResources::create_srq() {
@@ -97,12 +98,12 @@ Checked<Owned<ibv_qp>> VerbsResources::create_qp(const QpKind& kind) {
 }
 
 Checked<Target> VerbsResources::register_scratch() {
-  // A mapping of its own, so that the pages open to the other end hold nothing else.
+  // A separate mapping, so that the pages that the other end can access hold nothing else.
   void* memory = ::mmap(nullptr, kScratchBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return call_failed("mmap", errno);
   scratch_.reset(static_cast<std::uint8_t*>(memory));
   const unsigned access = IBV_ACCESS_LOCAL_WRITE | remote_access();
-  // The parentheses pass by a macro that picks another call wherever the flags are no constant.
+  // The parentheses bypass a macro that calls ibv_reg_mr_iova2 if the flags are not a constant.
   mr_ = TRY(own((ibv_reg_mr)(pd_.get(), memory, kScratchBytes, access), "ibv_reg_mr", device(), kScratchBytes));
   Target target{reinterpret_cast<std::uintptr_t>(memory), mr_->rkey, 0, static_cast<std::uint32_t>(::getpid())};
   if (setup_.xrc_receiver) TRY(called("ibv_get_srq_num", ibv_get_srq_num(srq_.get(), &target.srq_number)));
@@ -123,7 +124,8 @@ Checked<> VerbsResources::open_target(std::uint32_t qpn) {
   ibv_qp_init_attr made{};
   TRY(called("ibv_query_qp", ibv_query_qp(qp, &now, IBV_QP_STATE, &made)));
   if (qp->qp_num == qpn && (now.qp_state == IBV_QPS_RTR || now.qp_state == IBV_QPS_RTS)) return Done{};
-  return Fault{ProbeFailure::WrongBehaviour, "ibv_open_qp", "ibv_open_qp gave a QP that is not the connected TGT QP"};
+  return Fault{ProbeFailure::WrongBehaviour, "ibv_open_qp",
+               "ibv_open_qp returned a QP that is not the connected TGT QP"};
 }
 
 Checked<> VerbsResources::arm_limit(std::uint32_t limit) {

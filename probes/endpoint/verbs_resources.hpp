@@ -12,7 +12,7 @@
 
 namespace rdmatop::probes {
 
-/// The verbs objects of one transport at one end, from their making to their destruction.
+/// The verbs objects of one transport at one end, from creation to destruction.
 class VerbsResources {
  public:
   struct Setup {

@@ -62,7 +62,7 @@ Status run_xrc_receiver() {
     return Error{"only the XRC check starts this command", "run 'rdmatop probe --transport xrc'"};
   }
   ::prctl(PR_SET_NAME, "rdmatop");
-  silence_verbs_warnings();  // The parent has had the same ones.
+  silence_verbs_warnings();  // The parent has already printed them.
   LocalEndpoint endpoint({.inherited_xrcd_file = kXrcdFd});
   Channel channel(UniqueFd(kControlFd), {});
   while (endpoint.serve_request(channel, 1h)) continue;

@@ -5,7 +5,7 @@
 #include "core/result.hpp"
 #include "probes/protocol/endpoint.hpp"
 
-/// XRC exists to share one connection between processes, so its check needs real ones. They are fresh runs of this
+/// XRC exists to share one connection between processes, so its check needs real ones. They are new runs of this
 /// program: a fork would be unsafe beside other threads and registered memory.
 namespace rdmatop::probes {
 

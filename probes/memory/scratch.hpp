@@ -6,7 +6,7 @@
 
 #include "core/probe_result.hpp"
 
-/// Where the messages of a burst lie in the scratch buffer, and what they hold.
+/// Where the messages of a burst are in the scratch buffer, and what they hold.
 namespace rdmatop::probes {
 
 using Bytes = std::span<std::uint8_t>;

@@ -51,7 +51,7 @@ Checked<GidChoice> choose_gid(const std::vector<GidEntry>& table, const GidRule&
   };
   if (rule.index) {
     const GidEntry* named = first([&](const GidEntry& entry) { return entry.index == *rule.index; });
-    if (named != nullptr) return GidChoice{*named, "NCCL_IB_GID_INDEX names it"};
+    if (named != nullptr) return GidChoice{*named, "set by NCCL_IB_GID_INDEX"};
     return no_usable_gid(fmt::format("NCCL_IB_GID_INDEX names GID {}, which is empty", *rule.index), table);
   }
 
@@ -66,13 +66,13 @@ Checked<GidChoice> choose_gid(const std::vector<GidEntry>& table, const GidRule&
     return GidChoice{*best, fmt::format("NCCL picks the first RoCE v{} GID with {}", rule.roce_version, address)};
   }
   if (const GidEntry* other = first(routable)) {
-    return GidChoice{*other, fmt::format("NCCL picks the first GID with {}, as none is known to be RoCE v{}", address,
-                                         rule.roce_version)};
+    return GidChoice{*other, fmt::format("NCCL picks the first GID with {}, because none is known to be RoCE v{}",
+                                         address, rule.roce_version)};
   }
   if (!table.empty() && table.front().index == 0) {
-    return GidChoice{table.front(), fmt::format("NCCL falls back on GID 0, as none has {}", address)};
+    return GidChoice{table.front(), fmt::format("NCCL falls back to GID 0, because none has {}", address)};
   }
-  return no_usable_gid(fmt::format("no GID has {}, and GID 0, which NCCL falls back on, is empty", address), table);
+  return no_usable_gid(fmt::format("no GID has {}, and GID 0, which NCCL falls back to, is empty", address), table);
 }
 
 }  // namespace rdmatop::probes

@@ -35,7 +35,7 @@ std::map<std::size_t, std::size_t> match_rails(const std::vector<PortInfo>& near
     }
   };
   for (const auto rule : {has_same_name, has_same_subnet, are_both_up}) match(rule);
-  // Better a path that says why it cannot work than none.
+  // Probe at least one path, so that the report says why it cannot work.
   if (rails.empty()) match([](const PortInfo&, const PortInfo&) { return true; });
   return rails;
 }
@@ -67,7 +67,8 @@ PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInf
     const std::size_t before = plan.pairs.size();
     for (std::size_t f = 0; f < far.size() && near_wanted[n]; ++f) {
       const bool same_rail = rails.contains(n) && rails.at(n) == f;
-      // A host often has InfiniBand for the job and Ethernet for storage; that these do not meet is no fault.
+      // A host often has InfiniBand for the job and Ethernet for storage; it is not a fault that these cannot reach
+      // each other.
       const bool can_meet = near[n].link_layer == far[f].link_layer || near[n].problem || far[f].problem;
       if (same_rail || (pairing == Pairing::AllPairs && far_wanted[f] && can_meet)) {
         plan.pairs.push_back({near[n], far[f], same_rail});

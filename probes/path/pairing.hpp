@@ -9,7 +9,7 @@
 namespace rdmatop::probes {
 
 enum class Pairing {
-  Rails,     ///< Each near port with its like at the far end, which on one host is itself.
+  Rails,     ///< Each near port with the far port on the same rail, which on one host is itself.
   AllPairs,  ///< Each with each.
 };
 
@@ -23,8 +23,8 @@ struct PathPlan {
   std::vector<std::string> skipped;
 };
 
-/// A rail is two ports of the same name; failing that, of the same IPv4 /24; failing that, the next two in order.
-/// A port that is down is taken for unused, unless its rail is up at the other end, nothing is up, or it was `named`.
+/// Ports are paired into rails by name, then by IPv4 /24, then in order.
+/// A port that is down counts as unused, unless its rail is up at the other end, nothing is up, or it was `named`.
 PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far, Pairing pairing, bool named);
 
 }  // namespace rdmatop::probes

@@ -44,7 +44,7 @@ Fault port_not_active(const ibv_port_attr& attributes) {
   const bool disabled = attributes.phys_state == static_cast<int>(PhysicalState::Disabled);
   const std::string_view meaning = link_up    ? "the link is up, but no subnet manager has configured it"
                                    : disabled ? "it is switched off, or has no link"
-                                              : "it has no link: look at the cable and the switch port";
+                                              : "it has no link: check the cable and the switch port";
   return {ProbeFailure::PortDown, "ibv_query_port", fmt::format("the port is {}: {}", name_of(state), meaning)};
 }
 
@@ -141,7 +141,7 @@ Error explain_no_port(const PortSelection& selection) {
     return {fmt::format("no device matches '{}'", join(selection.filter.include, ",")), hint};
   }
   if (selection.port) return {fmt::format("the device has no port {}", *selection.port), "'ibv_devinfo' lists them"};
-  return {"NCCL_IB_HCA admits no port of this host", hint + "; --device overrides the variable"};
+  return {"NCCL_IB_HCA matches no port of this host", hint + "; --device overrides the variable"};
 }
 
 }  // namespace rdmatop::probes

@@ -34,10 +34,10 @@ struct PortInfo : ProbePort {
   }
 };
 
-/// Asks libibverbs alone. A device that cannot be opened stands as its port 1, with the problem.
+/// Asks libibverbs alone. A device that cannot be opened is listed as its port 1, with the problem.
 std::vector<PortInfo> list_ports(const PortSelection& selection, const GidRule& rule);
 
-/// Looks at the names alone and opens nothing, so that a typing error is caught before a peer is troubled.
+/// Checks only the names and opens nothing, so that a typing error is caught before a peer is contacted.
 Status require_device(const PortSelection& selection);
 /// Why `selection` gives no port on this host.
 Error explain_no_port(const PortSelection& selection);

@@ -98,7 +98,7 @@ Result<Address> parse_address(std::string_view text, std::optional<std::uint16_t
                  fmt::format("write it like 192.0.2.7:{0}, node17:{0} or [2001:db8::7]:{0}", kDefaultProbePort)};
   };
   const AddressParts parts = split_address(text);
-  if (!is_host_name(parts.host)) return refuse("names no host or address");
+  if (!is_host_name(parts.host)) return refuse("has no valid host name or address");
   const std::optional<std::uint16_t> port = parts.has_port ? parts.port : default_port;
   if (!port) return refuse(parts.has_port ? "has no valid port" : "needs both an address and a port");
   return Address{std::string(parts.host), *port};

@@ -26,7 +26,7 @@ Status Channel::await(short event, MonoTime deadline) const {
   while (!stop_.raised()) {
     pollfd watched{.fd = socket_.get(), .events = event};
     if (::poll(&watched, 1, kStopCheckMs) > 0) return {};
-    if (mono_now() >= deadline) return Error{.message = "no answer came in time", .errno_value = ETIMEDOUT};
+    if (mono_now() >= deadline) return Error{.message = "timed out", .errno_value = ETIMEDOUT};
   }
   return Error{.message = "interrupted", .errno_value = EINTR};
 }

@@ -17,11 +17,11 @@ class Endpoint {
     Reply reply = call({process, std::move(request)});
     if (auto* answer = std::get_if<typename Asked::Answer>(&reply)) return std::move(*answer);
     if (const auto* fault = std::get_if<Fault>(&reply)) return *fault;
-    return Fault{ProbeFailure::PeerLost, "control connection", "the other end answered a different question"};
+    return Fault{ProbeFailure::PeerLost, "control connection", "the answer does not match the request"};
   }
 };
 
-/// A request that no check would make.
+/// For a request that is invalid, or that comes in the wrong state.
 inline Fault bad_request(std::string why) {
   return {ProbeFailure::CallFailed, "request", "refused: " + std::move(why)};
 }

@@ -22,7 +22,7 @@ inline constexpr Duration kMaxTimeout = 20s;
 enum class SendPattern { Pairs, FanOut, Multicast };
 constexpr auto enum_names(SendPattern) { return names("pairs", "fan_out", "multicast"); }
 
-/// Messages of one kind and size, whose content follows from the seed. They take the QPs in turn.
+/// Messages of one kind and size, with content derived from the seed. They use the QPs in turn.
 struct Burst {
   Operation operation = Operation::Send;
   std::uint32_t size = 0;
@@ -93,7 +93,7 @@ struct ReadCounters {
   static auto fields(auto& r) { return std::tie("device", r.device, "port", r.port); }
 };
 
-/// Makes one transport's objects, in place of any earlier ones.
+/// Creates one transport's objects, and destroys any earlier ones.
 struct Open {
   using Answer = Opened;
   std::string device;
@@ -133,7 +133,7 @@ struct ModifyQp {
   static auto fields(auto& r) { return std::tie("transition", r.transition); }
 };
 
-/// Readies the buffer and the receives for a burst from the other end.
+/// Prepares the buffer and posts the receives for a burst from the other end.
 struct Prepare {
   using Answer = Done;
   Burst burst;
@@ -155,7 +155,7 @@ struct Collect {
   static auto fields(auto& r) { return std::tie("wait", r.wait); }
 };
 
-/// From the answer on, sends back each of so many messages.
+/// After answering, sends back the next `count` messages.
 struct Echo {
   using Answer = Done;
   std::uint32_t count = 0;
@@ -186,7 +186,7 @@ struct JoinGroup : Done {
   using Answer = Done;
 };
 
-/// Destroys everything in order, and says what would not go.
+/// Destroys everything in order, and reports the first call that fails.
 struct Close : Done {
   using Answer = Done;
 };

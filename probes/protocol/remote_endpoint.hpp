@@ -7,7 +7,7 @@
 
 namespace rdmatop::probes {
 
-/// An LocalEndpoint in another process. After one failure of the connection, every call gives that failure.
+/// An endpoint in another process. Once the connection has failed, every call returns that failure.
 class RemoteEndpoint final : public Endpoint {
  public:
   RemoteEndpoint(Channel channel, Duration answer_time) : channel_(std::move(channel)), answer_time_(answer_time) {}

@@ -94,7 +94,7 @@ Status require_idle_device(const Device& device, const Snapshot& snapshot, const
   const Status unused = require_unused(snapshot, device.name, ::getpid());
   if (unused) return {};
   return unused.error().with_hint(
-      "write while the host is idle, or add --force: a running job's new QPs would then differ from its old ones");
+      "write while the host is idle, or add --force: a running job's new QPs will then differ from its old ones");
 }
 
 }  // namespace

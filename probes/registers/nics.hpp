@@ -21,7 +21,7 @@ struct Nic {
 
 Nic nic_of(const Device& device);
 
-/// Whether a word of --device is a PCI address or a /dev/mst path, and so no name to filter devices by.
+/// Whether a word of --device is a PCI address or a /dev/mst path, and not a device name.
 bool is_nic_address(const std::string& word);
 
 /// The NICs that `filter` picks, each once. Every word of it must pick one.

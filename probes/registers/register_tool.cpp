@@ -78,7 +78,7 @@ Result<std::string> RegisterTool::run(const std::vector<std::string>& command) c
   }
   Result<ProgramOutput> output = run_program(command, timeout_);
   if (!output && output.error().errno_value == ETIMEDOUT) {
-    return output.error().with_hint("another tool may hold the NIC, or its firmware is stuck: see dmesg");
+    return output.error().with_hint("another tool may have locked the NIC, or its firmware is stuck: see dmesg");
   }
   if (!output) return output.error();
   if (const auto failure = tool_failure(base_name(path_), *output)) return *failure;
@@ -93,7 +93,7 @@ Result<RegisterRows> RegisterTool::get(const std::vector<std::string>& command) 
 
 Error RegisterTool::not_understood(const Error& cause) const {
   return cause.within(fmt::format("cannot understand the output of {}", path_))
-      .with_hint("the output of mstflint 4.21 to 4.33 is known");
+      .with_hint("rdmatop supports the output of mstflint 4.21 to 4.33");
 }
 
 }  // namespace rdmatop::probes

@@ -14,7 +14,7 @@ Error unknown_accl_field(const std::string& name) {
   std::vector<std::string> known;
   for (const AcclField& field : accl_fields()) known.emplace_back(field.name);
   const auto guess = closest_name(name, known);
-  return Error{fmt::format("'{}' is no ROCE_ACCL field that can be set", name),
+  return Error{fmt::format("'{}' is not a ROCE_ACCL field that can be set", name),
                guess ? fmt::format("did you mean {}?", *guess) : "choose from " + join(known, ", ")};
 }
 
@@ -27,7 +27,7 @@ Result<std::uint64_t> parse_accl_value(const AcclField& field, const std::string
     if (field.admits(candidate)) valid.push_back(std::to_string(candidate));
   }
   const bool long_range = valid.size() > 4 && field.valid_values == UINT64_MAX;
-  return Error{fmt::format("'{}' is no value for {}", text, field.name),
+  return Error{fmt::format("'{}' is not a valid value for {}", text, field.name),
                long_range ? "it takes 0 to " + valid.back() : "it takes one of " + join(valid, ", ")};
 }
 

@@ -65,7 +65,6 @@ struct RoutingChange {
 
 inline constexpr std::string_view kRoutingChangeCaveat =
     "A change applies to QPs created after it, not to those that exist, and ends at reboot. Adaptive routing also "
-    "needs "
-    "switches and peers that support it, which rdmatop has not checked.";
+    "needs switches and peers that support it, which rdmatop has not checked.";
 
 }  // namespace rdmatop

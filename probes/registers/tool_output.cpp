@@ -20,7 +20,7 @@ struct KnownToolError {
   int errno_value = 0;
 };
 
-constexpr std::string_view kUpdateFirmware = "ROCE_ACCL takes a ConnectX-5 or later with recent firmware";
+constexpr std::string_view kUpdateFirmware = "ROCE_ACCL needs a ConnectX-5 or later with recent firmware";
 constexpr std::string_view kUpdateTool = "install a newer mstflint or MFT";
 
 // The first that matches counts.
@@ -77,12 +77,12 @@ Result<RegisterRows> parse_register_table(std::string_view text) {
       const std::vector<std::string_view> cells = split(line, '|');
       const auto value = parse_unsigned(to_lower(trim(cells[1])));
       if (!value || *value > UINT32_MAX) {
-        return Error{fmt::format("its row '{}' holds no register value", line.substr(0, kMaxQuotedBytes))};
+        return Error{fmt::format("its row '{}' has no register value", line.substr(0, kMaxQuotedBytes))};
       }
       rows.emplace(to_lower(trim(cells[0])), *value);
     }
   }
-  return Error{inside ? "its table is cut short" : "it holds no table"};
+  return Error{inside ? "its table is cut short" : "it has no table"};
 }
 
 AcclValues named_accl_values(const RegisterRows& rows) {
@@ -122,7 +122,7 @@ std::optional<Error> tool_failure(std::string_view tool, const ProgramOutput& ou
   const std::string lower = to_lower(*said);
   for (const KnownToolError& known : kKnownToolErrors) {
     if (!contains(lower, known.said)) continue;
-    // The tool's words name the device, which would make one cause read as several.
+    // The tool's message names the device, so quoting it would print the same cause once for each NIC.
     if (known.errno_value == EACCES) return Error{std::string(known.meaning), std::string(known.hint), EACCES};
     return Error{fmt::format("{} ({}: {})", known.meaning, tool, *said), std::string(known.hint), known.errno_value};
   }

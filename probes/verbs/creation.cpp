@@ -44,7 +44,7 @@ std::uint32_t largest_accepted(QpParameters parameters, const QpAttribute& attri
   return accepted;
 }
 
-/// Searching for the deepest queue would make QPs of gigabytes, so for a depth the device's word is taken.
+/// Searching for the deepest queue would create QPs of gigabytes, so for a depth this reports max_qp_wr.
 std::string describe_accepted(const QpParameters& parameters, const QpAttribute& attribute, std::uint32_t refused) {
   if (!attribute.is_depth) return fmt::format("{} is accepted", largest_accepted(parameters, attribute, refused));
   ibv_device_attr facts{};
@@ -53,8 +53,8 @@ std::string describe_accepted(const QpParameters& parameters, const QpAttribute&
   return fmt::format("max_qp_wr is {}, but more SGEs or inline data leave room for fewer", facts.max_qp_wr);
 }
 
-/// From a QP of the least sizes, which the device takes, puts the attributes back one at a time. This finds two
-/// attributes at fault as surely as one.
+/// Starts from the smallest QP, which the device accepts, and restores the attributes one at a time. This also finds
+/// two bad attributes at once.
 std::vector<std::string> attributes_at_fault(const QpParameters& asked, QpParameters working) {
   std::vector<std::string> found;
   for (const QpAttribute& attribute : kQpAttributes) {
@@ -109,7 +109,7 @@ Fault explain_qp_refusal(const QpParameters& parameters, int errno_value) {
   const std::string device = ibv_get_device_name(parameters.pd->context->device);
   const Fault refusal = call_failed("ibv_create_qp", errno_value);
   if (refusal.failure == ProbeFailure::NotSupported) {
-    return refusal.because(ProbeFailure::NotSupported, "the device has no QPs of this type");
+    return refusal.because(ProbeFailure::NotSupported, "the device does not support this QP type");
   }
   Fault blamed = explain_by_limit(refusal, {.device = device, .pinned_bytes = max_pinned_by(parameters.sizes)});
   if (blamed.failure != refusal.failure) return blamed;
@@ -119,21 +119,20 @@ Fault explain_qp_refusal(const QpParameters& parameters, int errno_value) {
   if (is_accepted(least)) {
     const std::vector<std::string> found = attributes_at_fault(parameters, least);
     if (!found.empty()) return refusal.because(ProbeFailure::AttributeRefused, join(found, ", and "));
-    return refusal.because(ProbeFailure::DeviceLimit,
-                           "a second try worked, so the device is at the edge of what it can give");
+    return refusal.because(ProbeFailure::DeviceLimit, "a second try worked, so the device is almost out of QPs");
   }
   for (const ibv_qp_type other : {IBV_QPT_RC, IBV_QPT_UD}) {
     if (errno_value == EINVAL && other != parameters.type &&
         is_accepted({other, least.pd, least.cq, {}, {}, least.sizes})) {
-      return refusal.because(ProbeFailure::NotSupported, "the device gives QPs of other types, but none of this one");
+      return refusal.because(ProbeFailure::NotSupported, "the device supports other QP types, but not this one");
     }
   }
-  return refusal.because(ProbeFailure::DeviceLimit,
-                         errno_value == EAGAIN
-                             ? "even the smallest QP is refused: the firmware is out of context memory, or a cgroup "
-                               "above the ones visible here is full"
-                             : "even the smallest QP is refused, and no limit on this process is reached: the device "
-                               "has no more to give");
+  return refusal.because(
+      ProbeFailure::DeviceLimit,
+      errno_value == EAGAIN
+          ? "even the smallest QP is refused: the firmware is out of context memory, or a cgroup "
+            "above the ones visible here is full"
+          : "even the smallest QP is refused, and no limit on this process is reached: the device is out of QPs");
 }
 
 }  // namespace rdmatop::probes

@@ -6,7 +6,7 @@
 #include "probes/transports.hpp"
 #include "probes/verbs/owners.hpp"
 
-/// Making verbs objects, with the reason for each refusal.
+/// Creating verbs objects, with the reason for each refusal.
 namespace rdmatop::probes {
 
 /// More than a provider pins for a CQ, an SRQ or a small QP.

@@ -9,7 +9,7 @@
 #include "core/gid.hpp"
 #include "core/result.hpp"
 
-/// Move-only owners of verbs objects. Declare them in the order of their making, so that they end in reverse.
+/// Move-only owners of verbs objects. Declare them in the order of creation, so that they are destroyed in reverse.
 namespace rdmatop::probes {
 
 /// Each returns 0 or an errno.

@@ -189,7 +189,7 @@ def test_mlxreg_is_preferred_and_gets_an_mst_path_as_it_is(sysfs, tmp_path):
     "misbehaviour, timeout, said",
     [
         ("sleep 600", 2, "timed out after 2"),
-        ("echo hello", 60, "holds no table"),
+        ("echo hello", 60, "has no table"),
         ("printf -- '-E- \\033]0;x\\007' >&2", 60, "failed: \\x1b]0;x\\x07"),
     ],
 )

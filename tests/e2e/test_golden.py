@@ -37,7 +37,7 @@ MASKS = [
     ("probe/", rf"\bok {DURATION}", "ok <duration>"),
     # The latency sets the padding in the matrix.
     (("probe/one-bad-nic", "probe/rails-apart"), r"(?<=<duration>) +| {2,}(?=b1:1$)", "  "),
-    ("probe/", r"[\d.]+ \w?b/s(?= in writes)|[\d.]+\w?(?= QPs a second)", "<rate>"),
+    ("probe/", r"[\d.]+ \w?b/s(?= in writes)|[\d.]+\w?(?= QPs/s)", "<rate>"),
     ("probe/", r"(?<=\bpid )\d+", "<pid>"),
     ("probe/", r"^(  Memory per QP, in the process +).*", r"\1<size>"),
     ("probe/", r'"(p50|p99|max|seconds|\w+_per_second|memory_bytes_per_qp)":[^,}]+', r'"\1":"<number>"'),

@@ -102,7 +102,7 @@ def test_a_wrong_token_is_refused_before_any_device_is_touched(standin, tmp_path
     "address, token, told",
     [
         ("127.0.0.1:0", "", "needs a shared token"),
-        (":0", "t", "names no host"),
+        (":0", "t", "has no valid host"),
         ("127.0.0.1", "t", "address and a port"),
     ],
 )

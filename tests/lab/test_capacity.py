@@ -40,7 +40,7 @@ def test_it_stops_at_the_requested_count_and_frees_everything():
 def test_it_names_the_cgroup_limit():
     with cgroup("capacity", "rxe0 hca_object=52") as inside:
         text = run(*inside, RDMATOP, *CAPACITY).stdout
-    assert "rxe0 gave 50 RC QPs; stopped by cgroup_limit" in text
+    assert "rxe0 created 50 RC QPs; stopped by cgroup_limit" in text
 
 
 def test_it_names_the_mapping_limit():
@@ -89,7 +89,7 @@ def test_it_gives_up_when_a_user_appears():
         test.process.send_signal(signal.SIGSTOP)
         with hold("rxe0", 1):
             assert test.finish(signal.SIGCONT, timeout=120) == 2
-    assert "gave up" in test.output and "in use by qpload" in test.output
+    assert "stopped and freed" in test.output and "in use by qpload" in test.output
     wait_for(lambda: qps() == before)
 
 
