@@ -29,11 +29,11 @@ std::optional<std::string> full_cgroup(const Allocation& allocation) {
   const std::optional<RdmaCgroup> cgroup = own_rdma_cgroup(allocation.device);
   if (!cgroup) return std::nullopt;
   for (const CgroupLimit& limit : cgroup->limits) {
-    const std::uint64_t most = allocation.context ? limit.max_handles : limit.max_objects;
+    const std::uint64_t maximum = allocation.context ? limit.max_handles : limit.max_objects;
     const std::uint64_t used = allocation.context ? limit.handles : limit.objects;
-    if (most == kUnlimited || used < most) continue;
+    if (maximum == kUnlimited || used < maximum) continue;
     return fmt::format("the rdma cgroup {}{} allows {}={} on {}, and {} in use", cgroup->mount, limit.path,
-                       allocation.context ? "hca_handle" : "hca_object", most, allocation.device,
+                       allocation.context ? "hca_handle" : "hca_object", maximum, allocation.device,
                        count_of(used, "is", "are"));
   }
   return std::nullopt;
@@ -51,9 +51,9 @@ std::optional<std::string> exceeded_memlock(const Allocation& allocation) {
 }
 
 std::optional<std::string> exhausted_mappings() {
-  const std::optional<std::uint64_t> most = read_number("/proc/sys/vm/max_map_count");
-  if (!most || count_map_lines("/proc/self/maps").value_or(0) + kMappingSlack < *most) return std::nullopt;
-  return fmt::format("the process has used up the {} mappings that vm.max_map_count allows", format_count(*most));
+  const std::optional<std::uint64_t> maximum = read_number("/proc/sys/vm/max_map_count");
+  if (!maximum || count_map_lines("/proc/self/maps").value_or(0) + kMappingSlack < *maximum) return std::nullopt;
+  return fmt::format("the process has used up the {} mappings that vm.max_map_count allows", format_count(*maximum));
 }
 
 }  // namespace

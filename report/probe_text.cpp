@@ -71,8 +71,8 @@ std::string transport_table(const ProbedPath& path, const TextStyle& style) {
     std::copy_if(path.results.begin(), path.results.end(), std::back_inserter(part.results),
                  [&](const ProbeResult& result) { return result.transport == transport; });
     if (part.results.empty()) continue;
-    const ProbeResult& telling = *part.first_with(part.status());
-    std::string remark = part.status() == ProbeStatus::Fail ? telling.check + ": " + telling.cause : telling.detail;
+    const ProbeResult& shown = *part.first_with(part.status());
+    std::string remark = part.status() == ProbeStatus::Fail ? shown.check + ": " + shown.cause : shown.detail;
     if (part.status() == ProbeStatus::Pass) {
       const auto passed = [](const ProbeResult& result) { return result.status == ProbeStatus::Pass; };
       remark = count_of(std::count_if(part.results.begin(), part.results.end(), passed), "check");

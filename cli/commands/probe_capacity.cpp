@@ -92,7 +92,7 @@ Command probe_capacity_command() {
                 "  rdmatop probe capacity --device mlx5_0 --max 50000",
             .common = {Common::Json, Common::Device}};
   CapacityFlags& o = c.runs(run_probe_capacity);
-  c.bounded("--max", o.capacity.most, 1, INT32_MAX, "Stop after this many QPs");
+  c.bounded("--max", o.capacity.max_qps, 1, INT32_MAX, "Stop after this many QPs");
   c.flag("--force", o.force, "Run even if the device is in use, and continue until the device refuses");
   c.option("--transport", "rc|uc|ud", o.capacity.transport, "The type of QP to create (default rc)");
   add_queue_options(c, o.capacity.sizes, 1);

@@ -142,7 +142,7 @@ class CapacityTest {
   }
 
   bool at_planned_end() {
-    if (report_.created == options_.most) return stop(CapacityStop::RequestedMax, "--max was reached");
+    if (report_.created == options_.max_qps) return stop(CapacityStop::RequestedMax, "--max was reached");
     const std::uint64_t in_use = report_.created + options_.in_use_before.value_or(0);
     if (options_.past_device_margin || in_use < report_.max_qp * kSafePercentOfMaxQp / 100) return false;
     return stop(CapacityStop::SafetyMargin, fmt::format("{}% of max_qp are in use, and firmware may support only half "

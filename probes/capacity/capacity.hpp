@@ -15,7 +15,7 @@ struct CapacityOptions {
   std::string device;
   Transport transport = Transport::Rc;  ///< RC, UC or UD.
   QueueSizes sizes{.depth = 1};
-  std::optional<std::uint64_t> most;
+  std::optional<std::uint64_t> max_qps;
   /// Continues until the device refuses. The margin of free memory still applies.
   bool past_device_margin = false;
   std::optional<std::uint64_t> in_use_before;

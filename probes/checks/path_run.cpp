@@ -42,14 +42,14 @@ std::optional<Fault> check_ports_match(const PortInfo& from, const PortInfo& to)
   if (from.gid && to.gid && from.gid->gid.is_ipv4() == to.gid->gid.is_ipv4() && from.gid->type == to.gid->type) {
     return std::nullopt;
   }
-  const auto spelled = [](const PortInfo& port) {
+  const auto gid_text = [](const PortInfo& port) {
     return port.gid ? fmt::format("{} ({})", port.gid->gid.address(), name_of(port.gid->type)) : "none";
   };
-  return Fault{
-      .failure = ProbeFailure::GidUnusable,
-      .step = "comparing the GIDs",
-      .detail = fmt::format("the GIDs {} and {} differ in address family or RoCE version", spelled(from), spelled(to)),
-      .at_far_end = from.gid && from.gid->gid.is_ipv4()};
+  return Fault{.failure = ProbeFailure::GidUnusable,
+               .step = "comparing the GIDs",
+               .detail = fmt::format("the GIDs {} and {} differ in address family or RoCE version", gid_text(from),
+                                     gid_text(to)),
+               .at_far_end = from.gid && from.gid->gid.is_ipv4()};
 }
 
 bool shows_retransmission(const CounterChange& change) {

@@ -61,9 +61,9 @@ Checked<> VerbsResources::open_domain() {
     xrcd_ = *std::move(domain);
     return Done{};
   }
-  ibv_device_attr facts{};
+  ibv_device_attr device_attr{};
   const bool flag_unset =
-      ibv_query_device(context_.get(), &facts) == 0 && (facts.device_cap_flags & IBV_DEVICE_XRC) == 0;
+      ibv_query_device(context_.get(), &device_attr) == 0 && (device_attr.device_cap_flags & IBV_DEVICE_XRC) == 0;
   const bool lacks_xrc = flag_unset || domain.error().failure == ProbeFailure::NotSupported;
   return lacks_xrc ? domain.error().because(ProbeFailure::NotSupported, "the device does not support XRC")
                    : domain.error();

@@ -14,10 +14,11 @@ namespace {
 
 /// NCCL takes -1 for "not set".
 template <class T>
-Status take_number(std::string_view text, std::uint64_t least, std::uint64_t most, T& target) {
+Status take_number(std::string_view text, std::uint64_t minimum, std::uint64_t maximum, T& target) {
   if (text == "-1") return {};
   const std::optional<std::uint64_t> number = parse_unsigned(text);
-  if (!number || *number < least || *number > most) return Error{fmt::format("must be from {} to {}", least, most)};
+  if (!number || *number < minimum || *number > maximum)
+    return Error{fmt::format("must be from {} to {}", minimum, maximum)};
   target = *number;
   return {};
 }

@@ -16,7 +16,7 @@ constexpr std::uint64_t kRequestHeaderBytes = 128;
 struct QpAttribute {
   std::string_view name;
   std::uint32_t ibv_qp_cap::* field;
-  std::uint32_t least;
+  std::uint32_t minimum;
   bool is_depth = false;
 };
 
@@ -31,7 +31,7 @@ constexpr std::array<QpAttribute, 5> kQpAttributes{{
 bool is_accepted(const QpParameters& parameters) { return Owned<ibv_qp>(try_create_qp(parameters)) != nullptr; }
 
 std::uint32_t largest_accepted(QpParameters parameters, const QpAttribute& attribute, std::uint32_t refused) {
-  std::uint32_t accepted = attribute.least;
+  std::uint32_t accepted = attribute.minimum;
   while (refused - accepted > 1) {
     const std::uint32_t tried = accepted + (refused - accepted) / 2;
     parameters.sizes.*attribute.field = tried;
@@ -47,10 +47,12 @@ std::uint32_t largest_accepted(QpParameters parameters, const QpAttribute& attri
 /// Searching for the deepest queue would create QPs of gigabytes, so for a depth this reports max_qp_wr.
 std::string describe_accepted(const QpParameters& parameters, const QpAttribute& attribute, std::uint32_t refused) {
   if (!attribute.is_depth) return fmt::format("{} is accepted", largest_accepted(parameters, attribute, refused));
-  ibv_device_attr facts{};
-  if (ibv_query_device(parameters.pd->context, &facts) != 0) return fmt::format("{} is accepted", attribute.least);
-  if (refused > static_cast<std::uint32_t>(facts.max_qp_wr)) return fmt::format("max_qp_wr is {}", facts.max_qp_wr);
-  return fmt::format("max_qp_wr is {}, but more SGEs or inline data leave room for fewer", facts.max_qp_wr);
+  ibv_device_attr device_attr{};
+  if (ibv_query_device(parameters.pd->context, &device_attr) != 0)
+    return fmt::format("{} is accepted", attribute.minimum);
+  if (refused > static_cast<std::uint32_t>(device_attr.max_qp_wr))
+    return fmt::format("max_qp_wr is {}", device_attr.max_qp_wr);
+  return fmt::format("max_qp_wr is {}, but more SGEs or inline data leave room for fewer", device_attr.max_qp_wr);
 }
 
 /// Starts from the smallest QP, which the device accepts, and restores the attributes one at a time. This also finds
@@ -60,10 +62,10 @@ std::vector<std::string> attributes_at_fault(const QpParameters& asked, QpParame
   for (const QpAttribute& attribute : kQpAttributes) {
     const std::uint32_t wanted = asked.sizes.*attribute.field;
     working.sizes.*attribute.field = wanted;
-    if (wanted <= attribute.least || is_accepted(working)) continue;
+    if (wanted <= attribute.minimum || is_accepted(working)) continue;
     found.push_back(
         fmt::format("{}={} is too large ({})", attribute.name, wanted, describe_accepted(working, attribute, wanted)));
-    working.sizes.*attribute.field = attribute.least;
+    working.sizes.*attribute.field = attribute.minimum;
   }
   return found;
 }
@@ -114,16 +116,16 @@ Fault explain_qp_refusal(const QpParameters& parameters, int errno_value) {
   Fault blamed = explain_by_limit(refusal, {.device = device, .pinned_bytes = max_pinned_by(parameters.sizes)});
   if (blamed.failure != refusal.failure) return blamed;
 
-  QpParameters least = parameters;
-  for (const QpAttribute& attribute : kQpAttributes) least.sizes.*attribute.field = attribute.least;
-  if (is_accepted(least)) {
-    const std::vector<std::string> found = attributes_at_fault(parameters, least);
+  QpParameters minimum = parameters;
+  for (const QpAttribute& attribute : kQpAttributes) minimum.sizes.*attribute.field = attribute.minimum;
+  if (is_accepted(minimum)) {
+    const std::vector<std::string> found = attributes_at_fault(parameters, minimum);
     if (!found.empty()) return refusal.because(ProbeFailure::AttributeRefused, join(found, ", and "));
     return refusal.because(ProbeFailure::DeviceLimit, "a second try worked, so the device is almost out of QPs");
   }
   for (const ibv_qp_type other : {IBV_QPT_RC, IBV_QPT_UD}) {
     if (errno_value == EINVAL && other != parameters.type &&
-        is_accepted({other, least.pd, least.cq, {}, {}, least.sizes})) {
+        is_accepted({other, minimum.pd, minimum.cq, {}, {}, minimum.sizes})) {
       return refusal.because(ProbeFailure::NotSupported, "the device supports other QP types, but not this one");
     }
   }
