@@ -67,7 +67,7 @@ def test_the_matrix_singles_out_one_bad_nic(standin):
     rows = [line.split() for line in text.splitlines() if "FAIL total_loss" in line]
     assert [(row[0], row[1], row[-1]) for row in rows] == [("a0:1", "ok", "total_loss"), ("a1:1", "ok", "total_loss")]
     assert "127.0.0.1 b1:1 fails on all 2 of its paths" in text
-    assert "ssh 127.0.0.1 'rdmatop doctor --device b1'" in text
+    assert "ssh 127.0.0.1 rdmatop doctor --device b1" in text
 
 
 def test_the_matrix_recognises_a_block_between_rails(standin):
