@@ -11,7 +11,7 @@ inline constexpr unsigned kDefaultSlowSweep = 50;
 /// While the QP screen is open and its list is behind.
 inline constexpr unsigned kFastSweep = 1000;
 
-/// What the first screen needs. With a `slow_sweep` of 0, that is no QP list.
+/// What the first screen needs. With a `slow_sweep` of 0, QPs are not listed.
 Demand opening_demand(Duration interval, unsigned slow_sweep);
 /// What the rows that were last drawn need.
 Demand demand_of(const Model& model, unsigned slow_sweep);

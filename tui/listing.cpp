@@ -62,11 +62,14 @@ void Listing::keep_matching(std::string_view filter, const PageInput& input) {
 }
 
 void Listing::sort_by_number(const Column<std::size_t>& column, bool descending) {
-  std::vector<double> keys(unfiltered_size_, std::numeric_limits<double>::infinity());
+  std::vector<std::pair<double, std::size_t>> keyed;
+  keyed.reserve(order_.size());
   for (const std::size_t row : order_) {
-    if (const std::optional<double> number = column.number(row)) keys[row] = descending ? -*number : *number;
+    const std::optional<double> number = column.number(row);
+    keyed.emplace_back(number ? *number * (descending ? -1 : 1) : std::numeric_limits<double>::infinity(), row);
   }
-  std::stable_sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
+  std::stable_sort(keyed.begin(), keyed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::transform(keyed.begin(), keyed.end(), order_.begin(), [](const auto& entry) { return entry.second; });
 }
 
 /// A long table has few distinct texts in a column, so those are sorted instead of the rows. Empty cells go last.

@@ -20,13 +20,13 @@ struct TableView {
 
 /// Takes the top row of `region` and draws a line with a title there.
 void draw_rule(Region& region, const Line& title);
-/// Scrolls the viewport to the selection. `when_empty` says why there may be no row.
+/// Scrolls the viewport to the selection. `when_empty` is shown if there are no rows.
 void draw_table(Region region, const PageInput& input, const TableView& table, const Line& title,
                 std::string_view when_empty);
 /// The same, with the selected row's details below it in at least `detail_rows`.
 void draw_table_and_details(Region region, const PageInput& input, const TableView& table, const Line& title,
                             std::string_view when_empty, int detail_rows);
-/// As much as fits, and then how to see the rest.
+/// Draws as much as fits. If that is not all, `more` says how to see the rest.
 void draw_document(Region region, const Document& document, std::string_view more);
 
 }  // namespace rdmatop::tui

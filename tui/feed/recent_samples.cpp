@@ -32,7 +32,7 @@ std::uint64_t bytes_without_tables(const Snapshot& snapshot) {
 }  // namespace
 
 /// Every sample can have a new QP table, and a few large ones would use all the memory. So reuse the previous table
-/// until the new one is enough newer that kSpan of tables fits in max_bytes_. A table has its own read times.
+/// for as long as is needed to fit kSpan of tables in max_bytes_. Each table has its own read times.
 SnapshotPtr RecentSamples::with_fewer_tables(SnapshotPtr snapshot) const {
   if (entries_.empty()) return snapshot;
   std::uint64_t all_tables = 0;

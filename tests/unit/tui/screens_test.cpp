@@ -154,6 +154,22 @@ TEST(Sorting, PutsUnknownValuesLastInBothDirections) {
   }
 }
 
+TEST(Sorting, ComparesWholeNamesInNaturalOrderAndPutsEmptyCellsLast) {
+  const Table<std::string> table{
+      {{{"NAME"}, [](const std::string& row, const CellContext&) { return text_cell(row); }}},
+      [](const std::string& row) { return Subject{.name = row}; }};
+  Listing listing(table, {"python3.10", "", "python3.9", "python3.11"});
+  const TestView view;
+  const auto sorted = [&](bool descending) {
+    listing.arrange({.sort_column = 0, .descending = descending}, view.model.input());
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < listing.size(); ++i) names.push_back(listing.subject(i).name);
+    return names;
+  };
+  EXPECT_THAT(sorted(false), testing::ElementsAre("python3.9", "python3.10", "python3.11", ""));
+  EXPECT_THAT(sorted(true), testing::ElementsAre("python3.11", "python3.10", "python3.9", ""));
+}
+
 TEST(Qps, FailedOnesComeFirstAndAreMarkedWithoutColour) {
   TestView view({.failed_qp = true});
   view.type(U"4");
