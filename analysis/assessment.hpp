@@ -58,6 +58,14 @@ struct LinkHistory {
   std::optional<std::uint64_t> best_rate_bits_per_second;
 };
 
+/// Events that several signals count together.
+struct CombinedCount {
+  /// From the counters' totals. It falls when one of them is reset. Unknown if the port has none of them.
+  std::optional<std::uint64_t> lifetime;
+  std::uint64_t step = 0;         ///< The increase since the Assessment before.
+  std::uint64_t since_start = 0;  ///< The sum of all steps, which never falls.
+};
+
 struct PortActivity {
   const Port* port = nullptr;
   std::vector<CounterTrend> counters;  ///< In the order of Port::counters.
@@ -67,6 +75,8 @@ struct PortActivity {
   bool bytes_from_netdev = false;
   /// Recovery events of every cause as one figure, without counting an event twice. Events, not lost packets.
   std::optional<double> retransmits_per_second;
+  CombinedCount recovery_events;  ///< The events of `retransmits_per_second`.
+  CombinedCount link_errors;      ///< LinkErrorCounts::damaged plus serious.
   LinkHistory link;
   std::vector<BoundActivity> bound;  ///< In the order of Port::bound_counters.
 

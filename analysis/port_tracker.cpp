@@ -30,6 +30,10 @@ void PortTracker::count_changes(const PortActivity& activity, MonoTime now) {
 PortActivity PortTracker::update(const Device& device, const Port& port, MonoTime now, const AnalyzerOptions& options) {
   PortActivity activity{.port = &port, .counters = counters_.update(device, port.counters, now, options.window)};
   derive_signals(activity);
+  recovery_events_ += activity.recovery_events.step;
+  link_errors_ += activity.link_errors.step;
+  activity.recovery_events.since_start = recovery_events_;
+  activity.link_errors.since_start = link_errors_;
   count_changes(activity, now);
   auto bound_before = std::exchange(bound_, {});
   for (const BoundCounters& set : port.bound_counters) {

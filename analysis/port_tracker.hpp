@@ -35,6 +35,7 @@ class PortTracker {
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;
   std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;
+  std::uint64_t recovery_events_ = 0, link_errors_ = 0;
   std::string netdev_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace rdmatop::analysis {
 namespace {
@@ -81,20 +82,34 @@ void add_pause(std::vector<PauseTrend>& pauses, const CounterTrend& counter) {
   member->recent_share = std::max(member->recent_share, pause.recent_share);
 }
 
-std::optional<double> retransmit_rate(const PortActivity& port) {
-  std::optional<double> sum;
-  const auto add = [&](Signal signal) {
-    if (const auto rate = port[signal].per_second) sum = sum.value_or(0) + *rate;
-  };
-  const bool causes_known = port[Signal::SequenceNaks].total && port[Signal::AckTimeouts].total;
-  const bool exclusive = retransmits_are_exclusive(port);
-  const bool by_cause = exclusive || causes_known || !port[Signal::Retransmits].total;
-  if (exclusive || !by_cause) add(Signal::Retransmits);
-  if (by_cause) {
-    for (const Signal cause : {Signal::SequenceNaks, Signal::ImpliedNaks, Signal::AckTimeouts}) add(cause);
+/// The signals that add up to the port's recovery events, with no event counted twice.
+std::vector<Signal> recovery_signals(const PortActivity& port) {
+  using enum Signal;
+  if (retransmits_are_exclusive(port)) return {Retransmits, SequenceNaks, ImpliedNaks, AckTimeouts, RnrNaks};
+  const bool causes_known = port[SequenceNaks].total && port[AckTimeouts].total;
+  if (causes_known || !port[Retransmits].total) return {SequenceNaks, ImpliedNaks, AckTimeouts, RnrNaks};
+  return {Retransmits, RnrNaks};
+}
+
+void derive_recovery_events(PortActivity& port) {
+  CombinedCount& events = port.recovery_events;
+  for (const Signal signal : recovery_signals(port)) {
+    const Trend& part = port[signal];
+    if (part.per_second) port.retransmits_per_second = port.retransmits_per_second.value_or(0) + *part.per_second;
+    if (part.total) events.lifetime = events.lifetime.value_or(0) + *part.total;
+    events.step += part.step;
   }
-  add(Signal::RnrNaks);
-  return sum;
+}
+
+void derive_link_errors(PortActivity& port) {
+  bool any_known = false;
+  const LinkErrorCounts lifetime = count_link_errors([&](Signal signal) {
+    any_known |= port[signal].total.has_value();
+    return port[signal].total.value_or(0);
+  });
+  const LinkErrorCounts step = count_link_errors([&](Signal signal) { return port[signal].step; });
+  if (any_known)
+    port.link_errors = {.lifetime = lifetime.damaged + lifetime.serious, .step = step.damaged + step.serious};
 }
 
 }  // namespace
@@ -103,6 +118,13 @@ bool retransmits_are_exclusive(const PortActivity& port) {
   return std::ranges::any_of(port.counters, [](const CounterTrend& counter) {
     return counter.match.spec != nullptr && counter.match.spec->exclusive;
   });
+}
+
+LinkErrorCounts count_link_errors(const std::function<std::uint64_t(Signal)>& count) {
+  using enum Signal;
+  // One damaged packet can show in all of these, so take the largest and not the sum.
+  const std::uint64_t local = std::max({count(SymbolErrors), count(RxErrors), count(FecUncorrected)});
+  return {local, std::max(local, count(BadIcrc)), count(LinkRecoveries) + count(IntegrityErrors)};
 }
 
 void derive_signals(PortActivity& port) {
@@ -120,7 +142,8 @@ void derive_signals(PortActivity& port) {
     port.signals[static_cast<std::size_t>(signal)] = trend_of_signal(signal, sums_of(signal), no_bytes);
   }
   port.bytes_from_netdev = no_bytes && (port[Signal::TxBytes].total || port[Signal::RxBytes].total);
-  port.retransmits_per_second = retransmit_rate(port);
+  derive_recovery_events(port);
+  derive_link_errors(port);
 }
 
 }  // namespace rdmatop::analysis

@@ -38,6 +38,8 @@ enum class Metric {
   PortPhysicalState,
   PortRate,
   PortMtu,
+  PortRecoveryEvents,
+  PortLinkErrors,
   PortPause,
   PortRaw,
   PortRawValue,
@@ -71,6 +73,7 @@ enum class Metric {
 };
 
 const MetricSpec& spec_of(Metric metric);
+inline const std::string& metric_name(Metric metric) { return spec_of(metric).name; }
 /// A signal's port metric. Null for those that a Metric covers: the pause times and QP creation errors.
 const MetricSpec* spec_of(Signal signal);
 

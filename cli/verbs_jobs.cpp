@@ -12,14 +12,6 @@
 namespace rdmatop::cli {
 namespace {
 
-constexpr std::size_t kMaxTokenBytes = 4096;
-
-Result<std::string> token_text(const std::optional<std::string>& token_file) {
-  if (token_file) return read_file(*token_file == "-" ? "/dev/stdin" : *token_file, kMaxTokenBytes);
-  const char* value = std::getenv("RDMATOP_PROBE_TOKEN");
-  return std::string(value != nullptr ? value : "");
-}
-
 void add_probe_results(ProbeRun& run, const ProbeReport& report) {
   for (const ProbedPath& path : report.paths)
     run.results.insert(run.results.end(), path.results.begin(), path.results.end());
@@ -94,14 +86,17 @@ std::function<ProbeRun(const ProbeRequest&)> probe_job(DeviceFilter filter, Prob
 }
 
 Result<std::string> read_probe_token(const std::optional<std::string>& token_file) {
-  const Result<std::string> text = token_text(token_file);
-  if (!text) return text.error().within("cannot read the token");
-  std::string token(trim(without_bom(*text)));
-  if (!token.empty()) return token;
-  return Error{
-      token_file ? "the token file " + *token_file + " is empty" : "a probe between hosts needs a shared token",
+  constexpr const char* kHint =
       "give both ends the same secret, in RDMATOP_PROBE_TOKEN or with --token-file FILE; "
-      "'openssl rand -hex 16' makes one"};
+      "'openssl rand -hex 16' makes one";
+  if (token_file) {
+    const Result<std::string> token = read_secret_file(*token_file);
+    return token ? token : token.error().within("cannot read the token").with_hint(kHint);
+  }
+  const char* variable = std::getenv("RDMATOP_PROBE_TOKEN");
+  std::string token(trim(without_bom(variable != nullptr ? variable : "")));
+  if (token.empty()) return Error{"a probe between hosts needs a shared token", kHint};
+  return token;
 }
 
 }  // namespace rdmatop::cli

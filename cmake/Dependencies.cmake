@@ -1,4 +1,4 @@
-# Distribution packages only; packages.txt names them for Debian and Ubuntu.
+# Distribution packages only; packages.txt names them for Debian 12.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
@@ -12,6 +12,10 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
+pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
+# Headers only: these two are loaded on first use (os/shared_library.hpp).
+pkg_check_modules(curl REQUIRED libcurl>=7.62)
+pkg_check_modules(archive REQUIRED libarchive)
 # RE2's pkg-config file asks for C++11, which would override our standard.
 set_property(TARGET PkgConfig::re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")

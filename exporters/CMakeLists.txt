@@ -1,1 +1,2 @@
-rdmatop_library(exporters PUBLIC rdmatop_os rdmatop_analysis PRIVATE PkgConfig::prometheus PkgConfig::httplib OpenSSL::SSL ZLIB::ZLIB)
+rdmatop_library(exporters PUBLIC rdmatop_os rdmatop_analysis PkgConfig::gnutls
+  PRIVATE PkgConfig::prometheus PkgConfig::microhttpd ZLIB::ZLIB)

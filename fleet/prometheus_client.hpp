@@ -18,21 +18,22 @@ struct TimeSeries {
   std::string label(std::string_view name) const;
 };
 
-/// The instant queries of Prometheus's HTTP API. It follows no redirect, so it contacts the given server alone.
+/// The instant queries of Prometheus's HTTP API. It contacts only the given server: no redirects and no proxy.
 class PrometheusClient {
  public:
   /// "http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]"
-  static Result<PrometheusClient> at(std::string_view url);
+  static Result<PrometheusClient> at(std::string_view text);
 
   Result<std::vector<TimeSeries>> query(const std::string& expression, WallTime time) const;
 
  private:
-  std::string origin_, prefix_, user_, password_;
+  std::string query_url_;  ///< May contain a password, so it is never printed.
+  std::string origin_;     ///< SCHEME://HOST[:PORT], for messages.
 };
 
 /// The body of an answer to a query.
 Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body);
-/// A PromQL string that stands for `text`.
+/// `text` as a quoted PromQL string.
 std::string promql_string(std::string_view text);
 
 }  // namespace rdmatop::fleet

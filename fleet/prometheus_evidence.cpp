@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
-#include "catalog/signals.hpp"
+#include "catalog/metrics.hpp"
+#include "core/snapshot.hpp"
 #include "core/text.hpp"
 #include "fleet/prometheus_client.hpp"
 
 namespace rdmatop::fleet {
 namespace {
 
-/// Keeps a query's URL within what proxies take.
+/// Keeps a query's URL short enough for reverse proxies.
 constexpr std::size_t kAddressesPerQuery = 50;
 
 std::uint64_t whole(double value) { return static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e18)); }
@@ -33,7 +34,7 @@ std::uint64_t peak_of(const TimeSeries& series) {
 }
 
 void add_port_states(const TimeSeries& series, DeviceHistory& device) {
-  constexpr double kActive = 4;
+  constexpr double kActive = static_cast<int>(PortState::Active);
   device.link_watched = true;
   for (std::size_t i = 1; i < series.samples.size(); ++i) {
     device.port_went_down |= series.samples[i - 1].second >= kActive && series.samples[i].second < kActive;
@@ -42,14 +43,14 @@ void add_port_states(const TimeSeries& series, DeviceHistory& device) {
 
 void add_series(const TimeSeries& series, DeviceHistory& device) {
   const std::string metric = series.label("__name__");
-  if (metric == "rdma_port_state") {
+  if (metric == metric_name(Metric::PortState)) {
     add_port_states(series, device);
-  } else if (metric == "rdma_finding") {
+  } else if (metric == metric_name(Metric::Finding)) {
     const auto id = from_name<FindingId>(series.label("id"));
     if (id && series.label("severity") != name_of(Severity::Info) && peak_of(series) > 0) device.findings.insert(*id);
-  } else if (metric == "rdma_resource_limit") {
+  } else if (metric == metric_name(Metric::ResourceLimit)) {
     device.qp_limit = peak_of(series);
-  } else if (metric.starts_with("rdma_resource_")) {
+  } else if (metric == metric_name(Metric::ResourceUsed) || metric == metric_name(Metric::ResourcePeak)) {
     device.peak_qps = std::max(device.peak_qps.value_or(0), peak_of(series));
   }
   for (const Signal signal : watched_signals()) {
@@ -65,13 +66,14 @@ class ScrapedEvidence final : public EvidenceSource {
 
   Status add_addresses(const std::vector<std::string>& wanted, const std::optional<TimeWindow>& window,
                        AddressBook& book) override {
-    // An hour back, since a dead host's series have ended.
+    // Look back an hour, because the series of a dead host have ended.
     const WallTime end = window ? window->to : wall_now();
-    for (const TimeSeries& series :
-         TRY(client_.query("max by (instance, hostname) (last_over_time(rdma_host_info[1h]))", end))) {
+    const std::string hosts =
+        fmt::format("max by (instance, hostname) (last_over_time({}[1h]))", metric_name(Metric::HostInfo));
+    for (const TimeSeries& series : TRY(client_.query(hosts, end))) {
       const std::string instance = series.label("instance");
       host_of_instance_[instance] = short_host_name(series.label("hostname"));
-      // A job's side channel often runs over the interface that is scraped.
+      // A job's TCP connections often use the same address that Prometheus scrapes.
       const std::string address = instance.substr(0, instance.rfind(':'));
       if (is_address(address)) book.add(address, host_of_instance_[instance], "", AddressBook::Origin::Metrics);
     }
@@ -99,15 +101,15 @@ class ScrapedEvidence final : public EvidenceSource {
     std::vector<std::string> addresses;
     std::vector<std::string> lids;
     for (const std::string& each : wanted) {
-      // A dot matches more than it should, which only fetches more: each answer carries its own address.
+      // Dots are not escaped in the regex. An extra match is harmless, since each result has its own address.
       (is_address(each) ? addresses : lids).emplace_back(words(each).back());
     }
-    const auto selector = [](std::string_view metric, std::string_view label, const std::vector<std::string>& values) {
-      return fmt::format("last_over_time({}{{{}=~{}}}[1h])", metric, label,
+    const auto selector = [](Metric metric, std::string_view label, const std::vector<std::string>& values) {
+      return fmt::format("last_over_time({}{{{}=~{}}}[1h])", metric_name(metric), label,
                          promql_string(values.empty() ? "none" : join(values, "|")));
     };
     const std::string expression =
-        selector("rdma_port_address_info", "address", addresses) + " or " + selector("rdma_port_info", "lid", lids);
+        selector(Metric::PortAddress, "address", addresses) + " or " + selector(Metric::PortInfo, "lid", lids);
     for (const TimeSeries& series : TRY(client_.query(expression, end))) {
       const auto owner = host_of_instance_.find(series.label("instance"));
       if (owner == host_of_instance_.end()) continue;
@@ -121,7 +123,11 @@ class ScrapedEvidence final : public EvidenceSource {
 
   /// Raw samples, not increase(), which extrapolates and so would report events that never happened.
   Result<std::optional<HostHistory>> history_of_instance(const std::string& instance, const TimeWindow& window) const {
-    std::string metrics = "up|rdma_host_info|rdma_port_state|rdma_finding|rdma_resource_(used|limit|recent_peak)";
+    std::string metrics = "up";
+    for (const Metric metric : {Metric::HostInfo, Metric::PortState, Metric::Finding, Metric::ResourceUsed,
+                                Metric::ResourceLimit, Metric::ResourcePeak}) {
+      metrics += '|' + metric_name(metric);
+    }
     for (const Signal signal : watched_signals()) metrics += '|' + metric_name(signal);
     const std::string expression = fmt::format(R"({{__name__=~"{}",instance={},resource=~"qp|"}}[{:.0f}s])", metrics,
                                                promql_string(instance), to_seconds(window.to - window.from));
@@ -136,13 +142,13 @@ class ScrapedEvidence final : public EvidenceSource {
         failed_scrape = time;
       }
     }
-    history.unreachable = failed_scrape > history.last_seen;
+    history.unreachable = failed_scrape && *failed_scrape > history.last_seen;
     return history.devices.empty() ? std::nullopt : std::optional(std::move(history));
   }
 
   PrometheusClient client_;
   std::map<std::string, std::string> host_of_instance_;
-  /// Where the logs and the metrics have two names for the owner of one GID.
+  /// The logs name a pod and the metrics name its node. They are matched by a GID that both give.
   std::map<std::string, std::string> node_of_pod_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/result.hpp"
 
@@ -17,17 +19,24 @@ class ByteStream {
 
 using ByteStreamPtr = std::unique_ptr<ByteStream>;
 
-/// "-" is standard input.
-Result<ByteStreamPtr> open_bytes(const std::string& path);
+/// Reads the first 4 KiB of a stream ahead, to detect its format. Later reads go straight to the stream.
+class PeekableStream final : public ByteStream {
+ public:
+  explicit PeekableStream(ByteStreamPtr stream);
 
-struct DecodedText {
-  ByteStreamPtr stream;
-  /// Set for a format that is known not to be a log, or not one that can be unpacked here.
-  std::string refusal;
-  bool looks_binary = false;
+  std::string_view head() const { return head_; }
+  Result<std::size_t> read(char* into, std::size_t size) override;
+
+ private:
+  std::string head_;
+  std::size_t taken_ = 0;
+  ByteStreamPtr rest_;
+  std::optional<Error> error_;
 };
 
-/// Takes off gzip and zstd, and turns UTF-16 into UTF-8. All is told from the content, nothing from a name.
-DecodedText decode_text(ByteStreamPtr bytes);
+/// "-" is standard input.
+Result<ByteStreamPtr> open_bytes(const std::string& path);
+/// `bytes` must outlive the stream.
+ByteStreamPtr stream_of(std::string_view bytes);
 
 }  // namespace rdmatop

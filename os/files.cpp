@@ -50,6 +50,13 @@ std::optional<std::uint64_t> read_number(const std::string& path) {
   return text ? parse_unsigned(*text) : std::nullopt;
 }
 
+Result<std::string> read_secret_file(const std::string& path) {
+  const std::string content = TRY(read_file(path == "-" ? "/dev/stdin" : path, kPageBytes));
+  std::string secret(trim(without_bom(content)));
+  if (secret.empty()) return Error{path + " is empty"};
+  return secret;
+}
+
 Result<std::vector<std::string>> list_directory(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(logged("list", path, [&] { return ::opendir(path.c_str()); }),
                                                       ::closedir);

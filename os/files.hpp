@@ -18,6 +18,8 @@ Result<std::string> read_file(const std::string& path, std::size_t max_bytes = s
 Result<std::string> read_attribute(const std::string& path);
 /// A one-value file that holds a decimal or 0x number.
 std::optional<std::uint64_t> read_number(const std::string& path);
+/// A token or password of up to 4 KiB, trimmed and never empty. "-" is standard input.
+Result<std::string> read_secret_file(const std::string& path);
 /// Entry names in natural order, without "." and "..".
 Result<std::vector<std::string>> list_directory(const std::string& path);
 Result<std::string> read_link(const std::string& path);

@@ -2,10 +2,10 @@
 #
 #   docker build -f packaging/Dockerfile --build-arg COMMIT=$(git rev-parse --short=12 HEAD) -t rdmatop .
 FROM debian:12-slim AS build
-RUN apt-get update && apt-get install -y --no-install-recommends \
-      cmake dpkg-dev file g++ ninja-build pkg-config \
-      libcli11-dev libcpp-httplib-dev libfmt-dev libibverbs-dev libncurses-dev libnl-3-dev libre2-dev libssl-dev \
-      libzstd-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+COPY packages.txt /src/
+# dpkg-dev and file are for making the package.
+RUN apt-get update && sed -n 's/^build //p' /src/packages.txt \
+    | xargs apt-get install -y --no-install-recommends dpkg-dev file
 COPY . /src
 ARG COMMIT=unknown
 RUN cmake -G Ninja -S /src -B /build -DRDMATOP_COMMIT="$COMMIT" && cmake --build /build --target package

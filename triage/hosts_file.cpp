@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/text.hpp"
-#include "os/byte_stream.hpp"
+#include "os/text_decoding.hpp"
 
 namespace rdmatop::triage {
 namespace {

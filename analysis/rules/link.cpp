@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/rules/rules.hpp"
+#include "analysis/signals.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -165,10 +166,7 @@ RuleResult link_errors(const PortScope& at) {
   using enum Signal;
   const auto signals = {SymbolErrors, RxErrors, FecUncorrected, BadIcrc, LinkRecoveries, IntegrityErrors};
   if (auto why = lacking(at, signals, "physical errors")) return at.port.active() ? RuleResult(*why) : RuleResult();
-  // One damaged packet can show in all of these.
-  const std::uint64_t local = std::max({at.count(SymbolErrors), at.count(RxErrors), at.count(FecUncorrected)});
-  const std::uint64_t damaged = std::max(local, at.count(BadIcrc));
-  const std::uint64_t serious = at.count(LinkRecoveries) + at.count(IntegrityErrors);
+  const auto [local, damaged, serious] = count_link_errors([&](Signal signal) { return at.count(signal); });
   if (serious == 0 && (damaged == 0 || static_cast<double>(damaged) < at.thresholds.link_error_events)) return {};
 
   const std::string_view what = serious > 0 ? "has link retraining or integrity errors"

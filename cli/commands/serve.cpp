@@ -12,7 +12,7 @@ Result<Outcome> run_serve(const CommonOptions& common, const ServeOptions& optio
   if (options.list_metrics) {
     TRY(print(describe_metrics()));
   } else {
-    TRY(options.once ? serve_once(common, options) : serve_http(common, options));
+    TRY(options.metrics.once ? serve_once(common, options) : serve_http(common, options));
   }
   return Outcome::Fine;
 }

@@ -84,7 +84,8 @@ Command triage_command() {
                       "Exits with 1 for an RDMA fault, 0 for none, and 2 where the logs hold nothing to judge.",
                   .common = {Common::Json, Common::Replay}};
   auto& flags = command.runs(run_triage);
-  command.arguments("PATH", flags.paths, "Log files or folders, plain, gzip or zstd; - is standard input");
+  command.arguments("PATH", flags.paths,
+                    "Log files or folders: plain, gzip, zstd, xz, bzip2 or lz4; - is standard input");
   command.option("--hosts", "FILE", flags.hosts, "Names for addresses and GIDs, in the form of /etc/hosts");
   command.option("--prometheus", "URL", flags.prometheus, "Check the suspects against rdmatop's metrics there");
   command.option("--at", "TIME", flags.at,

@@ -9,7 +9,7 @@ namespace rdmatop::cli {
 void add_serve_options(Command& command, ServeOptions& options) {
   command.option("--listen", "ADDR:PORT", options.listen,
                  "Where to serve (default 127.0.0.1:9879; :9879 is every address)");
-  command.flag("--once", options.once, "Print one page and exit, for node_exporter's textfile collector");
+  command.flag("--once", options.metrics.once, "Print one page and exit, for node_exporter's textfile collector");
   command.flag("--list-metrics", options.list_metrics, "Print every metric's name, labels and meaning, and exit");
   command.flag("--node-exporter-names", options.metrics.node_exporter_names,
                "Add node_exporter's node_infiniband_* metrics");
@@ -44,8 +44,8 @@ Status check_serve_options(const CommonOptions& common, const ServeOptions& opti
                           options.bearer_token_file || options.basic_auth_file;
   const bool sweeps = options.qp_budget.value_or(0) > 0;
   const std::pair<bool, const char*> conflicts[] = {
-      {options.once && about_http, "--once prints to stdout, so --listen, TLS and authentication do not apply"},
-      {options.once && options.history, "--history needs an exporter that keeps running, not --once"},
+      {options.metrics.once && about_http, "--once prints to stdout, so --listen, TLS and authentication do not apply"},
+      {options.metrics.once && options.history, "--history needs an exporter that keeps running, not --once"},
       {common.replay && (options.history || sweeps || options.wants_probes()),
        "--history, --qp-budget and --probe act on this host, not on a --replay"},
       {options.tls_certificate.has_value() != options.tls_key.has_value(), "--tls-cert and --tls-key go together"},

@@ -12,7 +12,6 @@
 namespace rdmatop::cli {
 
 struct ServeOptions {
-  bool once = false;
   bool list_metrics = false;
   exporters::MetricsOptions metrics;
   /// However brief a fault, a Prometheus that scrapes once a minute must see its finding.

@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <memory>
 #include <vector>
 
 #include "collector/recording/format.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/decompress.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -19,7 +17,6 @@ namespace {
 using TakeLine = std::function<Status(std::string_view, std::string_view)>;
 
 constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
-constexpr std::string_view kGzipMagic = "\x1f\x8b";
 constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
 constexpr std::size_t kLongestHeader = 4096;
 
@@ -34,7 +31,7 @@ class LineSplitter {
       pending_.clear();
     }
     pending_ += text;
-    // A foreign file is known by its first line, however long that is.
+    // Refuse a file of another kind early, even if its first line never ends.
     if (!any_line_ && pending_.size() > kLongestHeader) return give(pending_.substr(0, kLongestHeader), {});
     if (pending_.size() <= kLongestRecordingLine) return {};
     return Error{fmt::format("a line is longer than the limit of {}", format_bytes(kLongestRecordingLine))};
@@ -47,7 +44,7 @@ class LineSplitter {
     return one_line && sized ? give(text, frame) : feed(text);
   }
 
-  /// An editor may have dropped the last newline. Returns whether a part of a line was left over instead.
+  /// An editor may have dropped the last newline. Returns true if the last line is incomplete.
   Result<bool> finish() {
     const bool whole = trim(pending_).ends_with('}');
     if (whole || !any_line_) TRY(give(pending_, {}));
@@ -71,7 +68,7 @@ class LineSplitter {
 
 enum class FrameEnd { Whole, Torn, Damaged };
 
-/// Our own frames are held back until their checksum is seen; a larger one, of a recompressed file, is streamed.
+/// A frame is used only after its checksum has passed. A very large one, from a recompressed file, is streamed instead.
 Result<FrameEnd> scan_frame(ZSTD_DCtx* context, ZSTD_inBuffer& input, std::string& text, LineSplitter& lines) {
   constexpr std::size_t kMaxHeldBack = std::size_t{16} << 20;
   const std::size_t start = input.pos;
@@ -100,9 +97,8 @@ Result<FrameEnd> scan_frame(ZSTD_DCtx* context, ZSTD_inBuffer& input, std::strin
   }
 }
 
-Result<LineScan> scan_zstd(std::string_view bytes, LineSplitter& lines) {
+Status scan_zstd(std::string_view bytes, LineSplitter& lines, LineScan& scan) {
   const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  LineScan scan;
   std::string text;
   ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
   while (input.pos < input.size) {
@@ -110,7 +106,7 @@ Result<LineScan> scan_zstd(std::string_view bytes, LineSplitter& lines) {
     const FrameEnd end = TRY(scan_frame(context.get(), input, text, lines));
     if (end == FrameEnd::Whole) continue;
     lines.drop_partial_line();
-    // A damaged length can make a frame look torn although others follow it.
+    // A damaged length can make a frame look cut short although others follow it.
     input.pos = std::min(bytes.find(kZstdMagic, start + 1), bytes.size());
     if (end == FrameEnd::Torn && input.pos == input.size) {
       scan.torn_end = true;
@@ -118,30 +114,25 @@ Result<LineScan> scan_zstd(std::string_view bytes, LineSplitter& lines) {
       ++scan.damaged_parts;
     }
   }
-  return scan;
+  return {};
 }
 
-/// As much as can be had: a cut-off file keeps its beginning.
-Result<std::string> unzipped(std::string_view bytes) {
-  z_stream stream{};
-  if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) return Error{"zlib cannot start"};
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> ending(&stream, inflateEnd);
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-  stream.avail_in = bytes.size();
+/// Removes any compression around the zstd frames or the text. A cut-off file keeps its beginning, and sets `problem`.
+Result<std::string> unwrap(std::string_view bytes, std::string& problem) {
+  const std::unique_ptr<PeekableStream> stream = TRY(decompress(stream_of(bytes), Compression::Zstd));
+  // The first bytes are enough to refuse a file of another kind.
+  const bool foreign = compression_of(stream->head()) != Compression::Zstd && !contains(stream->head(), "rdmatop");
+  if (foreign && !stream->head().empty()) return std::string(stream->head());
   std::string text;
   std::vector<char> chunk(kChunkBytes);
-  for (int status = Z_OK; status == Z_OK;) {
-    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
-    stream.avail_out = chunk.size();
-    status = inflate(&stream, Z_NO_FLUSH);
-    const bool first_chunk = text.empty();
-    text.append(chunk.data(), chunk.size() - stream.avail_out);
-    if (status == Z_STREAM_END && stream.avail_in > 0) status = inflateReset(&stream);
-    if (first_chunk && !text.starts_with(kZstdMagic) && !contains(text, "rdmatop")) break;  // Enough to refuse it.
-    if (text.size() > kLargestRecording)
-      return Error{fmt::format("unzips to more than the limit of {}", format_bytes(kLargestRecording))};
+  while (text.size() <= kLargestRecording) {
+    const Result<std::size_t> got = stream->read(chunk.data(), chunk.size());
+    if (!got && text.empty()) return got.error();
+    if (!got) problem = got.error().message;
+    if (!got || *got == 0) return text;
+    text.append(chunk.data(), *got);
   }
-  return text;
+  return Error{fmt::format("decompresses to more than the limit of {}", format_bytes(kLargestRecording))};
 }
 
 }  // namespace
@@ -166,14 +157,15 @@ Result<std::string> decompress_frame(std::string_view frame) {
 }
 
 Result<LineScan> scan_lines(std::string_view bytes, const TakeLine& take) {
-  std::string inflated;
-  if (bytes.starts_with(kGzipMagic)) bytes = inflated = TRY(unzipped(bytes));
-  LineSplitter lines(take);
   LineScan scan;
-  // pzstd starts a file with a skippable frame.
-  if (bytes.starts_with(kZstdMagic) ||
-      bytes.substr(std::min<std::size_t>(1, bytes.size())).starts_with("\x2a\x4d\x18")) {
-    scan = TRY(scan_zstd(bytes, lines));
+  std::string unwrapped;
+  if (const Compression outer = compression_of(bytes); outer != Compression::None && outer != Compression::Zstd) {
+    unwrapped = TRY(unwrap(bytes, scan.problem));
+    bytes = unwrapped;
+  }
+  LineSplitter lines(take);
+  if (compression_of(bytes) == Compression::Zstd) {
+    TRY(scan_zstd(bytes, lines, scan));
   } else {
     for (; !bytes.empty(); bytes.remove_prefix(std::min(kChunkBytes, bytes.size())))
       TRY(lines.feed(bytes.substr(0, kChunkBytes)));

@@ -17,10 +17,11 @@ Result<std::string> decompress_frame(std::string_view frame);
 struct LineScan {
   std::size_t damaged_parts = 0;
   bool torn_end = false;
+  std::string problem;  ///< Why decompression stopped early, if it did.
 };
 
-/// Gives every whole line of `bytes`, which may be plain, zstd or gzip, as the line and as a frame that holds it alone
-/// (empty where there is no such frame). Damaged frames are passed over. Stops at the first error of `take`.
+/// Calls `take` for every whole line of `bytes`, which may be plain or compressed. `frame` is the zstd frame that
+/// contains only that line, or empty if there is none. Skips damaged frames. Stops at the first error of `take`.
 Result<LineScan> scan_lines(std::string_view bytes,
                             const std::function<Status(std::string_view line, std::string_view frame)>& take);
 

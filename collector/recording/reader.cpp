@@ -60,13 +60,15 @@ Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, 
   if (const std::size_t damaged = scan->damaged_parts + unknown_lines; damaged > 0) {
     warnings.push_back(fmt::format("{}: skipped {}", name, count_of(damaged, "damaged part")));
   }
+  if (!scan->problem.empty()) warnings.push_back(name + ": " + scan->problem);
   if (scan->torn_end) warnings.push_back(name + ": the last sample was cut short, and is left out");
   return file;
 }
 
-/// Checks the first MiB before it reads the rest, so that a large file of another kind fails quickly.
+/// Checks the beginning before it reads the rest, so that a large file of another kind fails quickly.
 Result<StoredFile> read_recording_file(const std::string& path, std::vector<std::string>& warnings) {
-  constexpr std::size_t kFirstLook = std::size_t{1} << 20;
+  constexpr std::size_t kReadBytes = std::size_t{1} << 20;
+  constexpr std::size_t kFirstLook = std::size_t{5} << 20;  // An lz4 block, up to 4 MiB, decompresses only as a whole.
   const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat about{};
   if (!fd || ::fstat(fd.get(), &about) != 0) return errno_error("cannot open " + path, errno);
@@ -75,8 +77,8 @@ Result<StoredFile> read_recording_file(const std::string& path, std::vector<std:
   bool looked = false;
   while (true) {
     const std::size_t filled = bytes.size();
-    bytes.resize(filled + kFirstLook);
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), &bytes[filled], kFirstLook));
+    bytes.resize(filled + kReadBytes);
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), &bytes[filled], kReadBytes));
     if (count < 0) return errno_error("cannot read " + path, errno);
     bytes.resize(filled + count);
     if (count == 0) return index_lines(bytes, path, warnings);
@@ -84,7 +86,7 @@ Result<StoredFile> read_recording_file(const std::string& path, std::vector<std:
     if (bytes.size() >= kFirstLook && !std::exchange(looked, true)) {
       std::vector<std::string> ignored_warnings;
       TRY(index_lines(bytes, path, ignored_warnings));
-      bytes.reserve(about.st_size + kFirstLook);
+      bytes.reserve(about.st_size + kReadBytes);
     }
   }
 }

@@ -108,13 +108,13 @@ const linkRate = onRails('rdma_port_rate_bytes_per_second');
 const oddOneOut = [
   worstPorts(
     'Most retransmits',
-    'Recovery events a second, of the busiest cause. Many senders with ACK timeouts point at the one host that they all talk to.',
+    'Retransmit events a second, of every cause, as in the live view. Many senders with ACK timeouts point at the one host that they all talk to.',
     'port:rdma_recovery_events:rate5m',
     'cps',
   ),
   worstPorts(
     'Most link errors',
-    'Symbol, integrity, ICRC and uncorrected FEC errors, link recoveries and link downs: a cable or a transceiver.',
+    'Damaged packets, link recoveries and integrity errors a second. Suspect a cable or a transceiver.',
     'port:rdma_link_errors:rate5m',
     'cps',
   ),

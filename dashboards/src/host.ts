@@ -87,6 +87,7 @@ const retransmits = [
     unit: 'cps',
     empty: uncounted,
     lines: signals({
+      'all causes': 'recovery_events',
       retransmits: 'retransmits',
       'sequence NAKs': 'sequence_naks',
       'implied NAKs': 'implied_naks',
@@ -165,6 +166,7 @@ const link = [
     unit: 'cps',
     empty: uncounted,
     lines: signals({
+      'all errors': 'link_errors',
       'link downs': 'link_downs',
       recoveries: 'link_recoveries',
       'symbol errors': 'symbol_errors',

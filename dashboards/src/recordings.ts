@@ -3,12 +3,6 @@ import { always, type Recording } from './rule.js';
 
 const rate = (signal: string): string => `rate(rdma_port_${signal}_total[5m])`;
 
-/** Joined with `or`, since `+` would give nothing for a NIC that lacks one of the counters. */
-function combined(aggregate: 'max' | 'sum', signals: string[]): string {
-  const rates = signals.map((signal) => `label_replace(${rate(signal)}, "signal", "${signal}", "", "")`);
-  return `${aggregate} without (signal) (\n  ${rates.join('\n  or ')}\n)`;
-}
-
 const port = 'instance="a", device="mlx5_0", port="1"';
 const perSecond = (value: number): string => `0+${60 * value}x20`;
 
@@ -20,30 +14,16 @@ export const recordings: Recording[] = [
     gives: { [`{${port}}`]: 1024 },
   },
   {
-    // The largest and not the sum: some drivers count one event under two of these.
     record: 'port:rdma_recovery_events:rate5m',
-    expr: combined('max', ['retransmits', 'sequence_naks', 'implied_naks', 'ack_timeouts']),
-    given: {
-      [`rdma_port_retransmits_total{${port}}`]: perSecond(8),
-      [`rdma_port_sequence_naks_total{${port}}`]: perSecond(4),
-    },
+    expr: rate('recovery_events'),
+    given: { [`rdma_port_recovery_events_total{${port}}`]: perSecond(8) },
     gives: { [`{${port}}`]: 8 },
   },
   {
     record: 'port:rdma_link_errors:rate5m',
-    expr: combined('sum', [
-      'symbol_errors',
-      'integrity_errors',
-      'bad_icrc',
-      'fec_uncorrected',
-      'link_recoveries',
-      'link_downs',
-    ]),
-    given: {
-      [`rdma_port_symbol_errors_total{${port}}`]: perSecond(2),
-      [`rdma_port_bad_icrc_total{${port}}`]: perSecond(1),
-    },
-    gives: { [`{${port}}`]: 3 },
+    expr: rate('link_errors'),
+    given: { [`rdma_port_link_errors_total{${port}}`]: perSecond(2) },
+    gives: { [`{${port}}`]: 2 },
   },
   {
     record: 'port:rdma_pause_seconds:rate5m',

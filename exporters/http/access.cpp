@@ -1,9 +1,9 @@
 #include "exporters/http/access.hpp"
 
-#include <openssl/crypto.h>
-#include <openssl/evp.h>
+#include <gnutls/gnutls.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "core/text.hpp"
 #include "os/files.hpp"
@@ -11,27 +11,27 @@
 namespace rdmatop::exporters {
 namespace {
 
-constexpr std::size_t kLargestSecretFile = 4096;
-
-Result<std::string> read_secret(const std::string& path, const char* hint) {
-  const std::string content = TRY(read_file(path, kLargestSecretFile));
-  const std::string_view secret = trim(without_bom(content));
-  if (secret.empty()) return Error{path + " is empty", hint};
-  if (std::any_of(secret.begin(), secret.end(), [](unsigned char c) { return c < ' '; })) {
-    return Error{path + " holds more than one line of text", hint};
+/// A header cannot carry a line break.
+Result<std::string> read_header_secret(const std::string& path, const char* hint) {
+  Result<std::string> secret = read_secret_file(path);
+  if (!secret) return secret.error().with_hint(hint);
+  if (std::ranges::any_of(*secret, [](unsigned char c) { return c < ' '; })) {
+    return Error{path + " has more than one line of text", hint};
   }
-  return std::string(secret);
+  return secret;
 }
 
-std::string to_base64(std::string_view text) {
-  std::string encoded((text.size() + 2) / 3 * 4 + 1, '\0');
-  encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                                 reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size())));
-  return encoded;
+Result<std::string> to_base64(std::string text) {
+  const gnutls_datum_t plain{reinterpret_cast<unsigned char*>(text.data()), static_cast<unsigned>(text.size())};
+  gnutls_datum_t encoded{};
+  if (const int code = gnutls_base64_encode2(&plain, &encoded); code < 0) return Error{gnutls_strerror(code)};
+  const std::unique_ptr<void, gnutls_free_function> owner(encoded.data, gnutls_free);
+  return std::string(reinterpret_cast<const char*>(encoded.data), encoded.size);
 }
 
+/// In constant time, so that the time of a reply reveals nothing about the secret.
 bool is_same_secret(const std::optional<std::string>& secret, std::string_view given) {
-  return secret && secret->size() == given.size() && CRYPTO_memcmp(secret->data(), given.data(), given.size()) == 0;
+  return secret && secret->size() == given.size() && gnutls_memcmp(secret->data(), given.data(), given.size()) == 0;
 }
 
 }  // namespace
@@ -39,18 +39,13 @@ bool is_same_secret(const std::optional<std::string>& secret, std::string_view g
 Result<Access> Access::load(const std::optional<std::string>& token_file,
                             const std::optional<std::string>& basic_file) {
   Access access;
-  if (token_file) {
-    constexpr const char* kHint = "make a token with: openssl rand -hex 32";
-    access.bearer_token = TRY(read_secret(*token_file, kHint));
-    // Some releases of cpp-httplib decode %XX in headers, so such a token would never match.
-    if (contains(*access.bearer_token, "%")) return Error{*token_file + " holds a %, which no bearer token may", kHint};
-  }
+  if (token_file) access.bearer_token = TRY(read_header_secret(*token_file, "make a token with: openssl rand -hex 32"));
   if (basic_file) {
-    constexpr const char* kHint = "write one line, USER:PASSWORD, with the password in the clear";
-    const std::string line = TRY(read_secret(*basic_file, kHint));
+    constexpr const char* kHint = "write one line, USER:PASSWORD, with the password as plain text";
+    const std::string line = TRY(read_header_secret(*basic_file, kHint));
     const std::size_t colon = line.find(':');
-    if (colon == std::string::npos || colon + 1 == line.size()) return Error{*basic_file + " holds no password", kHint};
-    access.basic_credentials = to_base64(line);
+    if (colon == std::string::npos || colon + 1 == line.size()) return Error{*basic_file + " has no password", kHint};
+    access.basic_credentials = TRY(to_base64(line));
   }
   return access;
 }

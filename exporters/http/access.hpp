@@ -8,7 +8,7 @@
 
 namespace rdmatop::exporters {
 
-/// Who may read /metrics. With neither secret, anyone; with both, whoever has one.
+/// Who may read /metrics. Without secrets, anyone may. With both secrets, either one is enough.
 struct Access {
   std::optional<std::string> bearer_token;
   std::optional<std::string> basic_credentials;  ///< USER:PASSWORD in Base64, as a client sends them.

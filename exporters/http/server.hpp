@@ -1,37 +1,34 @@
 #pragma once
 
-#include <atomic>
+#include <memory>
 #include <optional>
-#include <thread>
-#include <vector>
+#include <string>
+#include <string_view>
 
-#include "exporters/http/connection.hpp"
-#include "exporters/http/listener.hpp"
+#include "exporters/http/access.hpp"
+#include "exporters/http/tls.hpp"
+#include "os/tcp.hpp"
 
 namespace rdmatop::exporters {
 
-/// Serves the latest page on one thread that waits for no client, so that none can starve a scrape.
+/// "127.0.0.1:9879", "[::1]:9879", "node417:9879", or ":9879" for every address. Port 0 asks for any free port.
+Result<Address> parse_listen_address(std::string_view text);
+
+/// Serves the latest page with libmicrohttpd, on one thread that never waits for a client.
 class MetricsServer {
  public:
-  MetricsServer(Listener listener, std::optional<Tls> tls, Access access);
+  MetricsServer(ListeningSocket socket, std::optional<Tls> tls, Access access);
   ~MetricsServer();
 
-  /// Clients that come earlier wait in the kernel's queue. Does nothing the second time.
-  void start();
-  void publish(std::string text) { responder_.publish(make_page(std::move(text))); }
-  std::string url() const { return (tls_ ? "https://" : "http://") + listener_.address; }
+  /// Clients that connect earlier wait in the kernel's queue. A second call does nothing.
+  Status start();
+  void publish(std::string_view text);
+  /// Call regularly. libmicrohttpd's own timeout starts again with each byte, so a slow client would never reach it.
+  void close_overdue_connections();
 
  private:
-  void serve();
-  void accept_clients();
-  void drop_longest_waiting();
-
-  Listener listener_;
-  std::optional<Tls> tls_;
-  Responder responder_;
-  std::vector<Connection> connections_;
-  std::atomic<bool> stopping_{false};
-  std::thread thread_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace rdmatop::exporters

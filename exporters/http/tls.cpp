@@ -1,24 +1,15 @@
 #include "exporters/http/tls.hpp"
 
 #include <fmt/core.h>
-#include <openssl/err.h>
-#include <openssl/ssl.h>
+#include <gnutls/x509.h>
 #include <sys/stat.h>
 
-#include <tuple>
+#include <utility>
+
+#include "os/files.hpp"
 
 namespace rdmatop::exporters {
 namespace {
-
-Error tls_error(std::string_view what, const std::string& path) {
-  const unsigned long code = ERR_get_error();
-  ERR_clear_error();
-  const char* words = ERR_reason_error_string(code);
-  std::string reason = words != nullptr ? words : "unknown reason";
-  if (ERR_GET_LIB(code) == ERR_LIB_SYS) reason = errno_text(ERR_GET_REASON(code));
-  return {fmt::format("cannot use {} as the {}: {}", path, what, reason),
-          "TLS takes PEM files, and the certificate's own key without a passphrase"};
-}
 
 std::vector<std::int64_t> stamps_of(const TlsFiles& files) {
   std::vector<std::int64_t> stamps;
@@ -31,60 +22,79 @@ std::vector<std::int64_t> stamps_of(const TlsFiles& files) {
   return stamps;
 }
 
+gnutls_datum_t datum_of(std::string& text) {
+  return {reinterpret_cast<unsigned char*>(text.data()), static_cast<unsigned>(text.size())};
+}
+
+Result<Tls::Credentials> load_credentials(const TlsFiles& files) {
+  constexpr const char* kHint = "TLS needs PEM files, and the certificate's own key without a passphrase";
+  gnutls_certificate_credentials_t loaded = nullptr;
+  if (gnutls_certificate_allocate_credentials(&loaded) != GNUTLS_E_SUCCESS) return Error{"cannot set up TLS"};
+  Tls::Credentials credentials(loaded, gnutls_certificate_free_credentials);
+
+  // GnuTLS could read the files itself, but it would not say which one failed, or why.
+  std::string chain_text = TRY(read_file(files.certificate));
+  std::string key_text = TRY(read_file(files.key));
+  const gnutls_datum_t chain = datum_of(chain_text);
+  const gnutls_datum_t key = datum_of(key_text);
+  if (const int code = gnutls_certificate_set_x509_key_mem(loaded, &chain, &key, GNUTLS_X509_FMT_PEM); code < 0) {
+    return Error{fmt::format("cannot use the certificate {} with the key {}: {}", files.certificate, files.key,
+                             gnutls_strerror(code)),
+                 kHint};
+  }
+  if (files.client_ca) {
+    std::string ca_text = TRY(read_file(*files.client_ca));
+    const gnutls_datum_t ca = datum_of(ca_text);
+    if (gnutls_certificate_set_x509_trust_mem(loaded, &ca, GNUTLS_X509_FMT_PEM) <= 0) {
+      return Error{*files.client_ca + " has no valid CA certificate", kHint};
+    }
+  }
+  return credentials;
+}
+
+bool sent_certificate(gnutls_session_t session) {
+  unsigned count = 0;
+  return gnutls_certificate_get_peers(session, &count) != nullptr;
+}
+
+/// Returns 0 to continue the handshake. A client without a certificate may: a kubelet's health check has none.
+int verify_client(gnutls_session_t session) {
+  if (!sent_certificate(session)) return 0;
+  std::string usage = GNUTLS_KP_TLS_WWW_CLIENT;
+  gnutls_typed_vdata_st purpose{GNUTLS_DT_KEY_PURPOSE_OID, datum_of(usage).data, 0};
+  unsigned problems = 0;
+  const bool valid = gnutls_certificate_verify_peers(session, &purpose, 1, &problems) == 0 && problems == 0;
+  return valid ? 0 : GNUTLS_E_CERTIFICATE_ERROR;
+}
+
 }  // namespace
 
-void TlsFree::operator()(SSL* session) const { SSL_free(session); }
-void TlsFree::operator()(SSL_CTX* context) const { SSL_CTX_free(context); }
-
-Result<Tls> Tls::load(TlsFiles files) {
+Result<Tls> Tls::load(TlsFiles files, std::function<void(const Error&)> on_failed_reload) {
   Tls tls;
+  tls.file_stamps_ = stamps_of(files);
+  tls.credentials_ = TRY(load_credentials(files));
   tls.files_ = std::move(files);
-  TRY(tls.reload());
+  tls.on_failed_reload_ = std::move(on_failed_reload);
   return tls;
 }
 
-Status Tls::reload() {
-  file_stamps_ = stamps_of(files_);
-  std::unique_ptr<SSL_CTX, TlsFree> owner(SSL_CTX_new(TLS_server_method()));
-  SSL_CTX* context = owner.get();
-  if (context == nullptr) return Error{"cannot set up TLS"};
-  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
-  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_RELEASE_BUFFERS);
-  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_tickets(context, 0);
-  // The default would ask for a passphrase on the terminal, and wait.
-  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
-
-  if (SSL_CTX_use_certificate_chain_file(context, files_.certificate.c_str()) != 1) {
-    return tls_error("TLS certificate", files_.certificate);
-  }
-  if (SSL_CTX_use_PrivateKey_file(context, files_.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(context) != 1) {
-    return tls_error("TLS key", files_.key);
-  }
-  if (files_.client_ca) {
-    if (SSL_CTX_load_verify_locations(context, files_.client_ca->c_str(), nullptr) != 1) {
-      return tls_error("clients' CA", *files_.client_ca);
+Tls::Credentials Tls::set_up(gnutls_session_t session) {
+  if (std::vector<std::int64_t> stamps = stamps_of(files_); stamps != file_stamps_) {
+    file_stamps_ = std::move(stamps);
+    if (const Result<Credentials> renewed = load_credentials(files_)) {
+      credentials_ = *renewed;
+    } else {
+      on_failed_reload_(renewed.error().within("TLS reload failed, so the old certificate stays in use"));
     }
-    // A client without a certificate still gets through the handshake, since a kubelet's health check has none.
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   }
-  context_ = std::move(owner);
-  return {};
+  gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials_.get());
+  if (files_.client_ca) {
+    gnutls_certificate_server_set_request(session, GNUTLS_CERT_REQUEST);
+    gnutls_session_set_verify_function(session, verify_client);
+  }
+  return credentials_;
 }
 
-TlsSession Tls::start_session(int fd) {
-  if (stamps_of(files_) != file_stamps_) std::ignore = reload();
-  TlsSession session(SSL_new(context_.get()));
-  if (!session || SSL_set_fd(session.get(), fd) != 1) return nullptr;
-  SSL_set_accept_state(session.get());
-  return session;
-}
-
-bool Tls::trusts(const SSL& session) const {
-  return !files_.client_ca ||
-         (SSL_get0_peer_certificate(&session) != nullptr && SSL_get_verify_result(&session) == X509_V_OK);
-}
+bool Tls::admits(gnutls_session_t session) const { return !files_.client_ca || sent_certificate(session); }
 
 }  // namespace rdmatop::exporters

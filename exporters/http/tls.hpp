@@ -1,8 +1,9 @@
 #pragma once
 
-#include <openssl/ossl_typ.h>
+#include <gnutls/gnutls.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,28 +19,24 @@ struct TlsFiles {
   std::optional<std::string> client_ca;
 };
 
-struct TlsFree {
-  void operator()(SSL* session) const;
-  void operator()(SSL_CTX* context) const;
-};
-
-using TlsSession = std::unique_ptr<SSL, TlsFree>;
-
-/// The server's side of TLS 1.2 and later.
+/// The server's certificate and the clients' CA. libmicrohttpd cannot reload these, so we set them on each session.
 class Tls {
  public:
-  static Result<Tls> load(TlsFiles files);
+  using Credentials = std::shared_ptr<gnutls_certificate_credentials_st>;
 
-  /// Takes up renewed files first; while those do not load, the old ones stay in use. Null if memory is short.
-  TlsSession start_session(int fd);
-  bool trusts(const SSL& session) const;
+  /// `on_failed_reload` is called once for each change of the files that does not load.
+  static Result<Tls> load(TlsFiles files, std::function<void(const Error&)> on_failed_reload);
+
+  /// Call before the handshake, and keep the result until the session ends. Reloads the files if they have changed.
+  Credentials set_up(gnutls_session_t session);
+  /// False if clients need a certificate and this one sent none. A bad certificate fails the handshake.
+  bool admits(gnutls_session_t session) const;
 
  private:
-  Status reload();
-
   TlsFiles files_;
+  std::function<void(const Error&)> on_failed_reload_;
   std::vector<std::int64_t> file_stamps_;
-  std::unique_ptr<SSL_CTX, TlsFree> context_;
+  Credentials credentials_;
 };
 
 }  // namespace rdmatop::exporters

@@ -85,12 +85,18 @@ void add_port_signals(Families& page, const analysis::PortActivity& activity, st
 
 }  // namespace
 
-void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh) {
+void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh,
+                      bool once) {
   const std::string number = std::to_string(activity.port->number);
   add_port_identity(page, device, *activity.port, number);
   if (!fresh.ports) return;
   add_port_link(page, *activity.port, {device.name, number});
   add_port_signals(page, activity, device.name, number, fresh);
+  const auto add_combined = [&](Metric metric, const analysis::CombinedCount& count) {
+    if (count.lifetime) page.add(metric, {device.name, number}, once ? *count.lifetime : count.since_start);
+  };
+  add_combined(Metric::PortRecoveryEvents, activity.recovery_events);
+  add_combined(Metric::PortLinkErrors, activity.link_errors);
 }
 
 }  // namespace rdmatop::exporters

@@ -37,7 +37,8 @@ std::string MetricsRenderer::render(const analysis::Assessment& assessment,
     const Device& device = *activity.device;
     const Freshness fresh = Freshness::of(snapshot, device);
     add_device_identity(page, device);
-    for (const analysis::PortActivity& port : activity.ports) add_port_metrics(page, device, port, fresh);
+    for (const analysis::PortActivity& port : activity.ports)
+      add_port_metrics(page, device, port, fresh, options_.once);
     if (fresh.resources) {
       add_capacity_metrics(page, activity);
       add_owner_metrics(page, device, options_.top);

@@ -19,6 +19,8 @@ struct MetricsOptions {
   /// Raw counters give way to keep the page within this. Series that an option asked for do not count.
   std::size_t series_per_port = 150;
   bool node_exporter_names = false;
+  /// Each page comes from a new process, so no counter may count from the start of the process.
+  bool once = false;
 };
 
 struct HistoryStatus {

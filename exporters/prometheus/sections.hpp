@@ -32,7 +32,9 @@ void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activi
 /// What --qp-budget and --registers add.
 void add_opt_in_device_metrics(Families& page, const Device& device, MonoTime now);
 
-void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh);
+/// `once` is MetricsOptions::once.
+void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh,
+                      bool once);
 
 /// The `top` largest owners and jobs, and the sum of the rest.
 void add_owner_metrics(Families& page, const Device& device, std::size_t top);

@@ -1,5 +1,6 @@
 """What rdmatop serve exports, on sysfs trees."""
 
+import json
 import shutil
 import signal
 import urllib.error
@@ -7,7 +8,7 @@ import urllib.error
 import pytest
 
 from support.exporter import Exporter, Page
-from support.programs import ROOT, Background, free_port, rdmatop, rdmatop_json, wait_for
+from support.programs import ROOT, Background, free_port, rdmatop, rdmatop_json, run, wait_for
 from support.prometheus import DIRECT
 
 
@@ -141,6 +142,35 @@ def test_a_history_that_cannot_be_written_is_reported_and_scrapes_go_on(sysfs, t
         page = exporter.page(lambda page: page.value("rdma_source_success", source="history") == 0)
         exporter.wait_for_line("source history fails")
     assert page.value("rdma_port_state") == 4
+
+
+def test_a_hung_history_disk_is_reported_and_does_not_stop_the_page(sysfs, tmp_path):
+    device = sysfs.add_mlx5("mlx5_0")
+    first_file = tmp_path / "ring/rdmatop-history-00000001.jsonl.zst"
+    # Blocks the third write to that file, for longer than the test can run.
+    block = ("-P", first_file, "-e", "trace=write", "-e", "inject=write:delay_enter=600s:when=3")
+    strace = ("strace", "-f", "-qq", "--seccomp-bpf", "-o", "/dev/null", *block)
+    with serve(sysfs, "--history", tmp_path / "ring", under=strace) as exporter:
+        exporter.page(lambda page: page.value("rdma_source_success", source="history") == 0)
+        exporter.wait_for_line("source history fails")
+        device.set({"state": "1: DOWN", "phys_state": "3: Disabled"})
+        page = exporter.page(lambda page: page.value("rdma_port_state") == 1)
+    assert page.value("rdma_source_success", source="history") == 0
+
+
+def test_samples_from_a_short_disk_stall_are_written_later(sysfs, tmp_path):
+    sysfs.add_mlx5("mlx5_0")
+    first_file = tmp_path / "ring/rdmatop-history-00000001.jsonl.zst"
+    block = ("-P", first_file, "-e", "trace=write", "-e", "inject=write:delay_enter=5s:when=3")
+    strace = ("strace", "-f", "-qq", "--seccomp-bpf", "-o", "/dev/null", *block)
+    with Exporter("--sysfs-root", sysfs.root, "--history", tmp_path / "ring", under=strace) as exporter:
+        assert "a write has not returned" in exporter.wait_for_line("source history fails")
+        during = exporter.page().value("rdma_sample_timestamp_seconds")
+        exporter.wait_for_line("source history works again")
+        written = first_file.stat().st_size
+        exporter.page(lambda page: page.value("rdma_history_bytes") > written)
+    samples = [json.loads(line) for line in run("zstdcat", first_file).stdout.splitlines()[1:]]
+    assert any(abs(sample["wall_time_ns"] / 1e9 - during) < 0.01 for sample in samples)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import ssl
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +15,7 @@ import pytest
 from support.exporter import Exporter, Page
 from support.programs import rdmatop, run
 from support.sysfs import SysfsTree
+from support.tls import self_signed
 
 SCRAPE = b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"
 
@@ -67,15 +69,21 @@ def test_one_connection_carries_many_requests_even_back_to_back(exporter):
         (b"GET /other HTTP/1.0\r\n\r\n", 404),
         (b"POST /metrics HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n", 405),
         (b"GET /metrics HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", 405),
-        (b"\x00\xff nonsense\r\n\r\n", 400),
-        (b"GET /metrics HTTP/1.1\n\n", 400),
+        (b"GET /metrics nonsense\r\n\r\n", 400),
+        (b"GET /metrics HTTP/1.0\n\n", 200),
         (b"GET /metrics HTTP/1.0\r\nRange: bytes=" + b"0-1," * 2000 + b"0-1\r\n\r\n", 200),
-        (b"GET /".ljust(8192, b"a"), 431),
+        (b"GET /".ljust(16384, b"a"), 414),
+        (b"GET /metrics HTTP/1.1\r\nX: ".ljust(16384, b"a"), 431),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_an_odd_request_gets_its_status_and_harms_nothing(exporter, request_bytes, status):
     assert exchange(exporter, request_bytes).startswith(b"HTTP/1.1 %d " % status)
+    assert exporter.page().value("rdma_devices") == 4
+
+
+def test_what_is_not_http_gets_no_page_and_harms_nothing(exporter):
+    assert b"rdma_" not in exchange(exporter, b"\x00\xff nonsense\r\n\r\n")
     assert exporter.page().value("rdma_devices") == 4
 
 
@@ -90,6 +98,14 @@ def test_silent_slow_and_deaf_clients_do_not_starve_a_scrape(tree, under):
         scraper.request("GET", "/metrics")
         assert Page(scraper.getresponse().read().decode()).value("rdma_devices") == 4
         assert exporter.finish(signal.SIGTERM) == 0
+
+
+def test_a_request_that_never_ends_is_closed_although_bytes_keep_coming(exporter):
+    with connect(exporter) as client, pytest.raises(ConnectionError):
+        client.sendall(b"GET /metrics HTTP/1.1\r\nX: ")
+        for _ in range(120):
+            client.sendall(b"a")
+            time.sleep(0.5)
 
 
 def test_a_port_in_use_is_refused_with_a_hint(exporter, tree):
@@ -110,12 +126,15 @@ def test_metrics_need_a_secret_and_health_does_not(tree, tmp_path):
             assert exporter.get("/metrics", {"Authorization": right})[0].status == 200
 
 
-def self_signed(folder, name):
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    curve = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes")
-    subject = ("-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1")
-    run("openssl", "req", "-x509", *curve, *subject, "-out", certificate, "-keyout", key)
-    return certificate, key
+def test_secrets_may_be_long_and_may_contain_percent_signs(tree, tmp_path):
+    token, line = "%41%".ljust(4096, "t"), "prom:%41".ljust(4096, "p")
+    (tmp_path / "token").write_text(token)
+    (tmp_path / "users").write_text(line)
+    secrets = ("--bearer-token-file", tmp_path / "token", "--basic-auth-file", tmp_path / "users")
+    with Exporter("--sysfs-root", tree, *secrets) as exporter:
+        for right in (f"Bearer {token}", f"Basic {base64.b64encode(line.encode()).decode()}"):
+            assert exporter.get("/metrics", {"Authorization": right})[0].status == 200
+        assert exporter.get("/metrics", {"Authorization": "Bearer " + token.replace("%41", "A")})[0].status == 401
 
 
 def get_over_tls(exporter, path, trusted, identity=None):
@@ -142,6 +161,7 @@ def test_tls_outlives_bad_handshakes_and_takes_up_a_renewed_certificate(tree, tm
         assert Page(get_over_tls(exporter, "/metrics", old[0])[1]).value("rdma_devices") == 4
         shutil.copy(new[1], old[1])
         assert get_over_tls(exporter, "/healthz", old[0])[0] == 200
+        assert "old.key" in exporter.wait_for_line("TLS reload failed")
         shutil.copy(new[0], old[0])
         assert get_over_tls(exporter, "/healthz", new[0])[0] == 200
 
@@ -155,6 +175,31 @@ def test_a_client_ca_admits_only_its_own_clients(tree, tmp_path):
         assert get_over_tls(exporter, "/healthz", server[0])[0] == 200
         with pytest.raises(OSError):
             get_over_tls(exporter, "/metrics", server[0], stranger)
+
+
+def test_a_client_ca_is_reloaded_and_a_server_s_certificate_does_not_admit_a_client(tree, tmp_path):
+    server, first = self_signed(tmp_path, "server"), self_signed(tmp_path, "first")
+    second, for_servers = self_signed(tmp_path, "second"), self_signed(tmp_path, "for_servers", "serverAuth")
+    ca = shutil.copy(first[0], tmp_path / "ca")
+    with Exporter(
+        "--sysfs-root", tree, "--tls-cert", server[0], "--tls-key", server[1], "--tls-client-ca", ca
+    ) as exporter:
+        ca.write_text("")
+        assert get_over_tls(exporter, "/metrics", server[0], first)[0] == 200
+        assert "no valid CA certificate" in exporter.wait_for_line("TLS reload failed")
+        ca.write_text(second[0].read_text() + for_servers[0].read_text())
+        assert get_over_tls(exporter, "/metrics", server[0], second)[0] == 200
+        for refused in (first, for_servers):
+            with pytest.raises(OSError):
+                get_over_tls(exporter, "/metrics", server[0], refused)
+
+
+@pytest.mark.parametrize("version, status", [("-tls1_1", 1), ("-tls1_2", 0), ("-tls1_3", 0)])
+def test_tls_starts_at_version_1_2(tree, tmp_path, version, status):
+    certificate, key = self_signed(tmp_path, "server")
+    with Exporter("--sysfs-root", tree, "--tls-cert", certificate, "--tls-key", key) as exporter:
+        client = ("openssl", "s_client", "-connect", exporter.address, "-cipher", "DEFAULT@SECLEVEL=0", version)
+        run(*client, stdin="", status=status)
 
 
 def test_a_key_of_another_certificate_is_refused(tmp_path):

@@ -131,7 +131,7 @@ def test_a_log_gives_the_same_verdict_however_it_was_saved(tmp_path, encode):
         (random.Random(1).randbytes(9000), "Binary"),
         (bytes(9000), "Binary"),
         (b"\x7fELF" + TIMEOUT.encode(), "a program"),
-        (b"\xfd7zXZ\0", "xzcat"),
+        (b"\xfd7zXZ\0", "xz data is cut short"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(TIMEOUT.encode())))), "three times"),
         (b"step 1 loss 2.5\nTraceback (most recent call last):\n", "No NCCL or RDMA lines"),
     ],

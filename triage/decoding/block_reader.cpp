@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "os/text_decoding.hpp"
+
 namespace rdmatop::triage {
 
 BlockReader::BlockReader(const std::vector<LogFile>& files, CutPoint cut_point)

@@ -26,10 +26,8 @@ tests:
   - name: port:rdma_recovery_events:rate5m has a value
     interval: 1m
     input_series:
-      - series: rdma_port_retransmits_total{instance="a", device="mlx5_0", port="1"}
+      - series: rdma_port_recovery_events_total{instance="a", device="mlx5_0", port="1"}
         values: 0+480x20
-      - series: rdma_port_sequence_naks_total{instance="a", device="mlx5_0", port="1"}
-        values: 0+240x20
     promql_expr_test:
       - expr: port:rdma_recovery_events:rate5m
         eval_time: 20m
@@ -48,16 +46,14 @@ tests:
   - name: port:rdma_link_errors:rate5m has a value
     interval: 1m
     input_series:
-      - series: rdma_port_symbol_errors_total{instance="a", device="mlx5_0", port="1"}
+      - series: rdma_port_link_errors_total{instance="a", device="mlx5_0", port="1"}
         values: 0+120x20
-      - series: rdma_port_bad_icrc_total{instance="a", device="mlx5_0", port="1"}
-        values: 0+60x20
     promql_expr_test:
       - expr: port:rdma_link_errors:rate5m
         eval_time: 20m
         exp_samples:
           - labels: port:rdma_link_errors:rate5m{instance="a", device="mlx5_0", port="1"}
-            value: 3
+            value: 2
   - name: port:rdma_link_errors:rate5m is absent, not zero, without its counters
     interval: 1m
     input_series:

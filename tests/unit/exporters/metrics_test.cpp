@@ -3,11 +3,12 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/analyzer.hpp"
 #include "core/probe_result.hpp"
 #include "core/text.hpp"
-#include "exporters/http/listener.hpp"
+#include "exporters/http/server.hpp"
 #include "exporters/prometheus/renderer.hpp"
 
 namespace rdmatop::exporters {
@@ -23,6 +24,7 @@ class Metrics : public testing::Test {
   }
 
   Device& device() { return snapshot.devices.front(); }
+  Port& port() { return device().ports.front(); }
 
   void add_process(int pid, std::uint64_t qps, std::string job = {}, std::string command = "train") {
     Owner owner{.process = {.pid = pid, .command = std::move(command)}, .qps = qps, .mr_bytes = 10};
@@ -49,6 +51,11 @@ class Metrics : public testing::Test {
       if (line.starts_with(name)) lines.emplace_back(line.substr(name.size()));
     }
     return lines;
+  }
+
+  static std::optional<double> value_of(const std::string& page, std::string_view name) {
+    const std::vector<std::string> lines = lines_of(page, name);
+    return lines.size() == 1 ? parse_double(words(lines.front()).back()) : std::nullopt;
   }
 
   Snapshot snapshot;
@@ -169,12 +176,58 @@ TEST_F(Metrics, AnUnsupportedTransportNeitherPassesNorFails) {
               testing::ElementsAre(R"(unsupported_info{device="d",port="1",peer="d",transport="XRC"} 1)"));
 }
 
+TEST_F(Metrics, RecoveryEventsRiseAtTheRateThatTheViewShows) {
+  const std::map<std::string, std::pair<std::map<std::string, std::uint64_t>, int>> cases{
+      {"mlx5",
+       {{{"packet_seq_err", 1}, {"local_ack_timeout_err", 2}, {"roce_adp_retrans", 4}, {"rnr_nak_retry_err", 8}}, 15}},
+      {"rxe", {{{"completer_retry_err", 5}, {"rcvd_seq_err", 3}, {"rcvd_rnr_err", 8}}, 13}},
+      {"efa", {{{"retrans_pkts", 9}, {"retrans_timeout_events", 2}}, 9}}};
+  for (const auto& [driver, test] : cases) {
+    const auto& [per_second, expected] = test;
+    analysis::Analyzer fresh;
+    device().driver = driver;
+    for (int second = 0; second < 3; ++second) {
+      port().counters.clear();
+      for (const auto& [name, rate] : per_second) {
+        port().counters.push_back({.group = CounterGroup::Hardware, .name = name, .value = 1000 + rate * second});
+      }
+      snapshot.taken_at += 1s;
+      const analysis::AssessmentPtr assessment = fresh.update(std::make_shared<Snapshot>(snapshot));
+      EXPECT_EQ(value_of(renderer.render(*assessment), "rdma_port_recovery_events_total"), expected * second) << driver;
+      if (second == 0) continue;
+      EXPECT_EQ(assessment->devices[0].ports[0].retransmits_per_second, expected) << driver;
+    }
+  }
+}
+
+TEST_F(Metrics, LinkErrorsCountAsTheFindingDoesAndNeverFall) {
+  const auto link_errors = [&](std::uint64_t symbols, std::uint64_t packets, std::uint64_t recoveries) {
+    port().counters = {{.group = CounterGroup::Port, .name = "symbol_error", .value = symbols},
+                       {.group = CounterGroup::Port, .name = "port_rcv_errors", .value = packets},
+                       {.group = CounterGroup::Port, .name = "link_error_recovery", .value = recoveries}};
+    return value_of(render(), "rdma_port_link_errors_total");
+  };
+  EXPECT_EQ(link_errors(1000, 0, 0), 0);
+  EXPECT_EQ(link_errors(1020, 50, 0), 50) << "an old count in one counter must not hide another";
+  const analysis::AssessmentPtr assessment = analyzer.update(std::make_shared<Snapshot>(snapshot));
+  EXPECT_THAT(assessment->findings, testing::Contains(testing::Field(&Finding::summary, HasSubstr("50"))));
+  EXPECT_EQ(link_errors(0, 50, 0), 50) << "one counter was reset";
+  EXPECT_EQ(link_errors(3, 50, 1), 54);
+  // A single page has no earlier sample to count from.
+  const analysis::AssessmentPtr single = analysis::Analyzer().update(std::make_shared<Snapshot>(snapshot));
+  EXPECT_EQ(value_of(MetricsRenderer({.once = true}).render(*single), "rdma_port_link_errors_total"), 51);
+}
+
+TEST_F(Metrics, APortWithoutTheCountersHasNoCombinedSeries) {
+  EXPECT_THAT(render(), Not(testing::AnyOf(HasSubstr("recovery_events"), HasSubstr("rdma_port_link_errors"))));
+}
+
 TEST(ListenAddress, TakesEachSpellingAndRefusesTheRest) {
-  EXPECT_EQ(ListenAddress::parse("[::1]:9879")->host, "::1");
-  EXPECT_EQ(ListenAddress::parse("node417:0")->host, "node417");
-  EXPECT_EQ(ListenAddress::parse(":9879")->host, "");
+  EXPECT_EQ(parse_listen_address("[::1]:9879")->host, "::1");
+  EXPECT_EQ(parse_listen_address("node417:0")->host, "node417");
+  EXPECT_EQ(parse_listen_address(":9879")->host, "");
   for (const char* wrong : {"", "9879", "::1:9879", "[::1]", "[]:1", "a:", "a:-1", "a:65536", "http://a:1"}) {
-    EXPECT_FALSE(ListenAddress::parse(wrong)) << wrong;
+    EXPECT_FALSE(parse_listen_address(wrong)) << wrong;
   }
 }
 
