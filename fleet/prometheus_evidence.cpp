@@ -15,7 +15,7 @@ namespace {
 /// Keeps a query's URL short enough for reverse proxies.
 constexpr std::size_t kAddressesPerQuery = 50;
 
-std::uint64_t whole(double value) { return static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e18)); }
+std::uint64_t to_count(double value) { return static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e18)); }
 
 std::uint64_t increase_of(const TimeSeries& series) {
   double sum = 0;
@@ -24,13 +24,13 @@ std::uint64_t increase_of(const TimeSeries& series) {
     const double before = series.samples[i - 1].second;
     sum += now >= before ? now - before : now;
   }
-  return whole(sum);
+  return to_count(sum);
 }
 
 std::uint64_t peak_of(const TimeSeries& series) {
   double peak = 0;
   for (const auto& [time, value] : series.samples) peak = std::max(peak, value);
-  return whole(peak);
+  return to_count(peak);
 }
 
 void add_port_states(const TimeSeries& series, DeviceHistory& device) {
@@ -58,9 +58,9 @@ void add_series(const TimeSeries& series, DeviceHistory& device) {
   }
 }
 
-class ScrapedEvidence final : public EvidenceSource {
+class PrometheusEvidence final : public EvidenceSource {
  public:
-  explicit ScrapedEvidence(PrometheusClient client) : client_(std::move(client)) {}
+  explicit PrometheusEvidence(PrometheusClient client) : client_(std::move(client)) {}
 
   EvidenceKind kind() const override { return EvidenceKind::Prometheus; }
 
@@ -79,7 +79,8 @@ class ScrapedEvidence final : public EvidenceSource {
     }
     if (host_of_instance_.empty()) return Error{"it has no rdmatop metrics from that time"};
     for (std::size_t first = 0; first < wanted.size(); first += kAddressesPerQuery) {
-      TRY(add_owners(std::span(wanted).subspan(first, std::min(kAddressesPerQuery, wanted.size() - first)), end, book));
+      TRY(add_address_owners(std::span(wanted).subspan(first, std::min(kAddressesPerQuery, wanted.size() - first)), end,
+                             book));
     }
     return {};
   }
@@ -97,7 +98,7 @@ class ScrapedEvidence final : public EvidenceSource {
   }
 
  private:
-  Status add_owners(std::span<const std::string> wanted, WallTime end, AddressBook& book) {
+  Status add_address_owners(std::span<const std::string> wanted, WallTime end, AddressBook& book) {
     std::vector<std::string> addresses;
     std::vector<std::string> lids;
     for (const std::string& each : wanted) {
@@ -155,7 +156,7 @@ class ScrapedEvidence final : public EvidenceSource {
 }  // namespace
 
 Result<std::unique_ptr<EvidenceSource>> prometheus_evidence(std::string_view url) {
-  return std::unique_ptr<EvidenceSource>(std::make_unique<ScrapedEvidence>(TRY(PrometheusClient::at(url))));
+  return std::unique_ptr<EvidenceSource>(std::make_unique<PrometheusEvidence>(TRY(PrometheusClient::at(url))));
 }
 
 }  // namespace rdmatop::fleet

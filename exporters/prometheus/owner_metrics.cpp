@@ -13,11 +13,11 @@ struct OwnerLabels {
   auto operator<=>(const OwnerLabels&) const = default;
 };
 
-struct Holding {
+struct OwnerUsage {
   std::uint64_t qps = 0;
   std::optional<std::uint64_t> mr_bytes = 0;  ///< Unknown once any part of it is.
 
-  void add(const Holding& more) {
+  void add(const OwnerUsage& more) {
     qps += more.qps;
     mr_bytes = mr_bytes && more.mr_bytes ? std::optional(*mr_bytes + *more.mr_bytes) : std::nullopt;
   }
@@ -34,13 +34,14 @@ OwnerLabels labels_of(const Owner& owner) {
 
 /// The `top` with the most QPs, then the sum of the others under `rest`. Ties fall the same way in every sample.
 template <class Key>
-std::vector<std::pair<Key, Holding>> largest_and_rest(const std::map<Key, Holding>& all, std::size_t top, Key rest) {
-  std::vector<std::pair<Key, Holding>> ranked(all.begin(), all.end());
+std::vector<std::pair<Key, OwnerUsage>> largest_and_rest(const std::map<Key, OwnerUsage>& all, std::size_t top,
+                                                         Key rest) {
+  std::vector<std::pair<Key, OwnerUsage>> ranked(all.begin(), all.end());
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const auto& a, const auto& b) { return a.second.qps > b.second.qps; });
   if (ranked.size() <= top) return ranked;
-  Holding sum;
-  for (const auto& [key, holding] : std::span(ranked).subspan(top)) sum.add(holding);
+  OwnerUsage sum;
+  for (const auto& [key, usage] : std::span(ranked).subspan(top)) sum.add(usage);
   ranked.resize(top);
   ranked.emplace_back(std::move(rest), sum);
   return ranked;
@@ -50,23 +51,23 @@ std::vector<std::pair<Key, Holding>> largest_and_rest(const std::map<Key, Holdin
 
 void add_owner_metrics(Families& page, const Device& device, std::size_t top) {
   if (device.owners.empty()) return;
-  std::map<OwnerLabels, Holding> owners;
-  std::map<std::string, Holding> jobs;
+  std::map<OwnerLabels, OwnerUsage> owners;
+  std::map<std::string, OwnerUsage> jobs;
   bool exact = true;
   for (const Owner& owner : device.owners) {
     const OwnerLabels labels = labels_of(owner);
-    const Holding holding{owner.qps, owner.mr_bytes};
-    owners[labels].add(holding);
-    if (!labels.job_id.empty()) jobs[labels.job_id].add(holding);
+    const OwnerUsage usage{owner.qps, owner.mr_bytes};
+    owners[labels].add(usage);
+    if (!labels.job_id.empty()) jobs[labels.job_id].add(usage);
     exact = exact && owner.exact;
   }
-  for (const auto& [owner, holding] : largest_and_rest(owners, top, {.kind = "other"})) {
+  for (const auto& [owner, usage] : largest_and_rest(owners, top, {.kind = "other"})) {
     const LabelValues labels = {device.name, owner.kind, owner.pid, owner.command, owner.job_id};
-    page.add(Metric::OwnerQps, labels, holding.qps);
-    page.add(Metric::OwnerMrBytes, labels, holding.mr_bytes);
+    page.add(Metric::OwnerQps, labels, usage.qps);
+    page.add(Metric::OwnerMrBytes, labels, usage.mr_bytes);
   }
-  for (const auto& [job, holding] : largest_and_rest<std::string>(jobs, top, "other")) {
-    page.add(Metric::JobQps, {device.name, job}, holding.qps);
+  for (const auto& [job, usage] : largest_and_rest<std::string>(jobs, top, "other")) {
+    page.add(Metric::JobQps, {device.name, job}, usage.qps);
   }
   page.add(Metric::OwnersExact, {device.name}, exact);
 }

@@ -13,7 +13,7 @@ const prometheus::Histogram::BucketBoundaries kLatencyBuckets = {2e-6,  4e-6,   
 
 }  // namespace
 
-void ProbeMetrics::Tally::take(const ProbeResult& result) {
+void ProbeMetrics::PathState::take(const ProbeResult& result) {
   if (status != ProbeStatus::Fail && result.status != ProbeStatus::Unsupported) {
     status = result.status;
     failed_check = result.check;
@@ -29,7 +29,7 @@ void ProbeMetrics::observe(const ProbeRun& run) {
   status_.ok = run.error.empty();
   if (status_.ok) status_.last_success = run.finished_at;
 
-  std::map<Path, Tally> current;
+  std::map<Path, PathState> current;
   for (const ProbeResult& result : run.results) {
     const Path path{result.device, std::to_string(result.port),
                     result.peer_host.empty() ? result.peer_device : result.peer_host, result.transport};
@@ -40,9 +40,9 @@ void ProbeMetrics::observe(const ProbeRun& run) {
     }
     entry->second.take(result);
   }
-  for (auto& [path, tally] : current) {
-    if (tally.status != ProbeStatus::Unsupported) ++tally.runs;
-    if (tally.status == ProbeStatus::Fail) ++tally.failures;
+  for (auto& [path, state] : current) {
+    if (state.status != ProbeStatus::Unsupported) ++state.runs;
+    if (state.status == ProbeStatus::Fail) ++state.failures;
   }
   paths_ = std::move(current);
 }
@@ -50,23 +50,23 @@ void ProbeMetrics::observe(const ProbeRun& run) {
 void ProbeMetrics::add_to(Families& page, const Snapshot& snapshot) const {
   if (!serial_) return;
   add_source_status(page, status_);
-  for (const auto& [path, tally] : paths_) {
+  for (const auto& [path, state] : paths_) {
     if (snapshot.find_device(path.device) == nullptr) continue;
     const std::string_view transport = name_of(path.transport);
     const LabelValues labels = {path.device, path.port, path.peer, transport};
-    if (tally.status == ProbeStatus::Unsupported) {
+    if (state.status == ProbeStatus::Unsupported) {
       page.add(Metric::ProbeUnsupported, labels, 1);
       continue;
     }
-    page.add(Metric::ProbeSuccess, labels, tally.status == ProbeStatus::Pass);
-    page.add(Metric::ProbeRuns, labels, tally.runs);
-    page.add(Metric::ProbeFailures, labels, tally.failures);
-    if (tally.status == ProbeStatus::Fail) {
-      page.add(Metric::ProbeFailure, {path.device, path.port, path.peer, transport, tally.failed_check, tally.cause},
+    page.add(Metric::ProbeSuccess, labels, state.status == ProbeStatus::Pass);
+    page.add(Metric::ProbeRuns, labels, state.runs);
+    page.add(Metric::ProbeFailures, labels, state.failures);
+    if (state.status == ProbeStatus::Fail) {
+      page.add(Metric::ProbeFailure, {path.device, path.port, path.peer, transport, state.failed_check, state.cause},
                1);
     }
-    if (tally.latency)
-      page.add_series(spec_of(Metric::ProbeLatency), labels).histogram = tally.latency->Collect().histogram;
+    if (state.latency)
+      page.add_series(spec_of(Metric::ProbeLatency), labels).histogram = state.latency->Collect().histogram;
   }
 }
 

@@ -28,7 +28,7 @@ class ProbeMetrics {
 
     auto operator<=>(const Path&) const = default;
   };
-  struct Tally {
+  struct PathState {
     ProbeStatus status = ProbeStatus::Unsupported;
     std::string failed_check, cause;
     std::uint64_t runs = 0;
@@ -38,7 +38,7 @@ class ProbeMetrics {
     void take(const ProbeResult& result);
   };
 
-  std::map<Path, Tally> paths_;
+  std::map<Path, PathState> paths_;
   std::optional<std::uint64_t> serial_;
   ReaderStatus status_{.reader = "probes"};
 };

@@ -15,10 +15,10 @@ MetricsRenderer::~MetricsRenderer() = default;
 
 /// The room only shrinks, so that a raw counter does not come and go as owners and findings do.
 std::size_t MetricsRenderer::raw_room_per_port(std::size_t ports, std::size_t other_series) {
-  if (std::exchange(ports_, ports) != ports) most_other_series_ = 0;
-  most_other_series_ = std::max(most_other_series_, other_series);
+  if (std::exchange(ports_, ports) != ports) max_other_series_ = 0;
+  max_other_series_ = std::max(max_other_series_, other_series);
   const std::size_t budget = options_.series_per_port * ports;
-  return budget > most_other_series_ ? (budget - most_other_series_) / ports : 0;
+  return budget > max_other_series_ ? (budget - max_other_series_) / ports : 0;
 }
 
 std::string MetricsRenderer::render(const analysis::Assessment& assessment,

@@ -42,7 +42,7 @@ class MetricsRenderer {
   MetricsOptions options_;
   std::unique_ptr<ProbeMetrics> probes_;
   std::size_t ports_ = 0;
-  std::size_t most_other_series_ = 0;
+  std::size_t max_other_series_ = 0;
 };
 
 }  // namespace rdmatop::exporters
