@@ -8,11 +8,10 @@
 
 namespace rdmatop::cli {
 
-/// The exporter's log on stderr: the words that a metric cannot carry, once when a trouble begins and once when it
-/// ends.
+/// The exporter's log on stderr: one line when a finding or a failure begins, and one when it ends.
 class Journal {
  public:
-  /// `history` is how the last write to the flight recorder went.
+  /// `history` is the status of the last write to --history.
   void update(const analysis::Assessment& assessment, const ReaderStatus& history);
 
  private:

@@ -31,7 +31,7 @@ Result<analysis::AssessmentPtr> assess_host(const CommonOptions& common, const S
   return latest;
 }
 
-/// The recording's end, with enough before it for findings and peaks.
+/// Analyzes the recording's last minutes, since findings and peaks need earlier samples.
 Result<analysis::AssessmentPtr> assess_recording(const CommonOptions& common, const ServeOptions& options) {
   const std::shared_ptr<const Recording> recording = TRY(open_replay(common));
   const WallTime from = recording->time_at(recording->size() - 1) - std::max<Duration>(options.analysis.window, 10min);

@@ -14,12 +14,11 @@ void add_serve_options(Command& command, ServeOptions& options) {
   command.flag("--node-exporter-names", options.metrics.node_exporter_names,
                "Add node_exporter's node_infiniband_* metrics");
   command.bounded("--top", options.metrics.top, 0, 1000,
-                  "Owners and jobs with their own series on each device (default 5)");
+                  "How many owners and jobs get their own series on each device (default 5)");
   command.bounded("--series-per-port", options.metrics.series_per_port, 0, 100'000,
                   "Leave out raw counters beyond this many series a port (default 150)");
   command.option("--history", "DIR", options.history, "Keep recent samples here, for doctor --since and --replay");
-  command.option("--history-size", "SIZE", options.history_size,
-                 "The most that --history takes on disk (default 256M)");
+  command.option("--history-size", "SIZE", options.history_size, "Maximum size of --history on disk (default 256M)");
   command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
                   "Count QPs by type and state, with at most N queries a second to each device (default 0: none)");
   command.flag("--probe", options.probe, "Probe each port in loopback on a schedule");
@@ -33,10 +32,11 @@ void add_serve_options(Command& command, ServeOptions& options) {
   command.option("--tls-cert", "FILE", options.tls_certificate, "Serve HTTPS with this PEM certificate chain");
   command.option("--tls-key", "FILE", options.tls_key, "The certificate's key");
   command.option("--tls-client-ca", "FILE", options.tls_client_ca,
-                 "Give /metrics only to clients with a certificate from this CA");
+                 "Require a client certificate from this CA for /metrics");
   command.option("--bearer-token-file", "FILE", options.bearer_token_file,
-                 "Give /metrics only to clients with this token");
-  command.option("--basic-auth-file", "FILE", options.basic_auth_file, "Give /metrics only to this USER:PASSWORD");
+                 "Require the bearer token in this file for /metrics");
+  command.option("--basic-auth-file", "FILE", options.basic_auth_file,
+                 "Require the USER:PASSWORD in this file for /metrics");
 }
 
 Status check_serve_options(const CommonOptions& common, const ServeOptions& options) {

@@ -14,7 +14,7 @@ namespace rdmatop::cli {
 struct ServeOptions {
   bool list_metrics = false;
   exporters::MetricsOptions metrics;
-  /// However brief a fault, a Prometheus that scrapes once a minute must see its finding.
+  /// A Prometheus that scrapes once a minute must see the finding of even a brief fault.
   analysis::AnalyzerOptions analysis{.thresholds = {.hold_seconds = 60}};
 
   std::optional<std::string> listen;

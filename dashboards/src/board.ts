@@ -8,7 +8,7 @@ export const rails = `${hosts}, device=~"$rail"`;
 
 /**
  * Narrows `expr` to the hosts that the chosen jobs ran on in the time shown, since the job in question has often died.
- * "All" is `.*`, which also matches rdma_devices's lack of a job.
+ * "All" is `.*`, which also matches rdma_devices, a series without a job_id.
  */
 export function inJob(expr: string): string {
   const seen = (metric: string): string => `last_over_time(${metric}{${hosts}, job_id=~"$job"}[$__range] @ end())`;
@@ -38,7 +38,7 @@ interface Board {
   uid: Uid;
   title: string;
   description: string;
-  /** How many hosts may be chosen. Only a dashboard on recorded series can afford them all. */
+  /** How many hosts may be chosen. Only a dashboard on recorded series is fast enough for all of them. */
   hosts: 'one' | 'several' | 'all';
   /** Panels by the title of their row. */
   rows: Record<string, Panel[]>;

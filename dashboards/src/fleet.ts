@@ -1,4 +1,4 @@
-/** Where an incident starts. Graphs read recorded series, since the raw ones are too many to range over. */
+/** Where an incident starts. Graphs read recorded series, since a range query over the raw ones is too slow. */
 import { board, hosts, inJob, rails } from './board.js';
 import { graph, stat, table, type Panel } from './panels.js';
 
@@ -44,7 +44,7 @@ const overview = [
   stat({
     title: 'Exporters down',
     description:
-      'Targets that fail their scrape, in jobs with rdmatop in their name. Nothing else on this page knows of them.',
+      'Targets that fail their scrape, in jobs with rdmatop in their name. They are missing from every other panel.',
     width: 4,
     unit: 'none',
     alarm: 1,
@@ -67,14 +67,14 @@ const overview = [
   }),
   stat({
     title: 'Critical findings',
-    description: 'Findings of critical severity that hold now.',
+    description: 'Findings of critical severity that are active now.',
     width: 4,
     unit: 'none',
     alarm: 1,
     expr: `count(${findings(', severity="critical"')}) or 0 * count(${onHosts('rdma_devices')})`,
   }),
   stat({
-    title: 'Nearest QP ceiling',
+    title: 'Nearest QP limit',
     description: 'The fullest of all the limits that stop QP creation, on any device.',
     width: 4,
     unit: 'percentunit',
@@ -105,7 +105,7 @@ const overview = [
 const txRate = onRails('port:rdma_tx_bytes:rate5m');
 const linkRate = onRails('rdma_port_rate_bytes_per_second');
 
-const oddOneOut = [
+const outliers = [
   worstPorts(
     'Most retransmits',
     'Retransmit events a second, of every cause, as in the live view. Many senders with ACK timeouts point at the one host that they all talk to.',
@@ -134,7 +134,7 @@ const oddOneOut = [
   table({
     title: 'Stragglers',
     description:
-      "Ports that send the least beside the mean of their rail. Choose a job first: a job's ports should all be near 100%.",
+      "Ports that send the least, compared with the mean of their rail. Choose a job first: a job's ports should all be near 100%.",
     width: 12,
     linkTo,
     columns: ['instance', 'device', 'port'],
@@ -159,7 +159,7 @@ const oddOneOut = [
     expr: onRails('rdma_probe_failure_info'),
   }),
   table({
-    title: 'Nearest to a QP ceiling',
+    title: 'Nearest to a QP limit',
     description: 'The devices that have used the most of any limit on QP creation.',
     width: 12,
     linkTo: 'rdmatop-qps',
@@ -199,7 +199,7 @@ const byRail = [
 export const fleet = board({
   uid: 'rdmatop-fleet',
   title: 'RDMA / Fleet',
-  description: "Which host and NIC is the odd one out. Needs rdmatop's recording rules.",
+  description: "Which host and NIC differs from the others. Needs rdmatop's recording rules.",
   hosts: 'all',
-  rows: { 'What is wrong': overview, 'The odd one out': oddOneOut, Rails: byRail },
+  rows: { 'What is wrong': overview, Outliers: outliers, Rails: byRail },
 });

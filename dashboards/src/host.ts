@@ -71,7 +71,7 @@ const throughput = [
   }),
   graph({
     title: 'Packets',
-    description: 'RDMA packets. Set the events below against these: a healthy link also retransmits a little.',
+    description: 'RDMA packets. Compare the events below with these: a healthy link also retransmits a little.',
     width: 8,
     unit: 'pps',
     lines: signals({ sent: 'tx_packets', received: 'rx_packets' }),
@@ -82,7 +82,7 @@ const retransmits = [
   graph({
     title: 'As the sender, by cause',
     description:
-      'Events, not lost packets. Sequence NAKs: loss or reordering on the way. ACK timeouts: the peer or the path went silent. RNR NAKs: the peer had no receive posted.',
+      'Events, not lost packets. Sequence NAKs: loss or reordering on the way. ACK timeouts: the peer or the path did not answer. RNR NAKs: the peer had no receive posted.',
     width: 8,
     unit: 'cps',
     empty: uncounted,
@@ -98,7 +98,7 @@ const retransmits = [
   graph({
     title: 'As the receiver, by cause',
     description:
-      'Out of sequence: packets to this host were lost or reordered. Duplicates: its ACKs were lost or late. No receive buffer: its application is behind.',
+      'Out of sequence: packets to this host were lost or reordered. Duplicates: its ACKs were lost or late. No receive buffer: its application posts receives too slowly.',
     width: 8,
     unit: 'cps',
     empty: uncounted,
@@ -184,7 +184,7 @@ const link = [
   }),
   table({
     title: 'Ports',
-    description: 'How each port is attached, and its link rate.',
+    description: "Each port's link layer, interface and link rate.",
     width: 12,
     columns: ['device', 'port', 'link_layer', 'netdev', 'lid', 'speed', 'pfc_priorities'],
     value: { heading: 'link rate', unit: 'bps', smallestFirst: true },
@@ -192,7 +192,7 @@ const link = [
   }),
   table({
     title: 'Addresses',
-    description: "The GIDs by which other hosts' logs name this one.",
+    description: "The GIDs of this host, as other hosts' logs print them.",
     width: 12,
     columns: ['device', 'port', 'address', 'gid'],
     expr: `rdma_port_address_info{${ports}}`,
@@ -260,8 +260,8 @@ const sources = [
     expr: `rdma_job_qps{${ports}, job_id=~"$job"}`,
   }),
   timeline({
-    title: "The exporter's sources",
-    description: 'While a source fails, the panels that it feeds are blind, not healthy.',
+    title: 'Exporter sources',
+    description: 'While a source fails, its panels have no data. That does not mean that the host is healthy.',
     width: 12,
     states: { 0: ['failing', 'red'], 1: ['read', 'green'] },
     lines: [['{{source}}', `min by (source) (rdma_source_success{${host}, device=~"$rail|"})`]],

@@ -10,7 +10,7 @@ const select = (metric: string, more = ''): string => `${metric}{${rails}${more}
 const qps = ', resource="qp"';
 const ofJob = ', job_id=~"$job"';
 
-const ceilings = inJob(select('rdma_ceiling_used_ratio'));
+const limits = inJob(select('rdma_ceiling_used_ratio'));
 const timeLeft = inJob(select('rdma_ceiling_time_left_seconds'));
 
 const headroom = [
@@ -22,34 +22,34 @@ const headroom = [
     expr: `max${inJob(select('rdma_resource_used', qps))}`,
   }),
   stat({
-    title: 'Nearest ceiling',
+    title: 'Nearest limit',
     description: "The fullest of the device's QP limit, the rdma cgroup, memlock and vm.max_map_count.",
     width: 8,
     unit: 'percentunit',
     alarm: 0.9,
-    expr: `max${ceilings}`,
+    expr: `max${limits}`,
   }),
   stat({
     title: 'Least time left',
-    description: 'Until the first ceiling is reached, if use goes on growing as it does now.',
+    description: 'Until the first limit is reached, if use goes on growing as it does now.',
     width: 8,
     unit: 's',
     empty: 'no steady growth seen',
     expr: `min${timeLeft}`,
   }),
   table({
-    title: 'Which ceiling comes first',
+    title: 'Which limit comes first',
     description:
       'A device can stop at half of what it advertises: give serve --max-qp the figure that rdmatop probe capacity measures.',
     width: 12,
     linkTo,
     columns: ['instance', 'device', 'ceiling'],
     value: { heading: 'used', unit: 'percentunit' },
-    expr: `topk(20, ${ceilings})`,
+    expr: `topk(20, ${limits})`,
   }),
   table({
     title: 'Time left',
-    description: 'Ceilings that steady growth will reach. Empty is good.',
+    description: 'Limits that steady growth will reach. Empty is good.',
     width: 12,
     linkTo,
     columns: ['instance', 'device', 'ceiling'],
@@ -71,7 +71,7 @@ const use = [
     ],
   }),
   graph({
-    title: 'Ceilings used',
+    title: 'Limits used',
     description: 'QP creation fails when a line reaches 100%.',
     width: 12,
     unit: 'percentunit',
@@ -109,7 +109,7 @@ const owners = [
     description: 'The ten jobs with the most QPs, summed over the chosen hosts and rails.',
     width: 12,
     unit: 'short',
-    empty: 'No holder is in a Slurm job, pod or container',
+    empty: 'No owner is in a Slurm job, pod or container',
     lines: [['{{job_id}}', `topk(10, sum by (job_id) (${select('rdma_job_qps', ofJob)}))`]],
   }),
   table({
@@ -135,8 +135,7 @@ const owners = [
 const sweep = [
   graph({
     title: 'QPs by type and state',
-    description:
-      'QPs in ERR have failed. The counts are only as whole and as fresh as the two panels beside this one say.',
+    description: 'QPs in ERR have failed. The two panels beside this one show how complete and how old the counts are.',
     width: 12,
     unit: 'short',
     empty: unswept,
@@ -144,7 +143,7 @@ const sweep = [
   }),
   graph({
     title: 'Sweep coverage',
-    description: "The least share of a device's QPs that the sweep has seen.",
+    description: "The smallest share of a device's QPs that the sweep has seen.",
     width: 6,
     unit: 'percentunit',
     empty: unswept,
@@ -163,7 +162,7 @@ const sweep = [
 export const qpBoard = board({
   uid: 'rdmatop-qps',
   title: 'RDMA / QP capacity',
-  description: 'Who holds the QPs, which ceiling comes first, and when.',
+  description: 'Who owns the QPs, which limit comes first, and when.',
   hosts: 'several',
   rows: { Headroom: headroom, Use: use, Owners: owners, 'Types and states': sweep },
 });

@@ -21,7 +21,7 @@ void add_resource_metrics(Families& page, const analysis::DeviceActivity& activi
   }
 }
 
-/// The fullest limit of a kind need not be the one that is reached first, so each figure is the worst of its kind.
+/// The fullest limit is not always reached first, so the share and the time left are each the worst of their kind.
 void add_limit_metrics(Families& page, const analysis::DeviceActivity& activity) {
   for (const analysis::LimitKind kind : all_of_enum<analysis::LimitKind>()) {
     std::optional<double> share;

@@ -6,7 +6,7 @@
 namespace rdmatop::exporters {
 namespace {
 
-/// One series stands for all the processes that a finding holds for; the worst comes first and names it.
+/// A finding about several processes has one series, with the pid of the worst process, which comes first.
 void add_finding_metrics(Families& page, const std::vector<Finding>& findings) {
   std::set<std::tuple<FindingId, std::string_view, std::optional<int>>> seen;
   for (const Finding& finding : findings) {

@@ -18,7 +18,7 @@ struct NodeCounter {
   unsigned scale = 1;
 };
 
-/// As of node_exporter 1.12.1. Its two slow-restart names really are crossed like this.
+/// As of node_exporter 1.12.1. Its two slow-restart names really are swapped like this.
 constexpr NodeCounter kNodeCounters[] = {
     {kExtended, "port_multicast_rcv_packets", "legacy_multicast_packets_received"},
     {kExtended, "port_multicast_xmit_packets", "legacy_multicast_packets_transmitted"},
@@ -86,11 +86,11 @@ MetricSpec node_gauge(std::string_view name, std::string help, std::string_view 
 }
 
 const MetricSpec kNodeInfo =
-    node_gauge("info", "What the device is; always 1.", "board_id device firmware_version hca_type");
+    node_gauge("info", "The device's board, firmware and type; always 1.", "board_id device firmware_version hca_type");
 const MetricSpec kNodeState = node_gauge("state_id", "The kernel's number for the logical state; 4 is active.");
 const MetricSpec kNodePhysicalState =
     node_gauge("physical_state_id", "The kernel's number for the physical state; 5 is link up.");
-const MetricSpec kNodeRate = node_gauge("rate_bytes_per_second", "The rate that the driver states.");
+const MetricSpec kNodeRate = node_gauge("rate_bytes_per_second", "The link rate that the driver reports.");
 const MetricSpec kNodeLifespan = node_gauge("lifespan_seconds", "How long sysfs caches hw_counters, in whole seconds.");
 
 struct NodeFamily {

@@ -32,7 +32,7 @@ OwnerLabels labels_of(const Owner& owner) {
   return labels;
 }
 
-/// The `top` with the most QPs, then the sum of the others under `rest`. Ties fall the same way in every sample.
+/// The `top` with the most QPs, then the sum of the others under `rest`. Ties keep their order in every sample.
 template <class Key>
 std::vector<std::pair<Key, OwnerUsage>> largest_and_rest(const std::map<Key, OwnerUsage>& all, std::size_t top,
                                                          Key rest) {

@@ -7,7 +7,7 @@
 namespace rdmatop::exporters {
 namespace {
 
-/// A node with a network for each pod can have hundreds.
+/// A node with a network for each pod can have hundreds. Eight is our choice, to bound the series.
 constexpr std::size_t kMaxAddresses = 8;
 
 std::string pfc_priorities_label(const Port& port) {

@@ -7,7 +7,7 @@
 namespace rdmatop::exporters {
 namespace {
 
-/// From one switch hop to a retransmit timer.
+/// In seconds. Our choice: from the latency of one switch hop to that of a retransmit timeout.
 const prometheus::Histogram::BucketBoundaries kLatencyBuckets = {2e-6,  4e-6,   8e-6, 16e-6, 32e-6,
                                                                  64e-6, 256e-6, 1e-3, 1e-2,  0.1};
 

@@ -10,7 +10,7 @@ struct RawSeries {
   const Port* port = nullptr;  ///< Null for a counter of the whole device.
 };
 
-/// The lowest is kept longest. It goes by names alone, so that no series comes and goes with its value.
+/// Series with a lower number are dropped last. It ignores values, so that the same series are kept in every sample.
 int keep_order(const RawSeries& series) {
   const CounterSpec* spec = series.reading->match.spec;
   const bool has_signal = spec != nullptr && spec->signal;
@@ -46,7 +46,7 @@ void add_raw_metrics(Families& page, const analysis::DeviceActivity& activity, F
   });
 
   if (all.size() > room) {
-    // The series that says so takes a place too.
+    // The series that counts the omitted ones needs a place too.
     const std::size_t kept = room == 0 ? 0 : room - 1;
     page.add(Metric::RawOmitted, {activity.device->name}, all.size() - kept);
     std::stable_sort(all.begin(), all.end(),

@@ -16,7 +16,7 @@ struct MetricsOptions {
   std::string version, commit;
   /// How many owners, and how many jobs, have series of their own on each device.
   std::size_t top = 5;
-  /// Raw counters give way to keep the page within this. Series that an option asked for do not count.
+  /// Raw counters are dropped to keep the page within this. Series that an option asked for do not count.
   std::size_t series_per_port = 150;
   bool node_exporter_names = false;
   /// Each page comes from a new process, so no counter may count from the start of the process.

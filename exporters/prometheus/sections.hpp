@@ -8,8 +8,8 @@
 /// The parts of a page that follow from one Assessment alone. One file for each.
 namespace rdmatop::exporters {
 
-/// Which of a device's readings are current. Old ones would pass for an active link without a single error, so they
-/// are left out; but a hung ethtool or a stuck process does not cost the port's own counters.
+/// Which of a device's readings are current. Old ones would look like an active link without errors, so they are
+/// left out. A hung ethtool or a stuck process does not affect the port's own counters.
 struct Freshness {
   bool ports = true;
   bool netdev = true;
@@ -22,12 +22,12 @@ struct Freshness {
   }
 };
 
-/// The host, its findings and how each source fared.
+/// The host, its findings and the status of each source.
 void add_host_metrics(Families& page, const analysis::Assessment& assessment);
 void add_source_status(Families& page, const ReaderStatus& status);
 
 void add_device_identity(Families& page, const Device& device);
-/// Resources, limits and refusals.
+/// Resources, limits and failed QP creations.
 void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activity);
 /// What --qp-budget and --registers add.
 void add_opt_in_device_metrics(Families& page, const Device& device, MonoTime now);
@@ -39,7 +39,7 @@ void add_port_metrics(Families& page, const Device& device, const analysis::Port
 /// The `top` largest owners and jobs, and the sum of the rest.
 void add_owner_metrics(Families& page, const Device& device, std::size_t top);
 
-/// At most `room` series. Those that no signal stands for come first.
+/// At most `room` series. Counters that no vendor-neutral metric repeats are kept first.
 void add_raw_metrics(Families& page, const analysis::DeviceActivity& activity, Freshness fresh, std::size_t room);
 
 /// The node_infiniband_* families of node_exporter.

@@ -1,4 +1,4 @@
-# NOT RUN: this manifest has not met a cluster. Build packaging/Dockerfile, push it, and put its name in `image`.
+# NOT RUN: this manifest has not been tested on a cluster. Build packaging/Dockerfile, push it, and put its name in `image`.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -1,4 +1,4 @@
-# NOT RUN: this manifest has not met a cluster. It needs the Prometheus Operator, and whatever label its
+# NOT RUN: this manifest has not been tested on a cluster. It needs the Prometheus Operator, and whatever label its
 # podMonitorSelector asks for.
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
