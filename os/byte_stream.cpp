@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "os/log.hpp"
 #include "os/unique_fd.hpp"
 
 namespace rdmatop {
@@ -14,16 +15,19 @@ constexpr std::size_t kHeadBytes = 4096;
 
 class FileBytes final : public ByteStream {
  public:
-  explicit FileBytes(UniqueFd fd) : fd_(std::move(fd)) {}
+  FileBytes(UniqueFd fd, std::string path) : fd_(std::move(fd)), path_(std::move(path)) {}
 
   Result<std::size_t> read(char* into, std::size_t size) override {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(fd_.get(), into, size));
-    if (got < 0) return Error{errno_text(errno), "", errno};
-    return static_cast<std::size_t>(got);
+    return logged("read", path_, [&]() -> Result<std::size_t> {
+      const ssize_t got = TEMP_FAILURE_RETRY(::read(fd_.get(), into, size));
+      if (got < 0) return Error{errno_text(errno), "", errno};
+      return static_cast<std::size_t>(got);
+    });
   }
 
  private:
   UniqueFd fd_;
+  std::string path_;
 };
 
 class MemoryBytes final : public ByteStream {
@@ -67,10 +71,12 @@ Result<std::size_t> PeekableStream::read(char* into, std::size_t size) {
 }
 
 Result<ByteStreamPtr> open_bytes(const std::string& path) {
-  UniqueFd fd(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                          : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  UniqueFd fd = logged("open", path, [&] {
+    return UniqueFd(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  });
   if (!fd) return Error{errno_text(errno), "", errno};
-  return ByteStreamPtr(std::make_unique<FileBytes>(std::move(fd)));
+  return ByteStreamPtr(std::make_unique<FileBytes>(std::move(fd), path));
 }
 
 ByteStreamPtr stream_of(std::string_view bytes) { return std::make_unique<MemoryBytes>(bytes); }
