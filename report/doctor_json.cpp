@@ -1,7 +1,6 @@
-#include "report/doctor_json.hpp"
-
 #include "core/units.hpp"
 #include "report/causes_json.hpp"
+#include "report/doctor.hpp"
 #include "report/json.hpp"
 #include "report/limit_json.hpp"
 

@@ -1,5 +1,3 @@
-#include "report/doctor_text.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/doctor.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {
@@ -29,7 +28,7 @@ std::string doctor_section(const TextStyle& style, std::string_view title, const
 std::size_t beyond_rows(std::size_t rows) { return rows - std::min(rows, kDoctorRows); }
 
 std::string doctor_place(const std::string& device, std::optional<int> port) {
-  return port ? fmt::format("{}:{}", device, *port) : device;
+  return port ? port_name(device, *port) : device;
 }
 
 std::string doctor_headline(const DoctorReport& doctor, const TextStyle& style) {

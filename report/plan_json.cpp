@@ -1,6 +1,5 @@
-#include "report/plan_json.hpp"
-
 #include "report/json.hpp"
+#include "report/plan.hpp"
 
 namespace rdmatop::report {
 namespace {

@@ -1,9 +1,8 @@
-#include "report/plan_text.hpp"
-
 #include <fmt/core.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/plan.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {

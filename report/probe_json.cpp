@@ -1,8 +1,7 @@
-#include "report/probe_json.hpp"
-
 #include "core/result.hpp"
 #include "report/causes_json.hpp"
 #include "report/json.hpp"
+#include "report/probe.hpp"
 
 namespace rdmatop::report {
 namespace {

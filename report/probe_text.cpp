@@ -1,5 +1,3 @@
-#include "report/probe_text.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/probe.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {

@@ -1,7 +1,6 @@
-#include "report/routing_json.hpp"
-
 #include "catalog/accl_fields.hpp"
 #include "report/json.hpp"
+#include "report/routing.hpp"
 
 namespace rdmatop::report {
 namespace {

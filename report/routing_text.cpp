@@ -1,11 +1,10 @@
-#include "report/routing_text.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "catalog/accl_fields.hpp"
 #include "core/text.hpp"
+#include "report/routing.hpp"
 #include "report/text_table.hpp"
 
 namespace rdmatop::report {

@@ -1,9 +1,8 @@
-#include "report/triage_json.hpp"
-
 #include "core/result.hpp"
 #include "core/units.hpp"
 #include "report/causes_json.hpp"
 #include "report/json.hpp"
+#include "report/triage.hpp"
 
 namespace rdmatop::report {
 namespace {

@@ -1,5 +1,3 @@
-#include "report/triage_text.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "report/text_table.hpp"
+#include "report/triage.hpp"
 
 namespace rdmatop::report {
 namespace {

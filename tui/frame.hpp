@@ -15,8 +15,6 @@
 namespace rdmatop::tui {
 
 /// "mlx5_0:1"
-inline std::string port_name(const std::string& device, int port) { return device + ":" + std::to_string(port); }
-
 /// What is graphed: rates a second, and the number of QPs.
 enum class Metric { TxBytes, RxBytes, TxPackets, RxPackets, Retransmits, Qps };
 

@@ -90,9 +90,7 @@ std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Sign
   return Unchecked{fmt::format("no counter of {}", what)};
 }
 
-std::string port_name(const Device& device, const Port& port) {
-  return fmt::format("{}:{}", printable(device.name), port.number);
-}
+std::string port_name(const Device& device, const Port& port) { return printable(port_name(device.name, port.number)); }
 
 bool same_model(const Device& a, const Device& b) {
   const auto is_virtual = [](const Device& device) { return device.pci && device.pci->virtual_function; };

@@ -91,6 +91,7 @@ struct Rule {
 /// Why none of `signals` can be judged, if so. `what` names them for people.
 std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Signal> signals, std::string_view what);
 
+using rdmatop::port_name;
 std::string port_name(const Device& device, const Port& port);
 bool same_model(const Device& a, const Device& b);
 bool is_roce(const Device& device, const Port& port);

@@ -6,8 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "probes/registers/routing.hpp"
-#include "report/routing_json.hpp"
-#include "report/routing_text.hpp"
+#include "report/routing.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -10,8 +10,7 @@
 #include "cli/stop_signal.hpp"
 #include "os/files.hpp"
 #include "probes/registers/routing.hpp"
-#include "report/routing_json.hpp"
-#include "report/routing_text.hpp"
+#include "report/routing.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -1,3 +1,5 @@
+#include "report/doctor.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,8 +14,6 @@
 #include "cli/stop_signal.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
-#include "report/doctor_json.hpp"
-#include "report/doctor_text.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -2,8 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "report/triage_json.hpp"
-#include "report/triage_text.hpp"
+#include "report/triage.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -5,8 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "report/plan_json.hpp"
-#include "report/plan_text.hpp"
+#include "report/plan.hpp"
 
 namespace rdmatop::cli {
 namespace {

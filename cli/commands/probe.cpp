@@ -9,8 +9,7 @@
 #include "cli/verbs_jobs.hpp"
 #include "diagnosis/tested_paths.hpp"
 #include "probes/endpoint/xrc_receiver.hpp"
-#include "report/probe_json.hpp"
-#include "report/probe_text.hpp"
+#include "report/probe.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -8,8 +8,7 @@
 #include "core/units.hpp"
 #include "probes/capacity/capacity.hpp"
 #include "probes/capacity/users.hpp"
-#include "report/probe_json.hpp"
-#include "report/probe_text.hpp"
+#include "report/probe.hpp"
 
 namespace rdmatop::cli {
 namespace {

@@ -11,8 +11,7 @@
 #include "core/units.hpp"
 #include "diagnosis/recorded_evidence.hpp"
 #include "fleet/prometheus_evidence.hpp"
-#include "report/triage_json.hpp"
-#include "report/triage_text.hpp"
+#include "report/triage.hpp"
 #include "triage/hosts_file.hpp"
 #include "triage/scan.hpp"
 

@@ -1,8 +1,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "report/triage_json.hpp"
-#include "report/triage_text.hpp"
+#include "report/triage.hpp"
 #include "tests/support/log_in_memory.hpp"
 #include "triage/scan.hpp"
 #include "triage/triage.hpp"

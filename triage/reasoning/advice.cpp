@@ -1,10 +1,9 @@
-#include "triage/reasoning/advice.hpp"
-
 #include <cerrno>
 
 #include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 #include "triage/reasoning/job_context.hpp"
+#include "triage/reasoning/verdict_parts.hpp"
 #include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {

@@ -1,5 +1,3 @@
-#include "triage/reasoning/narrative.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "triage/reasoning/job_context.hpp"
+#include "triage/reasoning/verdict_parts.hpp"
 #include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {

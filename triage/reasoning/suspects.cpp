@@ -1,5 +1,3 @@
-#include "triage/reasoning/suspects.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "diagnosis/failed_paths.hpp"
 #include "diagnosis/scores.hpp"
 #include "triage/reasoning/job_context.hpp"
+#include "triage/reasoning/verdict_parts.hpp"
 #include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {

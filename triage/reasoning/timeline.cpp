@@ -1,11 +1,10 @@
-#include "triage/reasoning/timeline.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "core/units.hpp"
+#include "triage/reasoning/verdict_parts.hpp"
 #include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {

@@ -4,11 +4,8 @@
 
 #include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"
-#include "triage/reasoning/advice.hpp"
 #include "triage/reasoning/job_context.hpp"
-#include "triage/reasoning/narrative.hpp"
-#include "triage/reasoning/suspects.hpp"
-#include "triage/reasoning/timeline.hpp"
+#include "triage/reasoning/verdict_parts.hpp"
 #include "triage/reasoning/wording.hpp"
 
 namespace rdmatop::triage {

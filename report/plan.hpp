@@ -7,6 +7,8 @@
 
 namespace rdmatop::report {
 
+std::string plan_json(const analysis::Plan& plan);
+
 std::string plan_text(const analysis::Plan& plan, const TextStyle& style);
 
 }  // namespace rdmatop::report
