@@ -80,6 +80,9 @@ void connect_qp(ibv_qp* qp, const ibv_qp* peer) {
   attr.ah_attr = {
       .grh = {.sgid_index = static_cast<uint8_t>(number("gid", 1)), .hop_limit = 64}, .is_global = 1, .port_num = 1};
   require(ibv_query_gid(peer->context, 1, attr.ah_attr.grh.sgid_index, &attr.ah_attr.grh.dgid) == 0, "query GID");
+  ibv_port_attr peer_port{};
+  require(ibv_query_port(peer->context, 1, &peer_port) == 0, "query port");
+  attr.ah_attr.dlid = peer_port.lid;
   require(ibv_modify_qp(qp, &attr,
                         IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                             IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER) == 0,
