@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <utility>
 
 #include "analysis/device_tracker.hpp"
@@ -31,6 +32,7 @@ struct KnownDevice {
   MonoTime seen_at;
   unsigned samples_missed = 0;
   DeviceTracker tracker;
+  bool smi = false;
 
   /// The same device, unless it was removed and added again.
   bool continues_as(const Device& device) const {
@@ -53,11 +55,18 @@ struct Analyzer::State {
   AnalyzerOptions options;
   std::list<KnownDevice> known;
   std::vector<RaisedFinding> raised;
+  struct KnownReporter {
+    ReporterHistory history;
+    std::uint64_t errors = 0;
+  };
+  /// By PCI function, since the RDMA device is a new one after a recovery.
+  std::map<std::pair<std::string, std::string>, KnownReporter> reporters;
   std::string boot_id;
   MonoTime last_time;
 
   void follow_devices(Assessment& assessment);
   void note_vanished(Assessment& assessment, std::list<KnownDevice> absent);
+  void follow_health(Assessment& assessment);
   void carry_findings(Assessment& assessment);
 };
 
@@ -78,11 +87,14 @@ void Analyzer::State::follow_devices(Assessment& assessment) {
     entry.identity = {device.name, device.pci, snapshot.wall_time};
     if (device.index) entry.index = device.index;
     entry.node_guid = device.node_guid;
+    entry.smi = !device.parent.empty();
     entry.seen_at = snapshot.taken_at;
     entry.samples_missed = 0;
     assessment.devices.push_back(entry.tracker.update(snapshot, device, options));
   }
   for (const Device* device : added) absent.remove_if([&](const auto& old) { return old.returns_as(*device); });
+  // An SMI device is listed by itself only until its NIC appears.
+  absent.remove_if([](const KnownDevice& old) { return old.smi; });
   note_vanished(assessment, std::move(absent));
 }
 
@@ -98,6 +110,17 @@ void Analyzer::State::note_vanished(Assessment& assessment, std::list<KnownDevic
     assessment.vanished.push_back(old.identity);
   }
   known.splice(known.end(), absent);
+}
+
+void Analyzer::State::follow_health(Assessment& assessment) {
+  const WallTime now = assessment.snapshot->wall_time;
+  for (const HealthReporter& reporter : assessment.snapshot->host.health) {
+    const KnownReporter first{{.first_seen = now}, reporter.errors};
+    KnownReporter& entry = reporters.try_emplace({reporter.pci_address, reporter.name}, first).first->second;
+    if (reporter.errors > entry.errors) entry.history.rose_at = now;
+    entry.errors = reporter.errors;
+    assessment.health.emplace_back(entry.history).reporter = &reporter;
+  }
 }
 
 void Analyzer::State::carry_findings(Assessment& assessment) {
@@ -135,6 +158,7 @@ AssessmentPtr Analyzer::update(SnapshotPtr snapshot) {
 
   auto assessment = std::make_shared<Assessment>(Assessment{.snapshot = std::move(snapshot)});
   state.follow_devices(*assessment);
+  state.follow_health(*assessment);
   apply_rules(*assessment, state.options);
   state.carry_findings(*assessment);
   return assessment;

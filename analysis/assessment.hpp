@@ -104,6 +104,7 @@ struct OwnerActivity {
   const Owner* owner = nullptr;
   std::optional<double> qps_per_second;  ///< Recent growth; 0 for a steady owner.
   std::uint64_t peak_qps = 0;
+  Duration growing_for{};
 };
 
 struct DeviceActivity {
@@ -113,6 +114,7 @@ struct DeviceActivity {
   std::vector<OwnerActivity> owners;   ///< In the order of Device::owners.
   std::vector<Limit> limits;           ///< The nearest first.
   std::optional<double> qps_per_second;
+  Duration growing_for{};
   /// The highest use of each ResourceKind in the last minutes, since a spike falls between scrapes.
   std::array<std::optional<std::uint64_t>, kEnumNames<ResourceKind>.size()> recent_peak;
   /// Increases of FirmwareHealth's counts over the rules' window.
@@ -133,6 +135,13 @@ struct VanishedDevice {
   WallTime last_seen;
 };
 
+/// What is known of when a health reporter last counted an error.
+struct ReporterHistory {
+  const HealthReporter* reporter = nullptr;
+  WallTime first_seen;
+  std::optional<WallTime> rose_at;  ///< Where its count rose while it was watched.
+};
+
 /// A Snapshot with its rates, limits and findings. Every command shows this.
 struct Assessment {
   SnapshotPtr snapshot;
@@ -140,6 +149,7 @@ struct Assessment {
   std::vector<Finding> findings;        ///< The worst first.
   std::vector<NotChecked> not_checked;
   std::vector<VanishedDevice> vanished;
+  std::vector<ReporterHistory> health;  ///< In the order of Host::health.
 };
 
 using AssessmentPtr = std::shared_ptr<const Assessment>;

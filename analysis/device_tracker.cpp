@@ -33,7 +33,7 @@ void DeviceTracker::follow_owners(DeviceActivity& activity, MonoTime at, const A
     if (std::exchange(track.mappings, owner.process.mappings) != owner.process.mappings)
       track.qps_at_mappings = owner.qps;
     if (owner.qps > track.qps_at_mappings) add_mappings(activity, owner, owner.qps - track.qps_at_mappings);
-    activity.owners.push_back({.owner = &owner, .peak_qps = track.peak_qps});
+    activity.owners.push_back({.owner = &owner, .peak_qps = track.peak_qps, .growing_for = track.growth.steady_for()});
     if (activity.device->stale) continue;
     activity.owners.back().qps_per_second = track.growth.per_second(options.window, options.thresholds.growth_qps);
   }
@@ -75,6 +75,7 @@ DeviceActivity DeviceTracker::update(const Snapshot& snapshot, const Device& dev
   if (const auto used = device.resources[ResourceKind::Qp].used; used && !device.stale) {
     qps_.add(counted_at, *used, options.window);
     activity.qps_per_second = qps_.per_second(options.window, options.thresholds.growth_qps);
+    activity.growing_for = qps_.steady_for();
   }
 
   const auto rise = [&](Series& series, std::optional<std::uint64_t> count) -> std::uint64_t {

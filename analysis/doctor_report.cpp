@@ -20,11 +20,15 @@ std::vector<OldCount> old_counts(const Assessment& assessment) {
         if (trend.total > recent) counts.push_back({device.name, port, counter->name, *trend.total - recent});
       }
     };
-    add(std::nullopt, activity.counters);
+    if (!device.switchdev) add(std::nullopt, activity.counters);  // Otherwise they are the uplink's too.
     for (const PortActivity& port : activity.ports) add(port.port->number, port.counters);
     if (const auto failures = device.firmware.create_qp_failures; failures > activity.create_qp_failures) {
       counts.push_back({device.name, std::nullopt, "CREATE_QP/failed", *failures - activity.create_qp_failures});
     }
+  }
+  for (const auto& [reporter, first_seen, rose_at] : assessment.health) {
+    if (reporter->errors > 0 && !rose_at && !reporter->device.empty())
+      counts.push_back({reporter->device, std::nullopt, "devlink " + reporter->name + " errors", reporter->errors});
   }
   return counts;
 }

@@ -21,9 +21,10 @@ void add_cgroup_limit(std::vector<Limit>& limits, Limit limit) {
 std::vector<Limit> limits_of(const Host& host, const Device& device, std::optional<std::uint64_t> max_qp) {
   std::vector<Limit> limits;
   const Resource& qps = device.resources[ResourceKind::Qp];
-  if (const auto limit = max_qp ? max_qp : qps.limit; limit > 0U && qps.used) {
-    limits.push_back({LimitKind::Device, *qps.used, *limit});
-  }
+  std::optional<std::uint64_t> most = max_qp ? max_qp : qps.limit;
+  if (const auto refused_at = device.firmware.refused_at_qps) most = std::min(most.value_or(kUnlimited), *refused_at);
+  if (most > 0U && qps.used)
+    limits.push_back({LimitKind::Device, *qps.used + device.firmware.devx_qps.value_or(0), *most});
   for (const Owner& owner : device.owners) {
     const auto pid = owner.pid();
     if (!pid) continue;

@@ -35,6 +35,12 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
   activity.recovery_events.since_start = recovery_events_;
   activity.link_errors.since_start = link_errors_;
   count_changes(activity, now);
+  // A VF's link goes down and up as pods take it and give it back.
+  if (device.assignable && !device.in_use()) {
+    changes_ = {};
+    went_down_at_.reset();
+    best_rate_.reset();
+  }
   auto bound_before = std::exchange(bound_, {});
   for (const BoundCounters& set : port.bound_counters) {
     CounterTracker& tracker = carry_over(bound_before, bound_, {set.id, set.pid});

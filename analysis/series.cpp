@@ -64,6 +64,11 @@ std::optional<double> Growth::per_second(Duration window, double min_gain) const
   return slow_.span() >= kSlowMinSpan && gained(slow_) ? slow_.steady_rate(kSlowParts).value_or(0) : 0;
 }
 
+Duration Growth::steady_for() const {
+  return std::max(fast_.steady_rate(kFastParts) ? fast_.span() : Duration{},
+                  slow_.steady_rate(kSlowParts) ? slow_.span() : Duration{});
+}
+
 std::uint64_t RecentPeak::add(MonoTime at, std::uint64_t value) {
   std::erase_if(minutes_, [&](const Minute& minute) { return at - minute.start >= kPeakWindow; });
   if (minutes_.empty() || at - minutes_.back().start >= 1min) minutes_.push_back({.start = at});

@@ -36,6 +36,8 @@ class Growth {
   void add(MonoTime at, std::uint64_t value, Duration window);
   /// Units a second; 0 unless it has steadily gained at least `min_gain`. Unknown before the second reading.
   std::optional<double> per_second(Duration window, double min_gain) const;
+  /// The longest time over which it is known to have grown steadily.
+  Duration steady_for() const;
 
  private:
   Series fast_, slow_;

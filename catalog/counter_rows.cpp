@@ -104,8 +104,8 @@ class CounterRows {
         {"resp_cqe_error", CompletionErrors, "Receives that completed with an error, flushes included."},
         {"req_remote_access_errors", RemoteErrors, "The peer refused a key or an address range."},
         {"req_remote_invalid_request", RemoteErrors, "The peer refused a request as invalid."},
-        {"req_cqe_flush_error", kRaw, "Send requests flushed after their QP failed."},
-        {"resp_cqe_flush_error", kRaw, "Receives flushed after their QP failed."},
+        {"req_cqe_flush_error", Flushes, "Send requests flushed after their QP failed."},
+        {"resp_cqe_flush_error", Flushes, "Receives flushed after their QP failed."},
         {"resp_remote_access_errors", kRaw, "Requests that this end refused for their key or address range."},
         {"resp_local_length_error", kRaw, "Messages longer than the receive posted for them."}});
     add(driver, Group::Hardware, 64, Wraps, {
@@ -138,6 +138,13 @@ class CounterRows {
         {"rdma_rx_bytes", kRaw, "Optional: bytes received since it was enabled."},
         {"rdma_tx_packets", kRaw, "Optional: packets sent since it was enabled."},
         {"rdma_rx_packets", kRaw, "Optional: packets received since it was enabled."}});
+    add("mlx5", Group::Hardware, 32, Wraps, {
+        {"vport_local_ack_timeout_err", kRaw, "In switchdev mode, the ACK timeouts of the VF behind a representor."},
+        {"vport_packet_seq_err", kRaw, "That VF's sequence NAKs."},
+        {"vport_out_of_sequence", kRaw, "That VF's gaps in what it received."},
+        {"vport_out_of_buffer", kRaw, "That VF's messages that found no receive posted."},
+        {"vport_req_cqe_error", kRaw, "That VF's send requests that completed with an error."},
+        {"vport_resp_cqe_error", kRaw, "That VF's receives that completed with an error."}});
   }
 
   void add_mlx5_ethtool() {
@@ -146,7 +153,7 @@ class CounterRows {
         {"tx_prio{}_pause_duration", TxPauseTime},
         {"rx_global_pause_duration", RxPauseTime},
         {"tx_global_pause_duration", TxPauseTime},
-        {"tx_pause_storm_warning_events", PauseStorms, "The NIC paused the network for longer than its warning mark."},
+        {"tx_pause_storm_warning_events", kRaw, "Long pauses that ended before the watchdog acted. Informative."},
         {"tx_pause_storm_error_events", PauseStorms, "The NIC paused the network for so long that it gave up pausing."},
         {"rx_discards_phy", RxDiscards, "Packets dropped for lack of port buffer."},
         {"tx_discards_phy", TxDiscards},
@@ -159,6 +166,13 @@ class CounterRows {
         {"rx_vport_rdma_unicast_bytes", RxBytes},
         {"tx_vport_rdma_unicast_packets", TxPackets},
         {"rx_vport_rdma_unicast_packets", RxPackets},
+        {"tx_packets_phy", WireTxPackets},
+        {"rx_packets_phy", WireRxPackets},
+        {"module_bus_stuck", ModuleErrors, "Times that the transceiver's I2C bus was stuck."},
+        {"module_bad_shorted", ModuleErrors, "Times that the cable or transceiver was found bad or shorted."},
+        {"module_high_temp", ModuleOverheats},
+        {"rx_pci_signal_integrity", kRaw, "Times that the PCIe link retrained after errors in what it received."},
+        {"tx_pci_signal_integrity", kRaw, "Times that the PCIe link retrained because the other end asked."},
         {"rx_pause_ctrl_phy", kRaw, "Pause frames received."},
         {"tx_pause_ctrl_phy", kRaw, "Pause frames sent."},
         {"rx_prio{}_pause", kRaw, "Pause frames received for a priority."},

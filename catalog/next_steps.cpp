@@ -33,7 +33,7 @@ constexpr Step kSteps[] = {
     {"both_doctors", kDoctor, "on the other end of the connection", "doctor", RunAt::Peer},
     {"job_hosts", "rdmatop doctor", "on each of the job's hosts"},
     {"look_back", "rdmatop doctor --since 1d<< --device {device}>>", "if 'rdmatop serve' keeps a history", "triage"},
-    {"watch_longer", "rdmatop doctor --window 60 --device {device}"},
+    {"watch_longer", "rdmatop doctor --window 300 --device {device}"},
     {"exclude_device", "rdmatop doctor --exclude {device}", "if the device is meant to be unused"},
     {"owners", "rdmatop snapshot<< --device {device}>>", "lists the processes that use it", "!triage"},
     {"qps", "rdmatop snapshot --qps --device {device}", "", "doctor"},
@@ -65,6 +65,10 @@ constexpr Step kSteps[] = {
     {"link_up", "ip link set {netdev} up"},
     {"bond", "cat /proc/net/bonding/{netdev}"},
     {"pcie_link", "lspci -vv -s {pci} | grep Lnk"},
+    {"firmware_health", "devlink health show pci/{pci} reporter fw_fatal", "", "devlink"},
+    {"firmware_health", "devlink health diagnose pci/{pci} reporter fw", "shows the syndrome", "devlink"},
+    {"temperature", "mstlink -d {pci} -m", "shows the transceiver's temperature", "connectx !roce"},
+    {"temperature", "ethtool -m {netdev} | grep -i temperature", "of the transceiver", "roce"},
     {"on_bus", "lspci -s {pci}", "is the card still on the bus?"},
     {"on_bus", "lspci | grep -iE 'infiniband|ethernet'", "is the card on the bus?", "doctor !pci"},
     {"subnet_manager", "sminfo -C {device} -P {port}", "", "ib"},
@@ -228,9 +232,8 @@ std::vector<std::string> describe_causes(const std::vector<LikelyCause>& causes)
                                   : lines.empty()                           ? "either "
                                                                             : "or ";
     const std::string advice = causes.size() > 1 ? fmt::format("If so, {}.", cause.test) : std::string(cause.action);
-    const bool drain = cause.drain && likely.confidence == Confidence::High;
-    lines.push_back(
-        fmt::format("{}{} ({}). {}{}", lead, cause.title, cause.id, drain ? "Drain the host. " : "", advice));
+    lines.push_back(fmt::format("{}{} ({}). {}{}", lead, cause.title, cause.id,
+                                calls_for_drain(likely) ? "Drain the host. " : "", advice));
   }
   return lines;
 }

@@ -41,6 +41,11 @@ void add_steps(std::vector<std::string>& commands, const std::vector<std::string
 /// The commands of all the causes in order, each once.
 std::vector<std::string> next_steps(const std::vector<LikelyCause>& causes);
 
+/// Only a certain cause is reason enough to take a host out of service.
+inline bool calls_for_drain(const LikelyCause& likely) {
+  return cause_named(likely.id).drain && likely.confidence == Confidence::High;
+}
+
 /// For people: a sole cause with what to do about it, or each of several with the test that tells it from the others.
 std::vector<std::string> describe_causes(const std::vector<LikelyCause>& causes);
 

@@ -8,12 +8,13 @@ std::span<const ReaderSpec> reader_specs() {
   // clang-format off
   static const std::vector<ReaderSpec> specs{
       {R::Counters, "port counters and hw_counters", "a driver that has counters, and permission to read them", {}, {},
-       {PacketLoss, AckTimeout, RetryExceeded, ReceiverNotReady, Congestion, LinkFlap, LinkErrors, CounterSaturated}},
+       {PacketLoss, AckTimeout, RetryExceeded, CompletionErrors, ReceiverNotReady, Congestion, LinkFlap, LinkErrors, CounterSaturated}},
       {R::Netlink, "RDMA netlink: resources and bound counters",
        "Linux 4.16 or later, and the network namespace that has the device", {R::Resources}},
       {R::Resources, "QPs, CQs, MRs and their owners", "RDMA netlink", {R::Processes}, {QpGrowth},
        {QpExhaustion, QpErrorState}},
-      {R::Verbs, "max_qp and the MTU of InfiniBand ports", "access to /dev/infiniband, and ibverbs-providers"},
+      {R::Verbs, "max_qp and the MTU of InfiniBand ports", "access to /dev/infiniband, and ibverbs-providers",
+       {R::TrialQp}},
       {R::Netdev, "the netdev's MTU, carrier, bond and ECN settings",
        "the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)", {R::Ethtool, R::Dcb}, {},
        {LinkDegraded}},
@@ -31,11 +32,15 @@ std::span<const ReaderSpec> reader_specs() {
        {QosMismatch, GidUnusable}},
       {R::Cgroups, "each owner's rdma.max and rdma.current", "the host's /sys/fs/cgroup and cgroup namespace", {},
        {CgroupLimit}},
-      {R::KernelLog, "link and firmware events from /dev/kmsg", "root or CAP_SYSLOG, and access to /dev/kmsg"},
-      {R::Debugfs, "mlx5's failed CREATE_QP commands and firmware pages",
-       "root or CAP_DAC_READ_SEARCH, and debugfs mounted at /sys/kernel/debug"},
-      {R::PciConfig, "ACS on the PCI bridges above each NIC", "root or CAP_SYS_ADMIN", {}, {AcsEnabled}},
+      {R::KernelLog, "link and firmware events from /dev/kmsg", "root or CAP_SYSLOG, and access to /dev/kmsg", {},
+       {PcieErrors}, {FirmwareFault, HighTemperature, CableError}},
+      {R::Debugfs, "mlx5's failed CREATE_QP commands, DEVX QPs and firmware pages",
+       "root or CAP_DAC_READ_SEARCH, and debugfs mounted at /sys/kernel/debug", {R::TrialQp}},
+      {R::PciConfig, "ACS between each NIC and the GPUs on its PCIe switch", "root or CAP_SYS_ADMIN", {}, {AcsEnabled}},
       {R::Gpus, "GPUs and their peer-memory modules", "/sys/bus/pci", {}, {GpudirectMissing}},
+      {R::Devlink, "firmware errors, from devlink's health reporters",
+       "a driver that has them, and the host's network namespace", {}, {}, {FirmwareFault}},
+      {R::TrialQp, "whether a NIC that has refused a QP is still full, by creating one", "the debugfs and verbs readers"},
   };
   // clang-format on
   return specs;

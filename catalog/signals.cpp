@@ -51,6 +51,12 @@ constexpr auto signal_rows() {
       {FecCorrected, Events, Link, Normal, "Errors that forward error correction fixed. Normal on a fast link."},
       {FecUncorrected, Events, Link, Fault, "Errors that forward error correction could not fix."},
       {QpCreateErrors, Events, Either, Serious, "Attempts to create a QP that failed."},
+      {Flushes, Events, Either, Normal,
+       "Completion errors that are flushes. They follow an error, or end a connection."},
+      {WireTxPackets, Packets, Link, Traffic, "Packets sent on the wire, of every protocol and function."},
+      {WireRxPackets, Packets, Link, Traffic, "Packets received on the wire, of every protocol and function."},
+      {ModuleErrors, Events, Link, Serious, "Times that the transceiver or cable was found shorted or unreadable."},
+      {ModuleOverheats, Events, Link, Serious, "Times that the transceiver was too hot."},
   });
 }
 

@@ -12,19 +12,37 @@ constexpr bool kAlertsAsNote = true, kInvolvesPeer = true, kLocal = false;
 
 // clang-format off
 constexpr FindingInfo kFindings[] = {
+    {FindingId::FirmwareFault, "Firmware fault", "adapter_failure",
+     "The NIC's firmware failed, stalled or reported a syndrome. A fatal error ends every QP on the NIC, even if the "
+     "driver then recovers it.",
+     "From devlink's health reporters and the kernel log, for {fault_seconds}. Critical for a fatal error, for a "
+     "stall, and for command timeouts on a device that does not answer; and for as long as the NIC has not recovered. "
+     "Any other error is a warning and no reason to drain, as is one whose time only the kernel log would tell."},
+    {FindingId::HighTemperature, "NIC or transceiver too hot", "overheating",
+     "The NIC has reported that its chip or its transceiver is too hot.",
+     "A warning for {fault_seconds} after such a line in the kernel log, or while module_high_temp rises."},
+    {FindingId::CableError, "Cable or transceiver error", "link_fault",
+     "The NIC has reported a cable or transceiver that is shorted, unreadable, unsupported or drawing too much power.",
+     "A warning for {fault_seconds} after such a line in the kernel log, unless a cable was plugged in later; or "
+     "while the driver's count of such errors rises. It is a reason to drain only if the port is down."},
+    {FindingId::PcieErrors, "PCIe errors", "adapter_failure slot_power",
+     "The NIC's PCIe link has had errors, or its slot advertises too little power.",
+     "From the kernel log, for {fault_seconds}. Critical for a fatal error, and a warning for another uncorrected "
+     "one. Corrected errors and the slot's power are notes: healthy servers log both."},
     {FindingId::QpExhaustion, "Device running out of QPs", "qp_limit",
      "The device is close to its QP limit, or its firmware has refused to create a QP. The PID is that of the "
      "largest owner.",
-     "A warning from {ceiling_warning} of max_qp or --max-qp, and critical from {ceiling_critical}. Critical at "
-     "any count if the firmware refused CREATE_QP for lack of resources or got no host memory (read from debugfs, "
-     "as root), or if the driver's count of failed creations rose. An mlx5 device that advertises more than "
-     "{proven_qps} QPs is also a warning near that number. DEVX QPs, which UCX uses, are not counted."},
+     "A warning from {ceiling_warning} of the limit, and critical from {ceiling_critical}. The limit is max_qp, "
+     "--max-qp, or the count at which a trial creation was refused. Critical at any count if the firmware has just "
+     "refused CREATE_QP for lack of resources or got no host memory, or if the driver's count of failed creations "
+     "rose. An mlx5 device that advertises more than {proven_qps} QPs is also a warning near that number. Refusals, "
+     "the trial and DEVX QPs need mlx5's debugfs."},
     {FindingId::QpGrowth, "QP count keeps growing", "qp_leak",
-     "A process has gained QPs steadily and has not levelled off. A start-up that lasts the whole window looks the "
-     "same until it ends.",
+     "A process has gained QPs steadily and has not levelled off. A job that is connecting looks the same at first.",
      "An owner gains at least {growth_qps} QPs, spread over every third of the window or every fifth of the last 5 "
-     "to 15 minutes. Critical when a limit is less than {growth_critical_seconds} away, and a note when it is "
-     "more than {growth_warning_seconds} away."},
+     "to 15 minutes. It is a note until it has lasted for {leak_seconds} or filled half of the limit, and while the "
+     "limit is more than {growth_warning_seconds} away. Otherwise a warning, or critical when the limit is less than "
+     "{growth_critical_seconds} away."},
     {FindingId::QpErrorState, "QPs in the error state", "earlier_error",
      "A process has QPs in ERR or SQE. Their work requests are flushed, and the job has usually failed or hung.",
      "At least {error_qps} such QP of one owner, among those listed within --qp-budget, or a request that a peer "
@@ -62,6 +80,11 @@ constexpr FindingInfo kFindings[] = {
      "A peer answered none of the retries, and a QP failed with status 12. The job has probably died.",
      "Any increase of the driver's counter is critical. On EFA, whose unresponsive_remote_events does not mean "
      "that a request failed, it is a warning."},
+    {FindingId::CompletionErrors, "Work requests failed", "peer_down fabric_loss bad_memory_access acs_enabled",
+     "A work request completed with an error, which ends its QP. With ACK timeouts it is most likely status 12; "
+     "without, most likely a protection or length error. The job's log has the status.",
+     "Critical when the completion errors rise by more than the flushes, the exhausted retries and the requests that "
+     "a peer refused. Before Linux 6.11 mlx5 does not count exhausted retries, and this is their only sign."},
     {FindingId::ReceiverNotReady, "Receiver not ready", "receiver_stalled",
      "Messages arrive before the application has posted receives for them. The network is not at fault.",
      "At least {rnr_events} RNR NAKs, sent or received, and {rnr_ratio} of the packets. Critical only if the RNR "
@@ -70,18 +93,21 @@ constexpr FindingInfo kFindings[] = {
     {FindingId::Congestion, "Congestion", "fabric_congestion slow_receiver",
      "ECN marks, congestion notifications (CNPs), pause frames or waits for credit are slowing the port.",
      "At least {congestion_events} events, with ECN marks on {ecn_ratio} of the packets, CNPs for {cnp_ratio} of "
-     "them (less those of slow restart), or {wait_ratio} ticks of port_xmit_wait for each word sent. Also when a "
-     "priority is paused for {pause_share} of the time.",
+     "them (less those of slow restart), or {wait_ratio} ticks of port_xmit_wait for each word sent, while the "
+     "port moves less than {slowed_share} of its rate. That is a warning at five times those ratios, or if another "
+     "port moves twice as much, and otherwise a note. A warning too when a priority is paused for {pause_share} of "
+     "the time.",
      10min},
     {FindingId::PfcStorm, "Pause storm", "slow_receiver fabric_congestion",
      "A priority is paused most of the time, which stalls all traffic on it. Follow the pauses to the port that "
      "sends them and receives none, and enable the switches' PFC watchdog.",
-     "Paused for {storm_share} of the time in either direction, or a storm event of the NIC. Always critical."},
+     "Paused for {storm_share} of the time in either direction, or the NIC's pause watchdog acted. Always critical."},
     {FindingId::LinkDown, "Link down", "link_fault interface_down no_subnet_manager unused_port",
      "A port is not active.",
      "Critical if the port was seen up, has carried traffic, has gone down before, has had a carrier, or waits for "
      "a subnet manager. A port with no sign of use is a note, or a warning if the same port is up on all other "
-     "cards of that model and there are at least {cabled_siblings} of them."},
+     "cards of that model and there are at least {cabled_siblings} of them. While no process has a QP on it, a VF or "
+     "SF of this host is a note, and so is a port that was set down before the watch."},
     {FindingId::LinkFlap, "Link flapping", "link_fault",
      "A link went down and came back. QPs whose retries ran out in that time have failed.",
      "From the link-down counter, the interface's carrier counts and the port's state. Once is a warning. Twice "
@@ -93,13 +119,14 @@ constexpr FindingInfo kFindings[] = {
      "error. Corrected FEC errors are normal. ICRC errors alone may come from any hop."},
     {FindingId::LinkDegraded, "Link slower than it should be", "slow_link bond_member_down slow_pcie",
      "The port, its bond or its PCIe link runs below its normal rate.",
-     "The rate is below the port's earlier rate or that of most ports of the same model, an InfiniBand link has "
-     "one lane, a bond member is down, or PCIe is below what the card supports. PCIe is only a note if it still "
-     "carries the port's rate and no card of that model has a faster link.",
+     "The rate is below the port's earlier rate, an InfiniBand link has one lane, a plane or a bond member is down, "
+     "or PCIe is below what the card supports. A rate below that of most ports of the same model is a note, since "
+     "the port may be on another fabric. So is PCIe, if it still carries the port's rate and no card of that model "
+     "has a faster link.",
      5min},
     {FindingId::CounterSaturated, "Counter stuck at its maximum", "counter_saturated",
      "A counter has stopped counting, so new events of its kind cannot be seen.",
-     "From the counter's value and width. Always a note.",
+     "From the counter's value and width. Always a note. port_xmit_wait is left out: a second of waiting fills it.",
      5min, kAlertsAsNote},
     {FindingId::MtuMismatch, "MTU differs between ports", "mtu_mismatch",
      "Ports of the same model and speed have different RDMA MTUs. Small messages pass, and large ones can be "
@@ -107,11 +134,12 @@ constexpr FindingInfo kFindings[] = {
      "On the ports that differ from the majority; in a tie, on those with the smaller MTU. Switches and other "
      "hosts are not seen.",
      5min},
-    {FindingId::GidUnusable, "No usable GID", "no_ip_address wrong_gid",
+    {FindingId::GidUnusable, "No usable GID", "no_ip_address wrong_gid unused_port",
      "A RoCE port has no routable RoCE v2 address, or a job asks for a GID index that is not one. Indexes move "
      "when addresses change.",
-     "An active port has only link-local RoCE v2 GIDs, or an owner's NCCL_IB_GID_INDEX names no routable one. On a "
-     "VF that no process uses it is a note.",
+     "An active port has only link-local GIDs, and a process has QPs on it or at least two ports of its model and "
+     "rate all have an address; otherwise that is a note. Only the second is a reason to drain. Also when an owner's "
+     "NCCL_IB_GID_INDEX names no routable GID.",
      2min},
     {FindingId::ArMismatch, "Adaptive routing differs between NICs", "ar_mismatch",
      "Adaptive routing is on for some NICs of this host and off for others.",
@@ -121,12 +149,13 @@ constexpr FindingInfo kFindings[] = {
      "The job's traffic class maps to a priority that lacks the PFC or ECN that the NIC has on others.",
      "From the driver's forced traffic class or the owner's NCCL_IB_TC, through the NIC's DSCP map; where DSCP is "
      "not trusted, from NCCL_IB_SL. ECN with no PFC at all is taken to be intended. With no class in the job's "
-     "settings it is a note, since the job may set one in another way.",
+     "settings it is a note, since the job may set one in another way. It is a note too where the DSCP has no "
+     "entry, since the firmware's own map is then assumed to be DSCP / 8.",
      5min},
     {FindingId::AcsEnabled, "PCIe ACS redirects GPU traffic", "acs_enabled",
-     "A bridge above the NIC sends peer-to-peer traffic through the CPU, which slows or breaks GPUDirect RDMA.",
-     "From each bridge's ACS control bits, as root. Above a PCIe switch the root port is left out, since traffic "
-     "to a GPU on that switch never reaches it. A note on a host without GPUs.",
+     "A PCIe switch sends traffic between the NIC and a GPU through the CPU, which slows or breaks GPUDirect RDMA.",
+     "From the ACS control bits of the ports between the NIC and each GPU on its switch, as root. Not checked on a "
+     "host with Data Direct, which needs ACS on: use rdma-core's `rdma_topo check` there.",
      5min},
     {FindingId::GpudirectMissing, "GPUDirect RDMA unavailable", "no_gpudirect",
      "The host has GPUs, but neither a peer-memory module nor DMA-BUF, so data is copied through host memory.",
@@ -135,12 +164,14 @@ constexpr FindingInfo kFindings[] = {
     {FindingId::DeviceMissing, "Device missing", "adapter_failure",
      "A device has disappeared, or there are fewer than expected.",
      "From the second sample without the device, until it returns under any name or {missing_seconds} has passed. "
-     "Only --expect-devices finds one that was gone before rdmatop started. Critical, except for a VF, which may "
-     "have been given to a container."},
+     "Only --expect-devices finds one that was gone before rdmatop started. It counts NICs: not this host's VFs "
+     "and SFs, SMI devices or management functions. Critical, except for a VF or SF, which may have been given to a "
+     "container."},
     {FindingId::LimitedVisibility, "rdmatop cannot see everything", "restricted adapter_failure",
      "A mount, a namespace, a permission or a stuck device hides something, so some checks did not run.",
      "A warning for a device that does not answer, a missing /sys, no RDMA netlink, or a PID or network namespace "
-     "that hides owners or counters. A note when other users' processes cannot be read.",
+     "that hides owners or counters. A note when other users' processes cannot be read, or VFs are in other "
+     "network namespaces.",
      2min},
 };
 

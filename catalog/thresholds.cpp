@@ -17,6 +17,7 @@ constexpr std::array kThresholdRows{
     THRESHOLD(ceiling_critical, Share, "Share of a limit in use that is critical."),
     THRESHOLD(memlock_least_bytes, Bytes, "A memlock limit below this is a warning, however little is pinned."),
     THRESHOLD(growth_qps, Number, "QPs that an owner must gain steadily to count as growing."),
+    THRESHOLD(leak_seconds, Seconds, "Growth that has lasted for less than this may be a job that is connecting."),
     THRESHOLD(growth_warning_seconds, Seconds, "Growth with more time left than this is only a note."),
     THRESHOLD(growth_critical_seconds, Seconds, "Growth with less time left than this is critical."),
     THRESHOLD(error_qps, Number, "QPs of one owner in the error state."),
@@ -37,12 +38,15 @@ constexpr std::array kThresholdRows{
     THRESHOLD(ecn_ratio, PerPacket, "ECN marks for each packet received."),
     THRESHOLD(cnp_ratio, PerPacket, "CNPs for each packet."),
     THRESHOLD(wait_ratio, Number, "Ticks of port_xmit_wait for each 4-byte word sent."),
+    THRESHOLD(slowed_share, Share,
+              "A port that moves at least this share of its rate is not slowed by ECN or by waits."),
     THRESHOLD(pause_share, Share, "Share of the time paused that is congestion."),
     THRESHOLD(storm_share, Share, "Share of the time paused that is a storm."),
     THRESHOLD(link_error_events, Number, "Damaged packets or symbols in the window."),
     THRESHOLD(flap_seconds, Seconds, "Two link downs within this time are a flap."),
     THRESHOLD(cabled_siblings, Number, "An unused port is a warning if this many of its model are all up."),
     THRESHOLD(missing_seconds, Seconds, "How long a missing device is reported."),
+    THRESHOLD(fault_seconds, Seconds, "How long a firmware, heat, cable or PCIe event is reported."),
     THRESHOLD(hold_seconds, Seconds, "How long the live view and the exporter keep a finding after its cause."),
 };
 #undef THRESHOLD

@@ -14,6 +14,7 @@ struct Thresholds {
   double ceiling_critical = 0.95;
   double memlock_least_bytes = 1 << 20;
   double growth_qps = 5;
+  double leak_seconds = 240;
   double growth_warning_seconds = 86400;
   double growth_critical_seconds = 300;
   double error_qps = 1;
@@ -35,6 +36,7 @@ struct Thresholds {
   double ecn_ratio = 0.01;
   double cnp_ratio = 1e-3;
   double wait_ratio = 0.1;
+  double slowed_share = 0.5;
   double pause_share = 0.05;
   double storm_share = 0.5;
 
@@ -42,6 +44,7 @@ struct Thresholds {
   double flap_seconds = 60;
   double cabled_siblings = 3;
   double missing_seconds = 3600;
+  double fault_seconds = 3600;
   double hold_seconds = 10;
 };
 

@@ -12,6 +12,7 @@
 #include "collector/recording/replay.hpp"
 #include "os/files.hpp"
 #include "os/worker.hpp"
+#include "probes/device_limits.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -45,7 +46,9 @@ void warn_once_of_unknown_names(std::vector<std::string> names) {
 
 }  // namespace
 
-collector::SamplerJobs basic_jobs(const CommonOptions& /*common*/) { return {.query_verbs = query_verbs}; }
+collector::SamplerJobs basic_jobs(const CommonOptions& /*common*/) {
+  return {.query_verbs = query_verbs, .try_qp_creation = probes::try_smallest_qp};
+}
 
 Result<std::unique_ptr<Source>> open_source(const CommonOptions& common, Demand demand, collector::SamplerJobs jobs) {
   if (common.replay) return collector::start_replay(TRY(open_replay(common)));

@@ -18,6 +18,7 @@ struct DeviceLocation {
   bool live = false;
   std::optional<std::uint32_t> netlink_index;
   int netlink_ports = 0;
+  std::string parent;  ///< For an SMI device, as netlink has it.
   ReaderSet disabled;
 
   bool enabled(Reader reader) const { return !disabled.contains(reader); }

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "catalog/drivers.hpp"
+#include "catalog/port_roles.hpp"
+#include "collector/sysfs/debugfs.hpp"
 #include "collector/sysfs/pci.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/text.hpp"
@@ -32,23 +34,11 @@ std::string identify_driver(const DeviceLocation& location, const Device& device
   return std::string(driver.empty() ? driver_by(&DriverTraits::device_names, location.name) : driver);
 }
 
-/// The mlx5 driver's own counts, from debugfs. Sends no firmware command.
-FirmwareHealth read_firmware_health(const std::string& sysfs_root, const std::string& pci_address) {
-  const std::string folder = sysfs_root + "/kernel/debug/mlx5/" + pci_address;
-  if (!path_exists(folder)) return {};
-  const std::string create_qp = folder + "/commands/CREATE_QP/";
-  return {.create_qp_failures = read_number(create_qp + "failed"),
-          .last_create_qp_status = read_number(create_qp + "last_failed_mbox_status"),
-          .last_create_qp_syndrome = read_number(create_qp + "last_failed_syndrome"),
-          .pages = read_number(folder + "/pages/fw_pages_total"),
-          .page_allocation_failures = read_number(folder + "/pages/fw_pages_alloc_failed")};
-}
-
 }  // namespace
 
 DeviceReader::DeviceReader(DeviceLocation location)
     : location_(std::move(location)),
-      device_{.name = location_.name, .index = location_.netlink_index},
+      device_{.name = location_.name, .index = location_.netlink_index, .parent = location_.parent},
       device_counters_(location_.path + "/hw_counters", CounterGroup::Hardware) {}
 
 std::optional<RdmaNetlink> DeviceReader::open_netlink() const {
@@ -67,7 +57,8 @@ void DeviceReader::find_ports() {
   if (numbers.empty() || numbers == port_numbers_) return;
   port_numbers_ = std::move(numbers);
   ports_.clear();
-  for (const int number : port_numbers_) ports_.emplace_back(location_, device_.driver, number);
+  for (const int number : port_numbers_)
+    ports_.emplace_back(location_, device_.driver, number, port_numbers_.size() == 1);
 }
 
 void DeviceReader::identify(Heartbeat& progress) {
@@ -89,8 +80,19 @@ void DeviceReader::identify(Heartbeat& progress) {
   // VPD is slow to read, so read it only for the kind of function that can manage an NVSwitch.
   const bool infiniband = !ports_.empty() && ports_.front().port().link_layer == LinkLayer::InfiniBand;
   device_.management_only = traits_of(device_.driver).connectx && infiniband && is_switch_management(path);
+  if (location_.enabled(Reader::Counters)) device_counters_.list();
+  update_roles();
+  representors_.due({});
   device_.read_at = mono_now();
   identified_ = true;
+}
+
+/// From this device alone, which is enough to know what need not be read.
+void DeviceReader::update_roles() {
+  std::vector<Device> alone{device()};
+  assign_roles(alone);
+  device_.switchdev = alone.front().switchdev;
+  for (std::size_t i = 0; i < ports_.size(); ++i) ports_[i].set_role(alone.front().ports[i].role);
 }
 
 void DeviceReader::read_slow_attributes(const Demand& demand) {
@@ -99,8 +101,11 @@ void DeviceReader::read_slow_attributes(const Demand& demand) {
   auto bridges = device_.pci ? device_.pci->acs_bridges : std::nullopt;
   device_.pci = read_pci_function(location_.path);
   if (!device_.pci) return;
-  if (demand.host_checks && location_.enabled(Reader::PciConfig) && acs_.due(kAcsPeriod))
+  if (!device_.pci->parent_address.empty() || device_.pci->sub_function) {
+    bridges.emplace();  // They are those of its physical function.
+  } else if (demand.host_checks && location_.enabled(Reader::PciConfig) && acs_.due(kAcsPeriod)) {
     bridges = read_acs_bridges(location_.path);
+  }
   device_.pci->acs_bridges = std::move(bridges);
 }
 
@@ -116,20 +121,30 @@ Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
   if (slow) read_slow_attributes(demand);
   std::optional<RdmaNetlink> opened = open_netlink();
   RdmaNetlink* const netlink = opened ? &*opened : nullptr;
+  // A NIC can have hundreds of representors, and each read of one is a firmware command.
+  constexpr Duration kRepresentorPeriod = 5min;
+  const bool representors_due = representors_.due(kRepresentorPeriod);
   for (PortReader& port : ports_) {
     progress.beat();
-    if (!device_.management_only) {
+    if (port.has_own_link()) {
       port.read(depth, netlink, progress);
+    } else if (port.is_representor()) {
+      if (representors_due) port.read_attributes(netlink);
+      if (slow) port.read_vf_counters(netlink, progress);
     } else if (slow) {
       port.read_attributes(netlink);
     }
   }
-  if (depth != Depth::Ordinary && !device_.management_only && location_.enabled(Reader::Counters)) {
-    device_counters_.list();
+  // In switchdev mode the transport counters are the device's.
+  if ((depth != Depth::Ordinary || device_.switchdev) && !device_.management_only &&
+      location_.enabled(Reader::Counters)) {
+    if (depth != Depth::Ordinary) device_counters_.list();
     device_counters_.read_all(progress);
   }
-  if (traits_of(device_.driver).connectx && device_.pci && location_.enabled(Reader::Debugfs))
-    device_.firmware = read_firmware_health(location_.sysfs_root, device_.pci->address);
+  if (slow && ports_.size() > 1) update_roles();
+  // For a live device, ResourceReader reads it together with the QP count.
+  if (!location_.live && has_debugfs(location_, device_))
+    device_.firmware = read_firmware_health(debugfs_folder(location_.sysfs_root, device_.pci->address));
   device_.read_at = mono_now();
   if (ports_.empty()) return Error{"no port can be read in " + location_.path};
   return {};

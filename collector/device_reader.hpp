@@ -21,6 +21,7 @@ class DeviceReader {
  private:
   std::optional<RdmaNetlink> open_netlink() const;
   void find_ports();
+  void update_roles();
   void read_slow_attributes(const Demand& demand);
 
   DeviceLocation location_;
@@ -28,7 +29,7 @@ class DeviceReader {
   std::vector<int> port_numbers_;
   std::vector<PortReader> ports_;
   CounterFiles device_counters_;
-  Cadence slow_, acs_;
+  Cadence slow_, acs_, representors_;
   bool identified_ = false;
 };
 

@@ -20,7 +20,9 @@ constexpr Duration kResourceTimeout = 10s;
 
 void add_netdev(const NetdevReading& reading, const std::string& driver, Port& port) {
   if (!port.netdev || port.netdev->name != reading.netdev.name) return;
-  port.netdev = reading.netdev;
+  Netdev named = std::exchange(*port.netdev, reading.netdev);
+  port.netdev->switch_port = std::move(named.switch_port);
+  port.netdev->master = std::move(named.master);
   port.counters.insert(port.counters.end(), reading.ethtool.begin(), reading.ethtool.end());
   port.counters.insert(port.counters.end(), reading.statistics.begin(), reading.statistics.end());
   if (reading.netdev.mtu) port.active_mtu = roce_mtu(*reading.netdev.mtu, driver);
@@ -32,6 +34,8 @@ void add_resources(const ResourceReading& reading, Device& device) {
   device.qp_table = reading.qp_table;
   device.watched_qps = reading.watched_qps;
   device.srqs = reading.srqs;
+  device.firmware = reading.firmware;
+  device.devx_qps_at_most = reading.devx_qps_at_most;
   for (Port& port : device.ports) {
     const auto mtu = reading.active_mtu_by_port.find(port.number);
     if (mtu != reading.active_mtu_by_port.end()) port.active_mtu = mtu->second;
@@ -42,7 +46,7 @@ void add_resources(const ResourceReading& reading, Device& device) {
 
 struct DeviceWorker::Readers {
   Readers(const DeviceLocation& location, const SamplerJobs& jobs, std::shared_ptr<ProcessCache> processes)
-      : device(location), netdev(location), resources(location, jobs.query_verbs, std::move(processes)) {}
+      : device(location), netdev(location), resources(location, jobs, std::move(processes)) {}
 
   DeviceReader device;
   NetdevReader netdev;
@@ -74,9 +78,9 @@ void DeviceWorker::start_ports(const Demand& demand) {
 
 void DeviceWorker::start_netdev(const Demand& demand) {
   const auto device = readers_->latest_device.get();
-  const auto has_netdev = [](const Port& port) { return port.netdev && port.link_layer != LinkLayer::InfiniBand; };
-  if (!location_.enabled(Reader::Netdev) || !device ||
-      std::none_of(device->ports.begin(), device->ports.end(), has_netdev))
+  // ethtool and DCB wait for the firmware while they hold the RTNL lock, which every interface of the host needs.
+  if (ports_.stuck() || resources_.stuck()) return;
+  if (!location_.enabled(Reader::Netdev) || !device || std::ranges::none_of(device->ports, NetdevReader::applies_to))
     return;
   netdev_started_ = netdev_.start([readers = readers_, device, demand](Heartbeat& progress) {
     Status status = readers->netdev.read(*device, demand, progress);
@@ -87,7 +91,7 @@ void DeviceWorker::start_netdev(const Demand& demand) {
 
 void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadline) {
   const auto device = readers_->latest_device.get();
-  if (!location_.live || (device && device->management_only)) return;
+  if (!location_.live || !location_.parent.empty() || (device && device->management_only)) return;
   // An InfiniBand port's MTU comes only from verbs, and changes only with its state.
   std::vector<PortState> states;
   for (std::size_t i = 0; device && i < device->ports.size(); ++i) {
@@ -95,8 +99,8 @@ void DeviceWorker::start_resources(const Demand& demand, MonoTime listing_deadli
   }
   const bool link_changed = states != infiniband_states_;
   const bool started =
-      resources_.start([readers = readers_, demand, listing_deadline, link_changed](Heartbeat& progress) {
-        Status status = readers->resources.read(demand, listing_deadline, link_changed, progress);
+      resources_.start([readers = readers_, device, demand, listing_deadline, link_changed](Heartbeat& progress) {
+        Status status = readers->resources.read(device.get(), demand, listing_deadline, link_changed, progress);
         readers->latest_resources.publish(readers->resources.reading());
         return status;
       });
@@ -117,7 +121,8 @@ void DeviceWorker::wait_for_the_rest(MonoTime deadline) {
 
 Device DeviceWorker::device() const {
   const auto read = readers_->latest_device.get();
-  Device device = read ? *read : Device{.name = location_.name, .index = location_.netlink_index};
+  Device device =
+      read ? *read : Device{.name = location_.name, .index = location_.netlink_index, .parent = location_.parent};
   // A stuck netdev costs only its own values: one sick NIC can hold the lock that every interface needs.
   device.stale = !read || ports_.stuck() || resources_.stuck();
   if (const auto resources = readers_->latest_resources.get()) add_resources(*resources, device);
@@ -134,10 +139,12 @@ DeviceBlindness DeviceWorker::blindness() const {
   DeviceBlindness blindness;
   if (const auto resources = readers_->latest_resources.get())
     blindness = {resources->verbs_error, resources->cgroups_hidden, resources->processes_denied};
-  if (const auto netdevs = readers_->latest_netdev.get()) {
-    blindness.netdev_hidden =
-        std::any_of(netdevs->begin(), netdevs->end(), [](const auto& n) { return n.second.in_other_namespace; });
-  }
+  const auto device = readers_->latest_device.get();
+  const PciFunction pci = device ? device->pci.value_or(PciFunction{}) : PciFunction{};
+  blindness.hidden_vfs = pci.hidden_vfs;
+  // A pod takes a VF's interface as a matter of course, and its physical function has the link's settings and counters.
+  if (const auto netdevs = readers_->latest_netdev.get(); netdevs && !pci.virtual_function && !pci.sub_function)
+    blindness.netdev_hidden = std::ranges::any_of(*netdevs, [](const auto& n) { return n.second.in_other_namespace; });
   return blindness;
 }
 

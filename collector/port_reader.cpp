@@ -29,13 +29,27 @@ std::optional<std::vector<GidEntry>> read_gids(const std::string& port_path) {
 }
 
 /// The first GIDs belong to the port's own interface, later ones to VLANs and other interfaces on top of it.
-std::string netdev_name(const DeviceLocation& location, const Port& port) {
+std::string netdev_of_gids(const DeviceLocation& location, const Port& port) {
   if (port.gids && !port.gids->empty() && !port.gids->front().netdev.empty()) return port.gids->front().netdev;
-  if (const auto name = read_attribute(location.port_path(port.number) + "/gid_attrs/ndevs/0")) return *name;
-  if (port.link_layer != LinkLayer::Ethernet) return {};
-  if (const auto parent = read_attribute(location.path + "/parent")) return *parent;
-  const auto interfaces = list_directory(location.path + "/device/net").value_or({});
-  return interfaces.size() == 1 ? interfaces.front() : "";
+  return read_attribute(location.port_path(port.number) + "/gid_attrs/ndevs/0").value_or("");
+}
+
+/// The GIDs name the bond with or without hardware LAG. Without it, each member has its own RDMA device, and this
+/// gives the member of that device. Any other interface is returned as it is.
+std::string own_bond_member(const DeviceLocation& location, const std::string& interface) {
+  const std::vector<std::string> own = list_directory(location.path + "/device/net").value_or({});
+  if (own.size() != 1 || own.front() == interface) return interface;
+  const std::string listed =
+      read_attribute(location.sysfs_root + "/class/net/" + interface + "/bonding/slaves").value_or("");
+  const std::vector<std::string_view> members = words(listed);
+  if (std::ranges::count(members, own.front()) == 0) return interface;
+  const std::string devices = location.sysfs_root + "/class/infiniband/";
+  for (const std::string& device : list_directory(devices).value_or({})) {
+    for (const std::string& other : list_directory(devices + device + "/device/net").value_or({})) {
+      if (other != own.front() && std::ranges::count(members, other) > 0) return own.front();
+    }
+  }
+  return interface;
 }
 
 void read_port_attributes(const DeviceLocation& location, Port& port) {
@@ -53,8 +67,6 @@ void read_port_attributes(const DeviceLocation& location, Port& port) {
   }
   if (location.enabled(Reader::Counters)) port.counter_lifespan_ms = parse_unsigned(attribute("hw_counters/lifespan"));
   port.gids = read_gids(path);
-  const std::string netdev = netdev_name(location, port);
-  port.netdev = netdev.empty() ? std::nullopt : std::optional(Netdev{.name = netdev});
 }
 
 struct TrafficFiles {
@@ -81,18 +93,42 @@ bool read_traffic(CounterFiles& files, const TrafficFiles& traffic, bool skip_id
 
 }  // namespace
 
-PortReader::PortReader(DeviceLocation location, std::string driver, int number)
+PortReader::PortReader(DeviceLocation location, std::string driver, int number, bool only_port)
     : location_(std::move(location)),
       driver_(std::move(driver)),
+      only_port_(only_port),
       port_{.number = number},
       standard_(location_.port_path(number) + "/counters", CounterGroup::Port),
       extended_(location_.port_path(number) + "/counters_ext", CounterGroup::PortExtended),
       hardware_files_(location_.port_path(number) + "/hw_counters", CounterGroup::Hardware) {}
 
+void PortReader::find_netdev(RdmaNetlink* netlink) {
+  std::string name = netdev_of_gids(location_, port_);
+  if (name.empty() && port_.link_layer == LinkLayer::Ethernet) {
+    name = read_attribute(location_.path + "/parent").value_or("");
+    const auto interfaces = list_directory(location_.path + "/device/net").value_or({});
+    if (name.empty() && only_port_ && interfaces.size() == 1) name = interfaces.front();
+    if (name.empty() && netlink != nullptr)
+      name = netlink->port(*location_.netlink_index, port_.number).value_or({}).netdev;
+  }
+  // An uplink that loses its GIDs must not turn into a representor.
+  if (name.empty() && only_port_) port_.netdev.reset();
+  if (name.empty()) return;
+  if (only_port_) name = own_bond_member(location_, name);
+  const std::string path = location_.sysfs_root + "/class/net/" + name;
+  if (!port_.netdev || port_.netdev->name != name) {
+    port_.netdev = Netdev{.name = name};
+    // Read once, since it waits for the RTNL lock.
+    if (!only_port_) port_.netdev->switch_port = read_attribute(path + "/phys_port_name").value_or("");
+  }
+  port_.netdev->master = base_name(read_link(path + "/master").value_or(""));
+}
+
 void PortReader::read_attributes(RdmaNetlink* netlink) {
   const PortState before = port_.state;
   if (location_.in_sysfs) {
     read_port_attributes(location_, port_);
+    find_netdev(netlink);
   } else if (netlink != nullptr) {
     const NetlinkPort reply = netlink->port(*location_.netlink_index, port_.number).value_or({});
     port_.state = reply.state;
@@ -143,6 +179,11 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
     for (BoundCounters& set : port_.bound_counters)
       set.pid = set.pid && location_.enabled(Reader::Processes) ? process_of_thread(*set.pid) : std::nullopt;
   }
+}
+
+void PortReader::read_vf_counters(RdmaNetlink* netlink, Heartbeat& progress) {
+  if (port_.active() && location_.enabled(Reader::Counters))
+    read_hardware_counters(Depth::EveryCounter, netlink, progress);
 }
 
 void PortReader::read_hardware_counters(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {

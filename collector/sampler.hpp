@@ -20,6 +20,8 @@ struct VerbsFacts {
 /// its own that may outlive the sampler, so it must own what it captures.
 struct SamplerJobs {
   std::function<Result<VerbsFacts>(const std::string& device)> query_verbs;
+  /// Creates the smallest QP, and destroys it.
+  std::function<void(const std::string& device)> try_qp_creation;
   /// Gets the device without resources. Called for one device at a time, every `routing_period`.
   std::function<RoutingState(const Device&)> read_routing;
   Duration routing_period = 5min;

@@ -4,10 +4,13 @@
 #include <map>
 #include <utility>
 
+#include "catalog/port_roles.hpp"
+#include "collector/netlink/devlink.hpp"
+
 namespace rdmatop::collector {
 namespace {
 
-constexpr Duration kHostTimeout = 5s;
+constexpr Duration kHostTimeout = 5s, kDevlinkTimeout = 1500ms;
 
 }  // namespace
 
@@ -23,13 +26,17 @@ Ticker::Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs)
       jobs_(std::move(jobs)),
       processes_(std::make_shared<ProcessCache>(options.disabled)),
       host_(std::make_shared<HostWorker>(options)),
-      host_worker_("host", "", kHostTimeout) {}
+      host_worker_("host", "", kHostTimeout),
+      health_(std::make_shared<Latest<std::vector<HealthReporter>>>()),
+      devlink_worker_("devlink", "", kDevlinkTimeout),
+      every_device_(options.filter.admits_all()) {}
 
 SnapshotPtr Ticker::tick(const Demand& demand) {
   const MonoTime started = mono_now();
   const MonoTime deadline = first_ ? MonoTime::max() : started + demand.interval * 4 / 5;
   read_host(demand, first_ ? deadline : started + demand.interval / 4);
   for (const auto& worker : workers_) worker->start_ports(demand);
+  if (demand.host_checks) start_devlink();
   // Slow ports must leave the other readers some of the tick.
   for (const auto& worker : workers_) worker->wait_for_ports(first_ ? deadline : started + demand.interval / 2);
   for (const auto& worker : workers_) worker->start_netdev(demand);
@@ -51,6 +58,15 @@ void Ticker::read_host(const Demand& demand, MonoTime deadline) {
   if (host_reading_) follow(host_reading_->discovery.devices);
 }
 
+void Ticker::start_devlink() {
+  if (!host_reading_ || host_reading_->host.disabled_readers.contains(Reader::Devlink)) return;
+  if (!devlink_worker_.used() && std::ranges::none_of(host_reading_->discovery.devices, &DeviceLocation::live)) return;
+  devlink_started_ = devlink_worker_.start([health = health_](Heartbeat&) -> Status {
+    health->publish(TRY(read_health_reporters()));
+    return {};
+  });
+}
+
 void Ticker::follow(const std::vector<DeviceLocation>& locations) {
   std::map<std::string, std::unique_ptr<DeviceWorker>> known;
   for (auto& worker : workers_) known[worker->location().name] = std::move(worker);
@@ -68,6 +84,7 @@ SnapshotPtr Ticker::read_resources(const Demand& demand, MonoTime deadline) {
   const MonoTime listing_deadline = first_ ? deadline : now + std::max<Duration>(deadline - now, 0s) * 2 / 3;
   for (const auto& worker : workers_) worker->start_resources(demand, listing_deadline);
   for (const auto& worker : workers_) worker->wait_for_the_rest(deadline);
+  if (std::exchange(devlink_started_, false)) devlink_worker_.wait(deadline);
 
   auto snapshot = std::make_shared<Snapshot>(gather());
   jobs_->start_due(snapshot->devices);
@@ -76,7 +93,20 @@ SnapshotPtr Ticker::read_resources(const Demand& demand, MonoTime deadline) {
   return snapshot;
 }
 
-Snapshot Ticker::gather() const {
+void Ticker::add_health(Snapshot& snapshot) const {
+  if (devlink_worker_.used()) snapshot.readers.push_back(devlink_worker_.status());
+  const auto reporters = health_->get();
+  if (!reporters) return;
+  for (HealthReporter reporter : *reporters) {
+    const auto known = functions_.find(reporter.pci_address);
+    if (known != functions_.end()) reporter.device = known->second;
+    // A NIC that failed and was not recovered has no RDMA device any more.
+    if (known != functions_.end() || (every_device_ && reporter.fatal() && reporter.in_error))
+      snapshot.host.health.push_back(std::move(reporter));
+  }
+}
+
+Snapshot Ticker::gather() {
   Snapshot snapshot{mono_now(), wall_now()};
   snapshot.readers.push_back(host_worker_.status());
   if (!host_reading_) {
@@ -90,10 +120,15 @@ Snapshot Ticker::gather() const {
     worker->append_status(snapshot.readers);
     blindness.push_back(worker->blindness());
   }
+  assign_roles(snapshot.devices);
+  for (const Device& device : snapshot.devices) {
+    if (device.pci && !device.pci->sub_function) functions_[device.pci->address] = device.name;
+  }
   snapshot.host = host_reading_->host;
+  add_health(snapshot);
   snapshot.host.blindspots = find_blindspots(sysfs_root_, host_reading_->discovery, blindness);
   if (const auto& events = host_reading_->kernel_events)
-    snapshot.host.kernel_events = events_of_devices(*events, snapshot.devices);
+    snapshot.host.kernel_events = events_of_devices(*events, snapshot.devices, functions_);
   return snapshot;
 }
 

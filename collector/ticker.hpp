@@ -5,6 +5,7 @@
 
 #include "collector/device_worker.hpp"
 #include "collector/host/host_reader.hpp"
+#include "collector/host/kernel_log.hpp"
 #include "collector/job_runner.hpp"
 
 namespace rdmatop::collector {
@@ -25,7 +26,9 @@ class Ticker {
   void read_host(const Demand& demand, MonoTime deadline);
   void follow(const std::vector<DeviceLocation>& locations);
   SnapshotPtr read_resources(const Demand& demand, MonoTime deadline);
-  Snapshot gather() const;
+  void start_devlink();
+  Snapshot gather();
+  void add_health(Snapshot& snapshot) const;
 
   std::string sysfs_root_;
   SamplerJobs device_jobs_;
@@ -33,6 +36,11 @@ class Ticker {
   std::shared_ptr<ProcessCache> processes_;
   std::shared_ptr<HostWorker> host_;
   Worker host_worker_;
+  std::shared_ptr<Latest<std::vector<HealthReporter>>> health_;
+  Worker devlink_worker_;
+  bool devlink_started_ = false;
+  bool every_device_;
+  DevicesByFunction functions_;  ///< Remembered, since a NIC has no RDMA device while it is recovered.
   std::shared_ptr<const HostReading> host_reading_;
   std::vector<std::unique_ptr<DeviceWorker>> workers_;
   bool first_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -38,14 +39,29 @@ struct PciFunction {
   std::optional<std::uint64_t> vendor_id, device_id, numa_node;
   std::optional<double> gigatransfers, max_gigatransfers;  ///< GT/s per lane.
   std::optional<std::uint64_t> width, max_width;
-  /// The bridges above the NIC that redirect peer-to-peer traffic. Unknown without root.
+  /// The switch ports between the NIC and a GPU that redirect peer-to-peer traffic. Unknown without root.
   std::optional<std::vector<std::string>> acs_bridges;
+  bool sub_function = false;     ///< An SF, for which all else here describes the function that it is part of.
+  std::uint64_t hidden_vfs = 0;  ///< Its VFs whose RDMA device is in another network namespace.
 };
 
 /// From mlx5's debugfs, which needs root.
 struct FirmwareHealth {
   std::optional<std::uint64_t> create_qp_failures, last_create_qp_status, last_create_qp_syndrome;
   std::optional<std::uint64_t> pages, page_allocation_failures;  ///< Host memory given to the firmware (ICM).
+  /// QPs and DC targets that the firmware has and the kernel does not list. An estimate.
+  std::optional<std::uint64_t> devx_qps;
+  /// The count, DEVX QPs included, at which a trial creation was refused: the device's real limit.
+  std::optional<std::uint64_t> refused_at_qps;
+  bool full = false;  ///< That trial was refused, and no QP has been destroyed since.
+
+  /// MLX5_CMD_STAT_LIM_ERR and MLX5_CMD_STAT_NO_RES_ERR in the kernel's mlx5/device.h.
+  static constexpr std::uint64_t kLimitsExceeded = 0x8, kNoResources = 0xf;
+  /// Whether the last CREATE_QP that failed did so for lack of room, or for a reason that is not known.
+  bool last_refusal_was_for_room() const {
+    const std::uint64_t status = last_create_qp_status.value_or(kLimitsExceeded);
+    return status == kLimitsExceeded || status == kNoResources;
+  }
 };
 
 struct Device {
@@ -75,6 +91,18 @@ struct Device {
   std::shared_ptr<const QpTable> qp_table;  ///< Null unless a Demand asks for QPs.
   std::vector<Qp> watched_qps;              ///< Demand::watched_qps, read for this Snapshot.
   std::vector<Srq> srqs;                    ///< Only while a Demand asks for QPs.
+
+  std::string parent;        ///< For an SMI device, the NIC whose planes its ports are.
+  std::vector<Port> planes;  ///< The ports of this NIC's SMI device.
+  /// Where debugfs cannot be read: the objects in the owners' cgroups that the kernel does not list.
+  std::optional<std::uint64_t> devx_qps_at_most;
+  bool switchdev = false;   ///< Decided with the ports' roles, like the next.
+  bool assignable = false;  ///< A VF or SF that this host gives to pods and virtual machines.
+
+  /// Whether a process has a QP on it. An open context says nothing, since NCCL opens every device.
+  bool in_use() const {
+    return std::ranges::any_of(owners, [](const Owner& o) { return o.kind != OwnerKind::Kernel && o.qps > 0; });
+  }
 
   const Port* find_port(int number) const {
     for (const Port& port : ports) {

@@ -15,6 +15,10 @@ enum class Severity { Info, Warning, Critical };
 constexpr auto enum_names(Severity) { return names("info", "warning", "critical"); }
 
 enum class FindingId {
+  FirmwareFault,
+  HighTemperature,
+  CableError,
+  PcieErrors,
   QpExhaustion,
   QpGrowth,
   QpErrorState,
@@ -24,6 +28,7 @@ enum class FindingId {
   PacketLoss,
   AckTimeout,
   RetryExceeded,
+  CompletionErrors,
   ReceiverNotReady,
   Congestion,
   PfcStorm,
@@ -42,10 +47,11 @@ enum class FindingId {
   LimitedVisibility,
 };
 constexpr auto enum_names(FindingId) {
-  return names("qp_exhaustion", "qp_growth", "qp_error_state", "cgroup_limit", "memlock_limit", "map_count_limit",
-               "packet_loss", "ack_timeout", "retry_exceeded", "receiver_not_ready", "congestion", "pfc_storm",
-               "link_down", "link_flap", "link_errors", "link_degraded", "counter_saturated", "mtu_mismatch",
-               "gid_unusable", "ar_mismatch", "qos_mismatch", "acs_enabled", "gpudirect_missing", "device_missing",
+  return names("firmware_fault", "high_temperature", "cable_error", "pcie_errors", "qp_exhaustion", "qp_growth",
+               "qp_error_state", "cgroup_limit", "memlock_limit", "map_count_limit", "packet_loss", "ack_timeout",
+               "retry_exceeded", "completion_errors", "receiver_not_ready", "congestion", "pfc_storm", "link_down",
+               "link_flap", "link_errors", "link_degraded", "counter_saturated", "mtu_mismatch", "gid_unusable",
+               "ar_mismatch", "qos_mismatch", "acs_enabled", "gpudirect_missing", "device_missing",
                "limited_visibility");
 }
 
@@ -63,6 +69,7 @@ struct Finding {
   WallTime since;                   ///< When it was first raised.
   WallTime last_seen;               ///< Before the sample's time while hysteresis alone keeps it.
   bool fabric_fault = false;        ///< The cause is known to lie outside this host and its cables.
+  bool drain = false;               ///< Its cause is certain, and makes the host unfit for any job.
 };
 
 /// Whether two findings, perhaps of different samples, are about the same thing.

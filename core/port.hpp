@@ -62,6 +62,8 @@ struct GidEntry {
   Gid gid;
   GidType type = GidType::Unknown;
   std::string netdev;  ///< Empty on InfiniBand, and where the interface is in another network namespace.
+
+  bool is_routable() const { return type != GidType::IbOrRoceV1 && !gid.is_empty() && !gid.is_link_local(); }
 };
 
 struct BondMember {
@@ -80,6 +82,8 @@ struct Qos {
   std::vector<int> dscp_priority;
   /// The traffic class that the driver puts on every QP, whatever the job asks for.
   std::optional<int> forced_traffic_class;
+  /// Bit D is set where DSCP D has no entry. The firmware's own map then decides, and `dscp_priority` is our guess.
+  std::uint64_t guessed_dscps = 0;
 };
 
 struct Netdev {
@@ -91,7 +95,13 @@ struct Netdev {
   std::optional<std::uint64_t> carrier_down_count;
   std::vector<BondMember> bond_members;
   Qos qos;
+  std::string switch_port;  ///< phys_port_name: "p0" for an uplink, "pf0vf3" for a representor. Only in switchdev mode.
+  std::string master;       ///< The bond, bridge or Open vSwitch that it is a member of.
 };
+
+/// What a port is for. catalog/port_roles.hpp decides.
+enum class PortRole { Data, Management, Representor, Plane, Unused };
+constexpr auto enum_names(PortRole) { return names("data", "management", "representor", "plane", "unused"); }
 
 struct Port {
   int number = 1;
@@ -110,8 +120,11 @@ struct Port {
   std::vector<Counter> counters;
   std::vector<BoundCounters> bound_counters;
   std::optional<std::uint64_t> counter_lifespan_ms;  ///< hw_counters/lifespan: a setting, not a counter.
+  PortRole role = PortRole::Data;
 
   bool active() const { return state == PortState::Active || state == PortState::ActiveDefer; }
+  /// Whether it is a port of the NIC itself, and does not repeat another port's state or counters.
+  bool has_own_link() const { return role == PortRole::Data || role == PortRole::Unused; }
   /// What the port can carry each way: for a bond, the sum of the members that are up.
   std::optional<std::uint64_t> capacity_bits_per_second() const;
 };

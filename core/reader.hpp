@@ -23,10 +23,12 @@ enum class Reader {
   Debugfs,
   PciConfig,
   Gpus,
+  Devlink,
+  TrialQp,
 };
 constexpr auto enum_names(Reader) {
   return names("counters", "netlink", "resources", "verbs", "netdev", "ethtool", "dcb", "processes", "mappings",
-               "nccl_settings", "cgroups", "kernel_log", "debugfs", "pci_config", "gpus");
+               "nccl_settings", "cgroups", "kernel_log", "debugfs", "pci_config", "gpus", "devlink", "trial_qp");
 }
 
 using ReaderSet = std::set<Reader>;

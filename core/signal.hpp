@@ -44,6 +44,11 @@ enum class Signal {
   FecCorrected,
   FecUncorrected,
   QpCreateErrors,
+  Flushes,
+  WireTxPackets,
+  WireRxPackets,
+  ModuleErrors,
+  ModuleOverheats,
 };
 constexpr auto enum_names(Signal) {
   return names("tx_bytes", "rx_bytes", "tx_packets", "rx_packets", "retransmits", "ack_timeouts", "sequence_naks",
@@ -51,7 +56,8 @@ constexpr auto enum_names(Signal) {
                "rnr_retries_exceeded", "completion_errors", "remote_errors", "ecn_marks", "cnps_sent", "cnps_received",
                "slow_restart_cnps", "rx_pause_time", "tx_pause_time", "pause_storms", "tx_wait", "rx_discards",
                "tx_discards", "link_downs", "link_recoveries", "symbol_errors", "rx_errors", "integrity_errors",
-               "bad_icrc", "fec_corrected", "fec_uncorrected", "qp_create_errors");
+               "bad_icrc", "fec_corrected", "fec_uncorrected", "qp_create_errors", "flushes", "wire_tx_packets",
+               "wire_rx_packets", "module_errors", "module_overheats");
 }
 
 }  // namespace rdmatop

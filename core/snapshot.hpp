@@ -37,11 +37,12 @@ enum class BlindspotKind {
   ProcessDetails,
   NoCgroups,
   NoVerbs,
-  TooManyDevices
+  TooManyDevices,
+  HiddenVfs
 };
 constexpr auto enum_names(BlindspotKind) {
   return names("no_sysfs", "no_netlink", "pid_namespace", "net_namespace", "process_details", "no_cgroups", "no_verbs",
-               "too_many_devices");
+               "too_many_devices", "hidden_vfs");
 }
 
 /// Something that cannot be seen from where rdmatop runs.
@@ -62,6 +63,19 @@ struct Gpus {
   std::uint64_t amd = 0;
   bool peer_memory = false;     ///< nvidia_peermem or another peer-memory client is loaded.
   std::optional<bool> dma_buf;  ///< The kernel and the GPU driver can export GPU memory as DMA-BUF.
+  bool data_direct = false;     ///< A ConnectX has a Data Direct function, as on GB200 and GB300.
+};
+
+/// One of devlink's health reporters for a NIC's firmware. Its counts start when the driver is bound.
+struct HealthReporter {
+  std::string pci_address;
+  std::string device;  ///< Empty for a function that has had no RDMA device while we watched.
+  std::string name;    ///< "fw" or "fw_fatal".
+  bool in_error = false;
+  std::uint64_t errors = 0, recoveries = 0;
+  std::optional<WallTime> dumped_at;  ///< The first error's time, where the driver saved a dump.
+
+  bool fatal() const { return name == "fw_fatal"; }
 };
 
 struct Host {
@@ -73,9 +87,11 @@ struct Host {
   std::optional<Absence> absence;  ///< Set exactly when there is no device.
   /// The latest ones, oldest first. Unknown unless Demand::host_checks is set and the log is readable.
   std::optional<std::vector<KernelEvent>> kernel_events;
+  std::vector<HealthReporter> health;
 };
 
-/// The last outcome of one worker thread: "host", "registers", or a device's "ports", "netdev" or "resources".
+/// The last outcome of one worker thread: "host", "devlink", "registers", or a device's "ports", "netdev" or
+/// "resources".
 struct ReaderStatus {
   std::string reader;
   std::string device;

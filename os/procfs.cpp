@@ -123,6 +123,13 @@ std::optional<Job> job_of_cgroup(std::string_view path) {
   return std::nullopt;
 }
 
+std::optional<std::string> parse_slurmstepd_title(std::string_view title) {
+  constexpr std::string_view kStart = "slurmstepd: [";
+  if (!title.starts_with(kStart)) return std::nullopt;
+  const std::string_view number = title.substr(kStart.size(), title.find('.') - kStart.size());
+  return parse_unsigned(number) ? std::optional(std::string(number)) : std::nullopt;
+}
+
 CgroupMembership parse_cgroups(std::string_view text) {
   CgroupMembership membership;
   std::vector<std::string_view> paths;

@@ -35,6 +35,8 @@ struct CgroupMembership {
 /// From /proc/PID/cgroup.
 CgroupMembership parse_cgroups(std::string_view text);
 std::optional<Job> job_of_cgroup(std::string_view path);
+/// "4711" from "slurmstepd: [4711.0]".
+std::optional<std::string> parse_slurmstepd_title(std::string_view title);
 
 struct RdmaCharge {
   std::uint64_t handles = 0, objects = 0;  ///< kUnlimited for "max".

@@ -29,11 +29,15 @@ std::optional<RdmaCgroup> read_rdma_cgroup(const CgroupMembership& cgroup, std::
   for (;; level = parent_path(level)) {
     const std::string folder = *mount + std::string(level);
     const auto most = parse_rdma_charge(read_file(folder + "/rdma.max").value_or(""), device);
-    if (most && (most->objects != kUnlimited || most->handles != kUnlimited)) {
-      if (const auto used = parse_rdma_charge(read_file(folder + "/rdma.current").value_or(""), device)) {
-        found.limits.push_back(
-            {level.empty() ? "/" : std::string(level), used->objects, most->objects, used->handles, most->handles});
-      }
+    const bool limited = most && (most->objects != kUnlimited || most->handles != kUnlimited);
+    const auto used = most && (limited || !found.innermost)
+                          ? parse_rdma_charge(read_file(folder + "/rdma.current").value_or(""), device)
+                          : std::nullopt;
+    if (used) {
+      const CgroupLimit charge{level.empty() ? "/" : std::string(level), used->objects, most->objects, used->handles,
+                               most->handles};
+      if (!found.innermost) found.innermost = charge;
+      if (limited) found.limits.push_back(charge);
     }
     if (level.empty()) return found;
   }

@@ -11,8 +11,9 @@
 namespace rdmatop {
 
 struct RdmaCgroup {
-  std::string mount;                ///< What the limits' paths are below.
-  std::vector<CgroupLimit> limits;  ///< Innermost first.
+  std::string mount;                     ///< What the limits' paths are below.
+  std::vector<CgroupLimit> limits;       ///< Innermost first.
+  std::optional<CgroupLimit> innermost;  ///< The first cgroup that is charged, with or without a limit.
 };
 
 /// The limits on a device in a cgroup and its ancestors. Unknown where that cgroup cannot be seen from here.

@@ -1,5 +1,7 @@
 #include "probes/device_limits.hpp"
 
+#include "os/log.hpp"
+#include "probes/verbs/creation.hpp"
 #include "probes/verbs/owners.hpp"
 
 namespace rdmatop::probes {
@@ -24,6 +26,16 @@ Result<DeviceLimits> query_device_limits(const std::string& device) {
     }
   }
   return limits;
+}
+
+void try_smallest_qp(const std::string& device) {
+  const Result<Owned<ibv_context>> context = open_device(device);
+  if (!context) return;
+  const Owned<ibv_pd> pd(ibv_alloc_pd(context->get()));
+  const Owned<ibv_cq> cq(ibv_create_cq(context->get(), 1, nullptr, nullptr, 0));
+  if (!pd || !cq) return;
+  logged("ibv_create_qp", device,
+         [&] { return Owned<ibv_qp>(try_create_qp({.pd = pd.get(), .cq = cq.get(), .sizes = {1, 1, 1, 1}})); });
 }
 
 }  // namespace rdmatop::probes

@@ -18,4 +18,7 @@ struct DeviceLimits {
 /// Opens the device, asks, and closes it. Creates nothing.
 Result<DeviceLimits> query_device_limits(const std::string& device);
 
+/// Creates the smallest RC QP, and destroys it. The caller learns the outcome from the firmware's counts.
+void try_smallest_qp(const std::string& device);
+
 }  // namespace rdmatop::probes

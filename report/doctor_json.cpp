@@ -15,6 +15,7 @@ Json episode_json(const analysis::Episode& episode) {
           {"port", or_null(finding.port)},
           {"pid", or_null(finding.pid)},
           {"fabric_fault", finding.fabric_fault},
+          {"drain", finding.drain},
           {"summary", finding.summary},
           {"evidence", finding.evidence},
           {"next", finding.next},

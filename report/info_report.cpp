@@ -30,7 +30,9 @@ void add_device_outcomes(const Device& device, ReadOutcomes& read) {
   if (device.pci) read[Reader::PciConfig].insert(device.pci->acs_bridges.has_value());
   if (traits_of(device.driver).connectx)
     read[Reader::Debugfs].insert(device.firmware.pages || device.firmware.create_qp_failures);
-  for (const Port& port : device.ports) add_port_outcomes(port, read);
+  for (const Port& port : device.ports) {
+    if (port.has_own_link()) add_port_outcomes(port, read);
+  }
 }
 
 }  // namespace
@@ -41,6 +43,8 @@ std::vector<ReaderAccess> reader_access(const Snapshot& snapshot) {
   if (snapshot.has_blindspot(BlindspotKind::PidNamespace)) read[Reader::Processes].insert(false);
   for (const Device& device : snapshot.devices) {
     if (!device.management_only) add_device_outcomes(device, read);
+    if (traits_of(device.driver).connectx) read[Reader::Devlink].insert(!snapshot.host.health.empty());
+    if (device.firmware.refused_at_qps) read[Reader::TrialQp].insert(true);
     for (const Owner& owner : device.owners) {
       if (!owner.pid()) continue;
       read[Reader::Processes].insert(owner.process.uid.has_value());

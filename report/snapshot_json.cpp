@@ -55,6 +55,7 @@ Json port_json(const analysis::PortActivity& activity) {
                 {"netdev", or_null(entry.netdev)}};
   };
   Json json{{"port", port.number},
+            {"role", name_of(port.role)},
             {"state", name_of(port.state)},
             {"physical_state", name_of(port.physical_state)},
             {"link_layer", name_of(port.link_layer)},
@@ -75,6 +76,12 @@ Json port_json(const analysis::PortActivity& activity) {
   add_counters(activity.counters, json);
   if (!port.bound_counters.empty()) json["bound_counters"] = json_array(port.bound_counters, bound_counters_json);
   return json;
+}
+
+Json plane_json(const Port& plane) {
+  return {{"plane", plane.number},
+          {"state", name_of(plane.state)},
+          {"rate_bits_per_second", or_null(plane.rate_bits_per_second)}};
 }
 
 Json owner_json(const Owner& owner) {
@@ -112,6 +119,7 @@ Json owner_json(const Owner& owner) {
 Json pci_json(const PciFunction& pci) {
   return {{"address", pci.address},
           {"virtual_function", pci.virtual_function},
+          {"sub_function", pci.sub_function},
           {"parent", or_null(pci.parent_address)},
           {"numa_node", or_null(pci.numa_node)},
           {"gigatransfers", or_null(pci.gigatransfers)},
@@ -142,6 +150,9 @@ Json device_json(const analysis::DeviceActivity& activity) {
             {"hca_type", or_null(device.hca_type)},
             {"pci", device.pci ? pci_json(*device.pci) : Json()},
             {"ports", json_array(activity.ports, port_json)}};
+  if (!device.planes.empty()) json["planes"] = json_array(device.planes, plane_json);
+  json["devx_qps"] = or_null(device.firmware.devx_qps);
+  json["devx_qps_at_most"] = or_null(device.devx_qps_at_most);
   add_counters(activity.counters, json);
   for (const ResourceKind kind : all_of_enum<ResourceKind>()) {
     const Resource& resource = device.resources[kind];

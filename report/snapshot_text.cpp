@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "catalog/drivers.hpp"
@@ -61,11 +62,14 @@ TextTable port_table(const Assessment& assessment) {
       table.add({device.name, text_cell(device.driver), {device.stale ? "stale" : "no port", Tone::Warning}});
     for (const PortActivity& ports : activity.ports) {
       const Port& port = *ports.port;
+      if (port.role == PortRole::Representor) continue;
       const auto rate = port.capacity_bits_per_second();
-      const Tone tone = device.stale ? Tone::Warning : port.active() ? Tone::Good : Tone::Critical;
+      const bool data = port.role == PortRole::Data;
+      const Tone tone = device.stale ? Tone::Warning : !data ? Tone::Dim : port.active() ? Tone::Good : Tone::Critical;
+      const std::string_view remark = device.stale ? "stale" : data ? "" : name_of(port.role);
       table.add({port_name(device.name, port.number),
                  text_cell(device.driver),
-                 {std::string(name_of(port.state)) + (device.stale ? " (stale)" : ""), tone},
+                 {std::string(name_of(port.state)) + (remark.empty() ? "" : fmt::format(" ({})", remark)), tone},
                  name_of(port.link_layer),
                  rate ? Cell(format_bit_rate(static_cast<double>(*rate))) : TextTable::unknown(),
                  port.active_mtu ? Cell(std::to_string(*port.active_mtu)) : TextTable::unknown(),
@@ -82,7 +86,7 @@ std::string limit_text(const analysis::Limit& limit) {
   using analysis::LimitKind;
   std::string share = format_percent(limit.share());
   switch (limit.kind) {
-    case LimitKind::Device: return share + " of max_qp";
+    case LimitKind::Device: return share + " of " + count_of(limit.max, "QP");
     case LimitKind::CgroupObjects:
       return fmt::format("{} of hca_object={} in cgroup {}", share, limit.max, limit.cgroup);
     case LimitKind::CgroupHandles:
@@ -173,11 +177,25 @@ std::string trouble_counters(const Assessment& assessment, const TextStyle& styl
 std::string notes(const Snapshot& snapshot, const TextStyle& style) {
   std::string text;
   bool estimates = false;
+  std::uint64_t representors = 0;
   for (const Device& device : snapshot.devices) {
     for (const Owner& owner : device.owners) estimates = estimates || !owner.exact;
     if (device.management_only)
       text += style.wrap("Note: ", device.name + " manages NVSwitches; its counters are not read.");
+    representors += std::ranges::count(device.ports, PortRole::Representor, &Port::role);
+    if (!device.planes.empty()) {
+      text +=
+          style.wrap("Note: ", fmt::format("{} has {} planes, {} of them active.", device.name, device.planes.size(),
+                                           std::ranges::count_if(device.planes, &Port::active)));
+    }
+    if (device.firmware.devx_qps > 0U) {
+      text += style.wrap("Note: ", fmt::format("{} also has about {}, which the kernel does not list.", device.name,
+                                               count_of(*device.firmware.devx_qps, "DEVX QP")));
+    }
   }
+  if (representors > 0)
+    text += style.wrap("Note: ", count_of(representors, "switchdev representor is", "switchdev representors are") +
+                                     " not shown; --json lists every port.");
   if (estimates)
     text += style.wrap("Note: ", "~ is an estimate from the PDs; 'rdmatop snapshot --qps' counts exactly.");
   std::vector<std::string> disabled;
@@ -229,7 +247,8 @@ Status write_qps(const Device& device, const TextStyle& style, const ReportSink&
     srqs.add({std::to_string(srq.id), srq.type, format_count(srq.attached_qps), owner(srq.pid, srq.kernel_module)});
   if (!srqs.empty()) text += '\n' + srqs.render(style, "     ");
   if (traits_of(device.driver).connectx)
-    text += style.wrap("Note: ", "the kernel does not list DEVX QPs (UCX makes them), DC targets or XRC domains.");
+    text += style.wrap(
+        "Note: ", "the kernel does not list DEVX QPs (of UCX, NVSHMEM and NCCL's GIN), DC targets or XRC domains.");
   return sink(text);
 }
 

@@ -11,8 +11,6 @@
 namespace rdmatop::analysis {
 namespace {
 
-/// MLX5_CMD_STAT_LIM_ERR and MLX5_CMD_STAT_NO_RES_ERR in the kernel's mlx5/device.h.
-constexpr std::uint64_t kLimitsExceeded = 0x8, kNoResources = 0xf;
 constexpr std::size_t kOwnersShown = 3, kQpnsShown = 8;
 constexpr std::string_view kNoResourceCounts = "QPs and their owners are not visible without RDMA netlink";
 
@@ -50,12 +48,13 @@ bool any_process(const DeviceScope& at, Test test) {
 std::vector<std::string> refusals(const DeviceScope& at) {
   std::vector<std::string> lines;
   const FirmwareHealth& firmware = at.device.firmware;
-  const std::uint64_t status = firmware.last_create_qp_status.value_or(kLimitsExceeded);
-  if (at.usage.create_qp_failures > 0 && (status == kLimitsExceeded || status == kNoResources)) {
-    std::string line = fmt::format("the firmware refused CREATE_QP {}", times(at.usage.create_qp_failures));
-    if (firmware.last_create_qp_status) {
-      line += fmt::format(": {} ({:#x})", status == kNoResources ? "no resources" : "limits exceeded", status);
-    }
+  if (firmware.full || (at.usage.create_qp_failures > 0 && firmware.last_refusal_was_for_room())) {
+    std::string line = at.usage.create_qp_failures > 0
+                           ? "the firmware refused CREATE_QP " + times(at.usage.create_qp_failures)
+                           : "the firmware refused a QP earlier, and a trial creation too";
+    if (const auto status = firmware.last_create_qp_status)
+      line += fmt::format(": {} ({:#x})", status == FirmwareHealth::kNoResources ? "no resources" : "limits exceeded",
+                          *status);
     if (firmware.last_create_qp_syndrome) line += fmt::format(", syndrome {:#x}", *firmware.last_create_qp_syndrome);
     lines.push_back(std::move(line));
   }
@@ -86,7 +85,9 @@ const Limit* first_reached(const DeviceScope& at, const Owner& owner) {
   return first;
 }
 
-Finding growing(const DeviceScope& at, const Owner& owner, double rate, std::string_view who) {
+/// A job that connects thousands of QPs grows as a leak does. Only time, or a limit that is near, tells them apart.
+Finding growing(const DeviceScope& at, const Owner& owner, double rate, Duration lasted, std::string_view who) {
+  constexpr double kNearShare = 0.5;
   Finding finding{.severity = Severity::Warning,
                   .pid = owner.pid(),
                   .summary = fmt::format(
@@ -95,12 +96,18 @@ Finding growing(const DeviceScope& at, const Owner& owner, double rate, std::str
                       printable(at.device.name)),
                   .evidence = {describe_owner(owner)},
                   .causes = causes_at(at, "qp_leak", {}, Confidence::Medium)};
-  if (const Limit* first = first_reached(at, owner)) {
+  const Limit* first = first_reached(at, owner);
+  if (first != nullptr) {
     const double seconds = to_seconds(*first->time_left);
     if (seconds > at.thresholds.growth_warning_seconds) finding.severity = Severity::Info;
     if (seconds < at.thresholds.growth_critical_seconds) finding.severity = Severity::Critical;
     finding.summary += fmt::format(": it reaches {} in {}", limit_name(*first), format_duration(*first->time_left));
     finding.evidence.push_back(fmt::format("{}: {}", limit_name(*first), limit_use(*first)));
+  }
+  if (to_seconds(lasted) < at.thresholds.leak_seconds && (first == nullptr || first->share() < kNearShare)) {
+    finding.severity = Severity::Info;
+    finding.evidence.push_back(
+        fmt::format("seen for {}; a job that is connecting does the same", format_duration(lasted)));
   }
   return finding;
 }
@@ -132,6 +139,16 @@ RuleResult qp_exhaustion(const DeviceScope& at) {
                   .evidence = refused};
   if (!at.device.owners.empty()) finding.pid = at.device.owners.front().pid();
   append(finding.evidence, owners_under(at, limit));
+  const FirmwareHealth& firmware = at.device.firmware;
+  if (firmware.devx_qps > 0U)
+    finding.evidence.push_back(
+        fmt::format("about {} of them are DEVX QPs, whose owner is unknown", format_count(*firmware.devx_qps)));
+  // The largest listed owner is not to blame for QPs that are not listed.
+  if (finding.pid && firmware.devx_qps > at.device.owners.front().qps) finding.pid.reset();
+  if (const auto advertised = at.device.resources[ResourceKind::Qp].limit;
+      advertised && firmware.refused_at_qps == limit.max)
+    finding.evidence.push_back(
+        fmt::format("the limit is the count at which a QP was refused; max_qp says {}", format_count(*advertised)));
   if (near_proven)
     finding.evidence.push_back("firmware that advertises this many has been seen to stop near " +
                                format_count(*proven));
@@ -142,16 +159,16 @@ RuleResult qp_growth(const DeviceScope& at) {
   if (!sees_owners(at)) return Unchecked{std::string(kNoResourceCounts)};
   if (!at.usage.qps_per_second) return Unchecked{"needs a second sample"};
   RuleResult result;
-  for (const auto& [owner, rate, peak] : at.usage.owners) {
+  for (const auto& [owner, rate, peak, lasted] : at.usage.owners) {
     // An estimate also rises with address handles and the like, which the device's total does not.
     if (rate > 0 && (owner->exact || at.usage.qps_per_second > 0)) {
-      result.findings.push_back(growing(at, *owner, *rate, owner_and_job(*owner)));
+      result.findings.push_back(growing(at, *owner, *rate, lasted, owner_and_job(*owner)));
     }
   }
   if (result.findings.empty() && at.usage.qps_per_second > 0) {
     // No single owner accounts for it, so the number of processes may be growing.
-    result.findings.push_back(
-        growing(at, Owner{.kind = OwnerKind::Unknown}, *at.usage.qps_per_second, "the total count"));
+    result.findings.push_back(growing(at, Owner{.kind = OwnerKind::Unknown}, *at.usage.qps_per_second,
+                                      at.usage.growing_for, "the total count"));
     result.findings.back().evidence.front() =
         fmt::format("none of its {} grows steadily by itself", count_of(at.device.owners.size(), "owner"));
   }

@@ -50,16 +50,14 @@ std::vector<std::string> pauses_between(const PortScope& at, double least, doubl
   return lines;
 }
 
-/// A tick's length is the vendor's choice, so waiting is set against the data sent and not against time.
-std::optional<std::string> waiting_for_credit(const PortScope& at) {
+/// For each word sent. A tick's length is the vendor's choice, so waiting is set against the data and not against time.
+std::optional<double> ticks_waited(const PortScope& at) {
   const Trend &wait = at.activity[Signal::TxWait], &sent = at.activity[Signal::TxBytes];
   const auto ticks = static_cast<double>(wait.recent.value_or(0));
   if (ticks == 0 || ticks < at.thresholds.congestion_events || !sent.recent) return std::nullopt;
   const double words =
       static_cast<double>(*sent.recent) / 4 * to_seconds(wait.recent_span) / to_seconds(sent.recent_span);
-  if (ticks < at.thresholds.wait_ratio * words) return std::nullopt;
-  return fmt::format("waits for credit from the switch before it can send: {} ticks for {} words", format_si(ticks),
-                     format_si(words));
+  return ticks < at.thresholds.wait_ratio * words ? std::nullopt : std::optional(ticks / std::max(words, 1.0));
 }
 
 bool pauses_network(const PortScope& at, double min_share) {
@@ -67,6 +65,27 @@ bool pauses_network(const PortScope& at, double min_share) {
     return pause.signal == Signal::TxPauseTime && pause.recent_share.value_or(0) > 0 &&
            *pause.recent_share >= min_share;
   });
+}
+
+enum class Slowdown { None, Possible, Likely };
+
+double bits_per_second(const PortActivity& port, Side side) {
+  const Trend& bytes = port[side == Side::Sender ? Signal::TxBytes : Signal::RxBytes];
+  return bytes.recent ? 8 * static_cast<double>(*bytes.recent) / to_seconds(bytes.recent_span) : 0;
+}
+
+/// ECN and credits are how a fabric keeps a link full, so they are a fault only if throughput is lost. A job that
+/// computes between its transfers is below the link's rate too, but has fewer marks, and the same rate on every rail.
+Slowdown slowdown(const PortScope& at, Side side, double times_threshold) {
+  constexpr double kHeavy = 5;
+  const double rate = bits_per_second(at.activity, side);
+  const auto capacity = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
+  if (capacity > 0 && rate >= at.thresholds.slowed_share * capacity) return Slowdown::None;
+  const bool behind = std::ranges::any_of(at.siblings(), [&](const PortRef& other) {
+    return other.activity->port->rate_bits_per_second == at.port.rate_bits_per_second &&
+           bits_per_second(*other.activity, side) > 2 * rate;
+  });
+  return behind || times_threshold >= kHeavy ? Slowdown::Likely : Slowdown::Possible;
 }
 
 /// The first symptom is the summary, and the others follow the counters as evidence.
@@ -83,19 +102,32 @@ RuleResult congestion(const PortScope& at) {
   using enum Signal;
   const auto signals = {EcnMarks, CnpsSent, CnpsReceived, RxPauseTime, TxPauseTime, TxWait};
   if (auto why = lacking(at, signals, "ECN marks, pauses or waiting")) return *why;
+  const std::vector<std::string> pauses = pauses_between(at, at.thresholds.pause_share, at.thresholds.storm_share);
   std::vector<std::string> symptoms, comparison;
+  Slowdown worst = pauses.empty() ? Slowdown::None : Slowdown::Likely;
   for (const CongestionSign& sign : kCongestionSigns) {
-    const auto found = excess(at, sign.measure, at.thresholds.congestion_events, at.thresholds.*sign.min_ratio);
+    const double min_ratio = at.thresholds.*sign.min_ratio;
+    const auto found = excess(at, sign.measure, at.thresholds.congestion_events, min_ratio);
     if (!found) continue;
+    worst = std::max(worst, slowdown(at, sign.side, found->ratio() / min_ratio));
     if (symptoms.empty()) comparison = found->comparison("its own switch port or peer");
     symptoms.push_back(
         fmt::format("{}: {}, {}", sign.what, count_of(found->events, sign.unit), found->frequency(sign.side)));
   }
-  append(symptoms, pauses_between(at, at.thresholds.pause_share, at.thresholds.storm_share));
-  if (auto waiting = waiting_for_credit(at)) symptoms.push_back(*std::move(waiting));
-  if (symptoms.empty()) return {};
-  Finding finding = from_symptoms(at, Severity::Warning, symptoms, at.changes(signals),
-                                  pauses_network(at, at.thresholds.pause_share));
+  append(symptoms, pauses);
+  if (const auto ticks = ticks_waited(at)) {
+    worst = std::max(worst, slowdown(at, Side::Sender, *ticks / at.thresholds.wait_ratio));
+    symptoms.push_back(
+        fmt::format("waits for credit from the switch before it can send: {} ticks for each word", format_si(*ticks)));
+  }
+  if (worst == Slowdown::None) return {};
+  Finding finding = from_symptoms(at, worst == Slowdown::Likely ? Severity::Warning : Severity::Info, symptoms,
+                                  at.changes(signals), pauses_network(at, at.thresholds.pause_share));
+  if (at.activity[TxBytes].recent && at.activity[RxBytes].recent) {
+    finding.evidence.push_back(fmt::format("it sends {} and receives {}",
+                                           format_bit_rate(bits_per_second(at.activity, Side::Sender)),
+                                           format_bit_rate(bits_per_second(at.activity, Side::Receiver))));
+  }
   append(finding.evidence, at.changes({SlowRestartCnps}));
   append(finding.evidence, std::move(comparison));
   return finding;

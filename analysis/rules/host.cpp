@@ -17,6 +17,7 @@ std::optional<Severity> severity_of(BlindspotKind kind) {
     case BlindspotKind::NetNamespace:
     case BlindspotKind::NoNetlink:
     case BlindspotKind::TooManyDevices: return Severity::Warning;
+    case BlindspotKind::HiddenVfs:
     case BlindspotKind::ProcessDetails: return Severity::Info;
     case BlindspotKind::NoCgroups:
     case BlindspotKind::NoVerbs: return std::nullopt;
@@ -56,14 +57,14 @@ Finding stuck_device(const HostScope& at, const Device& device) {
 
 Finding vanished_device(const HostScope& at, const VanishedDevice& device) {
   // A VF leaves whenever it is given to a container or a virtual machine.
-  const bool handed_over = device.pci && device.pci->virtual_function;
+  const bool handed_over = device.pci && (device.pci->virtual_function || device.pci->sub_function);
   Finding finding{
       .severity = handed_over ? Severity::Info : Severity::Critical,
       .device = device.name,
       .summary = fmt::format("{} has disappeared{}", printable(device.name),
-                             handed_over ? "; it is a VF, and may have been given to a container" : ""),
+                             handed_over ? "; it is a VF or SF, and may have been given to a container" : ""),
       .evidence = {"last seen at " + format_date_time(device.last_seen)},
-      .causes = causes_at(at, "adapter_failure", {{"pci", device.pci ? device.pci->address : ""}}, Confidence::Medium)};
+      .causes = causes_at(at, "adapter_failure", {{"pci", device.pci ? device.pci->address : ""}})};
   append(finding.evidence, kernel_evidence(at.host, device.name));
 
   return finding;
@@ -71,14 +72,16 @@ Finding vanished_device(const HostScope& at, const VanishedDevice& device) {
 
 RuleResult acs_enabled(const DeviceScope& at) {
   if (!at.device.pci) return {};
+  if (at.host.gpus.data_direct) return Unchecked{"Data Direct needs its own ACS settings; run 'rdma_topo check'"};
   const auto& bridges = at.device.pci->acs_bridges;
   if (!bridges) return Unchecked{"the bridges above it were not read, which takes root"};
   if (bridges->empty()) return {};
+  // Recordings of 0.1.0 list bridges with no GPU below them too.
   const bool gpus = at.host.gpus.nvidia + at.host.gpus.amd > 0;
   return Finding{
       .severity = gpus ? Severity::Warning : Severity::Info,
       .summary =
-          fmt::format("ACS above {} sends peer-to-peer traffic through the CPU, which slows or breaks GPUDirect RDMA",
+          fmt::format("ACS sends traffic between {} and its GPU through the CPU, which slows or breaks GPUDirect RDMA",
                       printable(at.device.name)),
       .evidence = {"redirecting bridges: " + printable(join(*bridges, ", ")),
                    gpus ? "a virtual machine needs ACS; bare metal does not" : "no GPU was found on this host"},
@@ -101,18 +104,17 @@ RuleResult gpudirect_missing(const HostScope& at) {
 RuleResult device_missing(const HostScope& at) {
   RuleResult result;
   for (const VanishedDevice& device : at.assessment.vanished) result.findings.push_back(vanished_device(at, device));
-  const std::vector<Device>& devices = at.assessment.snapshot->devices;
-  if (devices.size() >= at.options.expected_devices.value_or(0)) return result;
-
-  std::vector<std::string> present;
-  present.reserve(devices.size());
-  for (const Device& device : devices) present.push_back(printable(device.name));
-  result.findings.push_back(
-      {.severity = Severity::Critical,
-       .summary = fmt::format("found {} of the {} expected", devices.size(),
-                              count_of(*at.options.expected_devices, "RDMA device")),
-       .evidence = {at.host.absence ? printable(at.host.absence->reason) : "present: " + join(present, ", ")},
-       .causes = causes_at(at, "adapter_failure", {}, Confidence::Medium)});
+  std::vector<std::string> nics, others;
+  for (const Device& device : at.assessment.snapshot->devices)
+    (is_nic(device) ? nics : others).push_back(printable(device.name));
+  if (nics.size() >= at.options.expected_devices.value_or(0)) return result;
+  Finding& few = result.findings.emplace_back(
+      Finding{.severity = Severity::Critical,
+              .summary = fmt::format("found {} of the {} expected", nics.size(),
+                                     count_of(*at.options.expected_devices, "RDMA device")),
+              .evidence = {at.host.absence ? printable(at.host.absence->reason) : "present: " + join(nics, ", ")}});
+  if (!others.empty())
+    few.evidence.push_back("VFs, SFs and management functions are not counted: " + join(others, ", "));
   return result;
 }
 
@@ -120,7 +122,10 @@ RuleResult limited_visibility(const HostScope& at) {
   RuleResult result;
   if (auto finding = blindspot_finding(at)) result.findings.push_back(*std::move(finding));
   for (const Device& device : at.assessment.snapshot->devices) {
-    if (device.stale) result.findings.push_back(stuck_device(at, device));
+    // A device that has just appeared is stale too, until its first read ends.
+    const auto failed = [&](const ReaderStatus& reader) { return reader.device == device.name && !reader.ok; };
+    if (device.stale && (device.read_at != MonoTime{} || std::ranges::any_of(at.assessment.snapshot->readers, failed)))
+      result.findings.push_back(stuck_device(at, device));
   }
   std::vector<std::string> failures;
   for (const ReaderStatus& reader : at.assessment.snapshot->readers) {

@@ -13,21 +13,6 @@ namespace {
 /// A flapping link that has been down for less than this is still flapping.
 constexpr Duration kMaxFlapDownTime = 3s;
 
-/// Why a port that is down is believed to have been in use.
-std::optional<std::string> sign_of_use(const PortScope& at) {
-  const PortActivity& port = at.activity;
-  if (port.link.down_for) return fmt::format("it went down {} ago", format_duration(*port.link.down_for));
-  if (at.port.state != PortState::Down) return "the cable is in and the physical link is up";
-  if (port[Signal::LinkDowns].total > 0U) {
-    return fmt::format("it has gone down {} since the driver was loaded", times(*port[Signal::LinkDowns].total));
-  }
-  for (const Signal traffic : {Signal::RxBytes, Signal::RxPackets, Signal::TxBytes, Signal::TxPackets}) {
-    if (port[traffic].total > 0U) return "it has carried traffic";
-  }
-  if (at.port.netdev && at.port.netdev->carrier_up_count > 0U) return "its interface has had a carrier";
-  return std::nullopt;
-}
-
 /// The same port of the same function on the other cards of this model, if every one of them is up.
 std::size_t counterparts_all_up(const PortScope& at) {
   const auto function = [](const Device& d) { return d.pci && !d.pci->address.empty() ? d.pci->address.back() : '0'; };
@@ -35,7 +20,7 @@ std::size_t counterparts_all_up(const PortScope& at) {
   for (const Device& other : at.assessment.snapshot->devices) {
     if (&other == &at.device || !same_model(other, at.device) || function(other) != function(at.device)) continue;
     const Port* counterpart = other.find_port(at.port.number);
-    if (counterpart == nullptr || other.management_only) continue;
+    if (counterpart == nullptr || !counterpart->has_own_link()) continue;
     if (!counterpart->active()) return 0;
     ++up;
   }
@@ -61,18 +46,31 @@ std::optional<Degradation> slow_port(const PortScope& at) {
   if (const auto best = at.activity.link.best_rate_bits_per_second; best > rate) {
     return Degradation{.what = fmt::format("runs at {}, down from {}", text(rate), text(*best)), .evidence = evidence};
   }
+  if (at.port.link_layer == LinkLayer::InfiniBand && at.port.width_and_speed.starts_with("1X"))
+    return Degradation{.what = "runs on a single lane", .evidence = evidence};
+  if (at.port.role != PortRole::Data) return std::nullopt;
   std::vector<std::uint64_t> rates{rate};
   for (const PortRef& other_port : at.same_model_ports())
     rates.push_back(other_port.activity->port->rate_bits_per_second.value_or(rate));
   if (const std::uint64_t usual = usual_value(rates); usual > rate) {
     return Degradation{
+        .severity = Severity::Info,
         .what = fmt::format("runs at {}, but other ports of this model run at {}", text(rate), text(usual)),
-        .evidence = evidence};
-  }
-  if (at.port.link_layer == LinkLayer::InfiniBand && at.port.width_and_speed.starts_with("1X")) {
-    return Degradation{.what = "runs on a single lane", .evidence = evidence};
+        .evidence = evidence + "; that is normal if it is on another fabric, such as the storage network"};
   }
   return std::nullopt;
+}
+
+/// If no plane is active the port is down, or its planes are not managed one by one.
+std::optional<Degradation> lost_plane(const PortScope& at) {
+  const std::vector<Port>& planes = at.device.planes;
+  std::vector<std::string> down;
+  for (const Port& plane : planes) {
+    if (plane.state == PortState::Down) down.push_back(std::to_string(plane.number));
+  }
+  if (down.empty() || std::ranges::none_of(planes, &Port::active)) return std::nullopt;
+  return Degradation{.what = fmt::format("has lost {} of its {} planes", down.size(), planes.size()),
+                     .evidence = "down: plane " + join(down, ", ")};
 }
 
 std::optional<Degradation> broken_bond(const PortScope& at) {
@@ -95,7 +93,7 @@ double pcie_bits_per_second(const PciFunction& pci) {
 
 /// A card in a slot of an older generation is only a note while the slot is faster than the port.
 std::optional<Degradation> slow_pcie(const PortScope& at) {
-  if (!at.device.pci || pcie_bits_per_second(*at.device.pci) == 0) return std::nullopt;
+  if (!at.device.pci || at.device.assignable || pcie_bits_per_second(*at.device.pci) == 0) return std::nullopt;
   const PciFunction& pci = *at.device.pci;
   if (*pci.width >= pci.max_width.value_or(0) && *pci.gigatransfers >= pci.max_gigatransfers.value_or(0))
     return std::nullopt;
@@ -122,7 +120,15 @@ RuleResult link_down(const PortScope& at) {
   Finding finding{
       .evidence = {fmt::format("state {}, physical state {}", name_of(at.port.state), name_of(at.port.physical_state))},
       .causes = causes_at(at, "link_fault")};
-  if (const auto sign = sign_of_use(at)) {
+  const bool unused = at.port.role == PortRole::Unused;
+  if (unused && (at.device.assignable || (was_set_down(at.port) && !link.down_for))) {
+    finding.summary = at.name() + (at.device.assignable ? " is down, but it is a VF or SF that no process uses"
+                                                        : " was set down before the watch, and no process uses it");
+    finding.causes = at.device.assignable ? causes_at(at, "unused_port") : causes_at(at, "unused_port interface_down");
+    return finding;
+  }
+  if (const auto sign = link.down_for ? fmt::format("it went down {} ago", format_duration(*link.down_for))
+                                      : sign_of_use(at.device, at.port)) {
     finding.severity = Severity::Critical;
     finding.summary = fmt::format("{} has lost its link", at.name());
     finding.evidence.push_back(*sign);
@@ -138,7 +144,7 @@ RuleResult link_down(const PortScope& at) {
     finding.summary = fmt::format("{} has a link, but no subnet manager has made it active", at.name());
     finding.fabric_fault = true;
     finding.causes = causes_at(at, "no_subnet_manager");
-  } else if (at.port.netdev && !at.port.netdev->admin_up.value_or(true)) {
+  } else if (was_set_down(at.port)) {
     finding.evidence.push_back(fmt::format("its interface {} has been set down", printable(at.port.netdev->name)));
     finding.causes = causes_at(at, "interface_down");
   }
@@ -193,6 +199,7 @@ RuleResult link_degraded(const PortScope& at) {
                                .causes = causes_at(at, cause)});
   };
   report(slow_port(at), "slow_link");
+  report(lost_plane(at), "slow_link");
   report(broken_bond(at), "bond_member_down");
   report(slow_pcie(at), "slow_pcie");
   if (result.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
@@ -202,7 +209,8 @@ RuleResult link_degraded(const PortScope& at) {
 RuleResult counter_saturated(const PortScope& at) {
   std::vector<std::string> stuck, evidence;
   for (const CounterTrend& each : at.activity.counters) {
-    if (!each.trend.saturated) continue;
+    // At 400 Gb/s, less than a second of waiting fills port_xmit_wait.
+    if (!each.trend.saturated || each.match.spec->signal == Signal::TxWait) continue;
     stuck.push_back(each.counter->name);
     evidence.push_back(fmt::format("{} is {}, the maximum for {} bits; when it reached that is not known",
                                    each.counter->name, format_count(*each.counter->value), each.match.spec->bits));

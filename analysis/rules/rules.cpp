@@ -20,7 +20,7 @@ void add_finding(std::vector<Finding>& findings, Finding finding) {
   if (same == findings.end()) {
     findings.push_back(std::move(finding));
   } else if (same->device == finding.device) {
-    same->severity = std::max(same->severity, finding.severity);
+    if (finding.severity > same->severity) std::swap(*same, finding);
     same->evidence.push_back("also: " + finding.summary);
   }
 }
@@ -53,7 +53,11 @@ void add_advice(const Scope& scope, Finding& finding) {
   if (finding.causes.empty()) finding.causes = causes_at(scope, info_of(finding.id).causes);
   for (LikelyCause& cause : finding.causes) {
     cause.why = finding.summary;
-    if (finding.severity == Severity::Info) cause.confidence = std::min(cause.confidence, Confidence::Medium);
+    // One process's settings or behaviour never make a host unfit.
+    const bool may_not_drain = finding.pid && cause_named(cause.id).drain;
+    if (finding.severity == Severity::Info || may_not_drain)
+      cause.confidence = std::min(cause.confidence, Confidence::Medium);
+    finding.drain = finding.drain || calls_for_drain(cause);
   }
   append(finding.next, next_steps(finding.causes));
 }
@@ -79,13 +83,28 @@ void apply_each(const Scope& scope, bool port_is_down, const std::string& device
   }
 }
 
+/// While a driver recovers its NIC, the RDMA device stops answering, goes and comes back.
+void fold_into_firmware_faults(std::vector<Finding>& findings) {
+  const auto fault_of = [&](const Finding& follower) {
+    const bool follows = follower.id == FindingId::LimitedVisibility || follower.id == FindingId::DeviceMissing;
+    return std::ranges::find_if(findings, [&](const Finding& f) {
+      return follows && f.id == FindingId::FirmwareFault && f.drain && !f.device.empty() && f.device == follower.device;
+    });
+  };
+  for (auto finding = findings.begin(); finding != findings.end();) {
+    const auto fault = fault_of(*finding);
+    if (fault != findings.end()) fault->evidence.push_back("also: " + finding->summary);
+    finding = fault != findings.end() ? findings.erase(finding) : finding + 1;
+  }
+}
+
 }  // namespace
 
 const std::vector<Rule>& all_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
     for (const auto list :
-         {capacity_rules, transport_rules, congestion_rules, link_rules, settings_rules, host_rules}) {
+         {adapter_rules, capacity_rules, transport_rules, congestion_rules, link_rules, settings_rules, host_rules}) {
       std::ranges::copy(list(), std::back_inserter(all));
     }
     return all;
@@ -99,14 +118,16 @@ void apply_rules(Assessment& assessment, const AnalyzerOptions& options) {
   for (const DeviceActivity& usage : assessment.devices) {
     const Device& device = *usage.device;
     // The readings of a stuck device are out of date; limited_visibility reports it.
-    if (device.stale || device.management_only) continue;
+    if (device.stale || device.management_only || !device.parent.empty()) continue;
     const DeviceScope on_device{host, usage, device};
     apply_each(on_device, false, device.name, std::nullopt, assessment);
     for (const PortActivity& activity : usage.ports) {
+      if (!activity.port->has_own_link()) continue;
       const PortScope on_port{on_device, activity, *activity.port};
       apply_each(on_port, !on_port.port.active(), device.name, on_port.port.number, assessment);
     }
   }
+  fold_into_firmware_faults(assessment.findings);
 }
 
 bool comes_before(const Finding& a, const Finding& b) {

@@ -11,6 +11,7 @@ void apply_rules(Assessment& assessment, const AnalyzerOptions& options);
 bool comes_before(const Finding& a, const Finding& b);
 
 // Each file ends with the list of its rules.
+std::vector<Rule> adapter_rules();
 std::vector<Rule> capacity_rules();
 std::vector<Rule> transport_rules();
 std::vector<Rule> congestion_rules();

@@ -28,9 +28,11 @@ void add_changes(std::vector<std::string>& lines, const std::vector<CounterTrend
 }  // namespace
 
 StepContext DeviceScope::steps() const {
-  StepContext context{.here = {{"device", device.name},
-                               {"pci", device.pci ? device.pci->address : ""},
-                               {"connectx", driver().connectx ? "yes" : ""}}};
+  StepContext context{
+      .here = {{"device", device.name},
+               {"pci", device.pci ? device.pci->address : ""},
+               {"connectx", driver().connectx ? "yes" : ""},
+               {"devlink", std::ranges::count(host.health, device.name, &HealthReporter::device) > 0 ? "yes" : ""}}};
   if (!device.ports.empty()) context.link_layer = device.ports.front().link_layer;
   return context;
 }
@@ -50,9 +52,9 @@ StepContext PortScope::steps() const {
 std::vector<PortRef> PortScope::siblings() const {
   std::vector<PortRef> found;
   for (const DeviceActivity& other : assessment.devices) {
-    if (other.device->driver != device.driver || other.device->stale || other.device->management_only) continue;
+    if (other.device->driver != device.driver || other.device->stale) continue;
     for (const PortActivity& candidate : other.ports) {
-      if (&candidate == &activity || !candidate.port->active()) continue;
+      if (&candidate == &activity || !candidate.port->active() || candidate.port->role != PortRole::Data) continue;
       if (candidate.port->link_layer == port.link_layer) found.push_back({other.device, &candidate});
     }
   }
@@ -92,21 +94,15 @@ std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Sign
 
 std::string port_name(const Device& device, const Port& port) { return printable(port_name(device.name, port.number)); }
 
-bool same_model(const Device& a, const Device& b) {
-  const auto is_virtual = [](const Device& device) { return device.pci && device.pci->virtual_function; };
-  return a.driver == b.driver && a.hca_type == b.hca_type && a.board_id == b.board_id &&
-         is_virtual(a) == is_virtual(b) && (!a.pci || !b.pci || a.pci->device_id == b.pci->device_id);
-}
-
 std::string times(std::uint64_t count) { return count == 1 ? "once" : count_of(count, "time"); }
-
-bool is_roce(const Device& device, const Port& port) {
-  return port.link_layer == LinkLayer::Ethernet && !device.iwarp && traits_of(device.driver).roce;
-}
 
 std::string owner_and_job(const Owner& owner) {
   const auto& job = owner.process.job;
   return job ? fmt::format("{} of {}", owner.label(), printable(job->label())) : owner.label();
+}
+
+std::string describe_event(const KernelEvent& event) {
+  return fmt::format("kernel log, {}: {}", format_date_time(event.at), printable(event.text));
 }
 
 std::vector<std::string> kernel_evidence(const Host& host, std::string_view device) {
@@ -115,7 +111,7 @@ std::vector<std::string> kernel_evidence(const Host& host, std::string_view devi
   for (const KernelEvent& event : *host.kernel_events) {
     if (event.device != device) continue;
     if (lines.size() == kMaxKernelLines) lines.erase(lines.begin());
-    lines.push_back(fmt::format("kernel log, {}: {}", format_date_time(event.at), printable(event.text)));
+    lines.push_back(describe_event(event));
   }
   return lines;
 }

@@ -9,6 +9,7 @@
 #include "analysis/limits.hpp"
 #include "catalog/drivers.hpp"
 #include "catalog/next_steps.hpp"
+#include "catalog/port_roles.hpp"
 
 /// What a rule is given, what it gives back, and the phrases that rules share.
 namespace rdmatop::analysis {
@@ -44,7 +45,7 @@ struct PortScope : DeviceScope {
   std::string name() const;
   /// The increase over the window; 0 where it is unknown.
   std::uint64_t count(Signal signal) const { return activity[signal].recent.value_or(0); }
-  /// The other active ports of this driver and link layer.
+  /// The other active data ports of this driver and link layer.
   std::vector<PortRef> siblings() const;
   /// Those of siblings() on the same model of card, used in the same way, which should be set up alike.
   std::vector<PortRef> same_model_ports() const;
@@ -93,12 +94,11 @@ std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Sign
 
 using rdmatop::port_name;
 std::string port_name(const Device& device, const Port& port);
-bool same_model(const Device& a, const Device& b);
-bool is_roce(const Device& device, const Port& port);
 /// "python3 (pid 4242) of slurm:4711"
 std::string owner_and_job(const Owner& owner);
 /// "once", "3 times"
 std::string times(std::uint64_t count);
+std::string describe_event(const KernelEvent& event);
 /// The last few lines of the kernel log about a device, with their times.
 std::vector<std::string> kernel_evidence(const Host& host, std::string_view device);
 /// The most common value; in a tie, the highest. `values` must not be empty.

@@ -34,10 +34,6 @@ bool nccl_setting_unknown(const Owner& owner, const std::string& setting) {
   return owner.process.nccl_settings_incomplete && !owner.process.nccl_settings.contains(setting);
 }
 
-bool is_routable(const GidEntry& entry) {
-  return entry.type != GidType::IbOrRoceV1 && !entry.gid.is_empty() && !entry.gid.is_link_local();
-}
-
 std::vector<std::string> describe_gids(const std::vector<GidEntry>& gids) {
   constexpr std::size_t kMaxShown = 8;
   std::vector<std::string> lines;
@@ -52,7 +48,7 @@ std::vector<std::string> describe_gids(const std::vector<GidEntry>& gids) {
 /// The priority of a job's packets, and why.
 struct JobPriority {
   int priority = 0;
-  bool chosen = false;  ///< Someone asked for this class. Otherwise it is the default, which the job may not be using.
+  bool certain = false;  ///< Someone asked for this class, and the NIC says where it lands.
   std::string why;
 };
 
@@ -70,8 +66,11 @@ std::optional<JobPriority> priority_of(const Qos& qos, const Owner& owner) {
   const std::string_view source = qos.forced_traffic_class ? "forced by the driver"
                                   : asked                  ? "NCCL_IB_TC"
                                           : "the default: NCCL_IB_TC is in neither its environment nor nccl.conf";
-  return JobPriority{qos.dscp_priority[dscp] & 7, qos.forced_traffic_class || asked,
-                     fmt::format("traffic class {} ({}) is DSCP {}", traffic_class, source, dscp)};
+  const bool guessed = (qos.guessed_dscps >> dscp & 1) != 0;
+  return JobPriority{
+      qos.dscp_priority[dscp] & 7, (qos.forced_traffic_class || asked) && !guessed,
+      fmt::format("traffic class {} ({}) is DSCP {}{}", traffic_class, source, dscp,
+                  guessed ? ", which has no entry; the firmware's own map is assumed to be DSCP / 8" : "")};
 }
 
 std::string describe_mask(std::string_view what, std::optional<unsigned> mask) {
@@ -98,6 +97,7 @@ bool is_on_or_off(const Device& device) {
 }
 
 RuleResult mtu_mismatch(const PortScope& at) {
+  if (at.port.role != PortRole::Data) return {};
   const auto own = rdma_mtu(at.device, at.port);
   if (!own) return Unchecked{"the MTU cannot be read"};
   std::vector<PortRef> same_model_ports = at.same_model_ports();
@@ -125,30 +125,46 @@ RuleResult mtu_mismatch(const PortScope& at) {
       .causes = causes_at(at, "mtu_mismatch", {{"usual_mtu", usual_mtu}})};
 }
 
+RuleResult no_address(const PortScope& at) {
+  Finding finding{
+      .summary = fmt::format("{} has no routable RoCE v2 GID, so peers cannot reach it by an IP address", at.name()),
+      .evidence = describe_gids(*at.port.gids)};
+  if (at.port.role == PortRole::Unused) {
+    // These have none by design: a pod gives a VF its address, and the inbox driver gives an uplink no GID table.
+    if (at.device.assignable || at.device.switchdev) return {};
+    finding.evidence.emplace_back("no process has a QP on it");
+    finding.causes = causes_at(at, "unused_port no_ip_address");
+    return finding;
+  }
+  const std::size_t others = like_ports_with_address(at.assessment.snapshot->devices, at.device, at.port);
+  finding.severity = Severity::Warning;
+  finding.evidence.push_back(others > 0
+                                 ? fmt::format("the {} other ports of this model and rate have an address", others)
+                                 : "a process has QPs on it");
+  finding.causes = causes_at(at, "no_ip_address", {}, others > 0 ? Confidence::High : Confidence::Medium);
+  return finding;
+}
+
 RuleResult gid_unusable(const PortScope& at) {
   if (!is_roce(at.device, at.port)) return {};
   if (!at.port.gids) return Unchecked{"the GID table cannot be read"};
   // The kernel empties the table when an interface goes down, and takes a moment to fill it again.
   if (at.activity.link.ups + at.activity.link.recent_downs > 0) return Unchecked{"its link has just come up"};
   const std::vector<GidEntry>& gids = *at.port.gids;
-  const auto routable = std::ranges::find_if(gids, is_routable);
+  const auto routable = std::ranges::find_if(gids, &GidEntry::is_routable);
   if (routable == gids.end()) {
     if (at.assessment.snapshot->has_blindspot(BlindspotKind::NetNamespace)) {
       return Unchecked{"its addresses may be in another network namespace"};
     }
-    const bool spare = at.device.pci && at.device.pci->virtual_function &&
-                       std::ranges::count(at.device.owners, OwnerKind::Process, &Owner::kind) == 0;
-    return Finding{
-        .severity = spare ? Severity::Info : Severity::Warning,
-        .summary = fmt::format("{} has no routable RoCE v2 GID, so peers cannot reach it by an IP address", at.name()),
-        .evidence = describe_gids(gids),
-        .causes = causes_at(at, "no_ip_address")};
+    return no_address(at);
   }
   RuleResult result;
   for (const Owner& owner : at.device.owners) {
     if (nccl_setting_unknown(owner, "NCCL_IB_GID_INDEX")) result.unchecked = "an owner's NCCL settings cannot be read";
     const auto index = nccl_number(owner, "NCCL_IB_GID_INDEX");
-    const auto works = [&](const GidEntry& entry) { return std::cmp_equal(entry.index, *index) && is_routable(entry); };
+    const auto works = [&](const GidEntry& entry) {
+      return std::cmp_equal(entry.index, *index) && entry.is_routable();
+    };
     if (!index || std::ranges::any_of(gids, works)) continue;
     result.findings.push_back(
         {.severity = Severity::Warning,
@@ -175,10 +191,10 @@ RuleResult qos_mismatch(const PortScope& at) {
     const std::string missing = missing_protection(qos, lands->priority);
     if (missing.empty()) return;
     result.findings.push_back(
-        {.severity = lands->chosen ? Severity::Warning : Severity::Info,
+        {.severity = lands->certain ? Severity::Warning : Severity::Info,
          .pid = owner.pid(),
          .summary = fmt::format("{} {} on priority {} of {}, which has {}", who,
-                                lands->chosen ? "sends" : "may be sending", lands->priority, at.name(), missing),
+                                lands->certain ? "sends" : "may be sending", lands->priority, at.name(), missing),
          .evidence = {lands->why, describe_mask("PFC", qos.pfc_mask),
                       describe_mask("ECN as sender", qos.ecn_sender_mask),
                       describe_mask("ECN as receiver", qos.ecn_receiver_mask)}});

@@ -39,11 +39,15 @@ EventCount packets_resent(const PortActivity& port) {
   return count_events(port, Side::Sender, {Signal::Retransmits});
 }
 
-/// Drops are counted for the whole port, so on a nearly idle one they belong to other protocols.
+/// Drops are counted for the whole port, TCP's and the VFs' included, and so are set against all of its packets. On a
+/// port with almost no RDMA they are not ours.
 EventCount drops(const PortActivity& port, Side side, Signal signal) {
   constexpr double kFewestPackets = 1000;
-  const EventCount dropped = count_events(port, side, {signal});
-  return dropped.packets >= kFewestPackets ? dropped : EventCount{};
+  EventCount dropped = count_events(port, side, {signal});
+  if (dropped.packets < kFewestPackets) return {};
+  const std::uint64_t on_wire = recent(port, side == Side::Sender ? Signal::WireTxPackets : Signal::WireRxPackets);
+  dropped.packets = std::max(dropped.packets, static_cast<double>(on_wire));
+  return dropped;
 }
 EventCount drops_on_arrival(const PortActivity& port) { return drops(port, Side::Receiver, Signal::RxDiscards); }
 EventCount drops_on_leaving(const PortActivity& port) { return drops(port, Side::Sender, Signal::TxDiscards); }
@@ -93,8 +97,17 @@ std::string reordering_note(const Device& device) {
   if (state == AdaptiveRouting::On) {
     return "adaptive routing is on, so reordering is possible; only the switches' drop counters can rule out loss";
   }
-  if (state == AdaptiveRouting::Off) return "adaptive routing is not forced on, so loss is likelier than reordering";
+  if (state == AdaptiveRouting::Off) return "adaptive routing is off, so loss is likelier than reordering";
   return "one port's counters cannot tell loss from reordering; the switches' drop counters can";
+}
+
+/// Work requests that failed, less the flushes that follow a failure and the failures that have their own counter.
+std::uint64_t other_failures(const PortScope& at) {
+  using enum Signal;
+  if (!at.activity[Flushes].recent) return 0;
+  const std::uint64_t known =
+      at.count(Flushes) + at.count(RetriesExceeded) + at.count(RnrRetriesExceeded) + at.count(RemoteErrors);
+  return at.count(CompletionErrors) - std::min(at.count(CompletionErrors), known);
 }
 
 /// A link that dropped explains the loss and the timeouts around it.
@@ -176,7 +189,8 @@ RuleResult ack_timeout(const PortScope& at) {
   if (adaptive && !silent && at.count(AckTimeouts) == 0 && found->events < kTimeoutsOfOneFailure) return {};
   if (at.driver().software && !silent && is_timer_noise(at, *found)) return {};
 
-  std::uint64_t explained = kTimeoutsOfOneFailure * at.count(RetriesExceeded);
+  std::uint64_t explained =
+      kTimeoutsOfOneFailure * (at.activity[RetriesExceeded].total ? at.count(RetriesExceeded) : other_failures(at));
   if (excess(at, naks_received, at.thresholds.loss_events, at.thresholds.loss_ratio)) {
     explained += kFollowOnPerEvent * naks_received(at.activity).events;
   }
@@ -211,6 +225,25 @@ RuleResult retry_exceeded(const PortScope& at) {
       .evidence = at.changes({Signal::RetriesExceeded, Signal::AckTimeouts, Signal::Retransmits, Signal::LinkDowns})};
 }
 
+RuleResult completion_errors(const PortScope& at) {
+  using enum Signal;
+  if (at.driver().software) return {};
+  if (auto why = lacking(at, {Flushes}, "flushed requests")) return *why;
+  const std::uint64_t failures = other_failures(at);
+  if (failures == 0) return {};
+  // With a counter of exhausted retries, those failures are not among these.
+  const bool timed_out = !at.activity[RetriesExceeded].total && at.count(AckTimeouts) + at.count(Retransmits) > 0;
+  Finding finding{
+      .severity = Severity::Critical,
+      .summary = fmt::format("{} failed on {}{}", count_of(failures, "work request"), at.name(),
+                             timed_out ? " after ACK timeouts: a peer probably did not answer (completion status 12)"
+                                       : ", most likely with a protection or length error"),
+      .evidence = at.changes({CompletionErrors, Flushes, AckTimeouts, Retransmits}),
+      .causes = timed_out ? causes_at(at, "peer_down fabric_loss") : causes_at(at, "bad_memory_access acs_enabled")};
+  finding.evidence.emplace_back("each failure ends a QP; the job's log has the exact status");
+  return finding;
+}
+
 RuleResult receiver_not_ready(const PortScope& at) {
   using enum Signal;
   if (auto why = lacking(at, {RnrNaks, NoReceiveBuffer, RnrRetriesExceeded}, "RNR NAKs")) return *why;
@@ -242,6 +275,7 @@ std::vector<Rule> transport_rules() {
   return {{FindingId::PacketLoss, packet_loss, Ports::Active},
           {FindingId::AckTimeout, ack_timeout, Ports::Active},
           {FindingId::RetryExceeded, retry_exceeded},
+          {FindingId::CompletionErrors, completion_errors},
           {FindingId::ReceiverNotReady, receiver_not_ready, Ports::Active}};
 }
 

@@ -38,6 +38,14 @@ std::vector<Blindspot> find_blindspots(const std::string& sysfs_root, const Disc
                      "a port's interface is in another network namespace, so its PFC and link statistics are unknown",
                      "run in the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)"});
   }
+  std::uint64_t hidden_vfs = 0;
+  for (const DeviceBlindness& device : blindness) hidden_vfs += device.hidden_vfs;
+  if (hidden_vfs > 0) {
+    found.push_back({BlindspotKind::HiddenVfs,
+                     fmt::format("{} in other network namespaces, so their QPs and error counters are unknown",
+                                 count_of(hidden_vfs, "VF is", "VFs are")),
+                     "run rdmatop in the pod's network namespace, with its /sys"});
+  }
   if (std::ranges::any_of(blindness, &DeviceBlindness::processes_denied)) {
     found.push_back({BlindspotKind::ProcessDetails,
                      "no permission to read some owners' mappings, NCCL settings or open files",

@@ -13,6 +13,7 @@ struct DeviceBlindness {
   bool cgroups_hidden = false;
   bool processes_denied = false;
   bool netdev_hidden = false;
+  std::uint64_t hidden_vfs = 0;
 };
 
 std::vector<Blindspot> find_blindspots(const std::string& sysfs_root, const Discovery& discovery,

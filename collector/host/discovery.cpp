@@ -10,6 +10,7 @@
 
 #include "collector/netlink/rdma.hpp"
 #include "collector/proc/process.hpp"
+#include "collector/sysfs/pci.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
@@ -51,13 +52,12 @@ bool in_container() {
 
 /// The first PCI function that looks like an RDMA adapter.
 std::string rdma_adapter(const std::string& sysfs_root) {
-  constexpr std::uint64_t kMellanox = 0x15b3;
   // PCI classes: 0200 Ethernet, 0207 Infiniband, 0208 Fabric, 0c06 InfiniBand.
   const std::string folder = sysfs_root + "/bus/pci/devices/";
   for (const std::string& address : list_directory(folder).value_or({})) {
     const std::uint64_t kind = read_number(folder + address + "/class").value_or(0) >> 8;
     const bool fabric = kind == 0x0207 || kind == 0x0208 || kind == 0x0c06;
-    if (fabric || (kind == 0x0200 && read_number(folder + address + "/vendor") == kMellanox)) return address;
+    if (fabric || (kind == 0x0200 && read_number(folder + address + "/vendor") == kMellanoxVendorId)) return address;
   }
   return {};
 }
@@ -87,6 +87,7 @@ Result<Discovery> discover_devices(const std::string& sysfs_root, const DeviceFi
     known->second.live = true;
     known->second.netlink_index = device.index;
     known->second.netlink_ports = device.ports;
+    known->second.parent = device.parent;
   }
 
   Discovery discovery;

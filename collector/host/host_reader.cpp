@@ -2,15 +2,13 @@
 
 #include <sys/utsname.h>
 
+#include "collector/sysfs/pci.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
 
 namespace rdmatop::collector {
 namespace {
-
-constexpr std::uint64_t kNvidia = 0x10de;
-constexpr std::uint64_t kAmd = 0x1002;
 
 /// Only NVIDIA's open kernel module exports DMA-BUF, and only the closed one taints the kernel as proprietary.
 std::optional<bool> nvidia_exports_dma_buf(const std::string& sysfs_root) {
@@ -24,11 +22,10 @@ Gpus read_gpus(const std::string& sysfs_root, const std::string& kernel_release)
   Gpus gpus;
   const std::string folder = sysfs_root + "/bus/pci/devices/";
   for (const std::string& address : list_directory(folder).value_or({})) {
-    const std::uint64_t base_class = read_number(folder + address + "/class").value_or(0) >> 16;
-    if (base_class != 0x03 && base_class != 0x12) continue;  // Display controllers and accelerators.
-    const auto vendor = read_number(folder + address + "/vendor");
-    gpus.nvidia += vendor == kNvidia ? 1 : 0;
-    gpus.amd += vendor == kAmd ? 1 : 0;
+    const PciKind kind = pci_kind(folder + address);
+    gpus.nvidia += kind == PciKind::NvidiaGpu ? 1 : 0;
+    gpus.amd += kind == PciKind::AmdGpu ? 1 : 0;
+    gpus.data_direct = gpus.data_direct || kind == PciKind::DataDirect;
   }
   for (const char* module : {"nvidia_peermem", "nv_peer_mem", "efa_nv_peermem"}) {
     gpus.peer_memory = gpus.peer_memory || path_exists(sysfs_root + "/module/" + module);

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <map>
 
+#include "catalog/kernel_messages.hpp"
 #include "core/text.hpp"
 
 namespace rdmatop::collector {
@@ -14,42 +15,14 @@ namespace {
 
 constexpr std::size_t kMaxEventsKept = 256;
 constexpr std::size_t kMaxEventsShown = 64;
-constexpr int kMaxRefusedCommands = 16;
+constexpr int kMaxOfOneFlood = 16;
 constexpr std::size_t kLongestEventText = 240;
 
-struct EventPhrase {
-  std::string_view lower_case;
-  KernelEventKind kind;
-};
-constexpr EventPhrase kEventPhrases[] = {
-    {"link down", KernelEventKind::LinkDown},
-    {"link is down", KernelEventKind::LinkDown},
-    {"set down", KernelEventKind::LinkDown},
-    {"link up", KernelEventKind::LinkUp},
-    {"link is up", KernelEventKind::LinkUp},
-    {"set active", KernelEventKind::LinkUp},
-    {"health compromised", KernelEventKind::Firmware},
-    {"health issue observed", KernelEventKind::Firmware},
-    {"firmware internal error", KernelEventKind::Firmware},
-    {"firmware fatal", KernelEventKind::Firmware},
-    {"fatal error", KernelEventKind::Firmware},
-    {"health recovery", KernelEventKind::Firmware},
-    {"will cause a leak of a command resource", KernelEventKind::Firmware},
-    {"high temperature on sensors", KernelEventKind::Firmware},
-    {"failed, status", KernelEventKind::CommandFailed},
-    {"create qp type", KernelEventKind::CommandFailed},
-    {"pcie bus error", KernelEventKind::Pcie},
-    {"insufficient power on the pcie slot", KernelEventKind::Pcie},
-    {"pcie bandwidth, limited by", KernelEventKind::Pcie},
-    {"cable unplugged", KernelEventKind::Module},
-    {"cable error", KernelEventKind::Module},
-};
-
-std::map<std::string_view, std::string_view> devices_by_alias(const std::vector<Device>& devices) {
-  std::map<std::string_view, std::string_view> aliases;
+std::map<std::string_view, std::string_view> devices_by_alias(const std::vector<Device>& devices,
+                                                              const DevicesByFunction& functions) {
+  std::map<std::string_view, std::string_view> aliases(functions.begin(), functions.end());
   for (const Device& device : devices) {
     aliases.emplace(device.name, device.name);
-    if (device.pci) aliases.emplace(device.pci->address, device.name);
     for (const Port& port : device.ports) {
       if (!port.netdev) continue;
       aliases.emplace(port.netdev->name, device.name);
@@ -70,13 +43,18 @@ std::string_view device_named_in(std::string_view text, const std::map<std::stri
   return {};
 }
 
-/// Failed firmware commands come in floods, and must not push out the link event that explains an incident.
+/// Failed commands, timeouts and corrected PCIe errors come in floods, and must not push out the event that began them.
 void keep(KernelEvent event, std::deque<KernelEvent>& events) {
-  const auto refused = [](const KernelEvent& e) { return e.kind == KernelEventKind::CommandFailed; };
+  const KernelMessage* message = find_kernel_message(event.text);
+  const bool floods = event.kind == KernelEventKind::CommandFailed ||
+                      (message != nullptr && (message->event == AdapterEvent::CommandTimeout ||
+                                              message->event == AdapterEvent::PcieCorrected));
+  const auto alike = [&, kind = event.kind](const KernelEvent& e) {
+    return e.kind == kind && (kind == KernelEventKind::CommandFailed || find_kernel_message(e.text) == message);
+  };
   events.push_back(std::move(event));
-  if (std::count_if(events.begin(), events.end(), refused) > kMaxRefusedCommands) {
-    events.erase(std::find_if(events.begin(), events.end(), refused));
-  }
+  if (floods && std::ranges::count_if(events, alike) > kMaxOfOneFlood)
+    events.erase(std::ranges::find_if(events, alike));
   if (events.size() > kMaxEventsKept) events.pop_front();
 }
 
@@ -91,21 +69,19 @@ std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime
   if (text_start == std::string_view::npos || !microseconds || *microseconds > kLongestUptimeMicroseconds)
     return std::nullopt;
   const std::string_view text = record.substr(text_start + 1);
-  const std::string lower = to_lower(text);
-  for (const EventPhrase& phrase : kEventPhrases) {
-    if (!contains(lower, phrase.lower_case)) continue;
-    return KernelEvent{booted_at + std::chrono::microseconds(*microseconds),
-                       phrase.kind,
-                       {},
-                       std::string(text.substr(0, kLongestEventText))};
-  }
-  return std::nullopt;
+  const KernelMessage* message = find_kernel_message(text);
+  if (message == nullptr) return std::nullopt;
+  return KernelEvent{booted_at + std::chrono::microseconds(*microseconds),
+                     message->kind,
+                     {},
+                     std::string(text.substr(0, kLongestEventText))};
 }
 
-std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices) {
+std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices,
+                                           const DevicesByFunction& functions) {
   std::vector<KernelEvent> found;
   if (events.empty()) return found;
-  const auto aliases = devices_by_alias(devices);
+  const auto aliases = devices_by_alias(devices, functions);
   for (auto event = events.rbegin(); event != events.rend() && found.size() < kMaxEventsShown; ++event) {
     const std::string_view device = device_named_in(event->text, aliases);
     if (!device.empty()) found.push_back({event->at, event->kind, std::string(device), event->text});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -14,8 +15,12 @@ namespace rdmatop::collector {
 /// clock read zero.
 std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime booted_at);
 
+/// The device that each PCI function has, or had last.
+using DevicesByFunction = std::map<std::string, std::string>;
+
 /// Those of `events` that name one of the devices, its PCI function or its interface, with that device filled in.
-std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices);
+std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices,
+                                           const DevicesByFunction& functions);
 
 /// Follows the kernel log without consuming it.
 class KernelLog {

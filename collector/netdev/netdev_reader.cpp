@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "catalog/counter_table.hpp"
+#include "catalog/drivers.hpp"
 #include "collector/netdev/ethtool.hpp"
 #include "collector/netdev/qos.hpp"
 #include "collector/sysfs/values.hpp"
@@ -38,6 +39,8 @@ std::vector<std::string> physical_interfaces(const Netdev& netdev) {
   return interfaces.empty() ? std::vector{netdev.name} : interfaces;
 }
 
+Error no_answer_error() { return {"the firmware is slow or does not answer, so ethtool and DCB were not asked"}; }
+
 }  // namespace
 
 std::string NetdevReader::path_of(const std::string& interface) const {
@@ -50,6 +53,21 @@ bool NetdevReader::is_ours(const std::string& interface) const {
   return index != 0 && read_number(path_of(interface) + "/ifindex").value_or(index) == index;
 }
 
+/// Comes before each call that asks the firmware while it holds the RTNL lock. If the firmware hangs, this read hangs
+/// instead, and holds nothing.
+bool NetdevReader::firmware_answers(const Device& device, int port) const {
+  // On mlx5 the state is two commands and ethtool's statistics about fifty, so this keeps the lock under 1.3 s.
+  constexpr Duration kSlowest = 50ms;
+  constexpr int kTries = 3;  // This thread may only have been descheduled.
+  if (!location_.live || !location_.in_sysfs || traits_of(device.driver).software) return true;
+  for (int tries = 0; tries < kTries; ++tries) {
+    const MonoTime started = mono_now();
+    if (!read_attribute(location_.port_path(port) + "/state")) return false;
+    if (mono_now() - started < kSlowest) return true;
+  }
+  return false;
+}
+
 void NetdevReader::read_link_state(Netdev& netdev) const {
   const std::string path = path_of(netdev.name);
   netdev.mtu = read_number(path + "/mtu");
@@ -59,7 +77,7 @@ void NetdevReader::read_link_state(Netdev& netdev) const {
   netdev.carrier_down_count = read_number(path + "/carrier_down_count");
 }
 
-void NetdevReader::read_bond(Netdev& netdev) const {
+void NetdevReader::read_bond(const Device& device, int port, Netdev& netdev) const {
   constexpr std::uint64_t kFastestMegabits = 100'000'000;  // An unknown speed can read as 2^32 - 1.
   netdev.bond_members.clear();
   const std::string members = read_attribute(path_of(netdev.name) + "/bonding/slaves").value_or("");
@@ -68,7 +86,7 @@ void NetdevReader::read_bond(Netdev& netdev) const {
     const std::string path = path_of(member.name);
     member.up = read_flag(path + "/flags", IFF_UP) == false ? false : read_flag(path + "/carrier");
     if (const auto state = read_attribute(path + "/operstate"); state && !member.up) member.up = *state == "up";
-    const auto megabits = read_number(path + "/speed");
+    const auto megabits = firmware_answers(device, port) ? read_number(path + "/speed") : std::nullopt;
     if (megabits && *megabits <= kFastestMegabits) member.rate_bits_per_second = *megabits * 1'000'000;
   }
 }
@@ -80,12 +98,13 @@ void NetdevReader::read_statistics(NetdevReading& reading) const {
   }
 }
 
-Status NetdevReader::read_ethtool(const std::string& driver, NetdevReading& reading, Heartbeat& progress) const {
+Status NetdevReader::read_ethtool(const Device& device, int port, NetdevReading& reading, Heartbeat& progress) const {
   reading.ethtool.clear();
   Status status;
   for (const std::string& interface : physical_interfaces(reading.netdev)) {
     progress.beat();
-    auto counters = read_ethtool_counters(interface, driver);
+    if (!firmware_answers(device, port)) return no_answer_error();
+    auto counters = read_ethtool_counters(interface, device.driver);
     if (!counters && counters.error().errno_value != EOPNOTSUPP) status = counters.error();
     for (Counter& counter : std::move(counters).value_or({})) {
       if (interface != reading.netdev.name) counter.member = interface;
@@ -95,24 +114,32 @@ Status NetdevReader::read_ethtool(const std::string& driver, NetdevReading& read
   return status;
 }
 
-void NetdevReader::read_qos(int port, bool ask_kernel, Netdev& netdev) const {
+Status NetdevReader::read_qos(const Device& device, int port, bool ask_kernel, Netdev& netdev) const {
   const std::string interface = physical_interfaces(netdev).front();
-  netdev.qos = {};
-  if (ask_kernel && location_.enabled(Reader::Ethtool)) netdev.qos.global_pause = read_global_pause(interface);
-  if (ask_kernel && location_.enabled(Reader::Dcb)) query_dcb(interface, netdev.qos);
+  Qos qos;
+  if (ask_kernel && location_.enabled(Reader::Ethtool)) {
+    if (!firmware_answers(device, port)) return no_answer_error();
+    qos.global_pause = read_global_pause(interface);
+  }
+  if (ask_kernel && location_.enabled(Reader::Dcb)) {
+    if (!firmware_answers(device, port)) return no_answer_error();
+    query_dcb(interface, qos);
+  }
+  netdev.qos = std::move(qos);
   read_ecn(path_of(interface), netdev.qos);
   netdev.qos.forced_traffic_class = parse_forced_traffic_class(
       read_attribute(location_.path + "/tc/" + std::to_string(port) + "/traffic_class").value_or(""));
+  return {};
 }
 
 Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat& progress) {
   const bool slow = slow_.due(slow_period(demand)) || demand.every_counter;
   const bool qos_due = demand.host_checks && qos_.due(kQosPeriod);
   // ethtool on a VF has hung during NCCL runs, and would only repeat its parent's pause counters.
-  const bool physical = !(device.pci && device.pci->virtual_function);
+  const bool physical = !(device.pci && (device.pci->virtual_function || device.pci->sub_function));
   if (slow) ethtool_status_ = {};
   for (const Port& port : device.ports) {
-    if (!port.netdev || port.link_layer == LinkLayer::InfiniBand) {
+    if (!applies_to(port)) {
       readings_.erase(port.number);
       continue;
     }
@@ -123,16 +150,18 @@ Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat&
     reading.statistics.clear();
     if (location_.enabled(Reader::Counters) && !counts_bytes(device.driver, port)) read_statistics(reading);
     if (slow || fresh) {
-      read_bond(reading.netdev);
+      read_bond(device, port.number, reading.netdev);
       const bool ours = is_ours(reading.netdev.name);
       reading.in_other_namespace = location_.live && !ours;
       const Status counted = ours && physical && location_.enabled(Reader::Ethtool)
-                                 ? read_ethtool(device.driver, reading, progress)
+                                 ? read_ethtool(device, port.number, reading, progress)
                                  : Status();
       if (!counted) ethtool_status_ = counted;
     }
-    if (qos_due || (fresh && demand.host_checks))
-      read_qos(port.number, physical && is_ours(reading.netdev.name), reading.netdev);
+    if (qos_due || (fresh && demand.host_checks)) {
+      const Status asked = read_qos(device, port.number, physical && is_ours(reading.netdev.name), reading.netdev);
+      if (!asked) ethtool_status_ = asked;
+    }
   }
   return ethtool_status_;
 }

@@ -27,6 +27,10 @@ class NetdevReader {
  public:
   explicit NetdevReader(DeviceLocation location) : location_(std::move(location)) {}
 
+  static bool applies_to(const Port& port) {
+    return port.netdev && port.link_layer != LinkLayer::InfiniBand && port.has_own_link();
+  }
+
   /// `device` names the interfaces.
   Status read(const Device& device, const Demand& demand, Heartbeat& progress);
   const NetdevReadings& readings() const { return readings_; }
@@ -34,11 +38,12 @@ class NetdevReader {
  private:
   std::string path_of(const std::string& interface) const;
   bool is_ours(const std::string& interface) const;
+  bool firmware_answers(const Device& device, int port) const;
   void read_link_state(Netdev& netdev) const;
-  void read_bond(Netdev& netdev) const;
+  void read_bond(const Device& device, int port, Netdev& netdev) const;
   void read_statistics(NetdevReading& reading) const;
-  Status read_ethtool(const std::string& driver, NetdevReading& reading, Heartbeat& progress) const;
-  void read_qos(int port, bool ask_kernel, Netdev& netdev) const;
+  Status read_ethtool(const Device& device, int port, NetdevReading& reading, Heartbeat& progress) const;
+  Status read_qos(const Device& device, int port, bool ask_kernel, Netdev& netdev) const;
 
   DeviceLocation location_;
   NetdevReadings readings_;

@@ -29,7 +29,12 @@ void add_dscp_entry(std::string_view entry, Qos& qos) {
   const auto app = Attribute{0, entry}.as<dcb_app>();
   if (!app || app->selector != IEEE_8021QAZ_APP_SEL_DSCP) return;
   if (app->protocol >= kDscpValues || app->priority >= kPriorities) return;
-  qos.dscp_priority.resize(kDscpValues);
+  // An entry changes one DSCP, and the others keep the firmware's map, which the kernel does not report.
+  while (qos.dscp_priority.size() < kDscpValues) {
+    qos.guessed_dscps |= std::uint64_t{1} << qos.dscp_priority.size();
+    qos.dscp_priority.push_back(static_cast<int>(qos.dscp_priority.size() / kPriorities));
+  }
+  qos.guessed_dscps &= ~(std::uint64_t{1} << app->protocol);
   qos.dscp_priority[app->protocol] = app->priority;
 }
 

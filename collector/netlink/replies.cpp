@@ -123,6 +123,7 @@ std::optional<NetlinkDevice> parse_device(std::string_view payload) {
   for_each_attribute(payload, [&](const Attribute& a) {
     if (a.type == RDMA_NLDEV_ATTR_DEV_INDEX) index = a.u32();
     if (a.type == RDMA_NLDEV_ATTR_DEV_NAME) device.name = a.text();
+    if (a.type == kAttrParentName) device.parent = a.text();
     if (a.type == RDMA_NLDEV_ATTR_NODE_GUID) device.node_guid = a.u64();
     if (a.type == RDMA_NLDEV_ATTR_PORT_INDEX) device.ports = static_cast<int>(std::min(a.u32().value_or(0), kMaxPorts));
   });

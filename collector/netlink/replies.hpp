@@ -17,6 +17,8 @@ namespace rdmatop::collector {
 // Linux 6.10 they are the second and third after STAT_HWCOUNTER_DYNAMIC. Older kernels ignore them.
 inline constexpr int kAttrDriverDetails = 97;
 inline constexpr int kAttrResSubtype = 98;
+/// RDMA_NLDEV_ATTR_PARENT_NAME of Linux 6.11. Only an SMI device has a parent.
+inline constexpr int kAttrParentName = 100;
 
 /// How the objects of one kind are asked for, and the nest that they come in.
 struct ObjectDump {
@@ -42,6 +44,7 @@ struct NetlinkDevice {
   std::string name;
   int ports = 0;
   std::optional<std::uint64_t> node_guid;
+  std::string parent;
 };
 
 struct NetlinkPort {

@@ -91,8 +91,10 @@ Result<NetlinkSocket> NetlinkSocket::open(int protocol) {
   NetlinkSocket opened(nl_socket_alloc());
   if (!opened.socket_) return errno_error("cannot open a netlink socket", ENOMEM);
   const auto connect = [&] { return nl_connect(opened.socket_.get(), protocol) >= 0; };
-  if (!logged("open", protocol == NETLINK_RDMA ? "NETLINK_RDMA" : "NETLINK_ROUTE", connect))
-    return errno_error("cannot open a netlink socket", errno);
+  const char* name = protocol == NETLINK_RDMA    ? "NETLINK_RDMA"
+                     : protocol == NETLINK_ROUTE ? "NETLINK_ROUTE"
+                                                 : "NETLINK_GENERIC";
+  if (!logged("open", name, connect)) return errno_error("cannot open a netlink socket", errno);
   // libnl shrinks the receive buffer to 32 KiB, which a batch of replies would overrun.
   nl_socket_set_buffer_size(opened.socket_.get(), 256 * 1024, 0);
   return opened;

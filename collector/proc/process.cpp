@@ -66,6 +66,19 @@ std::shared_ptr<const std::vector<NcclSetting>> with_conf_files(int pid, std::ve
   return all->get();
 }
 
+/// Newer Slurm names the cgroup by an ID that people never see. The job's number is in the title of the slurmstepd
+/// above the process, which any user may read.
+std::optional<std::string> slurm_job_number(int pid) {
+  constexpr int kMaxAncestors = 16;
+  for (int level = 0; level < kMaxAncestors && pid > 1; ++level) {
+    const std::string status = proc_text(pid, "status");
+    // Reading a title takes the process's memory lock, so no other is read.
+    if (status_field(status, "Name") == "slurmstepd") return parse_slurmstepd_title(proc_text(pid, "cmdline"));
+    pid = static_cast<int>(parse_unsigned(status_field(status, "PPid")).value_or(0));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool proc_is_ours() {
@@ -111,6 +124,8 @@ ProcessReading read_process(int pid) {
   CgroupMembership membership = parse_cgroups(proc_text(pid, "cgroup"));
   process.cgroup = std::move(membership.path);
   process.job = std::move(membership.job);
+  if (process.job && process.job->kind == JobKind::Slurm && !parse_unsigned(process.job->id))
+    process.job->id = slurm_job_number(pid).value_or(process.job->id);
   return {process, membership.version_1, details_are_denied(pid)};
 }
 

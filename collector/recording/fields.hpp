@@ -20,12 +20,12 @@ void fields(auto& f, BondMember& m) {
 void fields(auto& f, Qos& q) {
   f("pfc_mask", q.pfc_mask); f("ecn_sender_mask", q.ecn_sender_mask); f("ecn_receiver_mask", q.ecn_receiver_mask);
   f("global_pause", q.global_pause); f("dscp_priority", q.dscp_priority);
-  f("forced_traffic_class", q.forced_traffic_class);
+  f("forced_traffic_class", q.forced_traffic_class); f("guessed_dscps", q.guessed_dscps);
 }
 void fields(auto& f, Netdev& n) {
   f("name", n.name); f("mtu", n.mtu); f("admin_up", n.admin_up); f("carrier", n.carrier);
   f("carrier_up_count", n.carrier_up_count); f("carrier_down_count", n.carrier_down_count);
-  f("bond_members", n.bond_members); f("qos", n.qos);
+  f("bond_members", n.bond_members); f("qos", n.qos); f("switch_port", n.switch_port); f("master", n.master);
 }
 void fields(auto& f, Port& p) {
   f("port", p.number); f("state", p.state); f("physical_state", p.physical_state); f("link_layer", p.link_layer);
@@ -73,12 +73,14 @@ void fields(auto& f, PciFunction& p) {
   f("address", p.address); f("parent_address", p.parent_address); f("virtual_function", p.virtual_function);
   f("vendor_id", p.vendor_id); f("device_id", p.device_id); f("numa_node", p.numa_node);
   f("gigatransfers", p.gigatransfers); f("max_gigatransfers", p.max_gigatransfers); f("width", p.width);
-  f("max_width", p.max_width); f("acs_bridges", p.acs_bridges);
+  f("max_width", p.max_width); f("acs_bridges", p.acs_bridges); f("sub_function", p.sub_function);
+  f("hidden_vfs", p.hidden_vfs);
 }
 void fields(auto& f, FirmwareHealth& h) {
   f("create_qp_failures", h.create_qp_failures); f("last_create_qp_status", h.last_create_qp_status);
   f("last_create_qp_syndrome", h.last_create_qp_syndrome); f("pages", h.pages);
-  f("page_allocation_failures", h.page_allocation_failures);
+  f("page_allocation_failures", h.page_allocation_failures); f("devx_qps", h.devx_qps);
+  f("refused_at_qps", h.refused_at_qps); f("full", h.full);
 }
 void fields(auto& f, RoutingState& r) {
   f("adaptive_routing", r.adaptive_routing); f("fields", r.fields); f("reason", r.reason); f("read_at_ns", r.read_at);
@@ -89,18 +91,23 @@ void fields(auto& f, Device& d) {
   f("management_only", d.management_only); f("pci", d.pci); f("stale", d.stale); f("read_at_ns", d.read_at);
   f("ports", d.ports); f("counters", d.counters); f("resources", d.resources); f("holders", d.owners);
   f("firmware", d.firmware); f("routing", d.routing); f("qp_table", d.qp_table); f("watched_qps", d.watched_qps);
-  f("srqs", d.srqs);
+  f("srqs", d.srqs); f("parent", d.parent); f("planes", d.planes); f("devx_qps_at_most", d.devx_qps_at_most);
 }
 void fields(auto& f, KernelEvent& e) { f("at_ns", e.at); f("kind", e.kind); f("device", e.device); f("text", e.text); }
 void fields(auto& f, Blindspot& b) { f("kind", b.kind); f("what", b.what); f("hint", b.hint); }
 void fields(auto& f, Absence& a) { f("reason", a.reason); f("hint", a.hint); }
 void fields(auto& f, Gpus& g) {
   f("nvidia", g.nvidia); f("amd", g.amd); f("peer_memory", g.peer_memory); f("dma_buf", g.dma_buf);
+  f("data_direct", g.data_direct);
+}
+void fields(auto& f, HealthReporter& r) {
+  f("pci_address", r.pci_address); f("device", r.device); f("name", r.name); f("in_error", r.in_error);
+  f("errors", r.errors); f("recoveries", r.recoveries); f("dumped_at_ns", r.dumped_at);
 }
 void fields(auto& f, Host& h) {
   f("name", h.name); f("kernel_release", h.kernel_release); f("boot_id", h.boot_id);
   f("max_map_count", h.max_map_count); f("gpus", h.gpus); f("blindspots", h.blindspots); f("absence", h.absence);
-  f("kernel_events", h.kernel_events); f("disabled_readers", h.disabled_readers);
+  f("kernel_events", h.kernel_events); f("disabled_readers", h.disabled_readers); f("health", h.health);
 }
 void fields(auto& f, ReaderStatus& r) {
   f("reader", r.reader); f("device", r.device); f("ok", r.ok); f("error", r.error); f("took_ns", r.took);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "catalog/port_roles.hpp"
 #include "collector/recording/format.hpp"
 #include "collector/recording/frames.hpp"
 #include "core/units.hpp"
@@ -50,6 +51,7 @@ Result<SnapshotPtr> StoredRecording::at(std::size_t index) const {
     device.qp_table =
         list == place.file->qp_lists.end() ? nullptr : with_qps(device, list->second, unknown_names).value_or(nullptr);
   }
+  assign_roles(sample->snapshot.devices);
   if (!unknown_names.empty() && on_unknown_names_) on_unknown_names_({unknown_names.begin(), unknown_names.end()});
   return SnapshotPtr(std::make_shared<const Snapshot>(std::move(sample->snapshot)));
 }

@@ -4,7 +4,9 @@
 #include <array>
 #include <tuple>
 
+#include "catalog/drivers.hpp"
 #include "collector/resources/shares.hpp"
+#include "collector/sysfs/debugfs.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
 #include "os/rdma_cgroup.hpp"
@@ -31,9 +33,9 @@ std::string device_file_of(const DeviceLocation& location) {
 
 }  // namespace
 
-ResourceReader::ResourceReader(DeviceLocation location, VerbsQuery query_verbs, std::shared_ptr<ProcessCache> processes)
+ResourceReader::ResourceReader(DeviceLocation location, SamplerJobs jobs, std::shared_ptr<ProcessCache> processes)
     : location_(std::move(location)),
-      query_verbs_(std::move(query_verbs)),
+      jobs_(std::move(jobs)),
       processes_(std::move(processes)),
       resolver_({[this](int thread) {
                    return location_.enabled(Reader::Processes) ? process_of_thread(thread) : std::nullopt;
@@ -50,14 +52,23 @@ DeviceFileOwners ResourceReader::search_descriptors() {
 
 void ResourceReader::query_limits(bool link_changed) {
   constexpr Duration kRetryPeriod = 1min;
-  if (!query_verbs_ || !location_.enabled(Reader::Verbs) || !(verbs_ ? link_changed : verbs_retry_.due(kRetryPeriod)))
+  if (!jobs_.query_verbs || !location_.enabled(Reader::Verbs) ||
+      !(verbs_ ? link_changed : verbs_retry_.due(kRetryPeriod)))
     return;
-  auto facts = logged("ibv_query_device", location_.name, [&] { return query_verbs_(location_.name); });
+  auto facts = logged("ibv_query_device", location_.name, [&] { return jobs_.query_verbs(location_.name); });
   reading_.verbs_error = facts || verbs_ ? "" : facts.error().message;
   if (!facts) return;
   verbs_ = *std::move(facts);
   reading_.active_mtu_by_port = verbs_->active_mtu_by_port;
   for (const auto& [kind, limit] : verbs_->limits) reading_.resources[kind].limit = limit;
+}
+
+void ResourceReader::read_firmware(const Device* device) {
+  if (device == nullptr || !has_debugfs(location_, *device)) return;
+  std::function<void()> trial;
+  if (jobs_.try_qp_creation && location_.enabled(Reader::TrialQp))
+    trial = [this] { jobs_.try_qp_creation(location_.name); };
+  firmware_.read(debugfs_folder(location_.sysfs_root, device->pci->address), trial);
 }
 
 Result<std::uint64_t> ResourceReader::read_totals(RdmaNetlink& netlink) {
@@ -121,6 +132,9 @@ bool ResourceReader::table_is_current(std::uint64_t total) const {
 void ResourceReader::describe_owners(const Demand& demand, Heartbeat& progress) {
   reading_.cgroups_hidden = false;
   reading_.processes_denied = false;
+  // The rdma cgroup is charged for DEVX objects too. For each cgroup: its objects, less those that the kernel lists.
+  std::map<std::string, std::uint64_t> unlisted;
+  bool all_charged = true;
   for (Owner& owner : reading_.owners) {
     if (owner.kind == OwnerKind::Unknown && owner.contexts.value_or(0) > 0 && search_denied_)
       reading_.processes_denied = true;
@@ -133,8 +147,19 @@ void ResourceReader::describe_owners(const Demand& demand, Heartbeat& progress) 
     const auto cgroup =
         read_rdma_cgroup({owner.process.cgroup, process.cgroup_version_1}, location_.name, location_.sysfs_root);
     if (cgroup) owner.cgroup_limits = cgroup->limits;
+    if (cgroup && cgroup->innermost) {
+      std::uint64_t& rest = unlisted.try_emplace(cgroup->innermost->path, cgroup->innermost->objects).first->second;
+      rest -= std::min(rest, owner.qps + owner.cqs.value_or(0) + owner.mrs.value_or(0) + owner.pds.value_or(0) +
+                                 owner.srqs.value_or(0));
+    } else {
+      all_charged = false;
+    }
     // A process that has just gone takes its cgroup with it.
     if (!cgroup && !process.process.cgroup.empty() && start_ticks_of(owner.process.pid)) reading_.cgroups_hidden = true;
+  }
+  reading_.devx_qps_at_most.reset();
+  for (const auto& [cgroup, objects] : unlisted) {
+    if (all_charged) reading_.devx_qps_at_most = reading_.devx_qps_at_most.value_or(0) + objects;
   }
 }
 
@@ -151,16 +176,23 @@ void ResourceReader::describe_srqs() {
   }
 }
 
-Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_changed, Heartbeat& progress) {
+Status ResourceReader::read(const Device* device, const Demand& demand, MonoTime deadline, bool link_changed,
+                            Heartbeat& progress) {
   progress_ = &progress;
-  // First, so that the context which this opens is closed again before anything is counted.
+  // First, so that the contexts which these open are closed again before anything is counted.
   query_limits(link_changed);
-  if (!location_.netlink_index || !location_.enabled(Reader::Resources)) return {};
+  read_firmware(device);
+  if (!location_.netlink_index || !location_.enabled(Reader::Resources)) {
+    firmware_.add_counts({});
+    reading_.firmware = firmware_.health();
+    return {};
+  }
   progress.beat();
   reading_.owners.clear();
   RdmaNetlink netlink = TRY(RdmaNetlink::open());
   const std::uint64_t total = TRY(read_totals(netlink));
-
+  firmware_.add_counts(reading_.resources);
+  reading_.firmware = firmware_.health();
   auto listed = lister_.advance(demand, total, deadline, progress);
   std::vector<Qp> new_qps = listed ? std::move(*listed) : std::vector<Qp>();
   const bool slow = slow_.due(slow_period(demand));
@@ -179,6 +211,8 @@ Status ResourceReader::read(const Demand& demand, MonoTime deadline, bool link_c
     reading_.owners = estimate_owners(inventory_, resolver_, {std::min(total, later), std::max(total, later)});
   }
   describe_owners(demand, progress);
+  if (device == nullptr || !traits_of(device->driver).connectx || reading_.firmware.devx_qps)
+    reading_.devx_qps_at_most.reset();
   describe_srqs();
   read_watched_qps(netlink, demand);
   return listed ? Status() : listed.error().within("cannot list QPs");

@@ -10,8 +10,15 @@
 namespace rdmatop::collector {
 
 std::optional<PciFunction> read_pci_function(const std::string& device_path);
+/// The ports between it and the nearest GPUs on its PCIe switch that redirect peer-to-peer traffic.
 std::optional<std::vector<std::string>> read_acs_bridges(const std::string& device_path);
-/// Whether the VPD marks an NVSwitch management function. Only root can read it.
+/// Whether an InfiniBand function manages NVSwitches. The VPD says so, but only to root. For other users it is enough
+/// that the slot has four ConnectX-7 functions, since no such NIC has more than two InfiniBand ports.
 bool is_switch_management(const std::string& device_path);
+
+inline constexpr std::uint64_t kMellanoxVendorId = 0x15b3;
+enum class PciKind { Other, NvidiaGpu, AmdGpu, DataDirect };
+/// This one takes the folder of any PCI function.
+PciKind pci_kind(const std::string& function);
 
 }  // namespace rdmatop::collector

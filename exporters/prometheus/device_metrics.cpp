@@ -8,6 +8,7 @@ namespace {
 std::string_view function_label(const Device& device) {
   if (device.management_only) return "management";
   if (!device.pci) return "";
+  if (device.pci->sub_function) return "sub_function";
   return device.pci->virtual_function ? "virtual" : "physical";
 }
 
@@ -76,6 +77,8 @@ void add_capacity_metrics(Families& page, const analysis::DeviceActivity& activi
   add_resource_metrics(page, activity);
   add_limit_metrics(page, activity);
   page.add(Metric::QpCreateErrors, {device.name}, refused_qp_creations(activity));
+  page.add(Metric::QpsAtRefusal, {device.name}, device.firmware.refused_at_qps);
+  page.add(Metric::DevxQps, {device.name}, device.firmware.devx_qps);
   page.add(Metric::FirmwarePages, {device.name}, device.firmware.pages);
   page.add(Metric::FirmwarePageErrors, {device.name}, device.firmware.page_allocation_failures);
 }

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <set>
 #include <tuple>
 
+#include "catalog/port_roles.hpp"
 #include "exporters/prometheus/sections.hpp"
 
 namespace rdmatop::exporters {
@@ -31,7 +33,10 @@ void add_host_metrics(Families& page, const analysis::Assessment& assessment) {
   const Snapshot& snapshot = *assessment.snapshot;
   page.add(Metric::HostInfo, {snapshot.host.name, snapshot.host.kernel_release}, 1);
   page.add(Metric::SampleTime, {}, to_unix_seconds(snapshot.wall_time));
-  page.add(Metric::Devices, {}, snapshot.devices.size());
+  page.add(Metric::Devices, {}, std::ranges::count_if(snapshot.devices, is_nic));
+  for (const HealthReporter& reporter : snapshot.host.health)
+    page.add(Metric::FirmwareErrors, {reporter.device.empty() ? reporter.pci_address : reporter.device, reporter.name},
+             reporter.errors);
   for (const BlindspotKind kind : all_of_enum<BlindspotKind>()) {
     if (snapshot.has_blindspot(kind)) page.add(Metric::Blindspot, {name_of(kind)}, 1);
   }

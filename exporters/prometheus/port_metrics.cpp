@@ -32,10 +32,11 @@ std::vector<Gid> gids_to_export(const Port& port) {
 
 void add_port_identity(Families& page, const Device& device, const Port& port, std::string_view number) {
   const bool has_lid = port.link_layer != LinkLayer::Ethernet && port.lid.value_or(0) != 0;
-  page.add(Metric::PortInfo,
-           {device.name, number, name_of(port.link_layer), port.netdev ? port.netdev->name : "",
-            has_lid ? number_label(port.lid) : "", port.width_and_speed, pfc_priorities_label(port)},
-           1);
+  page.add(
+      Metric::PortInfo,
+      {device.name, number, name_of(port.link_layer), port.netdev ? port.netdev->name : "",
+       has_lid ? number_label(port.lid) : "", port.width_and_speed, pfc_priorities_label(port), name_of(port.role)},
+      1);
   for (const Gid& gid : gids_to_export(port)) {
     page.add(Metric::PortAddress, {device.name, number, gid.text(), gid.address()}, 1);
   }
@@ -87,6 +88,8 @@ void add_port_signals(Families& page, const analysis::PortActivity& activity, st
 
 void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh,
                       bool once) {
+  // A NIC can have hundreds, and their state says nothing about a link.
+  if (activity.port->role == PortRole::Representor) return;
   const std::string number = std::to_string(activity.port->number);
   add_port_identity(page, device, *activity.port, number);
   if (!fresh.ports) return;

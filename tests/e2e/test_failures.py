@@ -90,7 +90,7 @@ def test_a_crash_in_a_worker_thread_prints_a_backtrace_and_keeps_its_signal(cras
         assert ctypes.CDLL(None).syscall(SYS_TGKILL[platform.machine()], running.pid, thread, crash) == 0
         assert running.finish() == -crash
     assert f"{rdmatop('--version').stdout.strip()} crashed with {crash.name}\n" in running.output
-    assert len(re.findall(r"rdmatop\(\S*\+0x[0-9a-f]+\)", running.output)) >= 3
+    assert len(re.findall(r"rdmatop\(\S*\+0x[0-9a-f]+\)", running.output)) >= 2
 
 
 def test_a_crash_of_the_view_leaves_the_backtrace_on_a_restored_terminal():

@@ -45,7 +45,7 @@ def test_nccl_s_settings_change_the_count(arguments, qps):
 def test_the_text_marks_nccl_s_count_as_derived_and_offers_no_xrc_setting():
     text = rdmatop(*CLUSTER, "--nics", 8, "--nccl", "alltoall", "--max-qp", 2500, status=1).stdout
     assert text.startswith("DOES NOT FIT  NCCL needs 3,048 QPs a NIC, of 2,500")
-    for part in ("not measured", "NCCL cannot use XRC", "N x M x M = 8,192", "N x M = 1,024"):
+    for part in ("not measured", "NCCL cannot use XRC", "(N-1) x M x M", "2 x (N-1) x M"):
         assert part in text
     assert text.index("NCCL_PXN_DISABLE=0") < text.index("NCCL_GDR_FLUSH_DISABLE=1")
 
@@ -60,7 +60,7 @@ def test_the_text_marks_nccl_s_count_as_derived_and_offers_no_xrc_setting():
         ("--nodes 10000000 --procs 100000", "too many to count"),
         ("--nodes 2", "--procs"),
         ("--nodes 2 --procs 8 --pxn", "--pxn applies only with --nccl"),
-        ("--nodes 2 --procs 8 --nccl ring --transport xrc", "RC alone"),
+        ("--nodes 2 --procs 8 --nccl ring --transport xrc", "only over RC"),
         ("--nodes 2 --procs 8 --device mlx5_0", "device"),
     ],
 )

@@ -12,10 +12,16 @@ Point point_of(const analysis::PortActivity& port, const Device& device, MonoTim
            port[Signal::RxPackets].per_second, port.retransmits_per_second, device.resources[ResourceKind::Qp].used}};
 }
 
-void add_to_total(Point& total, const Point& point, bool first_port_of_device) {
-  for (std::size_t i = 0; i < point.values.size(); ++i) {
-    const bool counted_already = static_cast<Metric>(i) == Metric::Qps && !first_port_of_device;
-    if (point.values[i] && !counted_already) total.values[i] = total.values[i].value_or(0) + *point.values[i];
+/// The QP count is the device's. So are the counters in switchdev mode, where each uplink repeats them.
+void add_to_total(Point& total, const std::vector<Point>& ports, const Device& device) {
+  for (std::size_t i = 0; i < total.values.size(); ++i) {
+    const bool repeated = device.switchdev || static_cast<Metric>(i) == Metric::Qps;
+    std::optional<double> sum;
+    for (const Point& point : ports) {
+      if (const auto value = point.values[i])
+        sum = repeated ? std::max<double>(sum.value_or(0), *value) : sum.value_or(0) + *value;
+    }
+    if (sum) total.values[i] = total.values[i].value_or(0) + *sum;
   }
 }
 
@@ -63,12 +69,15 @@ void ViewHistory::extend_series(const analysis::Assessment& now) {
   std::map<std::string, PointSeries> present;
   Point total{now.snapshot->taken_at};
   for (const analysis::DeviceActivity& device : now.devices) {
+    std::vector<Point> points;
     for (const analysis::PortActivity& port : device.ports) {
+      if (port.port->role == PortRole::Representor) continue;
       const std::string name = port_name(device.device->name, port.port->number);
       const Point point = point_of(port, *device.device, total.at);
       push_point(present[name] = std::move(frame_.ports[name]), point);
-      add_to_total(total, point, &port == device.ports.data());
+      if (port.port->has_own_link()) points.push_back(point);
     }
+    add_to_total(total, points, *device.device);
   }
   push_point(frame_.host, total);
   frame_.ports = std::move(present);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/units.hpp"
 #include "tui/pages/cells.hpp"
 
@@ -9,6 +11,8 @@ namespace rdmatop::tui {
 
 Span PortView::state() const {
   if (device().stale) return {"STALE", Tone::Warning};
+  if (port().role != PortRole::Data)
+    return {fmt::format("{} ({})", name_of(port().state), name_of(port().role)), Tone::Dim};
   const Tone not_active = port().state == PortState::Down ? Tone::Critical : Tone::Warning;
   return {std::string(name_of(port().state)), port().active() ? Tone::Good : not_active};
 }
@@ -23,7 +27,9 @@ const Finding* PortView::worst_finding(const Frame& frame) const {
 std::vector<PortView> all_ports(const Frame& frame) {
   std::vector<PortView> ports;
   for (const analysis::DeviceActivity& device : frame.assessment->devices) {
-    for (const analysis::PortActivity& port : device.ports) ports.push_back({&device, &port});
+    for (const analysis::PortActivity& port : device.ports) {
+      if (port.port->role != PortRole::Representor) ports.push_back({&device, &port});
+    }
   }
   return ports;
 }
@@ -54,6 +60,8 @@ void draw_port_heading(Region& region, const PageInput& input) {
   }
   if (const auto rate = port.capacity_bits_per_second()) append_fact(line, {format_bit_rate(*as_number(rate))});
   if (port.link_layer != LinkLayer::Unknown) append_fact(line, {std::string(name_of(port.link_layer))});
+  if (const std::vector<Port>& planes = view->device().planes; !planes.empty())
+    append_fact(line, {fmt::format("{} of {} planes", std::ranges::count_if(planes, &Port::active), planes.size())});
   if (port.netdev) append_fact(line, {port.netdev->name});
   if (port.active_mtu) append_fact(line, {fmt::format("MTU {}", *port.active_mtu)});
   append_fact(line, {view->device().driver});

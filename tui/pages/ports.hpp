@@ -22,7 +22,7 @@ struct PortView {
   const Finding* worst_finding(const Frame& frame) const;
 };
 
-/// In natural order.
+/// In natural order, without switchdev representors.
 std::vector<PortView> all_ports(const Frame& frame);
 /// ViewState::port, unless it no longer exists.
 std::optional<PortView> port_in_focus(const PageInput& input);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/analyzer.hpp"
+#include "catalog/port_roles.hpp"
 #include "catalog/symptoms.hpp"
 
 namespace rdmatop::analysis {
@@ -61,7 +62,9 @@ struct Scene {
   const Assessment& sample(Duration after = 1s) {
     now.taken_at += after;
     now.wall_time += after;
-    last = analyzer.update(std::make_shared<Snapshot>(now));
+    const auto snapshot = std::make_shared<Snapshot>(now);
+    assign_roles(snapshot->devices);
+    last = analyzer.update(snapshot);
     if (observer) observer(last);
     return *last;
   }
