@@ -1,185 +1,192 @@
-// The language of the profiles and of tests: one command a line. ../README.md lists the commands.
-#include <cstdio>
+#include "firmware/control.hpp"
+
+#include <algorithm>
+#include <cstring>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
 
-#include "model.hpp"
+#include "firmware/events.hpp"
+#include "firmware/init_segment.hpp"
+#include "firmware/pci.hpp"
+#include "firmware/port.hpp"
 
 namespace {
 
-using std::string;
-using Words = std::vector<string>;
-
-u64 number(const string& word) {
-  size_t used = 0;
+u64 parse_number(const std::string& word) {
+  std::size_t used = 0;
   const u64 value = std::stoull(word, &used, 0);
   if (used != word.size()) throw std::runtime_error("not a number: " + word);
   return value;
 }
 
-u32 opcode(const string& name) {
-  for (const named_opcode* each = named_opcodes; each->name; ++each)
-    if (name == each->name) return each->opcode;
-  throw std::runtime_error("no such opcode: " + name);
-}
+/// The words after the verb and the NIC, and the output so far.
+struct Call {
+  std::vector<std::string> words;
+  std::string output;
 
-// Finds a.b.c in a layout. A counter that is split in NAME_high and NAME_low goes by NAME.
-Field find_field(const string& layout, const string& path) {
-  const string name = path.substr(0, path.find('.')), high = name + "_high";
-  for (const named_field* each = named_fields; each->name; ++each) {
-    if (strcmp(each->layout, layout.c_str())) continue;
-    if (high == each->name) return {each->offset, 64};
-    if (name != each->name) continue;
-    if (name == path) return {each->offset, each->bits};
-    const Field inner = find_field(each->type, path.substr(name.size() + 1));
-    return {each->offset + inner.offset, inner.bits};
+  const std::string& word(std::size_t i) const {
+    if (i >= words.size()) throw std::runtime_error("too few arguments");
+    return words[i];
   }
-  throw std::runtime_error("mlx5_ifc.h has no " + layout + "." + name);
-}
+  u64 number(std::size_t i) const { return parse_number(word(i)); }
+  u32 opcode(std::size_t i) const { return find_opcode(word(i)); }
+  bool is(std::size_t i, const std::string& yes, const std::string& no) const {
+    if (word(i) != yes && word(i) != no) throw std::runtime_error("expected " + yes + " or " + no);
+    return word(i) == yes;
+  }
+  void print_count(u64 count, const std::string& name) { output += std::to_string(count) + " " + name + "\n"; }
+};
 
 // Each word is FIELD (print it), FIELD=N, FIELD+=N, or for a wide field FIELD=TEXT.
-string edit(Nic& nic, const Words& words) {
-  u8* page = nic.page(words.at(2));
-  string answer;
-  for (size_t i = 3; i < words.size(); ++i) {
-    const size_t end = words[i].find_first_of("+=");
-    const Field field = find_field(words[2].substr(0, words[2].find('@')), words[i].substr(0, end));
-    const string value = words[i].substr(words[i].find('=') + 1);
-    if (end == string::npos)
-      answer += std::to_string(get(page, field)) + "\n";
-    else if (field.bits > 64)
-      strncpy((char*)page + field.offset / 8, value.c_str(), field.bits / 8);
-    else if (words[i][end] == '+')
-      add(page, field, number(value));
-    else
-      put(page, field, number(value));
+void edit_fields(Nic& nic, Call& call) {
+  u8* page = nic.page(call.word(0));
+  const std::string layout = call.word(0).substr(0, call.word(0).find('@'));
+  for (const std::string& word : std::vector(call.words.begin() + 1, call.words.end())) {
+    const std::size_t end = word.find_first_of("+=");
+    const Field field = find_field(layout, word.substr(0, end));
+    const std::string value = word.substr(word.find('=') + 1);
+    if (end == std::string::npos) {
+      call.output += std::to_string(get(page, field)) + "\n";
+    } else if (field.bits > 64) {
+      std::strncpy(reinterpret_cast<char*>(page) + field.offset / 8, value.c_str(), field.bits / 8);
+    } else if (word[end] == '+') {
+      add(page, field, parse_number(value));
+    } else {
+      put(page, field, parse_number(value));
+    }
   }
-  return answer;
 }
 
-void set_health(Nic& nic, const Words& words) {
-  u8* health = nic.bar + kHealth;
-  if (words.at(2) == "stall") {
-    nic.heartbeat = false;
-  } else if (words[2] == "reset") {  // as if the firmware had restarted under the driver
+void write_hex(u8* page, u64 offset, const std::string& hex) {
+  if (offset + hex.size() / 2 > kPageSize) throw std::runtime_error("beyond the page");
+  for (std::size_t i = 0; i + 1 < hex.size(); i += 2) page[offset + i / 2] = parse_number("0x" + hex.substr(i, 2));
+}
+
+ram_pci_slot& chosen_slot(Nic& nic, const Call& call) {
+  return call.is(0, "port", "nic") ? *nic.root_port : *nic.function;
+}
+
+void load_profile(Nic& nic, Call& call) {
+  std::ifstream file(call.word(0));
+  if (!file) throw std::runtime_error("cannot read " + call.word(0));
+  for (std::string line; std::getline(file, line);) {
+    if (line.empty() || line[0] == '#') continue;
+    std::ranges::replace(line, '%', "123456789abcdef"[nic.index]);
+    control(line.insert(std::min(line.find(' '), line.size()), " " + std::to_string(nic.index)));
+  }
+}
+
+void list_commands(Nic& nic, Call& call) {
+  for (const auto& [key, count] : nic.command_counts) {
+    const auto& [opcode, id] = key;
+    call.print_count(count, opcode_name(opcode) + (nic.registers.contains(id) ? ":" + nic.registers[id] : ""));
+  }
+  nic.command_counts.clear();
+}
+
+void list_objects(Nic& nic, Call& call) {
+  for (const auto& [create, used] : nic.numbers) call.print_count(used.size(), opcode_name(create));
+}
+
+void hang(Nic& nic, Call& call) {
+  if (call.word(0) == "all") {
+    nic.faults.all_hang = true;
+  } else {
+    nic.faults.hanging.insert(call.opcode(0));
+  }
+}
+
+void set_health(Nic& nic, Call& call) {
+  if (call.word(0) == "stall") {
+    nic.faults.health_stalled = true;
+  } else if (call.word(0) == "reset") {
     reset(nic);
   } else {
-    store32(health + 0x30, 0x1c2703ea);
-    health[0x38] = (words.size() > 3 && words[3] == "fatal" ? 0x80 : 0) | 0x08 | 3;  // severity: error
-    health[0x3d] = number(words[2]);
+    report_syndrome(nic, call.number(0), call.words.back() == "fatal");
   }
 }
 
-string tally(Nic& nic) {
-  string answer;
-  for (auto [key, count] : nic.tally)
-    answer += std::to_string(count) + " " + opcode_name(key >> 16) +
-              (key & 0xffff && nic.registers.contains(key & 0xffff) ? ":" + nic.registers[key & 0xffff] : "") + "\n";
-  nic.tally.clear();
-  return answer;
+void inject_event(Nic& nic, Call& call) {
+  EventData data{};
+  for (std::size_t i = 2; i < call.words.size(); ++i) data.at(i - 2) = call.number(i);
+  post_event(nic, call.number(0) & 63, call.number(1), data);
 }
 
-void mend(Nic& nic) { nic.hung.clear(), nic.failing.clear(), nic.command_delay = 0, nic.heartbeat = true; }
-
-void save(Nic& nic) {
-  nic.saved_pages = nic.pages;
-  nic.saved_limits = nic.limits;
-  nic.saved_config = {Bytes(nic.function->config, nic.function->config + 4096),
-                      Bytes(nic.root_port->config, nic.root_port->config + 4096)};
+void save(Nic& nic, Call& /*call*/) {
+  nic.saved = {static_cast<const Settings&>(nic), *nic.function, *nic.root_port, announced_timeout(nic)};
   nic.driver_changed = false;
 }
 
-string restore(Nic& nic) {
-  if (nic.saved_pages.empty()) throw std::runtime_error("nothing was saved");
-  mend(nic);
-  nic.black_hole = false;
+void restore(Nic& nic, Call& call) {
+  if (!nic.saved) throw std::runtime_error("nothing was saved");
+  nic.faults = {};
   update_link(nic, true, true);
-  nic.pages = nic.saved_pages;
-  nic.limits = nic.saved_limits;
-  nic.tally.clear();
-  return nic.driver_changed ? "restart the driver\n" : "";
+  static_cast<Settings&>(nic) = nic.saved->settings;
+  nic.command_counts.clear();
+  if (nic.driver_changed) call.output = "restart the driver\n";
 }
 
-void power_cycle(Nic& nic) {
+void power_cycle(Nic& nic, Call& call) {
   reset(nic);
-  if (nic.saved_pages.empty()) return;
-  restore(nic);
-  memcpy(nic.function->config, nic.saved_config[0].data(), 4096);
-  memcpy(nic.root_port->config, nic.saved_config[1].data(), 4096);
+  restore(nic, call);
+  *nic.function = nic.saved->function;
+  *nic.root_port = nic.saved->root_port;
+  announce_timeout(nic, nic.saved->command_timeout);
 }
 
-string run(const Words& words) {
-  const string& verb = words[0];
-  if (verb == "add") return add_nic(), "";
-  Nic& nic = nics.at(number(words.at(1)));
-  const auto argument = [&](size_t i) { return number(words.at(i)); };
-  const auto slot = [&]() -> ram_pci_slot& { return words.at(2) == "port" ? *nic.root_port : *nic.function; };
-  const auto write_hex = [&](u8* page, u64 offset, const string& hex) {
-    if (offset + hex.size() / 2 > 4096) throw std::runtime_error("beyond the page");
-    for (size_t i = 0; i + 1 < hex.size(); i += 2) page[offset + i / 2] = number("0x" + hex.substr(i, 2));
-  };
+struct Verb {
+  void (*run)(Nic& nic, Call& call);
+  bool changes_driver = false;
+};
+constexpr bool kChangesDriver = true;
 
-  if (verb == "health" || verb == "config" || verb == "pcie" || verb == "hang" || verb == "timeout")
-    nic.driver_changed = true;
-  if (verb == "save") return save(nic), "";
-  if (verb == "restore") return restore(nic);
-  if (verb == "power-cycle") return power_cycle(nic), "";
-  if (verb == "field") return edit(nic, words);
-  if (verb == "commands") return tally(nic);
-  if (verb == "objects") {
-    string answer;
-    for (auto& [create, used] : nic.numbers) answer += std::to_string(used.size()) + " " + opcode_name(create) + "\n";
-    return answer;
-  }
-  if (verb == "load") {  // a profile has the same commands, less the NIC's number, for which % stands in values
-    std::ifstream file(words.at(2));
-    if (!file) throw std::runtime_error("cannot read " + words[2]);
-    for (string line; std::getline(file, line);) {
-      if (line.empty() || line[0] == '#') continue;
-      for (char& letter : line) letter = letter == '%' ? "123456789abcdef"[nic.index] : letter;
-      control(line.insert(line.find(' '), " " + words[1]));
-    }
-  } else if (verb == "bytes")
-    write_hex(nic.page(words.at(2)), argument(3), words.at(4));
-  else if (verb == "config")
-    write_hex(slot().config, argument(3), words.at(4));
-  else if (verb == "pcie")
-    set_pcie_link(slot(), argument(3), argument(4));
-  else if (verb == "register")
-    nic.registers[argument(2)] = words.at(3);
-  else if (verb == "link")
-    update_link(nic, words.at(2) == "up", nic.enabled);
-  else if (verb == "blackhole")
-    nic.black_hole = words.at(2) == "on";
-  else if (verb == "health")
-    set_health(nic, words);
-  else if (verb == "limit")
-    nic.limits[opcode(words.at(2))] = argument(3);
-  else if (verb == "fail")
-    nic.failing[opcode(words.at(2))] = {u8(argument(3)), u32(argument(4))};
-  else if (verb == "hang")
-    nic.hung.insert(words.at(2) == "all" ? 0 : opcode(words[2]));
-  else if (verb == "delay")
-    nic.command_delay = argument(2);
-  else if (verb == "mend")
-    mend(nic);
-  else if (verb == "timeout")
-    store32(nic.bar + kTimeouts, argument(2)), store32(nic.bar + kTimeouts + 4, 2000);
-  else if (verb == "event") {
-    std::array<u32, 7> data{};
-    for (size_t i = 4; i < words.size(); ++i) data.at(i - 4) = argument(i);
-    post_event(nic, argument(2) & 63, argument(3), data);
-  } else
-    throw std::runtime_error("no such command: " + verb);
-  return "";
-}
+const std::map<std::string, Verb> kVerbs{
+    {"load", {load_profile}},
+    {"field", {edit_fields}},
+    {"bytes", {[](Nic& nic, Call& call) { write_hex(nic.page(call.word(0)), call.number(1), call.word(2)); }}},
+    {"register", {[](Nic& nic, Call& call) { nic.registers[call.number(0)] = call.word(1); }}},
+    {"config",
+     {[](Nic& nic, Call& call) { write_hex(chosen_slot(nic, call).config, call.number(1), call.word(2)); },
+      kChangesDriver}},
+    {"pcie",
+     {[](Nic& nic, Call& call) { set_pcie_link(chosen_slot(nic, call), call.number(1), call.number(2)); },
+      kChangesDriver}},
+    {"timeout", {[](Nic& nic, Call& call) { announce_timeout(nic, call.number(0)); }, kChangesDriver}},
+    {"commands", {list_commands}},
+    {"objects", {list_objects}},
+    {"limit", {[](Nic& nic, Call& call) { nic.limits[call.opcode(0)] = call.number(1); }}},
+    {"fail",
+     {[](Nic& nic, Call& call) { nic.faults.failing[call.opcode(0)] = {u8(call.number(1)), u32(call.number(2))}; }}},
+    {"hang", {hang, kChangesDriver}},
+    {"delay", {[](Nic& nic, Call& call) { nic.faults.command_delay = call.number(0); }}},
+    {"mend", {[](Nic& nic, Call& /*call*/) { nic.faults = {}; }}},
+    {"link", {[](Nic& nic, Call& call) { update_link(nic, call.is(0, "up", "down"), nic.enabled); }}},
+    {"blackhole", {[](Nic& nic, Call& call) { nic.black_hole = call.is(0, "on", "off"); }}},
+    {"health", {set_health, kChangesDriver}},
+    {"event", {inject_event}},
+    {"save", {save}},
+    {"restore", {restore}},
+    {"power-cycle", {power_cycle}},
+};
 
 }  // namespace
 
-string control(const string& line) {
-  Words words;
-  std::istringstream stream(line);
-  for (string word; stream >> word;) words.push_back(word);
-  return words.empty() ? "" : run(words);
+std::string control(const std::string& line) {
+  std::istringstream words(line);
+  std::string name, index;
+  words >> name >> index;
+  if (name == "add") {
+    reset(add_nic());
+    return "";
+  }
+  const auto verb = kVerbs.find(name);
+  if (verb == kVerbs.end()) throw std::runtime_error("no such command: " + name);
+  if (index.empty() || parse_number(index) >= nics.size()) throw std::runtime_error("no such NIC: " + index);
+  Nic& nic = nics[parse_number(index)];
+  Call call{{std::istream_iterator<std::string>(words), {}}};
+  nic.driver_changed |= verb->second.changes_driver;
+  verb->second.run(nic, call);
+  return call.output;
 }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Apache-2.0
-/*
- * A PCI root bus whose functions live in RAM and are played by a process. For a throw-away guest only:
- * mmap of /dev/ram_pci gives all physical memory (the device's DMA), a write enumerates the bus, and an
- * ioctl raises an MSI-X interrupt.
- */
+// A PCI root bus whose functions live in RAM and are emulated by a process. For a throw-away guest only:
+// mmap of /dev/ram_pci gives all physical memory (the device's DMA), a write enumerates the bus, and an
+// ioctl raises an MSI-X interrupt.
 #include "ram_pci.h"
 
 #include <linux/interrupt.h>
@@ -18,19 +16,20 @@
 
 static struct ram_pci_slot* slots;
 static DECLARE_WAIT_QUEUE_HEAD(waiters);
-static atomic_t called;
+static atomic_t pending;
 
 static void wake(struct irq_work* work) {
-  atomic_set(&called, 1);
+  atomic_set(&pending, 1);
   wake_up(&waiters);
 }
 static DEFINE_IRQ_WORK(waker, wake);
 
-static __poll_t was_called(struct file* file, poll_table* table) {
+static __poll_t poll_pending(struct file* file, poll_table* table) {
   poll_wait(file, &waiters, table);
-  return atomic_xchg(&called, 0) ? EPOLLIN : 0;
+  return atomic_xchg(&pending, 0) ? EPOLLIN : 0;
 }
 
+// Runs before every iowrite32be(); see RAM_PCI_DOORBELL.
 static int latch_doorbell(struct kprobe* probe, struct pt_regs* registers) {
   u32 value = regs_get_kernel_argument(registers, 0);
   void* address = (void*)regs_get_kernel_argument(registers, 1);
@@ -93,7 +92,7 @@ static ssize_t enumerate(struct file* file, const char __user* text, size_t size
   return bus ? size : -ENODEV;
 }
 
-/* The function gets ordinary x86 MSI-X vectors, so it needs no interrupt domain of its own. */
+// The function gets ordinary x86 MSI-X vectors, so it needs no interrupt domain of its own.
 static long interrupt(struct file* file, unsigned int command, unsigned long argument) {
   struct pci_dev* function;
   int irq;
@@ -112,14 +111,14 @@ static int map_memory(struct file* file, struct vm_area_struct* area) {
   static const struct vm_operations_struct ops = {.fault = map_page};
 
   area->vm_ops = &ops;
-  /* Maps the first page, and marks the area as one of raw frames on every kernel version. */
+  // Maps the first page, and marks the area as one of raw frames on every kernel version.
   return remap_pfn_range(area, area->vm_start, area->vm_pgoff, PAGE_SIZE, area->vm_page_prot);
 }
 
 static const struct file_operations operations = {
     .owner = THIS_MODULE,
     .write = enumerate,
-    .poll = was_called,
+    .poll = poll_pending,
     .unlocked_ioctl = interrupt,
     .mmap = map_memory,
 };
@@ -130,7 +129,7 @@ static int __init ram_pci_init(void) {
   static struct kprobe probe = {.symbol_name = "iowrite32be", .pre_handler = latch_doorbell};
 
   if (region_intersects(RAM_PCI_BASE, RAM_PCI_SIZE, IORESOURCE_SYSTEM_RAM, IORES_DESC_NONE) != REGION_DISJOINT)
-    return -EADDRINUSE; /* memmap= is missing */
+    return -EADDRINUSE;  // memmap= is missing.
   slots = memremap(RAM_PCI_BASE, RAM_PCI_SLOTS * sizeof(*slots), MEMREMAP_WB);
   if (!slots) return -ENOMEM;
   memset(slots, 0, RAM_PCI_SLOTS * sizeof(*slots));
@@ -138,5 +137,5 @@ static int __init ram_pci_init(void) {
 }
 module_init(ram_pci_init);
 
-MODULE_DESCRIPTION("A PCI bus in RAM, for devices played by a process");
+MODULE_DESCRIPTION("A PCI bus in RAM, for devices emulated by a process");
 MODULE_LICENSE("GPL");
