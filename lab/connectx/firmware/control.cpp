@@ -90,6 +90,23 @@ void list_objects(Nic& nic, Call& call) {
   for (const auto& [create, used] : nic.numbers) call.print_count(used.size(), opcode_name(create));
 }
 
+void list_accl_writes(Nic& nic, Call& call) {
+  std::ostringstream lines;
+  for (const auto& [select, value] : nic.accl_writes) lines << std::hex << "0x" << select << " 0x" << value << "\n";
+  call.output = lines.str();
+  nic.accl_writes.clear();
+}
+
+void add_defect(Nic& nic, Call& call) {
+  static const std::map<std::string, Defect> kDefects{
+      {"corrupts-data", Defect::CorruptsData},       {"mixes-up-srqs", Defect::MixesUpSrqs},
+      {"names-wrong-qp", Defect::NamesWrongQp},      {"finds-no-receive", Defect::FindsNoReceive},
+      {"refuses-accl", Defect::RefusesAccl},         {"ignores-accl", Defect::IgnoresAccl},
+      {"changes-more-accl", Defect::ChangesMoreAccl}};
+  if (!kDefects.contains(call.word(0))) throw std::runtime_error("no such defect: " + call.word(0));
+  nic.faults.defects.insert(kDefects.at(call.word(0)));
+}
+
 void hang(Nic& nic, Call& call) {
   if (call.word(0) == "all") {
     nic.faults.all_hang = true;
@@ -125,6 +142,7 @@ void restore(Nic& nic, Call& call) {
   update_link(nic, true, true);
   static_cast<Settings&>(nic) = nic.saved->settings;
   nic.command_counts.clear();
+  nic.accl_writes.clear();
   if (nic.driver_changed) call.output = "restart the driver\n";
 }
 
@@ -156,6 +174,11 @@ const std::map<std::string, Verb> kVerbs{
     {"timeout", {[](Nic& nic, Call& call) { announce_timeout(nic, call.number(0)); }, kChangesDriver}},
     {"commands", {list_commands}},
     {"objects", {list_objects}},
+    {"accl-writes", {list_accl_writes}},
+    {"defect", {add_defect}},
+    {"lose-flow", {[](Nic& nic, Call& call) { nic.faults.lost_flow = call.number(0); }}},
+    {"rail", {[](Nic& nic, Call& call) { nic.rail = call.number(0); }}},
+    {"subnet", {[](Nic& nic, Call& call) { nic.subnet = call.number(0); }, kChangesDriver}},
     {"limit", {[](Nic& nic, Call& call) { nic.limits[call.opcode(0)] = call.number(1); }}},
     {"fail",
      {[](Nic& nic, Call& call) { nic.faults.failing[call.opcode(0)] = {u8(call.number(1)), u32(call.number(2))}; }}},

@@ -13,12 +13,12 @@ constexpr u64 kCommandWord = 3ULL << 32, kMailboxSize = kCommandWord + 0x1000, k
 
 void access_register_in_mailbox(Nic& nic, u8* box, std::size_t box_size) {
   constexpr std::size_t kHeaders = 20;  // Of the operation and of the register, as TLVs.
-  constexpr u8 kWriteMethod = 2, kUnsupported = 4;
+  constexpr u8 kWriteMethod = 2;
   const std::size_t words = std::max(load16(box + 16) & 0x7ff, 1) - 1;
   const bool write = (box[6] & 0x7f) == kWriteMethod;
-  const bool known =
+  const RegisterStatus status =
       access_register(nic, load16(box + 4), write, box + kHeaders, std::min(words * 4, box_size - kHeaders));
-  box[2] = known ? 0 : kUnsupported;
+  box[2] = static_cast<u8>(status);
 }
 
 void run_gateway_command(Nic& nic, u32 opcode) {

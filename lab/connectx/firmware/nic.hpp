@@ -16,12 +16,25 @@ struct Answer {
   u32 syndrome;
 };
 
+/// Ways in which a NIC is wrong without saying so.
+enum class Defect {
+  CorruptsData,
+  MixesUpSrqs,
+  NamesWrongQp,
+  FindsNoReceive,
+  RefusesAccl,
+  IgnoresAccl,
+  ChangesMoreAccl
+};
+
 /// What control commands planted, and `mend` ends.
 struct Faults {
   bool all_hang = false, health_stalled = false;
   std::set<u32> hanging;          ///< Opcodes.
   std::map<u32, Answer> failing;  ///< By opcode.
   u64 command_delay = 0;
+  std::set<Defect> defects;
+  std::optional<u32> lost_flow;  ///< The flow label of packets that never arrive.
 };
 
 /// What profiles set, and `save` keeps.
@@ -31,6 +44,8 @@ struct Settings {
   std::map<u32, std::string> registers;  ///< The page of each register id.
   std::map<u32, u64> limits;             ///< By the opcode that creates the objects.
   bool black_hole = false;
+  u32 rail = 0;    ///< Ports on different rails do not reach each other.
+  u16 subnet = 0;  ///< The end of an InfiniBand port's subnet prefix.
 };
 
 struct Saved {
@@ -53,6 +68,7 @@ struct Nic : Objects, Settings {
   std::map<u64, u32> gateway;  ///< The words behind the vendor gateway.
   CommandQueue command_queue;
   std::map<std::pair<u32, u32>, u64> command_counts;  ///< By opcode, and register or 0.
+  std::vector<std::pair<u32, u32>> accl_writes;       ///< The first two words of each write to ROCE_ACCL.
   bool cable = true, enabled = true;
   Faults faults;
   std::optional<Saved> saved;
@@ -63,6 +79,7 @@ struct Nic : Objects, Settings {
     return page(id == port_counter_set ? "query_q_counter_out" : "query_q_counter_out@" + std::to_string(id));
   }
   bool ethernet() { return GET(cmd_hca_cap, page("cmd_hca_cap"), port_type) == 1; }
+  bool has(Defect defect) const { return faults.defects.contains(defect); }
   bool link_up() const { return cable && enabled; }
 };
 

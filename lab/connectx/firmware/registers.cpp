@@ -50,10 +50,22 @@ void write_flow_control(u8* kept, const u8* wanted) {
   if (GET(pfcc_reg, wanted, critical_stall_mask)) take(FIELD(pfcc_reg, device_stall_critical_watermark));
 }
 
-// The first word selects the bits of the second: in the page those that exist, in a write those that change.
-void write_roce_accl(u8* kept, const u8* wanted) {
-  const u32 selected = load32(wanted);
-  store32(kept + 4, (load32(kept + 4) & ~selected) | (load32(wanted + 4) & selected & load32(kept)));
+// A select bit of the first word governs the bit of the same number in the second, except for the wider fields.
+u32 governed_bits(u32 select) {
+  constexpr u32 kAckDscp = 1 << 9, kAckDscpBits = 0xfe00, kLaterFields = 3 << 10;
+  return (select & ~(kAckDscp | kLaterFields)) | (select & kAckDscp ? kAckDscpBits : 0);
+}
+
+// In the page, the select bits say which fields exist. In a write, they say which change.
+bool write_roce_accl(Nic& nic, u8* kept, const u8* wanted) {
+  constexpr u32 kTxWindow = 1 << 1;
+  const u32 select = load32(wanted), value = load32(wanted + 4);
+  nic.accl_writes.emplace_back(select, value);
+  if (nic.has(Defect::RefusesAccl) || select & ~load32(kept)) return false;
+  const u32 changed = nic.has(Defect::IgnoresAccl) ? 0 : governed_bits(select);
+  const u32 flipped = nic.has(Defect::ChangesMoreAccl) ? kTxWindow : 0;
+  store32(kept + 4, ((load32(kept + 4) & ~changed) | (value & changed)) ^ flipped);
+  return true;
 }
 
 void read_module(Nic& nic, u8* data) {
@@ -89,17 +101,18 @@ void dump_resource(Nic& nic, u8* request) {
   PUT(resource_dump, request, size, size);
 }
 
-void write_register(Nic& nic, u32 id, u8* page, const u8* data, std::size_t size) {
+bool write_register(Nic& nic, u32 id, u8* page, const u8* data, std::size_t size) {
   switch (id) {
     case kPtys:
-    case kResourceDump: return;
-    case kRoceAccl: return write_roce_accl(page, data);
+    case kResourceDump: return true;
+    case kRoceAccl: return write_roce_accl(nic, page, data);
     case kPaos: update_link(nic, nic.cable, GET(paos_reg, data, admin_status) == 1); break;
     case kPmtu: PUT(pmtu_reg, page, oper_mtu, GET(pmtu_reg, data, admin_mtu)); break;
     case kPfcc: write_flow_control(page, data); break;
     default: std::memcpy(page, data, size);
   }
   nic.driver_changed = true;
+  return true;
 }
 
 void read_register(Nic& nic, u32 id, const u8* page, u8* data, std::size_t size) {
@@ -134,14 +147,15 @@ void read_register(Nic& nic, u32 id, const u8* page, u8* data, std::size_t size)
 
 }  // namespace
 
-bool access_register(Nic& nic, u32 id, bool write, u8* data, std::size_t size) {
+RegisterStatus access_register(Nic& nic, u32 id, bool write, u8* data, std::size_t size) {
   if (!nic.registers.contains(id)) {
     std::fprintf(stderr, "connectx %u: register %#x is not modelled\n", nic.index, id);
-    return false;
+    return RegisterStatus::Unsupported;
   }
+  if (nic.registers[id] == "absent") return RegisterStatus::Unsupported;
   u8* page = nic.page(nic.registers[id] + (id == kQtct ? "@" + std::to_string(GET(qtct_reg, data, prio)) : ""));
   size = std::min(size, kPageSize);
-  if (write) write_register(nic, id, page, data, size);
+  if (write && !write_register(nic, id, page, data, size)) return RegisterStatus::BadParameter;
   read_register(nic, id, page, data, size);
-  return true;
+  return RegisterStatus::Done;
 }

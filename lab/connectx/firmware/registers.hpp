@@ -3,5 +3,7 @@
 
 #include "firmware/nic.hpp"
 
-/// The answer replaces the request in `data`. False if the NIC has no such register.
-bool access_register(Nic& nic, u32 id, bool write, u8* data, std::size_t size);
+enum class RegisterStatus : u8 { Done, Unsupported = 4, BadParameter = 7 };
+
+/// The answer replaces the request in `data`.
+RegisterStatus access_register(Nic& nic, u32 id, bool write, u8* data, std::size_t size);

@@ -55,7 +55,10 @@ Status execute_in_group(Nic& nic, Command& command) {
   const std::optional<Status> numbered = update_numbers(nic, command);
   if (numbered && *numbered != kOk) return *numbered;
   for (auto* group : {execute_on_device, execute_on_vport, execute_on_resource, execute_on_qp, execute_on_netdev}) {
-    if (const std::optional<Status> status = group(nic, command)) return *status;
+    const std::optional<Status> status = group(nic, command);
+    if (!status) continue;
+    if (*status != kOk && nic.numbers.contains(command.opcode)) nic.numbers[command.opcode].erase(command.number);
+    return *status;
   }
   if (numbered) return kOk;  // Such an object, a PD for one, is only a number.
   std::fprintf(stderr, "connectx %u: %s is not modelled\n", nic.index, opcode_name(command.opcode).c_str());

@@ -24,7 +24,8 @@ Status access_register_by_command(Nic& nic, const Command& command) {
   const bool write = GET(access_register_in, command.in, op_mod) == 0;
   const std::size_t size = command.in_size - kHeader;
   std::memcpy(command.out + kHeader, command.in + kHeader, size);
-  return access_register(nic, command.number & 0xffff, write, command.out + kHeader, size) ? kOk : kBadParameter;
+  const RegisterStatus status = access_register(nic, command.number & 0xffff, write, command.out + kHeader, size);
+  return status == RegisterStatus::Done ? kOk : kBadParameter;
 }
 
 }  // namespace
@@ -34,7 +35,10 @@ std::optional<Status> execute_on_device(Nic& nic, const Command& command) {
   u8* out = command.out;
   const auto answer_with = [&](const u8* page) { std::memcpy(out + 8, page + 8, kPageSize - 8); };
   switch (command.opcode) {
-    case OP(ENABLE_HCA): static_cast<Objects&>(nic) = {}; break;
+    case OP(ENABLE_HCA):
+      static_cast<Objects&>(nic) = {};
+      nic.driver_changed = true;  // It now reads the capabilities, which may not be the saved ones.
+      break;
     case OP(QUERY_ISSI): PUT(query_issi_out, out, supported_issi_dw0, 2); break;
     case OP(QUERY_HCA_CAP):
       std::memcpy(AT(query_hca_cap_out, out, capability),

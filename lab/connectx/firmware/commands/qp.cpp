@@ -43,13 +43,25 @@ constexpr std::pair<unsigned, Field> kOptionalFields[] = {
     {25, QPC(counter_set_id)},
 };
 
-void create_qp(Nic& nic, const Command& command) {
+// The driver checks only XRC against the capabilities.
+bool supports(Nic& nic, unsigned service) {
+  const u8* capabilities = nic.page("cmd_hca_cap");
+  switch (service) {
+    case kRc: return GET(cmd_hca_cap, capabilities, rc);
+    case kUc: return GET(cmd_hca_cap, capabilities, uc);
+    case kUd: return GET(cmd_hca_cap, capabilities, ud);
+    default: return true;
+  }
+}
+
+Status create_qp(Nic& nic, const Command& command) {
   const u8* qpc = AT(create_qp_in, command.in, qpc);
+  if (!supports(nic, GET(qpc, qpc, st))) return kBadParameter;
   QueuePair& qp = nic.qps[command.number];
   qp.number = command.number;
   qp.context = qp.created = Bytes(qpc, qpc + SIZE(qpc));
   if (qp.service() == kQp1) nic.qp1 = qp.number;
-  if (GET(create_qp_in, command.in, wq_umem_valid)) return;  // A DEVX QP exists, but moves no data.
+  if (GET(create_qp_in, command.in, wq_umem_valid)) return kOk;  // A DEVX QP exists, but moves no data.
   Buffer buffer =
       command.pages(AT(create_qp_in, command.in, pas), 12 + GET(qpc, qpc, log_page_size), GET(qpc, qpc, page_offset));
   u8* record = memory + GET(qpc, qpc, dbr_addr);
@@ -63,6 +75,7 @@ void create_qp(Nic& nic, const Command& command) {
     qp.send = {.buffer = buffer, .record = record + 4};
     qp.send.log_size = GET(qpc, qpc, log_sq_size);
   }
+  return kOk;
 }
 
 Status modify_qp(Nic& nic, QueuePair& qp, const Transition& transition, const u8* in) {
@@ -114,7 +127,7 @@ std::optional<Status> execute_on_qp(Nic& nic, const Command& command) {
     return modify_qp(nic, nic.qps.at(number), transition->second, command.in);
   }
   switch (command.opcode) {
-    case OP(CREATE_QP): create_qp(nic, command); break;
+    case OP(CREATE_QP): return create_qp(nic, command);
     case OP(2ERR_QP): enter_error(nic, nic.qps.at(number)); break;
     case OP(2RST_QP): reset_qp(nic, nic.qps.at(number)); break;
     case OP(QUERY_QP): query_qp(nic.qps.at(number), AT(query_qp_out, command.out, qpc)); break;

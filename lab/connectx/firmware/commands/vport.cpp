@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "firmware/commands/command.hpp"
+#include "firmware/port.hpp"
 
 namespace {
 
@@ -26,10 +27,8 @@ std::optional<Status> execute_on_vport(Nic& nic, const Command& command) {
       break;
     case OP(QUERY_HCA_VPORT_GID):
       PUT(query_hca_vport_gid_out, out, gids_num, 1);
-      store16(out + 16, 0xfe80);
-      if (GET(query_hca_vport_gid_in, in, gid_index) == 0) {
-        std::memcpy(out + 24, AT(hca_vport_context, nic.page("hca_vport_context"), port_guid), 8);
-      }
+      // The other entries have the subnet prefix and no GUID.
+      std::memcpy(out + 16, infiniband_gid(nic).data(), GET(query_hca_vport_gid_in, in, gid_index) == 0 ? 16 : 8);
       break;
     case OP(QUERY_HCA_VPORT_PKEY): store32(out + 16, GET(query_hca_vport_pkey_in, in, pkey_index) ? 0 : 0xffff); break;
     case OP(MAD_IFC): refuse_mad(AT(mad_ifc_in, in, mad), AT(mad_ifc_out, out, response_mad_packet)); break;

@@ -12,17 +12,16 @@ namespace {
 constexpr u8 kHopLimit = 64;
 
 Gid source_gid(Nic& nic, u32 index) {
-  Gid gid{0xfe, 0x80};
-  if (!nic.ethernet()) {
-    std::memcpy(&gid[8], AT(hca_vport_context, nic.page("hca_vport_context"), port_guid), 8);
-  } else if (nic.roce_addresses.contains(index)) {
-    std::memcpy(gid.data(), nic.roce_addresses[index].data(), gid.size());
-  }
+  if (!nic.ethernet()) return infiniband_gid(nic);
+  Gid gid{};
+  if (nic.roce_addresses.contains(index)) std::memcpy(gid.data(), nic.roce_addresses[index].data(), gid.size());
   return gid;
 }
 
-bool has_address(Nic& nic, const Address& address) {
-  if (!nic.ethernet()) return lid_of(nic) == address.lid;
+// A LID holds only within its subnet. Beyond it, a packet needs a GRH.
+bool has_address(Nic& nic, Nic& from, const Address& address) {
+  if (!nic.ethernet() && nic.subnet == from.subnet) return lid_of(nic) == address.lid;
+  if (!nic.ethernet()) return address.global && address.gid == infiniband_gid(nic);
   return std::ranges::any_of(nic.roce_addresses, [&](const auto& entry) {
     return std::equal(address.gid.begin(), address.gid.end(), entry.second.begin());
   });
@@ -52,12 +51,13 @@ unsigned priority_of(Nic& from, const Address& address) {
 u32 lid_of(Nic& nic) { return GET(hca_vport_context, nic.page("hca_vport_context"), lid); }
 
 bool connected(Nic& a, Nic& b) {
-  return a.ethernet() == b.ethernet() && a.link_up() && b.link_up() && !a.black_hole && !b.black_hole;
+  return a.ethernet() == b.ethernet() && a.rail == b.rail && a.link_up() && b.link_up() && !a.black_hole &&
+         !b.black_hole;
 }
 
 Nic* route(Nic& from, const Address& to) {
   for (Nic& nic : nics) {
-    if (connected(from, nic) && has_address(nic, to)) return &nic;
+    if (connected(from, nic) && has_address(nic, from, to) && nic.faults.lost_flow != to.flow_label) return &nic;
   }
   return nullptr;
 }

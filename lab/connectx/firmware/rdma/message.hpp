@@ -33,7 +33,7 @@ enum Outcome : u16 {
 
 struct Address {
   bool global;
-  u32 lid, source_index, priority, traffic_class, qp, qkey;
+  u32 lid, source_index, priority, traffic_class, flow_label, qp, qkey;
   Gid gid;
 };
 

@@ -11,11 +11,12 @@ namespace {
 
 Address connected_address(Nic& nic, QueuePair& qp) {
   const u8* path = AT(qpc, qp.qpc(), primary_address_path);
-  Address to{.global = true};
+  Address to{.global = nic.ethernet() || GET(ads, path, grh)};
   to.lid = GET(ads, path, rlid);
   to.source_index = GET(ads, path, src_addr_index);
   to.priority = nic.ethernet() ? GET(ads, path, eth_prio) : GET(ads, path, sl);
   to.traffic_class = GET(ads, path, tclass);
+  to.flow_label = GET(ads, path, flow_label);
   to.qp = GET(qpc, qp.qpc(), remote_qpn);
   std::memcpy(to.gid.data(), AT(ads, path, rgid_rip), to.gid.size());
   return to;
@@ -28,6 +29,7 @@ Address datagram_address(Nic& nic, QueuePair& qp, const u8* vector) {
   to.source_index = load32(vector + 28) >> 20 & 0xff;
   to.priority = (vector[12] & 15) >> (nic.ethernet() ? 1 : 0);
   to.traffic_class = vector[26];
+  to.flow_label = load32(vector + 28) & 0xfffff;
   to.qp = load32(vector + 8) & 0xffffff;
   to.qkey = load32(vector) >> 31 ? GET(qpc, qp.qpc(), q_key) : load32(vector);
   std::memcpy(to.gid.data(), vector + 32, to.gid.size());

@@ -51,6 +51,7 @@ Outcome receive(Nic& nic, QueuePair& qp, Srq* srq, Message& message) {
     flags_and_source |= 1 << 28 | write_grh(message.from, message.to, grh) << 24;
     outcome = scatter(nic, pd, wqe.scatter_list, grh);
   }
+  if (nic.has(Defect::CorruptsData) && !message.data.empty()) message.data.back() ^= 1;
   if (outcome == kDone && message.sends()) outcome = scatter(nic, pd, wqe.scatter_list, message.data, header);
 
   const CqeKind kind = receive_kind(message, outcome);
@@ -58,6 +59,7 @@ Outcome receive(Nic& nic, QueuePair& qp, Srq* srq, Message& message) {
   store16(&cqe[22], lid_of(message.from));
   store32(&cqe[24], flags_and_source);
   store32(&cqe[36], kind != kReceivedSend ? message.immediate : qp.service() == kQp1 ? kDefaultPkey : 0);
+  if (nic.has(Defect::NamesWrongQp)) store32(&cqe[56], qp.number + 1);
   const bool xrc = srq && qp.service() == kXrc;
   if (xrc) store32(&cqe[32], srq->user_index == kNoUserIndex ? message.srq : srq->user_index);
   post_completion(nic, xrc ? srq->cq : GET(qpc, qp.qpc(), cqn_rcv), cqe, message.solicited || outcome != kDone);
@@ -95,6 +97,13 @@ Srq* find_srq(Nic& nic, QueuePair& qp, u32 number) {
   return qp.service() != kXrc || found->second.xrcd == GET(qpc, qp.qpc(), xrcd) ? &found->second : nullptr;
 }
 
+u32 another_srq(Nic& nic, QueuePair& qp, u32 number) {
+  for (const auto& [other, srq] : nic.srqs) {
+    if (other != number && srq.xrcd == GET(qpc, qp.qpc(), xrcd) && srq.ring.posted()) return other;
+  }
+  return number;
+}
+
 Outcome access_memory(Nic& nic, QueuePair& qp, u32 pd, Message& message) {
   const auto access = [&](std::span<u8> data, Access kind) {
     return transfer(nic, pd, message.rkey, message.remote_address, data, kind);
@@ -127,11 +136,12 @@ Outcome respond(Nic& nic, Message& message) {
   Srq* srq = nullptr;
   if (qp.uses_srq()) {
     if (qp.service() != kXrc) message.srq = GET(qpc, qp.qpc(), srqn_rmpn_xrqn);
+    if (qp.service() == kXrc && nic.has(Defect::MixesUpSrqs)) message.srq = another_srq(nic, qp, message.srq);
     srq = find_srq(nic, qp, message.srq);
     if (!srq) return refuse(nic, qp, kRemoteInvalid);
   }
   const bool consumes = message.sends() || message.opcode == kWriteImmediate;
-  if (consumes && !(srq ? srq->ring : qp.receive).posted()) {
+  if (consumes && (!(srq ? srq->ring : qp.receive).posted() || nic.has(Defect::FindsNoReceive))) {
     COUNT(nic, qp, out_of_buffer);
     return kNotReady;
   }
