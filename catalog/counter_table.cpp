@@ -7,8 +7,6 @@
 namespace rdmatop {
 namespace {
 
-constexpr int kPriorities = 8;
-
 /// Every row under each name that it stands for, in the table's order.
 class CounterIndex {
  public:

@@ -10,6 +10,9 @@
 
 namespace rdmatop {
 
+/// Of Ethernet. Some counters exist once for each.
+inline constexpr int kPriorities = 8;
+
 enum class CounterBehaviour { Wraps, Saturates, Gauge };
 
 /// A row of the one table of counters: a driver's raw name and what it means.

@@ -117,7 +117,6 @@ std::string counter_remarks(const CounterSpec& spec) {
 std::string as_sentence(std::string_view text) { return fmt::format("{}{}", text, text.ends_with('.') ? "" : "."); }
 
 void add_counters(Glossary& glossary) {
-  constexpr int kPriorities = 8;
   for (const CounterSpec& spec : counter_table()) {
     const auto with_priority = [&](std::string_view priority) {
       std::string name(spec.name);

@@ -117,11 +117,11 @@ constexpr FindingInfo kFindings[] = {
      "other direction.",
      "At least {link_error_events} symbol, CRC, ICRC or uncorrected FEC errors, or any link recovery or integrity "
      "error. Corrected FEC errors are normal. ICRC errors alone may come from any hop."},
-    {FindingId::LinkDegraded, "Link slower than it should be", "slow_link bond_member_down slow_pcie",
+    {FindingId::LinkDegraded, "Link slower than it should be", "slow_link bond_member_down slow_pcie slower_fabric",
      "The port, its bond or its PCIe link runs below its normal rate.",
      "The rate is below the port's earlier rate, an InfiniBand link has one lane, a plane or a bond member is down, "
-     "or PCIe is below what the card supports. A rate below that of most ports of the same model is a note, since "
-     "the port may be on another fabric. So is PCIe, if it still carries the port's rate and no card of that model "
+     "or PCIe is below what the card supports. A rate below that of most ports of the same model is a note, unless "
+     "they share a subnet prefix other than the default. PCIe is a note too, if it still carries the port's rate and no card of that model "
      "has a faster link.",
      5min},
     {FindingId::CounterSaturated, "Counter stuck at its maximum", "counter_saturated",

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/rules/rules.hpp"
 #include "analysis/signals.hpp"
@@ -36,7 +37,19 @@ struct Degradation {
   Severity severity = Severity::Warning;
   std::string what;
   std::string evidence;
+  CauseList causes = "slow_link";
 };
+
+/// Separate InfiniBand fabrics often all keep the default prefix, so only another one shows that two ports share one.
+bool known_to_share_subnet(const Port& a, const Port& b) {
+  constexpr std::size_t kPrefixBytes = 8;
+  const auto has_gid = [](const Port& port) { return port.gids && !port.gids->empty(); };
+  if (a.link_layer != LinkLayer::InfiniBand || !has_gid(a) || !has_gid(b)) return false;
+  const auto prefix = [](const Gid& gid) { return std::span(gid.bytes).first(kPrefixBytes); };
+  static constexpr Gid kDefault{{0xfe, 0x80}};
+  return std::ranges::equal(prefix(a.gids->front().gid), prefix(b.gids->front().gid)) &&
+         !std::ranges::equal(prefix(a.gids->front().gid), prefix(kDefault));
+}
 
 std::optional<Degradation> slow_port(const PortScope& at) {
   const std::uint64_t rate = at.port.rate_bits_per_second.value_or(0);
@@ -52,13 +65,19 @@ std::optional<Degradation> slow_port(const PortScope& at) {
   std::vector<std::uint64_t> rates{rate};
   for (const PortRef& other_port : at.same_model_ports())
     rates.push_back(other_port.activity->port->rate_bits_per_second.value_or(rate));
-  if (const std::uint64_t usual = usual_value(rates); usual > rate) {
-    return Degradation{
-        .severity = Severity::Info,
-        .what = fmt::format("runs at {}, but other ports of this model run at {}", text(rate), text(usual)),
-        .evidence = evidence + "; that is normal if it is on another fabric, such as the storage network"};
+  const std::uint64_t usual = usual_value(rates);
+  if (usual <= rate) return std::nullopt;
+  Degradation slower{
+      .what = fmt::format("runs at {}, but other ports of this model run at {}", text(rate), text(usual)),
+      .evidence = evidence};
+  const auto faster_on_its_subnet = [&](const PortRef& other) {
+    return other.activity->port->rate_bits_per_second == usual && known_to_share_subnet(at.port, *other.activity->port);
+  };
+  if (std::ranges::none_of(at.same_model_ports(), faster_on_its_subnet)) {
+    slower.severity = Severity::Info;
+    slower.causes = "slower_fabric slow_link";
   }
-  return std::nullopt;
+  return slower;
 }
 
 /// If no plane is active the port is down, or its planes are not managed one by one.
@@ -82,7 +101,8 @@ std::optional<Degradation> broken_bond(const PortScope& at) {
   if (down.empty()) return std::nullopt;
   return Degradation{.what = fmt::format("has lost {} of the {} members of its bond", down.size(),
                                          at.port.netdev->bond_members.size()),
-                     .evidence = "down: " + join(down, ", ")};
+                     .evidence = "down: " + join(down, ", "),
+                     .causes = "bond_member_down"};
 }
 
 double pcie_bits_per_second(const PciFunction& pci) {
@@ -109,7 +129,8 @@ std::optional<Degradation> slow_pcie(const PortScope& at) {
                           pci.max_width.value_or(*pci.width)),
       .evidence =
           fmt::format("PCIe carries at most {}, and the port {}{}", format_bit_rate(carries), format_bit_rate(needs),
-                      slower_than_others ? "; other cards of this model have a faster link" : "")};
+                      slower_than_others ? "; other cards of this model have a faster link" : ""),
+      .causes = "slow_pcie"};
 }
 
 RuleResult link_down(const PortScope& at) {
@@ -191,17 +212,13 @@ RuleResult link_errors(const PortScope& at) {
 
 RuleResult link_degraded(const PortScope& at) {
   RuleResult result;
-  const auto report = [&](const std::optional<Degradation>& degradation, CauseList cause) {
-    if (!degradation) return;
+  for (const auto& degradation : {slow_port(at), lost_plane(at), broken_bond(at), slow_pcie(at)}) {
+    if (!degradation) continue;
     result.findings.push_back({.severity = degradation->severity,
                                .summary = at.name() + " " + degradation->what,
                                .evidence = {degradation->evidence},
-                               .causes = causes_at(at, cause)});
-  };
-  report(slow_port(at), "slow_link");
-  report(lost_plane(at), "slow_link");
-  report(broken_bond(at), "bond_member_down");
-  report(slow_pcie(at), "slow_pcie");
+                               .causes = causes_at(at, degradation->causes)});
+  }
   if (result.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
   return result;
 }

@@ -6,6 +6,7 @@
 
 #include <tuple>
 
+#include "catalog/counter_table.hpp"
 #include "collector/netlink/attributes.hpp"
 #include "collector/netlink/socket.hpp"
 #include "os/files.hpp"
@@ -13,11 +14,9 @@
 namespace rdmatop::collector {
 namespace {
 
-constexpr unsigned kPriorities = 8;
-
 std::optional<unsigned> read_priority_mask(const std::string& folder) {
   unsigned mask = 0;
-  for (unsigned priority = 0; priority < kPriorities; ++priority) {
+  for (int priority = 0; priority < kPriorities; ++priority) {
     const auto enabled = read_number(folder + '/' + std::to_string(priority));
     if (!enabled) return std::nullopt;
     mask |= (*enabled != 0 ? 1U : 0U) << priority;

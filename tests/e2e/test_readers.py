@@ -15,20 +15,17 @@ READERS = {
     "netdev": ("/class/net/", "link_degraded"),
     "kernel_log": ("/dev/kmsg", None),
     "debugfs": ("/kernel/debug/", None),
-    "pci_config": ("0000:00:01.0/config", "acs_enabled"),
+    "pci_config": ("0000:11:00.0/config", "acs_enabled"),
     "gpus": ("/module/nvidia_peermem", "gpudirect_missing"),
 }
 
 
 @pytest.fixture
 def host(sysfs):
-    """A healthy ConnectX below a PCI bridge."""
-    device = sysfs.add_mlx5("mlx5_0")
-    bridge = device.pci.parent / "0000:00:01.0"
-    bridge.mkdir()
-    (bridge / "config").write_bytes(bytes(4096))
-    (device.path / "device").unlink()
-    (device.path / "device").symlink_to(device.pci.rename(bridge / device.pci.name))
+    """A healthy ConnectX, on a PCIe switch with a GPU."""
+    sysfs.add_mlx5("mlx5_0").move_below(sysfs.add_bridges("00:01.0 10:00.0 11:00.0"))
+    sysfs.add_gpu(sysfs.add_bridges("00:01.0 10:00.0 11:01.0"))
+    write_files(sysfs.root, {"module/nvidia_peermem/refcnt": 0})
     return ("--sysfs-root", sysfs.root)
 
 

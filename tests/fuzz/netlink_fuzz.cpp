@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "collector/netdev/qos.hpp"
+#include "collector/netlink/devlink.hpp"
 #include "collector/netlink/replies.hpp"
 #include "collector/netlink/socket.hpp"
 
@@ -17,6 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     Qos qos;
     parse_device(payload);
     parse_port(payload);
+    parse_health_reporter(payload);
     parse_totals(payload, resources);
     for (const ResourceKind kind : all_of_enum<ResourceKind>()) parse_objects(payload, kind, objects);
     parse_qps(payload, qps);

@@ -25,7 +25,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   parse_memlock_limit(text);
   parse_cgroups(text);
   parse_rdma_charge(text, "rxe0");
-  if (const auto event = parse_kernel_record(text, {})) events_of_devices({*event}, {{.name = "rxe0"}});
+  if (const auto event = parse_kernel_record(text, {})) events_of_devices({*event}, {{.name = "rxe0"}}, {});
+  rdmatop::parse_slurmstepd_title(text);
   if (const auto gid = Gid::parse(text); gid && Gid::parse(gid->text()) != gid) std::abort();
   if (printable(printable(text)) != printable(text)) std::abort();
   return 0;

@@ -60,7 +60,8 @@ def test_a_black_hole_with_finite_retries_is_retry_exceeded_and_leaves_a_failed_
             sender.wait_for_line("status 12")
             late = doctor()
         recorder.finish(signal.SIGINT)
-    assert set(doctor("--replay", recording, window=None)) == {("retry_exceeded", SENDER)}
+    # A sample may fall between the timeouts and the failure.
+    assert set(doctor("--replay", recording, window=None)) - {("ack_timeout", SENDER)} == {("retry_exceeded", SENDER)}
     assert set(late) == {("qp_error_state", SENDER)}
     assert late["qp_error_state", SENDER]["pid"] == sender.pid
 

@@ -49,7 +49,8 @@ ar set, ar check, serve, record, counters, counters bind, counters unbind, info,
 generate zsh"""
 FINDINGS = """qp_exhaustion qp_growth qp_error_state cgroup_limit memlock_limit map_count_limit packet_loss ack_timeout
 retry_exceeded receiver_not_ready congestion pfc_storm link_down link_flap link_errors link_degraded counter_saturated
-mtu_mismatch gid_unusable ar_mismatch qos_mismatch acs_enabled gpudirect_missing device_missing limited_visibility"""
+mtu_mismatch gid_unusable ar_mismatch qos_mismatch acs_enabled gpudirect_missing device_missing limited_visibility
+firmware_fault high_temperature cable_error pcie_errors completion_errors"""
 COMPLETION = (
     "NET/IB: Got completion from peer 10.0.0.2<40112> with status={} opcode=0 len=8 vendor err {} (Send) hca mlx5_3"
 )
@@ -100,6 +101,7 @@ CASES = [
     Case("doctor/too-few-devices", "doctor --replay healthy.jsonl --expect-devices 8", TEXT),
     Case("doctor/transport-faults", "doctor --replay transport_faults.jsonl"),
     Case("doctor/link-faults", "doctor --replay link_faults.jsonl"),
+    Case("doctor/adapter-faults", "doctor --replay adapter_faults.jsonl"),
     Case("doctor/limits-reached", "doctor --replay limits_reached.jsonl"),
     Case("doctor/wrong-settings", "doctor --replay wrong_settings.jsonl"),
     Case("doctor/partly-hidden", "doctor --replay partly_hidden.jsonl"),

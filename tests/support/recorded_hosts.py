@@ -12,7 +12,8 @@ SAMPLES = 13
 UNLIMITED = 2**64 - 1
 # The last sample is taken as the jobs of job_logs.py report their first errors.
 FIRST_SAMPLE_AT = (int(FAULT_AT.timestamp()) - 2) * SECOND
-BLIND_SPOTS = "no_sysfs no_netlink pid_namespace net_namespace process_details no_cgroups no_verbs too_many_devices"
+BLIND_SPOTS = """no_sysfs no_netlink pid_namespace net_namespace process_details no_cgroups no_verbs
+too_many_devices hidden_vfs"""
 KERNEL_EVENTS = "link_down link_up firmware command_failed pcie module"
 COUNTERS = {
     "counters": "port_xmit_data port_rcv_data port_xmit_packets port_rcv_packets link_downed symbol_error",
@@ -166,11 +167,28 @@ def link_faults(sample: Sample) -> None:
         sample.nic()
 
 
+def adapter_faults(sample: Sample) -> None:
+    for _ in range(5):
+        sample.nic()
+    reporter = {"pci_address": "0000:1a:00.0", "device": "mlx5_0", "name": "fw_fatal"}
+    failed = int(sample.second >= 3)
+    sample.host["health"] = [
+        {**reporter, "errors": failed, "recoveries": failed},
+        {**reporter, "name": "fw"},
+        {**reporter, "pci_address": "0000:1b:00.0", "device": "mlx5_1", "name": "fw", "errors": 1, "in_error": True},
+    ]
+    sample.log(3, "firmware", "mlx5_0", "mlx5_core 0000:1a:00.0: poll_health:785:(pid 0): Fatal error 5 detected")
+    sample.log(4, "firmware", "mlx5_2", "mlx5_core 0000:1c:00.0: High temperature on sensors with bit set 0 1")
+    sample.log(5, "module", "mlx5_3", "mlx5_core 0000:1d:00.0: module 0, Cable error, Bad or shorted cable/module")
+    sample.log(6, "pcie", "mlx5_4", "mlx5_core 0000:1e:00.0: PCIe Bus Error: severity=Uncorrectable (Non-Fatal)")
+    sample.nic().count("hw_counters", req_cqe_error=8 * failed, req_cqe_flush_error=7 * failed)
+
+
 def limits_reached(sample: Sample) -> None:
     refusing = sample.nic()
     refusing.held_by(holder(4242, 130_000))
     refusing.device["firmware"] = {"create_qp_failures": sample.second // 4, "last_create_qp_status": 8}
-    sample.nic().held_by(holder(4243, 20_000 + 500 * sample.second))
+    sample.nic().held_by(holder(4243, 70_000 + 500 * sample.second))
     cgroup = {"path": "/slurm/job_4711", "objects": 1000, "max_objects": 1000, "handles": 1, "max_handles": 8}
     sample.nic().held_by(holder(4244, 990) | {"cgroup_limits": [cgroup]})
     sample.nic().held_by(holder(4245, 64, memlock_limit_bytes=1 << 30), holder(4246, 64, mappings=65_000))
@@ -216,6 +234,9 @@ def every_field(sample: Sample) -> None:
     nic.netdev["bond_members"] = [{"name": "p0", "up": True, "rate_bits_per_second": 400 * 10**9}]
     nic.device["counters"] = [{"name": "total_q_under_processor_handle", "value": 1, "read_at_ns": nic.now}]
     nic.device["firmware"] = {"create_qp_failures": 0, "pages": 70_000, "page_allocation_failures": 0}
+    nic.device["firmware"] |= {"devx_qps": 100, "refused_at_qps": 130_763}
+    nic.device["planes"] = [{"port": 1, "state": "ACTIVE", "rate_bits_per_second": 400 * 10**9}]
+    sample.host["health"] = [{"pci_address": nic.pci["address"], "device": "mlx5_0", "name": "fw"}]
     nic.device["qp_table"]["counts"] = [{"type": "RC", "state": "RTS", "count": 64}]
     path: Json = {"device": "mlx5_0", "port": 1, "peer_host": "node0003", "peer_device": "mlx5_0", "peer_port": 1}
     results = [
@@ -239,6 +260,7 @@ HOSTS = (
     transport_faults,
     lost_link,
     link_faults,
+    adapter_faults,
     limits_reached,
     wrong_settings,
     partly_hidden,

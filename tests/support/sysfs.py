@@ -41,6 +41,14 @@ class FakeDevice:
     def add(self, increases: Mapping[str, int]) -> None:
         self.set({name: int((self.port / name).read_text()) + more for name, more in increases.items()})
 
+    def move_below(self, bridge: Path, name: str = "") -> None:
+        self.pci = self.pci.rename(bridge / (name or self.pci.name))
+        self.attach_to(self.pci)
+
+    def attach_to(self, parent: Path) -> None:
+        (self.path / "device").unlink()
+        (self.path / "device").symlink_to(parent)
+
     def hang(self, name: str) -> None:
         """Makes every read of a port's file block for ever."""
         os.mkfifo(self.port / ".fifo")
@@ -84,3 +92,23 @@ class SysfsTree:
         device = self.add_device(name, "mlx5_core", {**counters, "hw_counters/lifespan": 10, **(files or {})})
         write_files(device.path, {"hca_type": "MT4129", "fw_ver": "28.39.1002", "board_id": "MT_0000000838"})
         return device
+
+    def add_bridges(self, chain: str, acs: bool = False) -> Path:
+        """From the root port down, as in "00:01.0 10:00.0". With `acs`, the last one redirects peer-to-peer traffic."""
+        bridge = self.root / "devices/pci0000:00"
+        for address in chain.split():
+            bridge /= f"0000:{address}"
+            if not bridge.exists():
+                bridge.mkdir(parents=True)
+                (bridge / "config").write_bytes(bytes(4096))
+        if acs:
+            (bridge / "config").write_bytes((bytes(0x100) + bytes.fromhex("0d000100 1f000c00")).ljust(4096, b"\0"))
+        return bridge
+
+    def add_function(self, function: Path, files: Mapping[str, object]) -> None:
+        write_files(function, files)
+        (self.root / "bus/pci/devices").mkdir(parents=True, exist_ok=True)
+        (self.root / "bus/pci/devices" / function.name).symlink_to(function)
+
+    def add_gpu(self, bridge: Path) -> None:
+        self.add_function(bridge / "0000:80:00.0", {"vendor": "0x10de", "class": "0x030200"})

@@ -1,4 +1,6 @@
 // A workload with a known answer, for checking what a monitor reports.
+#include <endian.h>
+#include <infiniband/mlx5dv.h>
 #include <infiniband/verbs.h>
 #include <unistd.h>
 
@@ -19,10 +21,12 @@ constexpr const char* kUsage = R"(usage: qpload MODE DEVICE [KEY=VALUE...]
           count=1 type=rc|uc|ud  rate=N (a second; default all at once)
           reset=N error=N (how many stay in RESET or go to ERR; the rest are in INIT)
           cq=shared|each  srqs=N  mrs=N mr_bytes=4096 (registered first, at the same rate)
+          devx=N (mlx5 QPs that the kernel does not list)
           thread=qps|all (create the QPs, or everything, on a thread that then exits)
   churn   Keeps count=N QPs, replacing the oldest every pause_ms=1. Prints "held N errno 0" first.
   send    Sends 16 KiB messages from DEVICE to to=DEVICE; prints "sending", and at the end "status S delivered N".
           seconds=4 retries=7 timeout=14 gid=1 mtu=1024 receive=yes|no linger=no|yes (sleep at the end)
+          lkey=good|bad
 )";
 
 constexpr unsigned kWritable = IBV_ACCESS_LOCAL_WRITE;
@@ -99,6 +103,13 @@ void announce(long held, int error) {
   std::fflush(stdout);
 }
 
+/// The smallest CREATE_QP command of mlx5_ifc.h. The QP has no queues, so only the emulated firmware takes it.
+mlx5dv_devx_obj* create_devx_qp(const Side& side) {
+  const std::array<std::uint32_t, 68> command{htobe32(0x500U << 16)};
+  std::array<std::uint32_t, 4> answer{};
+  return mlx5dv_devx_obj_create(side.context, command.data(), sizeof command, answer.data(), sizeof answer);
+}
+
 /// Returns the QPs made; `error` is the errno that stopped it, or 0.
 long fill(const Side& side, int& error) {
   const long rate = number("rate", 0);
@@ -113,6 +124,9 @@ long fill(const Side& side, int& error) {
   for (long i = 0; i < number("srqs", 0); ++i) {
     ibv_srq_init_attr init{.attr = {.max_wr = 4, .max_sge = 1}};
     if (!made(ibv_create_srq(side.pd, &init))) return 0;
+  }
+  for (long i = 0; i < number("devx", 0); ++i) {
+    if (!made(create_devx_qp(side))) return 0;
   }
   const ibv_qp_type type = text("type") == "ud" ? IBV_QPT_UD : text("type") == "uc" ? IBV_QPT_UC : IBV_QPT_RC;
   const long count = number("count", 1), in_reset = number("reset", 0), in_error = number("error", 0);
@@ -179,7 +193,8 @@ void send_messages(const std::string& device) {
   std::puts("sending");
   std::fflush(stdout);
 
-  ibv_sge out{reinterpret_cast<uintptr_t>(buffer.data()), buffer.size(), source->lkey};
+  ibv_sge out{reinterpret_cast<uintptr_t>(buffer.data()), buffer.size(),
+              text("lkey") == "bad" ? ~source->lkey : source->lkey};
   ibv_sge in{reinterpret_cast<uintptr_t>(buffer.data()), buffer.size(), target->lkey};
   ibv_send_wr send{.sg_list = &out, .num_sge = 1, .opcode = IBV_WR_SEND}, *bad_send = nullptr;
   ibv_recv_wr receive{.sg_list = &in, .num_sge = 1}, *bad_receive = nullptr;

@@ -19,18 +19,31 @@ std::vector<std::string> after_holding(Scene& scene, const std::vector<std::uint
   return scene.findings();
 }
 
-TEST(Growth, OnlyGrowthThatGoesOnThroughTheWindowIsALeak) {
+TEST(Growth, OnlyGrowthThatGoesOnThroughTheWindowIsNoted) {
   const auto judged = [](const std::vector<std::uint64_t>& counts) {
     Scene scene({.window = 5s, .hysteresis = false});
     scene.add_device("rxe");
     return after_holding(scene, counts);
   };
-  EXPECT_THAT(judged({10, 30, 50, 70, 90, 110}), ElementsAre("warning qp_growth rxe_0"));
+  EXPECT_THAT(judged({10, 30, 50, 70, 90, 110}), ElementsAre("info qp_growth rxe_0"));
   EXPECT_THAT(judged({10, 3000, 3000, 3000, 3000, 3000}), IsEmpty());
   EXPECT_THAT(judged({10, 1000, 2000, 3000, 4000, 4000}), IsEmpty());
   EXPECT_THAT(judged({10, 10, 10, 10, 2000, 4000}), IsEmpty());
   EXPECT_THAT(judged({100, 101, 100, 102, 101, 103}), IsEmpty());
   EXPECT_THAT(judged({10, 500, 1000}), IsEmpty());
+}
+
+TEST(Growth, AJobThatConnectsIsANoteUntilItHasLastedOrIsHalfWayToTheLimit) {
+  const auto after = [](std::uint64_t seconds, std::uint64_t each_second) {
+    Scene scene;
+    scene.add_device("mlx5");
+    for (std::uint64_t second = 0; second <= seconds; ++second) after_holding(scene, {second * each_second});
+    return scene.findings();
+  };
+  EXPECT_THAT(after(40, 1000), ElementsAre("info qp_growth mlx5_0"));
+  EXPECT_THAT(after(60, 1000), ElementsAre("critical qp_growth mlx5_0"));
+  EXPECT_THAT(after(200, 20), ElementsAre("info qp_growth mlx5_0"));
+  EXPECT_THAT(after(260, 20), ElementsAre("warning qp_growth mlx5_0"));
 }
 
 TEST(Growth, ASlowLeakShowsOverMinutes) {
@@ -46,13 +59,13 @@ TEST(Growth, ASlowLeakShowsOverMinutes) {
 TEST(Growth, TimeLeftIsToTheLimitThatComesFirst) {
   Scene scene({.window = 5s, .hysteresis = false});
   scene.add_device("rxe");
-  for (std::uint64_t qps = 100; qps <= 200; qps += 20) {
+  for (std::uint64_t qps = 500; qps <= 600; qps += 20) {
     scene.hold(7, qps).cgroup_limits = {{.path = "/job", .objects = qps, .max_objects = 1000}};
     scene.sample();
   }
   EXPECT_THAT(scene.findings(), ElementsAre("critical qp_growth rxe_0"));
   EXPECT_THAT(scene.worst().summary, HasSubstr("hca_object of cgroup /job"));
-  EXPECT_EQ(scene.last->devices[0].limits.front().time_left, 40s);
+  EXPECT_EQ(scene.last->devices[0].limits.front().time_left, 20s);
 }
 
 TEST(Growth, MappingsAreCarriedForwardBetweenTheirRareCounts) {
@@ -70,7 +83,7 @@ TEST(Growth, ProcessesThatPileUpGrowTheTotal) {
     scene.hold(pid, 20);
     scene.sample();
   }
-  EXPECT_THAT(scene.findings(), ElementsAre("warning qp_growth rxe_0"));
+  EXPECT_THAT(scene.findings(), ElementsAre("info qp_growth rxe_0"));
   EXPECT_EQ(scene.worst().pid, std::nullopt);
 }
 
@@ -95,6 +108,14 @@ TEST(Limits, OnlyAFreshFirmwareRefusalForLackOfRoomIsExhaustion) {
   EXPECT_THAT(after_holding(scene, {10}), IsEmpty());
   firmware = {.create_qp_failures = 7, .last_create_qp_status = 0x8};
   EXPECT_THAT(after_holding(scene, {10}), ElementsAre("critical qp_exhaustion mlx5_0"));
+}
+
+TEST(Limits, TheCountAtARefusalIsTheLimitAndDevxQpsCountTowardsIt) {
+  Scene scene;
+  scene.add_device("mlx5").firmware = {.devx_qps = 700, .refused_at_qps = 1000};
+  EXPECT_THAT(after_holding(scene, {50}), IsEmpty());
+  EXPECT_THAT(after_holding(scene, {100}), ElementsAre("warning qp_exhaustion mlx5_0"));
+  EXPECT_EQ(scene.worst().pid, std::nullopt);
 }
 
 TEST(Limits, AnAncestorCgroupIsReportedOnceUnderItsLargestOwner) {
@@ -171,6 +192,9 @@ TEST(HostRules, OnlyABlindSpotThatAnOrdinaryUserDoesNotHaveIsAWarning) {
   EXPECT_THAT(scene.findings(), ElementsAre("info limited_visibility"));
   scene.now.host.blindspots.push_back({BlindspotKind::PidNamespace, "in a PID namespace", "use hostPID"});
   scene.now.devices[0].stale = true;
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("warning limited_visibility")) << "it has only just appeared";
+  scene.now.readers = {{.reader = "ports", .device = "rxe_0", .ok = false}};
   scene.sample();
   EXPECT_THAT(scene.findings(), ElementsAre("warning limited_visibility", "warning limited_visibility rxe_0"));
 }
@@ -256,8 +280,8 @@ TEST_F(LookingBack, AFaultThatCameTwiceIsOneEpisodeWithItsTimesAndItsCount) {
 }
 
 TEST_F(LookingBack, GrowthThatLevelledOffWasAStartUp) {
-  EXPECT_THAT(after_holding(scene, {0, 10, 20, 30, 40, 50}), ElementsAre("critical qp_growth rxe_0"));
-  after_holding(scene, {50, 50, 50});
+  EXPECT_THAT(after_holding(scene, {100, 200, 300, 400, 500, 600}), ElementsAre("critical qp_growth rxe_0"));
+  after_holding(scene, {600, 600, 600});
   EXPECT_EQ(past.review().episodes.at(0).finding.severity, Severity::Info);
 }
 

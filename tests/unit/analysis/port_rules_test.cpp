@@ -43,8 +43,16 @@ TEST(TransportRules, EachFaultOnMlx5RaisesItsOwnFindingAlone) {
       {{{"out_of_buffer", 5000}, {"out_of_sequence", 9000}}, "warning receiver_not_ready"},
       {{{"rnr_nak_retry_err", 5000}}, "warning receiver_not_ready"},
       {{{"req_rnr_retries_exceeded", 1}}, "critical receiver_not_ready"},
-      {{{"np_ecn_marked_roce_packets", 500'000}}, "warning congestion"},
-      {{{"rp_cnp_handled", 50'000}}, "warning congestion"},
+      {{{"np_ecn_marked_roce_packets", 600'000}}, "warning congestion"},
+      {{{"rp_cnp_handled", 60'000}, {"counters/port_xmit_data", 1'000'000'000}}, "warning congestion"},
+      {{{"rp_cnp_handled", 20'000}, {"counters/port_xmit_data", 1'000'000'000}}, "info congestion"},
+      {{{"req_cqe_error", 9}, {"req_cqe_flush_error", 8}}, "critical completion_errors"},
+      {{{"resp_cqe_error", 1}, {"resp_cqe_flush_error", 0}}, "critical completion_errors"},
+      {{{"req_cqe_error", 1}, {"req_cqe_flush_error", 0}, {"local_ack_timeout_err", 14}}, "critical completion_errors"},
+      {{{"req_cqe_error", 1}, {"req_cqe_flush_error", 0}, {"req_transport_retries_exceeded", 1}},
+       "critical retry_exceeded"},
+      {{{"ethtool/module_high_temp", 1}}, "warning high_temperature"},
+      {{{"ethtool/module_bus_stuck", 1}}, "warning cable_error"},
       {{{"counters/port_xmit_wait", 800'000'000}, {"counters/port_xmit_data", 1'000'000'000}}, "warning congestion"},
       {{{"ethtool/tx_prio3_pause_duration", 100'000}}, "warning congestion"},
       {{{"ethtool/rx_prio3_pause_duration", 900'000}}, "critical pfc_storm"},
@@ -69,6 +77,26 @@ TEST(TransportRules, WhatAHealthyFabricDoesRaisesNothing) {
                                          {"ethtool/rx_prio3_pause_duration", 3000},
                                          {"ethtool/rx_corrected_bits_phy", 1'000'000}})}),
               IsEmpty());
+}
+
+TEST(TransportRules, NormalLifeAtLineRateRaisesNothing) {
+  for (const Counts& normal : std::vector<Counts>{
+           {{"np_ecn_marked_roce_packets", 2'000'000},
+            {"np_cnp_sent", 500'000},
+            {"counters/port_rcv_data", 12'000'000'000}},
+           {{"rp_cnp_handled", 500'000}},
+           {{"counters/port_xmit_wait", 800'000'000}, {"counters/port_xmit_data", 7'000'000'000}},
+           {{"ethtool/tx_pause_storm_warning_events", 1}},
+           {{"req_cqe_error", 4000}, {"req_cqe_flush_error", 4000}, {"resp_cqe_error", 9}, {"resp_cqe_flush_error", 9}},
+           {{"ethtool/rx_discards_phy", 100},
+            {"counters/port_rcv_packets", 2000},
+            {"ethtool/rx_packets_phy", 9'000'000}}})
+    EXPECT_THAT(findings_of("mlx5", {busy(normal)}), IsEmpty()) << normal.begin()->first;
+}
+
+TEST(TransportRules, LightCongestionIsAWarningOnThePortThatFallsBehind) {
+  const Counts slowed = busy({{"rp_cnp_handled", 20'000}, {"counters/port_xmit_data", 1'000'000'000}});
+  EXPECT_THAT(findings_of("mlx5", {busy(), slowed}), ElementsAre("warning congestion mlx5_1"));
 }
 
 TEST(TransportRules, AFewDropsOrEarlyRetransmissionsOnAQuietPortRaiseNothing) {
@@ -194,12 +222,55 @@ TEST(LinkRules, AFlapIsOneFindingUntilTheLinkStaysDownAndClearsOnceItStaysUp) {
   EXPECT_THAT(pass({Active, Active, Active}, 30s), IsEmpty());
 }
 
+TEST(LinkRules, AVfThatPodsTakeAndReturnIsNeverAFaultUntilItsLinkIsLostUnderAJob) {
+  Scene scene;
+  scene.add_device("mlx5", {{"counters/port_rcv_data", 9}}).pci =
+      PciFunction{.parent_address = "0000:1a:00.0", .virtual_function = true};
+  const auto with = [&](PortState state, std::uint64_t qps) {
+    scene.port().state = state;
+    scene.hold(7, qps);
+    scene.sample();
+    return scene.findings();
+  };
+  for (int pod = 0; pod < 3; ++pod) {
+    EXPECT_THAT(with(PortState::Down, 0), ElementsAre("info link_down mlx5_0"));
+    EXPECT_THAT(with(PortState::Active, 0), IsEmpty());
+    EXPECT_THAT(with(PortState::Active, 8), IsEmpty());
+  }
+  EXPECT_THAT(with(PortState::Down, 8), ElementsAre("critical link_down mlx5_0"));
+}
+
+TEST(LinkRules, APortThatIsSetDownIsAFaultOnlyDuringTheWatchOrUnderAJob) {
+  Scene scene;
+  scene.add_device("mlx5", {{"counters/port_rcv_data", 9}});
+  const auto set = [&](bool up) {
+    scene.port().state = up ? PortState::Active : PortState::Down;
+    scene.port().netdev = Netdev{.name = "eth0", .admin_up = up};
+    scene.sample();
+    return scene.findings();
+  };
+  EXPECT_THAT(set(false), ElementsAre("info link_down mlx5_0"));
+  scene.hold(7, 1);
+  EXPECT_THAT(set(false), ElementsAre("critical link_down mlx5_0"));
+  scene.hold(7, 0);
+  EXPECT_THAT(set(true), IsEmpty());
+  EXPECT_THAT(set(false), Contains("critical link_down mlx5_0"));
+}
+
 TEST(LinkRules, ASlowPortIsJudgedAgainstCardsOfItsOwnModel) {
   Scene scene;
   for (int i = 0; i < 3; ++i) scene.add_device("mlx5");
   scene.port(1).rate_bits_per_second = 200'000'000'000;
   scene.sample();
-  EXPECT_THAT(scene.findings(), ElementsAre("warning link_degraded mlx5_1"));
+  EXPECT_THAT(scene.findings(), ElementsAre("info link_degraded mlx5_1"));
+  for (const auto& [gid, expected] : {std::pair("fe80::1", "info"), {"fe80:0:0:2::1", "warning"}}) {
+    for (Device& device : scene.now.devices) {
+      device.ports[0].link_layer = LinkLayer::InfiniBand;
+      device.ports[0].gids = {{0, *Gid::parse(gid)}};
+    }
+    scene.sample();
+    EXPECT_THAT(scene.findings(), ElementsAre(std::string(expected) + " link_degraded mlx5_1"));
+  }
   scene.now.devices[1].board_id = "storage";
   scene.sample();
   EXPECT_THAT(scene.findings(), IsEmpty());
@@ -241,7 +312,11 @@ TEST(SettingRules, AGidIndexMustNameARoutableV2Entry) {
   scene.port().gids = {{1, *Gid::parse("fe80::1"), GidType::RoceV2},
                        {2, *Gid::parse("192.0.2.1"), GidType::IbOrRoceV1}};
   scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("info gid_unusable mlx5_0"));
+  scene.hold(7, 1);
+  scene.sample();
   EXPECT_THAT(scene.findings(), ElementsAre("warning gid_unusable mlx5_0"));
+  EXPECT_FALSE(scene.worst().drain);
   scene.port().gids->push_back({3, *Gid::parse("192.0.2.1"), GidType::RoceV2});
   scene.hold(7, 1).process.nccl_settings = {{"NCCL_IB_GID_INDEX", "3"}};
   scene.hold(8, 1).process.nccl_settings = {{"NCCL_IB_GID_INDEX", "5"}};
@@ -249,6 +324,7 @@ TEST(SettingRules, AGidIndexMustNameARoutableV2Entry) {
   scene.sample();
   EXPECT_THAT(scene.findings(), ElementsAre("warning gid_unusable mlx5_0"));
   EXPECT_EQ(scene.worst().pid, 8);
+  EXPECT_FALSE(scene.worst().drain);
 }
 
 TEST(SettingRules, ATrafficClassMustLandOnAProtectedPriority) {
@@ -265,6 +341,8 @@ TEST(SettingRules, ATrafficClassMustLandOnAProtectedPriority) {
   EXPECT_THAT(with_class("160"), ElementsAre("warning qos_mismatch mlx5_0"));
   EXPECT_THAT(scene.worst().summary, HasSubstr("priority 5 of mlx5_0:1, which has no PFC"));
   EXPECT_THAT(with_class(""), ElementsAre("info qos_mismatch mlx5_0"));
+  qos.guessed_dscps = std::uint64_t{1} << 40;
+  EXPECT_THAT(with_class("160"), ElementsAre("info qos_mismatch mlx5_0"));
   qos.pfc_mask = 0;
   EXPECT_THAT(with_class("160"), IsEmpty());
   qos.pfc_mask = 1 << 3;

@@ -1,11 +1,14 @@
 #include <gtest/gtest.h>
 #include <linux/dcbnl.h>
+#include <linux/devlink.h>
+#include <linux/genetlink.h>
 #include <netlink/netlink.h>
 #include <rapidcheck/gtest.h>
 
 #include "catalog/drivers.hpp"
 #include "collector/host/kernel_log.hpp"
 #include "collector/netdev/qos.hpp"
+#include "collector/netlink/devlink.hpp"
 #include "collector/netlink/replies.hpp"
 #include "collector/netlink/socket.hpp"
 #include "collector/sysfs/values.hpp"
@@ -98,7 +101,37 @@ TEST(DcbReply, GivesPfcAndTheDscpMap) {
       qos);
   EXPECT_EQ(qos.pfc_mask, 8U);
   EXPECT_EQ(qos.dscp_priority.at(26), 3);
-  EXPECT_EQ(qos.dscp_priority.at(27), 0);
+  EXPECT_EQ(qos.dscp_priority.at(27), 3);
+  EXPECT_EQ(qos.dscp_priority.at(48), 6);
+  EXPECT_EQ(qos.guessed_dscps, ~(std::uint64_t{1} << 26));
+}
+
+TEST(NetlinkReplies, NameTheParentOfAnSmiDevice) {
+  const std::string device = u32(RDMA_NLDEV_ATTR_DEV_INDEX, 1) + attribute(RDMA_NLDEV_ATTR_DEV_NAME, "smi0");
+  EXPECT_EQ(parse_device(device + u8(99, 1) + attribute(100, "mlx5_0")).value().parent, "mlx5_0");
+}
+
+std::string health_reply(const std::string& bus, const std::string& name, std::uint64_t errors) {
+  return bytes_of(genlmsghdr{}) + attribute(DEVLINK_ATTR_BUS_NAME, bus) +
+         attribute(DEVLINK_ATTR_DEV_NAME, "0000:1a:00.0") +
+         attribute(DEVLINK_ATTR_HEALTH_REPORTER,
+                   attribute(DEVLINK_ATTR_HEALTH_REPORTER_NAME, name) + u8(DEVLINK_ATTR_HEALTH_REPORTER_STATE, 1) +
+                       attribute(DEVLINK_ATTR_HEALTH_REPORTER_ERR_COUNT, bytes_of(errors)));
+}
+
+RC_GTEST_PROP(DevlinkReplies, GiveOnlyTheFirmwareReportersOfPciFunctions, (std::uint64_t errors)) {
+  const std::string reply = health_reply("pci", "fw_fatal", errors);
+  const HealthReporter reporter = parse_health_reporter(reply).value();
+  RC_ASSERT(reporter.fatal() && reporter.in_error && reporter.errors == errors && !reporter.dumped_at);
+  RC_ASSERT(!parse_health_reporter(health_reply("pci", "tx", errors)));
+  RC_ASSERT(!parse_health_reporter(health_reply("auxiliary", "fw", errors)));
+  RC_ASSERT(!parse_health_reporter(reply.substr(0, *rc::gen::inRange<std::size_t>(0, reply.size()))));
+}
+
+TEST(SlurmTitles, GiveTheJobsNumber) {
+  EXPECT_EQ(parse_slurmstepd_title("slurmstepd: [4711.batch stepmgr]"), "4711");
+  for (const char* other : {"slurmstepd: [", "slurmstepd: [sEKNKTV3WPV500.0]", "/usr/sbin/slurmstepd infinity"})
+    EXPECT_EQ(parse_slurmstepd_title(other), std::nullopt) << other;
 }
 
 TEST(SysfsValues, TakeStatesByNumberOrByName) {
@@ -180,7 +213,7 @@ TEST(KernelLog, TiesEventsToTheExactDevice) {
     if (auto event = parse_kernel_record(record, WallTime(100s))) events.push_back(*event);
   }
   const auto found =
-      events_of_devices(events, {{.name = "mlx5_1"}, {.name = "mlx5_10", .pci = PciFunction{"0000:1a:00.0"}}});
+      events_of_devices(events, {{.name = "mlx5_1"}, {.name = "mlx5_10"}}, {{"0000:1a:00.0", "mlx5_10"}});
   ASSERT_EQ(found.size(), 2U);
   EXPECT_EQ(std::tuple(found[0].device, found[0].kind, found[0].at),
             std::tuple("mlx5_10", KernelEventKind::LinkDown, WallTime(102s)));
