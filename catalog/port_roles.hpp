@@ -6,7 +6,7 @@
 
 #include "core/device.hpp"
 
-/// The one place that decides what each port is for. docs/collector.md has the rules in words.
+/// The one place that decides what each port is for. docs/port-roles.md has the rules in words.
 namespace rdmatop {
 
 /// Sets Port::role, Device::switchdev and Device::assignable from what was read, for live and recorded samples alike.

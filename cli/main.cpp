@@ -42,6 +42,7 @@ Result<cli::Outcome> run(int argc, char** argv) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the terminate handler reports it.
 int main(int argc, char** argv) {
   cli::install_crash_handlers();
   // Both become errors from write(), which are reported like any other.

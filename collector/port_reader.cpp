@@ -114,14 +114,15 @@ void PortReader::find_netdev(RdmaNetlink* netlink) {
   // An uplink that loses its GIDs must not turn into a representor.
   if (name.empty() && only_port_) port_.netdev.reset();
   if (name.empty()) return;
-  if (only_port_) name = own_bond_member(location_, name);
+  const bool may_read = location_.enabled(Reader::Netdev);
+  if (only_port_ && may_read) name = own_bond_member(location_, name);
+  const bool known = port_.netdev && port_.netdev->name == name;
+  if (!known) port_.netdev = Netdev{.name = name};
+  if (!may_read) return;
   const std::string path = location_.sysfs_root + "/class/net/" + name;
-  if (!port_.netdev || port_.netdev->name != name) {
-    port_.netdev = Netdev{.name = name};
-    // Read once, since it waits for the RTNL lock.
-    if (!only_port_) port_.netdev->switch_port = read_attribute(path + "/phys_port_name").value_or("");
-  }
   port_.netdev->master = base_name(read_link(path + "/master").value_or(""));
+  // Read once, since it waits for the RTNL lock.
+  if (!known && !only_port_) port_.netdev->switch_port = read_attribute(path + "/phys_port_name").value_or("");
 }
 
 void PortReader::read_attributes(RdmaNetlink* netlink) {

@@ -88,8 +88,8 @@ class Listing {
  private:
   /// Turns a function of a row into a function of the row's index, so that Listing need not be a template.
   template <class Row, class Out, class... Args>
-  static std::function<Out(const std::size_t&, Args...)> by_index(std::shared_ptr<const std::vector<Row>> rows,
-                                                                  std::function<Out(const Row&, Args...)> of_row) {
+  static std::function<Out(const std::size_t&, Args...)> by_index(
+      const std::shared_ptr<const std::vector<Row>>& rows, const std::function<Out(const Row&, Args...)>& of_row) {
     if (!of_row) return nullptr;
     return [rows, of_row](std::size_t row, Args... args) { return of_row((*rows)[row], args...); };
   }

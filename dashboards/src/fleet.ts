@@ -60,10 +60,10 @@ const overview = [
   }),
   stat({
     title: 'Ports not active',
-    description: 'Includes ports that are down by design; the finding link_down leaves those out.',
+    description: 'Data ports only. Unused ports, idle VFs and management functions are left out.',
     width: 4,
     unit: 'none',
-    expr: `sum(${onRails('rdma_port_state')} < bool 4)`,
+    expr: `sum((${onRails('rdma_port_state')} < bool 4) unless on (instance, device, port) rdma_port_info{role=~"unused|management|plane"})`,
   }),
   stat({
     title: 'Critical findings',

@@ -65,7 +65,11 @@ def test_healthy_busy_nics_raise_nothing_and_get_no_trial_qp(ib, roce):
         ib.commands()
         assert doctor() == {}
         assert "CREATE_QP" not in ib.commands()
-        assert set(doctor(under=AS_NOBODY)) == {"info limited_visibility"}
+        # The packaged service has no capability either.
+        with Exporter("--interval", 1, under=AS_NOBODY) as service:
+            page = service.page(lambda page: page.find("rdma_port_wire_rx_packets_total"))
+    assert findings_of(page) == {"info limited_visibility"} and page.value("rdma_devices") == 4
+    assert {sample.value for sample in page.find("rdma_source_success")} == {1}
 
 
 def test_a_pulled_cable_is_critical(nic):

@@ -6,6 +6,7 @@ import pytest
 
 from support.connectx import write_script
 from support.programs import BUILD, ROOT, run
+from support.recorded_hosts import adapter_faults, holder, write_recording
 
 DRAIN = "update|NodeName=node7|State=DRAIN|Reason=rdmatop: "
 DOWN = {"state": "1: DOWN", "phys_state": "2: Polling", "counters/link_downed": 1, "counters/port_rcv_data": 900}
@@ -88,3 +89,21 @@ def test_congestion_loss_and_damage_done_elsewhere_drain_nothing(sysfs, check):
     finally:
         done.set()
         traffic.join()
+
+
+def replayed(tmp_path, host):
+    write_recording(tmp_path / "recording", host)
+    return f"DOCTOR_ARGS=(--replay {tmp_path}/recording)"
+
+
+def test_a_finding_about_one_process_never_drains(tmp_path, check):
+    def wrong_gid_index(sample):
+        sample.nic().held_by(holder(4242, 130_000, nccl_settings={"NCCL_IB_GID_INDEX": "0"}))
+
+    settings = replayed(tmp_path, wrong_gid_index)
+    assert check(settings) == [] and "not draining" in check.said
+    assert check(f"{settings}; DRAIN_ON=qp_exhaustion") == [] and "not draining" in check.said
+
+
+def test_of_the_adapters_faults_only_the_certain_one_drains(tmp_path, check):
+    assert check(replayed(tmp_path, adapter_faults)) == [DRAIN + "firmware_fault mlx5_0"]

@@ -35,7 +35,7 @@ std::size_t count_newlines(std::string_view text) {
   while (text.size() >= kVecBytes) {
     Vec16 sums{};
     for (int i = 0; i < kMaxPerByte && text.size() >= kVecBytes; ++i, text.remove_prefix(kVecBytes)) {
-      sums -= load_vec(text.data()) == '\n';  // A true comparison is -1.
+      sums -= load_vec(&text.front()) == '\n';  // A true comparison is -1.
     }
     for (std::size_t byte = 0; byte < kVecBytes; ++byte) count += static_cast<std::size_t>(sums[byte]);
   }

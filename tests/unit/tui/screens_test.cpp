@@ -162,8 +162,8 @@ TEST(Sorting, ComparesWholeNamesInNaturalOrderAndPutsEmptyCellsLast) {
   const TestView view;
   const auto sorted = [&](bool descending) {
     listing.arrange({.sort_column = 0, .descending = descending}, view.model.input());
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < listing.size(); ++i) names.push_back(listing.subject(i).name);
+    std::vector<std::string> names(listing.size());
+    for (std::size_t i = 0; i < listing.size(); ++i) names[i] = listing.subject(i).name;
     return names;
   };
   EXPECT_THAT(sorted(false), testing::ElementsAre("python3.9", "python3.10", "python3.11", ""));
