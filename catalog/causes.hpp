@@ -60,7 +60,7 @@ inline constexpr Cause kCauses[] = {
      "the switch port shows the same rate, and other ports of this model run faster", "link", kDrain},
     {"slower_fabric", FaultSite::Unknown, "the port is on another, slower fabric",
      "Do nothing. A storage or management network often runs below the compute fabric's rate.",
-     "the same port runs at this rate on other hosts", "exclude_device"},
+     "the same port runs at this rate on other hosts", "other_hosts"},
     {"bond_member_down", FaultSite::Host, "a member of the bond is down",
      "Check the cable and the switch port of that member.",
      "the bond's file in /proc/net/bonding shows that member down", "bond", kDrain},

@@ -35,6 +35,7 @@ constexpr Step kSteps[] = {
     {"look_back", "rdmatop doctor --since 1d<< --device {device}>>", "if 'rdmatop serve' keeps a history", "triage"},
     {"watch_longer", "rdmatop doctor --window 300 --device {device}"},
     {"exclude_device", "rdmatop doctor --exclude {device}", "if the device is meant to be unused"},
+    {"other_hosts", "rdmatop snapshot --device {device}", "on another host of this kind, to compare"},
     {"owners", "rdmatop snapshot<< --device {device}>>", "lists the processes that use it", "!triage"},
     {"qps", "rdmatop snapshot --qps --device {device}", "", "doctor"},
     {"ports", "rdmatop snapshot", "shows each port's link layer", "", RunAt::BothEnds},

@@ -6,11 +6,11 @@ namespace {
 constexpr TermKind kLimit{"limit", "a limit on creating QPs"},
     kStop{"capacity_stop", "why rdmatop probe capacity ended"}, kCheck{"probe_check", "a check of rdmatop probe"},
     kReason{"grounds", "why triage suspects a host"}, kBlindspot{"blind_spot", "something that rdmatop cannot see"},
-    kLogged{"kernel_event", "a line of the kernel log"};
+    kRole{"port_role", "what a port is for"}, kLogged{"kernel_event", "a line of the kernel log"};
 
 // clang-format off
 constexpr Term kTerms[] = {
-    {&kLimit, "device", "The max_qp that the device advertises, or --max-qp.", "qp_limit"},
+    {&kLimit, "device", "The max_qp that the device advertises, --max-qp, or the count at which it refused a QP.", "qp_limit"},
     {&kLimit, "cgroup_objects", "hca_object in a cgroup's rdma.max: all verbs objects together.", "cgroup_limit"},
     {&kLimit, "cgroup_handles", "hca_handle in a cgroup's rdma.max: open device contexts.", "cgroup_limit"},
     {&kLimit, "memlock", "The process's RLIMIT_MEMLOCK.", "memlock_limit"},
@@ -56,12 +56,19 @@ constexpr Term kTerms[] = {
     {&kBlindspot, "no_cgroups", "An owner's cgroup is not visible, so its rdma.max is unknown.", "restricted"},
     {&kBlindspot, "no_verbs", "The device cannot be opened, so its limits are unknown.", "no_device_access"},
     {&kBlindspot, "too_many_devices", "The host has more devices than rdmatop reads. Choose some with --device."},
+    {&kBlindspot, "hidden_vfs", "Pods have taken VFs into their own network namespaces, with their QPs and counters."},
 
-    {&kLogged, "link_up", "A link came up."},
+    {&kRole, "data", "Jobs use the port, or have used it."},
+    {&kRole, "unused", "An idle VF or SF, a spare port, or a RoCE port without an address.", "unused_port"},
+    {&kRole, "representor", "In switchdev mode, a port that stands for a VF or SF. It has no link of its own."},
+    {&kRole, "plane", "One of the planes of a ConnectX-8's InfiniBand port, seen through its SMI device."},
+    {&kRole, "management", "A function that manages the host's NVSwitches, and carries no job's traffic."},
+
+    {&kLogged, "link_up", "A link came up, or a cable was plugged in."},
     {&kLogged, "firmware", "The driver reported a firmware error.", "adapter_failure"},
     {&kLogged, "command_failed", "The firmware refused a command, or did not answer it."},
     {&kLogged, "pcie", "A PCIe error, or a PCIe link below the card's rate.", "slow_pcie adapter_failure"},
-    {&kLogged, "module", "A cable or transceiver was removed, inserted, or reported an error.", "link_fault"},
+    {&kLogged, "module", "A cable or transceiver was removed, or reported an error.", "link_fault"},
 };
 // clang-format on
 

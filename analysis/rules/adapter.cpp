@@ -16,10 +16,7 @@ bool is_recent(const HostScope& at, WallTime time) {
   return to_seconds(at.assessment.snapshot->wall_time - time) <= at.thresholds.fault_seconds;
 }
 
-std::string time_ago(const HostScope& at, WallTime time) {
-  const Duration age = std::chrono::round<std::chrono::seconds>(at.assessment.snapshot->wall_time - time);
-  return age < 1s ? "just now" : format_duration(age) + " ago";
-}
+std::string at_time(WallTime time) { return "at " + format_clock(time); }
 
 /// What the kernel log says about one device.
 class AdapterLog {
@@ -107,7 +104,7 @@ std::optional<FirmwareVerdict> judge_fatal_error(const HostScope& at, const NicF
   const std::optional<WallTime> time = log.recent(FatalError) != nullptr ? log.recent(FatalError)->at
                                        : reported                        ? reported->at
                                                                          : std::nullopt;
-  const std::string had = "had a fatal firmware error" + (time ? " " + time_ago(at, *time) : "");
+  const std::string had = "had a fatal firmware error" + (time ? " " + at_time(*time) : "");
   if (nic.fw_fatal != nullptr && nic.fw_fatal->reporter->in_error)
     return FirmwareVerdict{Severity::Critical, had + ", and has not recovered"};
   if (time) return FirmwareVerdict{Severity::Critical, had + ", which ended all its QPs"};
@@ -118,14 +115,14 @@ std::optional<FirmwareVerdict> judge_fatal_error(const HostScope& at, const NicF
 std::optional<FirmwareVerdict> judge_other_errors(const HostScope& at, const NicFunction& nic, const AdapterLog& log) {
   using enum AdapterEvent;
   if (const KernelEvent* stall = log.recent(Stall))
-    return FirmwareVerdict{Severity::Critical, "had its firmware stall " + time_ago(at, stall->at)};
+    return FirmwareVerdict{Severity::Critical, "had a firmware stall " + at_time(stall->at)};
   if (const KernelEvent* timeout = log.recent(CommandTimeout)) {
     const bool stuck = nic.present != nullptr && nic.present->stale;
     return FirmwareVerdict{stuck ? Severity::Critical : Severity::Warning,
-                           "had a firmware command time out " + time_ago(at, timeout->at)};
+                           "had a firmware command timeout " + at_time(timeout->at)};
   }
   if (const KernelEvent* syndrome = log.recent(Syndrome))
-    return FirmwareVerdict{Severity::Warning, "reported a firmware syndrome " + time_ago(at, syndrome->at)};
+    return FirmwareVerdict{Severity::Warning, "reported a firmware syndrome " + at_time(syndrome->at)};
   // The driver logs a stall, but not a syndrome that is not fatal.
   const bool all_logged = nic.fw != nullptr && nic.fw->reporter->errors <= log.count(Stall);
   const auto reported = reported_error(at, nic.fw, all_logged ? log.last(Stall) : nullptr);
@@ -133,7 +130,7 @@ std::optional<FirmwareVerdict> judge_other_errors(const HostScope& at, const Nic
   return FirmwareVerdict{
       Severity::Warning,
       fmt::format("reported a firmware syndrome{} {}", at.host.kernel_events ? "" : " or a stall",
-                  reported->at ? time_ago(at, *reported->at) : "at some time since the driver was loaded")};
+                  reported->at ? at_time(*reported->at) : "at some time since the driver was loaded")};
 }
 
 std::optional<Finding> firmware_finding(const HostScope& at, const NicFunction& nic) {
@@ -187,7 +184,7 @@ RuleResult high_temperature(const PortScope& at) {
   if (event == nullptr && at.count(Signal::ModuleOverheats) == 0) return nothing_seen(at, Signal::ModuleOverheats);
   Finding finding{.severity = Severity::Warning,
                   .summary = event != nullptr ? fmt::format("{} reported a high temperature {}",
-                                                            printable(at.device.name), time_ago(at, event->at))
+                                                            printable(at.device.name), at_time(event->at))
                                               : at.name() + " has a transceiver that is too hot",
                   .evidence = log.evidence({AdapterEvent::HighTemperature})};
   append(finding.evidence, at.changes({Signal::ModuleOverheats}));
@@ -205,7 +202,7 @@ RuleResult cable_error(const PortScope& at) {
   Finding finding{
       .severity = Severity::Warning,
       .summary = fmt::format("{} reported an error of its cable or transceiver{}, and is {} now", at.name(),
-                             event != nullptr ? " " + time_ago(at, event->at) : "", at.port.active() ? "up" : "down"),
+                             event != nullptr ? " " + at_time(event->at) : "", at.port.active() ? "up" : "down"),
       .evidence = log.evidence({AdapterEvent::CableError}),
       .causes = causes_at(at, "link_fault", {}, lost ? Confidence::High : Confidence::Medium)};
   append(finding.evidence, at.changes({Signal::ModuleErrors}));
@@ -229,7 +226,7 @@ RuleResult pcie_errors(const DeviceScope& at) {
     const KernelEvent* event = log.recent(kind.event);
     if (event == nullptr) continue;
     return Finding{.severity = kind.severity,
-                   .summary = fmt::format("{} {} {}", printable(at.device.name), kind.what, time_ago(at, event->at)),
+                   .summary = fmt::format("{} {} {}", printable(at.device.name), kind.what, at_time(event->at)),
                    .evidence = log.evidence({PcieFatal, PcieUncorrected, PcieCorrected, LowSlotPower}),
                    .causes = kind.event == LowSlotPower
                                  ? causes_at(at, "slot_power")

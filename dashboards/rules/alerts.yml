@@ -2,6 +2,34 @@
 groups:
   - name: rdmatop-findings
     rules:
+      - alert: RdmaFirmwareFault
+        expr: rdma_finding{id="firmware_fault", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Firmware fault"
+          description: "Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: firmware_fault
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#firmware_fault
+      - alert: RdmaHighTemperature
+        expr: rdma_finding{id="high_temperature", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: NIC or transceiver too hot"
+          description: "Check the host's fans, airflow and inlet temperature. A NIC that gets hotter shuts down. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: high_temperature
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#high_temperature
+      - alert: RdmaCableError
+        expr: rdma_finding{id="cable_error", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Cable or transceiver error"
+          description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: cable_error
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#cable_error
+      - alert: RdmaPcieErrors
+        expr: rdma_finding{id="pcie_errors", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: PCIe errors"
+          description: "Most often: Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: pcie_errors
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#pcie_errors
       - alert: RdmaQpExhaustion
         expr: rdma_finding{id="qp_exhaustion", severity!="info"}
         annotations:
@@ -67,6 +95,13 @@ groups:
           description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: retry_exceeded
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#retry_exceeded
+      - alert: RdmaCompletionErrors
+        expr: rdma_finding{id="completion_errors", severity!="info"}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Work requests failed"
+          description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: completion_errors
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#completion_errors
       - alert: RdmaReceiverNotReady
         expr: rdma_finding{id="receiver_not_ready", severity!="info"}
         for: 2m

@@ -3,6 +3,130 @@ rule_files:
   - ../alerts.yml
 evaluation_interval: 1m
 tests:
+  - name: RdmaFirmwareFault fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="firmware_fault", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaFirmwareFault
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: firmware_fault
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: Firmware fault"
+              description: "Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: firmware_fault
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#firmware_fault
+  - name: RdmaFirmwareFault stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="firmware_fault", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="firmware_fault", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaFirmwareFault
+        exp_alerts: []
+  - name: RdmaHighTemperature fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_temperature", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaHighTemperature
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: high_temperature
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: NIC or transceiver too hot"
+              description: "Check the host's fans, airflow and inlet temperature. A NIC that gets hotter shuts down. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: high_temperature
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#high_temperature
+  - name: RdmaHighTemperature stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_temperature", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_temperature", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaHighTemperature
+        exp_alerts: []
+  - name: RdmaCableError fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cable_error", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCableError
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: cable_error
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: Cable or transceiver error"
+              description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: cable_error
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#cable_error
+  - name: RdmaCableError stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cable_error", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cable_error", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCableError
+        exp_alerts: []
+  - name: RdmaPcieErrors fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pcie_errors", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaPcieErrors
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: pcie_errors
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: PCIe errors"
+              description: "Most often: Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: pcie_errors
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#pcie_errors
+  - name: RdmaPcieErrors stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pcie_errors", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pcie_errors", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaPcieErrors
+        exp_alerts: []
   - name: RdmaQpExhaustion fires
     interval: 1m
     input_series:
@@ -284,6 +408,37 @@ tests:
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaRetryExceeded
+        exp_alerts: []
+  - name: RdmaCompletionErrors fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="completion_errors", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCompletionErrors
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: completion_errors
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: Work requests failed"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: completion_errors
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#completion_errors
+  - name: RdmaCompletionErrors stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="completion_errors", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="completion_errors", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCompletionErrors
         exp_alerts: []
   - name: RdmaReceiverNotReady fires
     interval: 1m

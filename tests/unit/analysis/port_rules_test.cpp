@@ -254,6 +254,7 @@ TEST(LinkRules, APortThatIsSetDownIsAFaultOnlyDuringTheWatchOrUnderAJob) {
   EXPECT_THAT(set(false), ElementsAre("critical link_down mlx5_0"));
   scene.hold(7, 0);
   EXPECT_THAT(set(true), IsEmpty());
+  scene.sample(1min);
   EXPECT_THAT(set(false), Contains("critical link_down mlx5_0"));
 }
 

@@ -29,6 +29,7 @@ TEST(Catalog, EveryIdIsExplained) {
   expect_explained<ProbeFailure>();
   expect_explained<FailureClass>();
   expect_explained<BlindspotKind>();
+  expect_explained<PortRole>();
   expect_explained<KernelEventKind>();
   for (const Cause& cause : kCauses) EXPECT_TRUE(explain(cause.id)) << cause.id;
 }
