@@ -133,6 +133,7 @@ void inject_event(Nic& nic, Call& call) {
 
 void save(Nic& nic, Call& /*call*/) {
   nic.saved = {static_cast<const Settings&>(nic), *nic.function, *nic.root_port, announced_timeout(nic)};
+  nic.command_counts.clear();
   nic.driver_changed = false;
 }
 

@@ -18,9 +18,9 @@ Gid source_gid(Nic& nic, u32 index) {
   return gid;
 }
 
-// A LID holds only within its subnet. Beyond it, a packet needs a GRH.
+// A LID holds only within its subnet. Beyond it, or with no LID, a packet needs a GRH.
 bool has_address(Nic& nic, Nic& from, const Address& address) {
-  if (!nic.ethernet() && nic.subnet == from.subnet) return lid_of(nic) == address.lid;
+  if (!nic.ethernet() && nic.subnet == from.subnet && address.lid != 0) return lid_of(nic) == address.lid;
   if (!nic.ethernet()) return address.global && address.gid == infiniband_gid(nic);
   return std::ranges::any_of(nic.roce_addresses, [&](const auto& entry) {
     return std::equal(address.gid.begin(), address.gid.end(), entry.second.begin());
