@@ -27,7 +27,7 @@ std::vector<OldCount> old_counts(const Assessment& assessment) {
     }
   }
   for (const auto& [reporter, first_seen, rose_at] : assessment.health) {
-    if (reporter->errors > 0 && !rose_at && !reporter->device.empty())
+    if (reporter->errors > 0 && !rose_at)
       counts.push_back({reporter->device, std::nullopt, "devlink " + reporter->name + " errors", reporter->errors});
   }
   return counts;

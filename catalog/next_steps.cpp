@@ -44,7 +44,8 @@ constexpr Step kSteps[] = {
     {"plan", "rdmatop plan --nodes {nodes} --procs {procs} --nics {nics} --nccl alltoall"
              "<< --qps-per-connection {qps_per_connection}>><< --channels-per-peer {channels_per_peer}>>",
      "", "", RunAt::AnyHost},
-    {"plan", "rdmatop plan --nodes NODES --procs GPUS --nccl alltoall", "ranks the settings that save QPs", "doctor"},
+    {"plan", "rdmatop plan --nodes NODES --procs GPUS --nccl alltoall<< --max-qp {refused_at}>>",
+     "ranks the settings that save QPs", "doctor"},
     {"capacity", "rdmatop probe capacity --device {device}", "only on an idle host", "triage"},
     {"path_test", "rdmatop probe --device {device} --peer PEER", "with 'rdmatop probe listen' running there", "doctor"},
     {"path_test", "openssl rand -hex 16 > probe.token", "for the next two, which test the path", "two_hosts",

@@ -32,7 +32,7 @@ std::span<const ReaderSpec> reader_specs() {
        {QosMismatch, GidUnusable}},
       {R::Cgroups, "each owner's rdma.max and rdma.current", "the host's /sys/fs/cgroup and cgroup namespace", {},
        {CgroupLimit}},
-      {R::KernelLog, "link and firmware events from /dev/kmsg", "root or CAP_SYSLOG, and access to /dev/kmsg", {},
+      {R::KernelLog, "link, firmware, heat and PCIe events from /dev/kmsg", "root or CAP_SYSLOG, and access to /dev/kmsg", {},
        {PcieErrors}, {FirmwareFault, HighTemperature, CableError}},
       {R::Debugfs, "mlx5's failed CREATE_QP commands, DEVX QPs and firmware pages",
        "root or CAP_DAC_READ_SEARCH, and debugfs mounted at /sys/kernel/debug", {R::TrialQp}},

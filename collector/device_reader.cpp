@@ -61,7 +61,7 @@ void DeviceReader::find_ports() {
     ports_.emplace_back(location_, device_.driver, number, port_numbers_.size() == 1);
 }
 
-void DeviceReader::identify(Heartbeat& progress) {
+void DeviceReader::identify() {
   const std::string& path = location_.path;
   const auto attribute = [&](const char* name) { return read_attribute(path + '/' + name).value_or(""); };
   device_.node_guid = attribute("node_guid");
@@ -71,6 +71,9 @@ void DeviceReader::identify(Heartbeat& progress) {
   device_.iwarp = contains(attribute("node_type"), "RNIC");
   device_.driver = identify_driver(location_, device_);
   device_.pci = read_pci_function(path);
+}
+
+void DeviceReader::identify_ports(Heartbeat& progress) {
   find_ports();
   std::optional<RdmaNetlink> netlink = open_netlink();
   for (PortReader& port : ports_) {
@@ -79,7 +82,7 @@ void DeviceReader::identify(Heartbeat& progress) {
   }
   // VPD is slow to read, so read it only for the kind of function that can manage an NVSwitch.
   const bool infiniband = !ports_.empty() && ports_.front().port().link_layer == LinkLayer::InfiniBand;
-  device_.management_only = traits_of(device_.driver).connectx && infiniband && is_switch_management(path);
+  device_.management_only = traits_of(device_.driver).connectx && infiniband && is_switch_management(location_.path);
   if (location_.enabled(Reader::Counters)) device_counters_.list();
   update_roles();
   representors_.due({});
@@ -112,7 +115,8 @@ void DeviceReader::read_slow_attributes(const Demand& demand) {
 Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
   // A device that is still registering has no ports yet.
   if (ports_.empty()) {
-    identify(progress);
+    identify();
+    identify_ports(progress);
     slow_.make_due();
   }
   const bool slow = slow_.due(slow_period(demand));

@@ -12,8 +12,10 @@ class DeviceReader {
  public:
   explicit DeviceReader(DeviceLocation location);
 
-  /// Identity and port states, without counters, so that there is something to show if a counter then hangs.
-  void identify(Heartbeat& progress);
+  /// These come first and in this order, so that there is something to show if a later read hangs. The first sends no
+  /// firmware command, and gives the PCI address by which the kernel log and devlink name the device.
+  void identify();
+  void identify_ports(Heartbeat& progress);
   bool identified() const { return identified_; }
   Status read(const Demand& demand, Heartbeat& progress);
   Device device() const;

@@ -67,7 +67,9 @@ DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jo
 void DeviceWorker::start_ports(const Demand& demand) {
   ports_started_ = ports_.start([readers = readers_, demand](Heartbeat& progress) {
     if (!readers->device.identified()) {
-      readers->device.identify(progress);
+      readers->device.identify();
+      readers->latest_device.publish(readers->device.device());
+      readers->device.identify_ports(progress);
       readers->latest_device.publish(readers->device.device());
     }
     Status status = readers->device.read(demand, progress);
@@ -124,7 +126,7 @@ Device DeviceWorker::device() const {
   Device device =
       read ? *read : Device{.name = location_.name, .index = location_.netlink_index, .parent = location_.parent};
   // A stuck netdev costs only its own values: one sick NIC can hold the lock that every interface needs.
-  device.stale = !read || ports_.stuck() || resources_.stuck();
+  device.stale = device.read_at == MonoTime{} || ports_.stuck() || resources_.stuck();
   if (const auto resources = readers_->latest_resources.get()) add_resources(*resources, device);
   if (const auto netdevs = readers_->latest_netdev.get(); netdevs && !netdev_.stuck()) {
     for (Port& port : device.ports) {

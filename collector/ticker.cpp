@@ -93,16 +93,18 @@ SnapshotPtr Ticker::read_resources(const Demand& demand, MonoTime deadline) {
   return snapshot;
 }
 
-void Ticker::add_health(Snapshot& snapshot) const {
+void Ticker::add_health(Snapshot& snapshot) {
   if (devlink_worker_.used()) snapshot.readers.push_back(devlink_worker_.status());
   const auto reporters = health_->get();
   if (!reporters) return;
   for (HealthReporter reporter : *reporters) {
-    const auto known = functions_.find(reporter.pci_address);
-    if (known != functions_.end()) reporter.device = known->second;
     // A NIC that failed and was not recovered has no RDMA device any more.
-    if (known != functions_.end() || (every_device_ && reporter.fatal() && reporter.in_error))
-      snapshot.host.health.push_back(std::move(reporter));
+    if (every_device_ && reporter.fatal() && reporter.in_error)
+      functions_.try_emplace(reporter.pci_address, reporter.pci_address);
+    const auto known = functions_.find(reporter.pci_address);
+    if (known == functions_.end()) continue;
+    reporter.device = known->second;
+    snapshot.host.health.push_back(std::move(reporter));
   }
 }
 

@@ -28,7 +28,7 @@ class Ticker {
   SnapshotPtr read_resources(const Demand& demand, MonoTime deadline);
   void start_devlink();
   Snapshot gather();
-  void add_health(Snapshot& snapshot) const;
+  void add_health(Snapshot& snapshot);
 
   std::string sysfs_root_;
   SamplerJobs device_jobs_;

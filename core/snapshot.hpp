@@ -69,7 +69,7 @@ struct Gpus {
 /// One of devlink's health reporters for a NIC's firmware. Its counts start when the driver is bound.
 struct HealthReporter {
   std::string pci_address;
-  std::string device;  ///< Empty for a function that has had no RDMA device while we watched.
+  std::string device;  ///< The PCI address again, for a function that has had no RDMA device while we watched.
   std::string name;    ///< "fw" or "fw_fatal".
   bool in_error = false;
   std::uint64_t errors = 0, recoveries = 0;

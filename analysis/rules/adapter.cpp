@@ -140,14 +140,15 @@ std::optional<Finding> firmware_finding(const HostScope& at, const NicFunction& 
   if (auto other = judge_other_errors(at, nic, log); other && (!verdict || other->severity > verdict->severity))
     verdict = std::move(other);
   if (!verdict) return std::nullopt;
-  Finding finding{
-      .severity = verdict->severity,
-      .device = nic.device,
-      .summary = printable(nic.device.empty() ? "the NIC at " + nic.pci_address : nic.device) + " " + verdict->what,
-      .evidence = log.evidence({FatalError, Stall, CommandTimeout, Syndrome, Recovered}),
-      .causes =
-          causes_at(at, "adapter_failure", {{"pci", nic.pci_address}, {"devlink", nic.fw != nullptr ? "yes" : ""}},
-                    verdict->severity == Severity::Critical ? Confidence::High : Confidence::Medium)};
+  Finding finding{.severity = verdict->severity,
+                  .device = nic.device,
+                  .summary = printable(nic.device == nic.pci_address ? "the NIC at " + nic.device : nic.device) + " " +
+                             verdict->what,
+                  .evidence = log.evidence({FatalError, Stall, CommandTimeout, Syndrome, Recovered}),
+                  .causes = causes_at(at, "adapter_failure",
+                                      {{"pci", nic.pci_address},
+                                       {"devlink", nic.fw != nullptr || nic.fw_fatal != nullptr ? "yes" : ""}},
+                                      verdict->severity == Severity::Critical ? Confidence::High : Confidence::Medium)};
   for (const ReporterHistory* history : {nic.fw_fatal, nic.fw}) {
     if (history != nullptr && history->reporter->errors > 0)
       finding.evidence.push_back(describe_reporter(*history->reporter));

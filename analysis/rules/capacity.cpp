@@ -33,7 +33,8 @@ const Owner& owner_of(const DeviceScope& at, const Limit& limit) {
 std::vector<std::string> owners_under(const DeviceScope& at, const Limit& limit) {
   std::vector<std::string> lines;
   for (const Owner& owner : at.device.owners) {
-    if (lines.size() < kOwnersShown && binds(limit, owner)) lines.push_back(describe_owner(owner));
+    const bool idle_module = owner.kind == OwnerKind::Kernel && owner.qps == 0;
+    if (lines.size() < kOwnersShown && binds(limit, owner) && !idle_module) lines.push_back(describe_owner(owner));
   }
   if (limit.time_left) lines.push_back(fmt::format("still growing: full in {}", format_duration(*limit.time_left)));
   return lines;
@@ -140,6 +141,8 @@ RuleResult qp_exhaustion(const DeviceScope& at) {
   if (!at.device.owners.empty()) finding.pid = at.device.owners.front().pid();
   append(finding.evidence, owners_under(at, limit));
   const FirmwareHealth& firmware = at.device.firmware;
+  if (firmware.refused_at_qps)
+    finding.causes = causes_at(at, "qp_limit", {{"refused_at", std::to_string(*firmware.refused_at_qps)}});
   if (firmware.devx_qps > 0U)
     finding.evidence.push_back(
         fmt::format("about {} of them are DEVX QPs, whose owner is unknown", format_count(*firmware.devx_qps)));

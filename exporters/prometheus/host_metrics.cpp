@@ -35,8 +35,7 @@ void add_host_metrics(Families& page, const analysis::Assessment& assessment) {
   page.add(Metric::SampleTime, {}, to_unix_seconds(snapshot.wall_time));
   page.add(Metric::Devices, {}, std::ranges::count_if(snapshot.devices, is_nic));
   for (const HealthReporter& reporter : snapshot.host.health)
-    page.add(Metric::FirmwareErrors, {reporter.device.empty() ? reporter.pci_address : reporter.device, reporter.name},
-             reporter.errors);
+    page.add(Metric::FirmwareErrors, {reporter.device, reporter.name}, reporter.errors);
   for (const BlindspotKind kind : all_of_enum<BlindspotKind>()) {
     if (snapshot.has_blindspot(kind)) page.add(Metric::Blindspot, {name_of(kind)}, 1);
   }

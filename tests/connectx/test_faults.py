@@ -11,7 +11,7 @@ import pytest
 from support.exporter import Exporter
 from support.lab import AS_NOBODY, cgroup, hold, qpload
 from support.nics import KERNEL
-from support.programs import RDMATOP, run, wait_for
+from support.programs import RDMATOP, Background, run, wait_for
 
 # poll, select, restart_syscall, futex, clock_nanosleep, epoll_wait, pselect6 and ppoll, on x86-64.
 WAITING_CALLS = {"7", "23", "219", "202", "230", "232", "270", "271"}
@@ -95,11 +95,28 @@ def test_a_fatal_error_is_one_finding_during_and_after_the_recovery(ib, kernel_l
         (device,) = json.loads(run(RDMATOP, "snapshot", "--json", "--device", ib.device).stdout)["devices"]
     assert device["devx_qps"] == 0, "the QPs that the reset destroyed"
 
+    # The driver does not recover a second error within a minute, and removes the RDMA device.
+    ib.control("health", "0x8", "fatal")
+    wait_for(lambda: not ib.port.exists())
+    findings = doctor()
+    assert set(findings) == {"critical firmware_fault"} and findings["critical firmware_fault"]["device"] == ib.pci
 
-def test_a_stalled_firmware_is_critical(roce, kernel_log):
+
+def test_a_stalled_firmware_is_critical_whether_or_not_it_answers(roce, kernel_log):
     roce.control("health", "stall")
     kernel_log.wait_for("health compromised")
     assert set(doctor(roce)) == {"critical firmware_fault"}
+
+    # A firmware that has stopped answers no command either. The process cannot end until the hang does.
+    roce.control("hang", "all")
+    with Background(RDMATOP, "doctor", "--json", "--window", 0.5, "--device", roce.device) as watching:
+        try:
+            (finding,) = json.loads(watching.wait_for_line('"findings"'))["findings"]
+        finally:
+            roce.control("mend")
+    assert (finding["id"], finding["drain"]) == ("firmware_fault", True) and "does not answer" in finding["evidence"][
+        -1
+    ]
 
 
 def test_a_syndrome_that_is_not_fatal_is_found_without_privilege_and_does_not_drain(ib):
