@@ -15,6 +15,9 @@ test. What else a test changes (cgroups, namespaces, other sysctls), it puts bac
 The driver polls health every 0.5 s, and gives up on a command after 60 s. For 3 s, use nic.control("timeout", 3000) and
 nic.restart_driver(). After a recovery, nic.start_port() configures the new netdev. End a hang, with nic.control("mend"),
 before leaving the `with` block of a process that waits in it: such a process cannot be killed.
+
+Every test runs on Linux 6.1 and 6.12. To save time, mark one whose result does not depend on the kernel
+`only_on("6.1")` or `only_on("6.12")`, whichever run is the shorter.
 """
 
 import re
@@ -22,7 +25,15 @@ from pathlib import Path
 
 import pytest
 
-from support.nics import NICS, KernelLog
+from support.nics import KERNEL, NICS, KernelLog
+
+
+def pytest_collection_modifyitems(config, items):
+    def for_another_kernel(item):
+        return any(marker.args != (KERNEL,) for marker in item.iter_markers("only_on"))
+
+    config.hook.pytest_deselected(items=list(filter(for_another_kernel, items)))
+    items[:] = [item for item in items if not for_another_kernel(item)]
 
 
 @pytest.fixture

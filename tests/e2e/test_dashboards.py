@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from support.connectx import write_script
 from support.exporter import Exporter
 from support.interface import finding_ids
 from support.programs import ROOT, free_port, rdmatop, run, wait_for
@@ -19,6 +18,7 @@ from support.prometheus import (
     panel_queries,
     wait_for_panels,
 )
+from support.scripts import write_script
 from support.sysfs import SysfsTree
 
 TRAFFIC = {f"counters/port_{way}_{what}": 10_000 for way in ("xmit", "rcv") for what in ("data", "packets")}

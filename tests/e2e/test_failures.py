@@ -9,7 +9,6 @@ import signal
 
 import pytest
 
-from support.connectx import FAKE_CONNECTX
 from support.job_logs import Job
 from support.programs import RDMATOP, ROOT, Background, rdmatop, run, wait_for
 from support.tmux import Terminal
@@ -43,9 +42,6 @@ def test_an_error_after_the_document_joins_it(sysfs, tmp_path):
     (tmp_path / "cut.log.gz").write_bytes(b"\x1f\x8b\x08\x00" + b"\xff" * 40)
     triage = rdmatop("triage", "--json", tmp_path / "fine.log", tmp_path / "cut.log.gz", status=2)
     assert "verdict" in error_of(triage)
-
-    write = ("ar", "set", "roce_tx_window_en=1", "--device", "mlx5_0", "--yes", "--json")
-    assert len(error_of(run(FAKE_CONNECTX, "mlx5_0,writes=refuse", "--", RDMATOP, *write, status=2))) > 2
 
 
 def under_memory_limit(kilobytes, *arguments):

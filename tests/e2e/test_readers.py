@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from support.connectx import FAKE_CONNECTX
 from support.programs import RDMATOP, rdmatop, rdmatop_json, run
 from support.sysfs import write_files
 from support.tmux import Terminal
@@ -45,12 +44,9 @@ def test_the_log_shows_a_read_that_hangs(sysfs):
     assert re.findall(r"symbol_error: (.*)", log) == ["started"]
 
 
-def test_the_log_has_job_logs_and_programs(tmp_path):
+def test_the_log_has_job_logs(tmp_path):
     (tmp_path / "job.log").write_text("gpu1:41:41 [2] NCCL INFO Using network IB\n")
     assert "job.log: ok in " in rdmatop("triage", "-v", tmp_path / "job.log").stderr
-    assert re.search(
-        r"\] run \S*(mst|mlx)reg .*: exit 0 in ", run(FAKE_CONNECTX, "mlx5_0", "--", RDMATOP, "ar", "-v").stderr
-    )
 
 
 def test_the_view_logs_only_to_a_file(host, tmp_path):

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from support.connectx import write_script
 from support.programs import BUILD, ROOT, run
 from support.recorded_hosts import adapter_faults, holder, write_recording
+from support.scripts import write_script
 
 DRAIN = "update|NodeName=node7|State=DRAIN|Reason=rdmatop: "
 DOWN = {"state": "1: DOWN", "phys_state": "2: Polling", "counters/link_downed": 1, "counters/port_rcv_data": 900}

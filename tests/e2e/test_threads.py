@@ -8,7 +8,6 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from support.exporter import Exporter
-from support.probes import Standin, listener, passed
 from support.programs import rdmatop_json, wait_for
 from support.tmux import Terminal
 
@@ -45,14 +44,3 @@ def test_keys_meet_samples_in_the_live_view_and_in_its_replay(sysfs, tmp_path):
         view.wait_for("later2:1")
         view.press("q")
         assert view.exit_status() == 0, view.text()
-
-
-def test_probes_run_beside_their_watchdog_and_a_listener_serves_several_at_once(tmp_path):
-    standin = Standin(tmp_path)
-    assert "teardown" in passed(rdmatop_json("probe", env=standin.host("a0")), "XRC")
-    stuck = rdmatop_json("probe", "--timeout", 0.5, env=standin.host("a0,hang"), status=1)
-    assert stuck["paths"][0]["cause"] == "device_stuck"
-    with listener("--sessions", 3, env=standin.host("b0")) as (process, address), ThreadPoolExecutor(3) as clients:
-        reports = clients.map(lambda _: rdmatop_json("probe", "--peer", address, env=standin.host("a0")), range(3))
-        assert all("teardown" in passed(report, "SRQ") for report in reports)
-        assert process.finish() == 0, process.output

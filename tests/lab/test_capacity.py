@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.lab import cgroup, hold, rdma
-from support.probes import MESH, Standin
+from support.probes import MESH
 from support.programs import RDMATOP, Background, rdmatop, rdmatop_json, run, wait_for
 
 pytestmark = pytest.mark.faults
@@ -47,12 +47,6 @@ def test_it_names_the_mapping_limit():
     with max_map_count(2000):
         report = rdmatop_json(*CAPACITY)
     assert report["stopped_by"] == "map_count_limit" and 700 < report["created"] < 1000
-
-
-def test_it_stops_short_of_half_of_max_qp(tmp_path):
-    """Soft-RoCE's max_qp is out of reach, so the QPs come from a stand-in that promises 200 and has 100."""
-    report = rdmatop_json(*CAPACITY, env=Standin(tmp_path).host("rxe0,max_qp=100"))
-    assert (report["stopped_by"], report["created"] + report["in_use_before"]) == ("safety_margin", 90)
 
 
 def test_it_keeps_a_margin_of_memory_even_when_forced(tmp_path):

@@ -4,17 +4,13 @@ import os
 import shlex
 import shutil
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from support import recorded_hosts
-from support.connectx import FAKE_CONNECTX
 from support.exporter import Exporter
 from support.job_logs import FAULT_AT, FAULTS, Job
-from support.probes import Standin, listener
 from support.programs import BUILD, RDMATOP, ROOT, run
 from support.sysfs import SysfsTree
 
@@ -28,9 +24,7 @@ class Case:
     name: str  # Its file is tests/golden/NAME.txt.
     command: str  # Run in the folder of write_inputs().
     forms: tuple[str, ...] = BOTH  # The command is run once with each of these at its end.
-    verbs: str = ""  # Devices of the verbs stand-in.
-    peer: str = ""  # The same for a listener, whose address takes the place of PEER.
-    nics: str = ""  # NICs of fake-connectx.
+    as_root: bool = False
     route: str = ""  # The command keeps running, and the output is this page of it.
 
 
@@ -74,9 +68,7 @@ WARNINGS = {
     "link_type_mismatch": "NET/IB : Attempted to merge incompatible devices: [2]mlx5_2:1/IB and [3]mlx5_3:1/RoCE.",
     "not_rdma": "Cuda failure 2 'out of memory'",
 }
-PAIR = "probe --device ib0 --to ib1"
 PLAN = "plan --nodes 128 --procs 8"
-MIXED_NICS = "mlx5_0 mlx5_1,value=0x25 mlx5_2,select=0xf mlx5_3,register=absent mlx5_4,link=InfiniBand"
 
 CASES = [
     Case("help/rdmatop", "--help", TEXT),
@@ -91,7 +83,7 @@ CASES = [
     Case("snapshot/xrc", "snapshot --replay fakehost.jsonl.zst --qps --device mlx5_0"),
     Case("snapshot/every-field", "snapshot --replay every_field.jsonl --qps"),
     Case("snapshot/partly-hidden", "snapshot --replay partly_hidden.jsonl"),
-    Case("info/sysfs", "info --sysfs-root sys --disable kernel_log,processes", nics="mlx5_0"),
+    Case("info/sysfs", "info --sysfs-root sys --disable kernel_log,processes", as_root=True),
     Case("counters/bound", "counters --replay every_field.jsonl"),
     Case("counters/none", "counters --replay healthy.jsonl"),
     Case("record/sysfs", "record --sysfs-root sys --samples 1 new.jsonl.zst", TEXT),
@@ -128,30 +120,6 @@ CASES = [
     Case("plan/no-limit", f"{PLAN} --transport xrc --sysfs-root empty", TEXT),
     Case("plan/nccl-fits", f"{PLAN} --nics 8 --nccl ring,tree --max-qp 131072", TEXT),
     Case("plan/nccl-too-large", f"{PLAN} --nics 8 --nccl alltoall --qps-per-connection 4 --max-qp 8000"),
-    Case("probe/every-check", f"{PAIR} --stress", verbs="ib0 ib1"),
-    Case("probe/loopback", "probe", TEXT, verbs="ib0 roce0,roce efa0,efa ib1,down"),
-    Case("probe/roce", "probe --transport ud --tc 106", verbs="roce0,roce"),
-    Case("probe/not_supported", "probe --transport rc", verbs="iwarp0,iwarp"),
-    Case("probe/port_down", f"{PAIR} --transport rc", verbs="ib0 ib1,no_sm"),
-    Case("probe/gid_unusable", "probe --transport rc --gid-index 9", verbs="roce0,roce"),
-    Case("probe/link_type_mismatch", f"{PAIR} --transport rc", verbs="ib0 ib1,roce"),
-    Case("probe/total_loss", f"{PAIR} --transport rc", verbs="ib0,roce ib1,roce,island=1"),
-    Case("probe/receiver_not_ready", f"{PAIR} --transport rc", verbs="ib0 ib1,starved"),
-    Case("probe/data_corrupt", f"{PAIR} --transport rc", verbs="ib0 ib1,corrupt"),
-    Case("probe/wrong_behaviour", f"{PAIR} --transport xrc", verbs="ib0 ib1,misroute"),
-    Case("probe/device_limit", f"{PAIR} --transport rc", verbs="ib0 ib1,max_qp=0"),
-    Case("probe/attribute_refused", f"{PAIR} --transport rc --inline 300", verbs="ib0 ib1"),
-    Case("probe/device_stuck", f"{PAIR} --transport rc --timeout 0.5", verbs="ib0 ib1,hang"),
-    Case("probe/partial_loss", "probe --peer PEER --transport rc", verbs="a0,roce", peer="b0,roce,bad_flow=0x3c6ee"),
-    Case("probe/one-bad-nic", "probe --peer PEER --all-pairs", TEXT, verbs="a0 a1", peer="b0 b1,island=1"),
-    Case("probe/rails-apart", "probe --peer PEER --all-pairs", TEXT, verbs="a0 a1,island=1", peer="b0 b1,island=1"),
-    Case("probe/capacity-device_limit", "probe capacity --device ib0 --force", verbs="ib0,max_qp=300"),
-    Case("probe/capacity-requested_max", "probe capacity --device ib0 --force --max 200", verbs="ib0"),
-    Case("ar/show", "ar show --tool mstreg", nics=MIXED_NICS),
-    Case("ar/check", "ar check --expect on --tool mstreg", nics="mlx5_0 mlx5_1,value=0x25"),
-    Case("ar/dry-run", "ar on --device mlx5_0 --dry-run --tool mstreg", nics="mlx5_0"),
-    Case("ar/off", "ar off --device mlx5_0 --yes --tool mstreg", nics="mlx5_0,value=0x25"),
-    Case("ar/refused", "ar set roce_tx_window_en=1 --device mlx5_0 --yes --tool mstreg", nics="mlx5_0,writes=refuse"),
     Case("serve/list-metrics", "serve --list-metrics", TEXT),
     Case("serve/once", "serve --once --replay every_field.jsonl", TEXT),
     Case("serve/metrics", "serve --sysfs-root sys --node-exporter-names", TEXT, route="/metrics"),
@@ -190,21 +158,13 @@ def run_form(case: Case, form: str, folder: Path) -> Output:
     env = {name: value for name, value in os.environ.items() if not name.startswith(("NCCL_", "RDMATOP_"))}
     env |= {"TZ": "UTC", "LC_ALL": "C.UTF-8", "HOME": str(folder)}
     command = [str(RDMATOP), *words]
-    with ExitStack() as stack:
-        if case.verbs:
-            standin = Standin(Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder))))
-            env |= standin.host(case.verbs)
-        if case.peer:
-            _, address = stack.enter_context(listener(env=standin.host(case.peer)))
-            command[command.index("PEER")] = address
-        if case.nics:
-            command = [str(FAKE_CONNECTX), *case.nics.split(), "--", "env", "PATH=/usr/bin:/bin", *command]
-        done = subprocess.run(command, cwd=folder, env=env, input="", capture_output=True, text=True, timeout=120)
+    if case.as_root and os.geteuid() != 0:
+        command = ["unshare", "--map-root-user", *command]
+    done = subprocess.run(command, cwd=folder, env=env, input="", capture_output=True, text=True, timeout=120)
     return Output(words, done.returncode, done.stdout, done.stderr)
 
 
 def run_cases(folder: Path) -> Outputs:
-    """Several at a time, since the probes that fail spend seconds waiting."""
     write_inputs(folder)
     with ThreadPoolExecutor(4) as pool:
         running = {case.name: [pool.submit(run_form, case, form, folder) for form in case.forms] for case in CASES}

@@ -14,6 +14,8 @@ from typing import Any
 
 from support.cases import Outputs, run_cases
 from support.exporter import Page
+from support.golden import recorded_outputs
+from support.lab_cases import LAB_CASES
 from support.programs import rdmatop
 from support.prometheus import RULES
 
@@ -71,7 +73,8 @@ def members(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def json_members(outputs: Outputs) -> Iterator[tuple[str, Any]]:
-    for output in chain(*outputs.values()):
+    """The lab's cases cannot run here. Their golden files serve, which the lab compares with what is printed."""
+    for output in chain(*outputs.values(), *map(recorded_outputs, LAB_CASES)):
         if "--json" in output.words and output.stdout:
             first, second = output.words[:2]
             has_subcommand = first in ("probe", "ar") and not second.startswith("-")

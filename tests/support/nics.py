@@ -2,6 +2,9 @@
 
 import os
 import socket
+import subprocess
+import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +83,10 @@ class Nic:
         """Live objects, the kernel's own included, by the opcode that creates them."""
         return self._counts("objects")
 
+    def contexts(self) -> int:
+        """Open verbs contexts. Closing one destroys all that was made in it."""
+        return self.objects().get("CREATE_UCTX", 0) - 1  # The driver has one of its own.
+
     def _counts(self, verb: str) -> dict[str, int]:
         return {name: int(count) for count, name in map(str.split, self.control(verb).splitlines()) if count != "0"}
 
@@ -130,6 +137,25 @@ class Nic:
 
 
 NICS = [Nic(index) for index in range(4)]
+
+
+def run_despite_hang(*command: object, env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+    """A program cannot end while a thread waits for the firmware. This mends the NICs once only such threads are left."""
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        process = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, env={**os.environ, **(env or {})}
+        )
+        try:
+            wait_for(lambda: ") Z " in Path(f"/proc/{process.pid}/stat").read_text(), timeout=120)
+        finally:
+            for nic in NICS:
+                nic.control("mend")
+            process.kill()
+            process.wait()
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(words, process.returncode, stdout.read(), stderr.read())
 
 
 def read_or_empty(file: Path) -> str:

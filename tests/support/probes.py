@@ -1,9 +1,7 @@
-"""Running `rdmatop probe`, its listener and the verbs stand-in."""
+"""Running `rdmatop probe` and its listener, and reading its report."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from support.programs import BUILD, RDMATOP, Background
@@ -12,36 +10,9 @@ TOKEN = {"RDMATOP_PROBE_TOKEN": "a shared secret"}
 MESH = BUILD / "mesh"
 
 
-class Standin:
-    """One fabric of tests/tools/verbs_standin, which describes the words of a device."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    def host(self, devices: str = "ib0 ib1", **more: str) -> dict[str, str]:
-        """The environment of a program that has these devices."""
-        return {
-            "LD_PRELOAD": str(BUILD / "libverbs_standin.so"),
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
-            "VERBS_STANDIN_DIR": str(self.folder),
-            "VERBS_STANDIN_DEVICES": devices,
-            **TOKEN,
-            **more,
-        }
-
-    def journal(self) -> list[tuple[int, str, str]]:
-        """PID, device and event."""
-        path = self.folder / "journal"
-        lines = (line.split(" ", 2) for line in (path.read_text() if path.exists() else "").splitlines())
-        return [(int(pid), device, event) for pid, device, event in lines]
-
-    def untidy(self) -> list[str]:
-        """Breaches of the rules, and objects that were made but not destroyed."""
-        alive: Counter[str] = Counter()
-        for _, device, event in self.journal():
-            verb, what = event.split(" ", 1)
-            alive[f"{device} {what}"] += -1 if verb == "destroy" else 1
-        return [what for what, count in alive.items() if count]
+def other_device(kind: str) -> dict[str, str]:
+    """The environment in which every device seems to be "iwarp" or "efa"."""
+    return {"LD_PRELOAD": str(BUILD / "libother_device.so"), "OTHER_DEVICE": kind}
 
 
 @contextmanager
