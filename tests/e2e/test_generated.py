@@ -13,6 +13,7 @@ TABLES = {
     "probe-failures": "docs/causes.md",
     "signals": "docs/counters.md",
     "counters": "docs/counters.md",
+    "metrics": "docs/metrics.md",
     "alerts": "dashboards/src/findings.ts",
     "drain": "packaging/slurm/health-check",
 }

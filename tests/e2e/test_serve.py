@@ -192,10 +192,6 @@ def test_a_wrong_option_is_refused_by_name(arguments, complaint):
     assert complaint in rdmatop("serve", *arguments, status=2).stderr
 
 
-def test_the_manual_lists_every_metric():
-    assert rdmatop("serve", "--list-metrics").stdout + "\n" in (ROOT / "docs/metrics.md").read_text()
-
-
 def node_samples(page):
     return {series: value for series, value in page.by_series().items() if series[0].startswith("node_infiniband_")}
 

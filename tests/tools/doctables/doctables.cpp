@@ -5,6 +5,7 @@
 #include <map>
 
 #include "catalog/counter_table.hpp"
+#include "catalog/metrics.hpp"
 #include "catalog/symptoms.hpp"
 #include "catalog/thresholds.hpp"
 #include "core/finding.hpp"
@@ -106,6 +107,8 @@ void print_drain_list() {
   fmt::print("DRAIN_ON={}\n", join(ids, ","));
 }
 
+void print_metrics() { fmt::print("{}", describe_metrics()); }
+
 void print_thresholds() {
   fmt::print("| Name | Default | Meaning |\n|---|---|---|\n");
   for (const ThresholdInfo& row : threshold_table()) {
@@ -121,6 +124,7 @@ int main(int argc, char** argv) {
                                                       {"runbook", print_runbook},
                                                       {"causes", print_causes},
                                                       {"probe-failures", print_probe_failures},
+                                                      {"metrics", print_metrics},
                                                       {"alerts", print_alerts},
                                                       {"drain", print_drain_list},
                                                       {"thresholds", print_thresholds}};
