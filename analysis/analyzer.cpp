@@ -7,6 +7,7 @@
 
 #include "analysis/device_tracker.hpp"
 #include "analysis/rules/rules.hpp"
+#include "catalog/port_roles.hpp"
 #include "core/units.hpp"
 
 namespace rdmatop::analysis {
@@ -22,6 +23,13 @@ bool may_be_held(const Finding& finding, const Snapshot& snapshot) {
   return device != nullptr && (!finding.pid || std::ranges::count(device->owners, finding.pid, &Owner::pid) > 0);
 }
 
+/// A pod takes this host's VFs. A cloud takes back the VF behind a virtual machine's own interface for maintenance.
+bool may_leave(const Device& device) {
+  const auto has_master = [](const Port& port) { return port.netdev && !port.netdev->master.empty(); };
+  return device.assignable ||
+         (device.pci && device.pci->virtual_function && std::ranges::any_of(device.ports, has_master));
+}
+
 }  // namespace
 
 /// A device as it was last seen.
@@ -32,7 +40,7 @@ struct KnownDevice {
   MonoTime seen_at;
   unsigned samples_missed = 0;
   DeviceTracker tracker;
-  bool smi = false;
+  bool missed_when_gone = false;  ///< Not an SMI device, nor one that went before anything could be read from it.
 
   /// The same device, unless it was removed and added again.
   bool continues_as(const Device& device) const {
@@ -84,17 +92,16 @@ void Analyzer::State::follow_devices(Assessment& assessment) {
       added.push_back(&device);
     }
     KnownDevice& entry = known.back();
-    entry.identity = {device.name, device.pci, snapshot.wall_time};
+    entry.identity = {device.name, device.pci, snapshot.wall_time, may_leave(device)};
     if (device.index) entry.index = device.index;
     entry.node_guid = device.node_guid;
-    entry.smi = !device.parent.empty();
+    entry.missed_when_gone = is_nic(device) || device.assignable || device.management_only;
     entry.seen_at = snapshot.taken_at;
     entry.samples_missed = 0;
     assessment.devices.push_back(entry.tracker.update(snapshot, device, options));
   }
   for (const Device* device : added) absent.remove_if([&](const auto& old) { return old.returns_as(*device); });
-  // An SMI device is listed by itself only until its NIC appears.
-  absent.remove_if([](const KnownDevice& old) { return old.smi; });
+  absent.remove_if([](const KnownDevice& old) { return !old.missed_when_gone; });
   note_vanished(assessment, std::move(absent));
 }
 

@@ -133,6 +133,7 @@ struct VanishedDevice {
   std::string name;
   std::optional<PciFunction> pci;
   WallTime last_seen;
+  bool may_leave = false;  ///< A VF or SF that comes and goes as a matter of course.
 };
 
 /// What is known of when a health reporter last counted an error.

@@ -18,7 +18,9 @@ bool is_assignable(const std::vector<Device>& devices, const Device& device) {
   if (!is_part_of_function(device)) return false;
   return device.pci->sub_function || !device.pci->parent_address.empty() ||
          std::ranges::any_of(devices, [&](const Device& other) {
-           return other.pci && !is_part_of_function(other) && other.driver == device.driver;
+           const bool other_network = !device.ports.empty() && !other.ports.empty() &&
+                                      other.ports.front().link_layer != device.ports.front().link_layer;
+           return other.pci && !is_part_of_function(other) && other.driver == device.driver && !other_network;
          });
 }
 
@@ -57,8 +59,8 @@ bool is_switchdev(const Device& device) {
 
 /// The kernel names an uplink "p0", or "p0s1" when split. A representor has no GID, and often no interface.
 bool looks_like_uplink(const Port& port) {
-  if (!port.netdev) return port.gids && !port.gids->empty();
-  const std::string& name = port.netdev->switch_port;
+  if (!port.netdev || !port.netdev->switch_port) return port.gids && !port.gids->empty();
+  const std::string& name = *port.netdev->switch_port;
   return name.empty() || (name.starts_with('p') && !name.starts_with("pf"));
 }
 
@@ -74,7 +76,9 @@ void assign_switchdev_roles(Device& device) {
   for (Port& port : device.ports) port.role = looks_like_uplink(port) ? PortRole::Data : PortRole::Representor;
   Port* uplink = first_preferring_active(device.ports, [](const Port& port) { return port.role == PortRole::Data; });
   // There is always an uplink. One port stands for it, or its loss would not be seen.
-  if (uplink == nullptr) uplink = first_preferring_active(device.ports, [](const Port& port) { return !port.netdev; });
+  if (uplink == nullptr)
+    uplink = first_preferring_active(device.ports,
+                                     [](const Port& port) { return !port.netdev || !port.netdev->switch_port; });
   if (uplink == nullptr) return;
   uplink->role = PortRole::Data;
   for (const Counter& counter : device.counters) {
@@ -123,11 +127,22 @@ void assign_roles(std::vector<Device>& devices) {
   }
 }
 
-bool is_nic(const Device& device) { return !device.assignable && !device.management_only && device.parent.empty(); }
+bool is_nic(const Device& device) {
+  // Nothing could be read from a device that was removed just as it was listed.
+  const bool identified = device.pci || !device.ports.empty() || traits_of(device.driver).software;
+  return identified && !device.assignable && !device.management_only && device.parent.empty();
+}
+
+bool is_guessed_uplink(const Device& device, const Port& port) {
+  return device.switchdev && port.has_own_link() && !looks_like_uplink(port);
+}
 
 std::optional<std::string> sign_of_use(const Device& device, const Port& port) {
   using enum Signal;
   if (port.state != PortState::Down) return "the cable is in and the physical link is up";
+  // Several uplinks of one device share its counters.
+  const bool shares_counters = device.switchdev && std::ranges::count_if(device.ports, &Port::has_own_link) > 1;
+  if (shares_counters && port.netdev && port.netdev->carrier_up_count == 0U) return std::nullopt;
   if (const std::uint64_t downs = largest_count(device, port, {LinkDowns}); downs > 0)
     return "it has gone down " + (downs == 1 ? "once" : count_of(downs, "time")) + " since the driver was loaded";
   if (largest_count(device, port, {RxBytes, RxPackets, TxBytes, TxPackets}) > 0) return "it has carried traffic";

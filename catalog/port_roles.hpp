@@ -17,6 +17,9 @@ void assign_roles(std::vector<Device>& devices);
 /// Whether it counts towards --expect-devices. VFs, SFs, SMI devices and management functions do not.
 bool is_nic(const Device& device);
 
+/// Where nothing tells a switchdev device's uplink from its representors, one port is taken for it.
+bool is_guessed_uplink(const Device& device, const Port& port);
+
 /// Why a port that is not active is believed to have been in use.
 std::optional<std::string> sign_of_use(const Device& device, const Port& port);
 bool was_set_down(const Port& port);

@@ -165,7 +165,7 @@ constexpr FindingInfo kFindings[] = {
      "A device has disappeared, or there are fewer than expected.",
      "From the second sample without the device, until it returns under any name or {missing_seconds} has passed. "
      "Only --expect-devices finds one that was gone before rdmatop started. It counts NICs: not this host's VFs "
-     "and SFs, SMI devices or management functions. Critical, except for a VF or SF, which may have been given to a "
+     "and SFs, SMI devices or management functions. Critical, except for a VF or SF of this host, which may have been given to a "
      "container."},
     {FindingId::LimitedVisibility, "rdmatop cannot see everything", "restricted adapter_failure",
      "A mount, a namespace, a permission or a stuck device hides something, so some checks did not run.",

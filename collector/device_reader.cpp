@@ -70,7 +70,7 @@ void DeviceReader::identify() {
   device_.hca_type = attribute("hca_type");
   device_.iwarp = contains(attribute("node_type"), "RNIC");
   device_.driver = identify_driver(location_, device_);
-  device_.pci = read_pci_function(path);
+  if (auto pci = read_pci_function(path)) device_.pci = std::move(pci);
 }
 
 void DeviceReader::identify_ports(Heartbeat& progress) {
@@ -102,7 +102,8 @@ void DeviceReader::read_slow_attributes(const Demand& demand) {
   constexpr Duration kAcsPeriod = 5min;
   find_ports();
   auto bridges = device_.pci ? device_.pci->acs_bridges : std::nullopt;
-  device_.pci = read_pci_function(location_.path);
+  // A VF that is being removed must not look like a NIC.
+  if (auto pci = read_pci_function(location_.path)) device_.pci = std::move(pci);
   if (!device_.pci) return;
   if (!device_.pci->parent_address.empty() || device_.pci->sub_function) {
     bridges.emplace();  // They are those of its physical function.

@@ -128,10 +128,13 @@ Device DeviceWorker::device() const {
   // A stuck netdev costs only its own values: one sick NIC can hold the lock that every interface needs.
   device.stale = device.read_at == MonoTime{} || ports_.stuck() || resources_.stuck();
   if (const auto resources = readers_->latest_resources.get()) add_resources(*resources, device);
-  if (const auto netdevs = readers_->latest_netdev.get(); netdevs && !netdev_.stuck()) {
+  if (const auto netdevs = readers_->latest_netdev.get(); netdevs) {
     for (Port& port : device.ports) {
-      if (const auto found = netdevs->find(port.number); found != netdevs->end())
-        add_netdev(found->second, device.driver, port);
+      const auto found = netdevs->find(port.number);
+      if (found == netdevs->end()) continue;
+      // Of a stuck reading only this is kept, since the port's role depends on it.
+      const NetdevReading kept{{.name = found->second.netdev.name, .admin_up = found->second.netdev.admin_up}};
+      add_netdev(netdev_.stuck() ? kept : found->second, device.driver, port);
     }
   }
   return device;

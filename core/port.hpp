@@ -95,8 +95,9 @@ struct Netdev {
   std::optional<std::uint64_t> carrier_down_count;
   std::vector<BondMember> bond_members;
   Qos qos;
-  std::string switch_port;  ///< phys_port_name: "p0" for an uplink, "pf0vf3" for a representor. Only in switchdev mode.
-  std::string master;       ///< The bond, bridge or Open vSwitch that it is a member of.
+  /// phys_port_name: "p0" for an uplink, "pf0vf3" for a representor. Read only on a device with several ports.
+  std::optional<std::string> switch_port;
+  std::string master;  ///< The bond, bridge or Open vSwitch that it is a member of.
 };
 
 /// What a port is for. catalog/port_roles.hpp decides.

@@ -56,13 +56,11 @@ Finding stuck_device(const HostScope& at, const Device& device) {
 }
 
 Finding vanished_device(const HostScope& at, const VanishedDevice& device) {
-  // A VF leaves whenever it is given to a container or a virtual machine.
-  const bool handed_over = device.pci && (device.pci->virtual_function || device.pci->sub_function);
   Finding finding{
-      .severity = handed_over ? Severity::Info : Severity::Critical,
+      .severity = device.may_leave ? Severity::Info : Severity::Critical,
       .device = device.name,
       .summary = fmt::format("{} has disappeared{}", printable(device.name),
-                             handed_over ? "; it is a VF or SF, and may have been given to a container" : ""),
+                             device.may_leave ? "; it is a VF or SF, and may have been given to a container" : ""),
       .evidence = {"last seen at " + format_date_time(device.last_seen)},
       .causes = causes_at(at, "adapter_failure", {{"pci", device.pci ? device.pci->address : ""}})};
   append(finding.evidence, kernel_evidence(at.host, device.name));

@@ -123,7 +123,8 @@ std::optional<Degradation> slow_pcie(const PortScope& at) {
     return other_port.device->pci && pcie_bits_per_second(*other_port.device->pci) > carries;
   });
   return Degradation{
-      .severity = slower_than_others || carries < needs ? Severity::Warning : Severity::Info,
+      .severity = at.port.role == PortRole::Data && (slower_than_others || carries < needs) ? Severity::Warning
+                                                                                            : Severity::Info,
       .what = fmt::format("has a PCIe link of {:g} GT/s x{}, but the card supports {:g} GT/s x{}", *pci.gigatransfers,
                           *pci.width, pci.max_gigatransfers.value_or(*pci.gigatransfers),
                           pci.max_width.value_or(*pci.width)),
@@ -135,6 +136,8 @@ std::optional<Degradation> slow_pcie(const PortScope& at) {
 
 RuleResult link_down(const PortScope& at) {
   if (at.port.state == PortState::Unknown) return Unchecked{"the port's state cannot be read"};
+  if (at.port.active() && is_guessed_uplink(at.device, at.port))
+    return Unchecked{"the uplink cannot be told from the representors"};
   const LinkHistory& link = at.activity.link;
   if (at.port.active() || (link.ups > 0 && is_flapping(at) && link.down_for.value_or(0s) < kMaxFlapDownTime)) return {};
 

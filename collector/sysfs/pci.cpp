@@ -129,7 +129,7 @@ bool is_switch_management(const std::string& device_path) {
     vpd_read = vpd_read || vpd;
     if (read_number(function + "/device") == kConnectX7) ++connectx7_functions;
   }
-  return !vpd_read && connectx7_functions >= kFunctionsOfBridge;
+  return !vpd_read && connectx7_functions == kFunctionsOfBridge;
 }
 
 }  // namespace rdmatop::collector

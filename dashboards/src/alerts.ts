@@ -43,6 +43,8 @@ const stale = (portsWork: number): Series => ({
   [series('rdma_source_success', { ...nic, source: 'ports' })]: always(portsWork),
 });
 
+const upgraded = { ...host, instance: 'node418:9879' };
+
 const blindness: Alert[] = [
   {
     alert: 'RdmaExporterDown',
@@ -86,16 +88,34 @@ const blindness: Alert[] = [
     ...cases('rdma_source_success', { ...nic, source: 'resources' }, always(0), '1+0x15 0+0x4'),
   },
   {
-    // A restarted exporter cannot know of a NIC that did not come back with the host.
+    // A restarted exporter cannot know of a NIC that did not come back with the host. Versions count differently.
     alert: 'RdmaFewerDevices',
-    expr: '(rdma_devices < max_over_time(rdma_devices[6h]) or rdma_devices == 0) unless on (job, instance) rdma_finding{id="device_missing"}',
+    expr: [
+      '(',
+      '  rdma_devices < max_over_time(rdma_devices[6h])',
+      '    unless on (job, instance) count by (job, instance) (last_over_time(rdma_exporter_build_info[6h])) > 1',
+      '  or rdma_devices == 0',
+      ') unless on (job, instance) rdma_finding{id="device_missing", severity!="info"}',
+    ].join('\n'),
     for: '5m',
     severity: 'critical',
     finding: 'device_missing',
     summary: '{where}: no RDMA device, or fewer than in the last six hours',
     description: 'Run on {instance}: rdmatop doctor.',
     runbook: 'findings.md#device_missing',
-    ...cases('rdma_devices', host, '8+0x10 7+0x9', '7+0x10 8+0x9'),
+    fires: {
+      given: {
+        [series('rdma_devices', host)]: '8+0x10 7+0x9',
+        [series('rdma_finding', { ...nic, id: 'device_missing', severity: 'info' })]: always(1),
+      },
+      labels: host,
+    },
+    quiet: {
+      [series('rdma_devices', host)]: '7+0x10 8+0x9',
+      [series('rdma_devices', upgraded)]: '16+0x10 8+0x9',
+      [series('rdma_exporter_build_info', { ...upgraded, commit: 'old' })]: '1+0x10 stale',
+      [series('rdma_exporter_build_info', { ...upgraded, commit: 'new' })]: '_x11 1+0x9',
+    },
   },
 ];
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support.exporter import Page
+from support.exporter import Exporter, Page
 from support.programs import rdmatop, rdmatop_json
 from support.sysfs import MLX5_HW_COUNTERS, write_files
 
@@ -30,6 +30,13 @@ def switchdev(sysfs):
     add_port(nic, 3, {"gid_attrs/ndevs/0": "rep0"})
     write_files(sysfs.root / "class/net", {"eth1/phys_port_name": "p0", "rep0/phys_port_name": "pf0vf0"})
     return nic, ["data", "representor", "representor"]
+
+
+def switchdev_with_a_spare_uplink(sysfs):
+    nic, roles = switchdev(sysfs)
+    add_port(nic, 4, {**DOWN, "gid_attrs/ndevs/0": "spare"})
+    write_files(sysfs.root / "class/net/spare", {"phys_port_name": "p1", "flags": "0x1003", "carrier_up_count": 0})
+    return nic, [*roles, "unused"]
 
 
 def planes(sysfs):
@@ -65,7 +72,9 @@ def idle_vf_and_sf(sysfs):
 
 def port_without_address(sysfs):
     nic = sysfs.add_mlx5("mlx5_0", USED)
-    sysfs.add_mlx5("mlx5_1", NO_ADDRESS)
+    spare = sysfs.add_mlx5("mlx5_1", NO_ADDRESS)
+    link = {"current_link_speed": "32.0 GT/s PCIe", "max_link_speed": "32.0 GT/s PCIe", "max_link_width": 16}
+    write_files(spare.pci, {**link, "current_link_width": 8})
     return nic, ["data", "unused"]
 
 
@@ -108,6 +117,7 @@ def metrics(root):
     ("layout", "nics"),
     [
         (switchdev, 1),
+        (switchdev_with_a_spare_uplink, 1),
         (planes, 1),
         (nvlink_management, 1),
         (nvlink_management_without_root, 1),
@@ -181,7 +191,39 @@ def test_a_lost_plane_degrades_its_nic(sysfs):
 def test_in_a_virtual_machine_the_vfs_are_the_nics(sysfs):
     for index, files in enumerate((INFINIBAND, {**INFINIBAND, **DOWN})):
         write_files(sysfs.add_mlx5(f"mlx5_{index}", files).pci, {"device": "0x101e"})
-    assert faults(sysfs.root, "--expect-devices", 2) == [("link_down", "mlx5_1", True)]
+    sysfs.add_mlx5("mlx5_2", USED)  # An Ethernet card that was passed through whole.
+    assert faults(sysfs.root, "--expect-devices", 3) == [("link_down", "mlx5_1", True)]
+
+
+def test_without_the_netdev_reader_a_named_representor_is_still_no_fault(sysfs):
+    nic, _ = switchdev(sysfs)
+    write_files(nic.path / "ports/3", DOWN)
+    assert faults(sysfs.root, "--disable", "netdev") == []
+
+
+def test_an_uplink_that_is_only_a_guess_is_not_called_healthy(sysfs):
+    nic, _ = switchdev(sysfs)
+    for folder in nic.path.glob("ports/*/gid*"):
+        shutil.rmtree(folder)
+    assert "link_down" in {each["id"] for each in doctor(sysfs.root)["not_checked"]}
+
+
+def test_a_vf_that_is_removed_in_the_middle_of_a_read_is_no_nic(sysfs):
+    sysfs.add_mlx5("mlx5_0")
+    vf = sysfs.add_mlx5("mlx5_1")
+    write_files(vf.pci, {"device": "0x101e"})
+    (sysfs.root / "class/infiniband/mlx5_2").mkdir()
+    with Exporter("--sysfs-root", sysfs.root, "--interval", 0.05) as exporter:
+        assert exporter.page().value("rdma_devices") == 1
+        (vf.path / "device").unlink()
+        later = exporter.page().value("rdma_sample_timestamp_seconds") + 1
+        assert (
+            exporter.page(lambda page: page.value("rdma_sample_timestamp_seconds") > later).value("rdma_devices") == 1
+        )
+        (sysfs.root / "class/infiniband/mlx5_2").rmdir()
+        shutil.rmtree(vf.path)
+        (gone,) = exporter.page(lambda page: page.find("rdma_finding", id="device_missing")).find("rdma_finding")
+    assert (gone.labels["device"], gone.labels["severity"]) == ("mlx5_1", "info")
 
 
 def test_a_rail_without_an_address_is_a_fault_unless_a_bond_has_it(sysfs):

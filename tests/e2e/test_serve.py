@@ -8,7 +8,7 @@ import urllib.error
 import pytest
 
 from support.exporter import Exporter, Page
-from support.programs import ROOT, Background, free_port, rdmatop, rdmatop_json, run, wait_for
+from support.programs import Background, free_port, rdmatop, rdmatop_json, run, wait_for
 from support.prometheus import DIRECT
 
 

@@ -173,6 +173,22 @@ TEST(HostRules, ADeviceIsMissingFromItsSecondAbsenceUntilItReturnsUnderAnyName) 
   EXPECT_THAT(scene.sample().findings, IsEmpty());
 }
 
+TEST(HostRules, AVfThatDisappearsIsAFaultOnlyWhereItIsAVirtualMachinesNic) {
+  const auto after_losing = [](const std::string& parent, const std::string& master) {
+    Scene scene;
+    scene.add_device("mlx5").pci = PciFunction{.parent_address = parent, .virtual_function = true};
+    scene.port().netdev = Netdev{.name = "eth1", .master = master};
+    scene.sample();
+    scene.now.devices.clear();
+    scene.sample();
+    scene.sample();
+    return scene.findings();
+  };
+  EXPECT_THAT(after_losing("0000:1a:00.0", ""), ElementsAre("info device_missing mlx5_0"));
+  EXPECT_THAT(after_losing("", "eth0"), ElementsAre("info device_missing mlx5_0"));
+  EXPECT_THAT(after_losing("", ""), ElementsAre("critical device_missing mlx5_0"));
+}
+
 TEST(HostRules, WhatIsRememberedOfVanishedDevicesIsBounded) {
   Scene scene;
   scene.add_device("rxe");
