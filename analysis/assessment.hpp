@@ -77,6 +77,8 @@ struct PortActivity {
   std::optional<double> retransmits_per_second;
   CombinedCount recovery_events;  ///< The events of `retransmits_per_second`.
   CombinedCount link_errors;      ///< LinkErrorCounts::damaged plus serious.
+  /// Completion errors in the window, flushes aside, that came while a process was giving up its QPs and MRs.
+  std::uint64_t failures_in_teardown = 0;
   LinkHistory link;
   std::vector<BoundActivity> bound;  ///< In the order of Port::bound_counters.
 

@@ -22,6 +22,22 @@ void add_mappings(DeviceActivity& activity, const Owner& owner, std::uint64_t ne
 
 }  // namespace
 
+/// Whether a process has gone since the last sample, or has given up a good part of its QPs or MRs.
+bool DeviceTracker::sees_teardown(const Device& device, MonoTime now) const {
+  // Our choice: a process that ends this soon after its start has most likely failed, and was not cancelled.
+  constexpr Duration kShortestRun = 5s, kClockTick = 10ms;
+  const auto fell = [](std::uint64_t before, std::uint64_t after) { return after < before - before / 10; };
+  return std::ranges::any_of(owners_, [&](const auto& entry) {
+    const auto& [kind, pid, start_ticks, module] = entry.first;
+    const OwnerTrack& before = entry.second;
+    const double age = to_seconds(now.time_since_epoch()) - static_cast<double>(start_ticks) * to_seconds(kClockTick);
+    if (kind != OwnerKind::Process || before.qps == 0 || age < to_seconds(kShortestRun)) return false;
+    const auto owner = std::ranges::find(device.owners, std::optional(pid), &Owner::pid);
+    return owner == device.owners.end() || fell(before.qps, owner->qps) ||
+           fell(before.mrs, owner->mrs.value_or(before.mrs));
+  });
+}
+
 void DeviceTracker::follow_owners(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options) {
   decltype(owners_) present;
   activity.owners.reserve(activity.device->owners.size());
@@ -29,6 +45,8 @@ void DeviceTracker::follow_owners(DeviceActivity& activity, MonoTime at, const A
     const OwnerKey key{owner.kind, owner.process.pid, owner.process.start_ticks, owner.kernel_module};
     OwnerTrack& track = carry_over(owners_, present, key);
     track.growth.add(at, owner.qps, options.window);
+    track.qps = owner.qps;
+    track.mrs = owner.mrs.value_or(0);
     track.peak_qps = std::max(track.peak_qps, owner.qps);
     if (std::exchange(track.mappings, owner.process.mappings) != owner.process.mappings)
       track.qps_at_mappings = owner.qps;
@@ -60,9 +78,12 @@ DeviceActivity DeviceTracker::update(const Snapshot& snapshot, const Device& dev
   DeviceActivity activity{.device = &device,
                           .counters = counters_.update(device, device.counters, now, options.window),
                           .limits = limits_of(snapshot.host, device, options.max_qp)};
+  // The counters are read before the owners, so a teardown's errors can come one sample after it.
+  const bool teardown = sees_teardown(device, now);
+  const bool in_teardown = std::exchange(saw_teardown_, teardown) || teardown;
   activity.ports.reserve(device.ports.size());
   for (const Port& port : device.ports) {
-    activity.ports.push_back(ports_[port.number].update(device, port, now, options));
+    activity.ports.push_back(ports_[port.number].update(device, port, now, in_teardown, options));
   }
 
   const MonoTime counted_at = device.resources.read_at == MonoTime{} ? now : device.resources.read_at;

@@ -18,10 +18,12 @@ class DeviceTracker {
     std::uint64_t peak_qps = 0;
     std::optional<std::uint64_t> mappings;  ///< The latest count, and the QPs held when it was made.
     std::uint64_t qps_at_mappings = 0;
+    std::uint64_t qps = 0, mrs = 0;
   };
   using OwnerKey = std::tuple<OwnerKind, int, std::uint64_t, std::string>;
   using LimitKey = std::tuple<LimitKind, int, std::string>;
 
+  bool sees_teardown(const Device& device, MonoTime now) const;
   void follow_owners(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
   void follow_limits(DeviceActivity& activity, MonoTime at, const AnalyzerOptions& options);
 
@@ -30,6 +32,7 @@ class DeviceTracker {
   std::map<OwnerKey, OwnerTrack> owners_;
   std::map<LimitKey, Growth> limits_;
   Growth qps_;
+  bool saw_teardown_ = false;
   std::array<RecentPeak, kEnumNames<ResourceKind>.size()> peaks_;
   Series create_qp_failures_, page_allocation_failures_;
 };

@@ -27,13 +27,25 @@ void PortTracker::count_changes(const PortActivity& activity, MonoTime now) {
   follow(CarrierUps, carrier_ups_, port.netdev->carrier_up_count);
 }
 
-PortActivity PortTracker::update(const Device& device, const Port& port, MonoTime now, const AnalyzerOptions& options) {
+PortActivity PortTracker::update(const Device& device, const Port& port, MonoTime now, bool in_teardown,
+                                 const AnalyzerOptions& options) {
   PortActivity activity{.port = &port, .counters = counters_.update(device, port.counters, now, options.window)};
   derive_signals(activity);
   recovery_events_ += activity.recovery_events.step;
   link_errors_ += activity.link_errors.step;
   activity.recovery_events.since_start = recovery_events_;
   activity.link_errors.since_start = link_errors_;
+  const std::uint64_t errors = activity[Signal::CompletionErrors].step;
+  if (in_teardown) teardown_failures_ += errors - std::min(errors, activity[Signal::Flushes].step);
+  // With the counter's own times, so that both leave the window together.
+  const auto counter = std::ranges::find_if(activity.counters, [](const CounterTrend& each) {
+    return each.match.spec != nullptr && each.match.spec->signal == Signal::CompletionErrors;
+  });
+  if (counter != activity.counters.end()) {
+    const MonoTime read_at = counter->counter->read_at;
+    recent_teardown_failures_.add(read_at == MonoTime{} ? now : read_at, teardown_failures_, options.window);
+    activity.failures_in_teardown = recent_teardown_failures_.rise().value_or(0);
+  }
   count_changes(activity, now);
   // A VF's link goes down and up as pods take it and give it back.
   if (device.assignable && !device.in_use()) {

@@ -17,7 +17,8 @@ typename Map::mapped_type& carry_over(Map& before, Map& now, const typename Map:
 /// Follows one port: its counters, and its link going down and up.
 class PortTracker {
  public:
-  PortActivity update(const Device& device, const Port& port, MonoTime now, const AnalyzerOptions& options);
+  PortActivity update(const Device& device, const Port& port, MonoTime now, bool in_teardown,
+                      const AnalyzerOptions& options);
 
  private:
   /// The ways to learn that a link changed. Each misses some changes, and they notice at different times.
@@ -35,7 +36,8 @@ class PortTracker {
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;
   std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;
-  std::uint64_t recovery_events_ = 0, link_errors_ = 0;
+  std::uint64_t recovery_events_ = 0, link_errors_ = 0, teardown_failures_ = 0;
+  Series recent_teardown_failures_;
   std::string netdev_;
 };
 

@@ -84,7 +84,9 @@ constexpr FindingInfo kFindings[] = {
      "A work request completed with an error, which ends its QP. With ACK timeouts it is most likely status 12; "
      "without, most likely a protection or length error. The job's log has the status.",
      "Critical when the completion errors rise by more than the flushes, the exhausted retries and the requests that "
-     "a peer refused. Before Linux 6.11 mlx5 does not count exhausted retries, and this is their only sign."},
+     "a peer refused. Before Linux 6.11 mlx5 does not count exhausted retries, and this is their only sign. "
+     "Failures without timeouts are a note if they come in the sample in which a process ends, after running for 5 s "
+     "or more: the kernel removes a killed job's MRs before its QPs."},
     {FindingId::ReceiverNotReady, "Receiver not ready", "receiver_stalled",
      "Messages arrive before the application has posted receives for them. The network is not at fault.",
      "At least {rnr_events} RNR NAKs, sent or received, and {rnr_ratio} of the packets. Critical only if the RNR "

@@ -216,7 +216,8 @@ RuleResult qp_error_state(const DeviceScope& at) {
   for (const PortActivity& activity : at.usage.ports) {
     const PortScope on_port{at, activity, *activity.port};
     const std::uint64_t refused = on_port.count(Signal::RemoteErrors);
-    if (refused == 0 || !result.findings.empty()) continue;
+    // When a job is killed, its ranks lose their MRs a moment apart.
+    if (refused <= activity.failures_in_teardown || !result.findings.empty()) continue;
     result.findings.push_back(
         {.severity = Severity::Warning,
          .summary = fmt::format("a peer refused a request from {} {}, and each refusal fails a QP", on_port.name(),

@@ -240,6 +240,12 @@ RuleResult completion_errors(const PortScope& at) {
                                        : ", most likely with a protection or length error"),
       .evidence = at.changes({CompletionErrors, Flushes, AckTimeouts, Retransmits}),
       .causes = timed_out ? causes_at(at, "peer_down fabric_loss") : causes_at(at, "bad_memory_access acs_enabled")};
+  if (!timed_out && failures <= at.activity.failures_in_teardown) {
+    finding.severity = Severity::Info;
+    finding.summary = fmt::format(
+        "{} failed on {} while a process ended, as they do when a job is killed in the middle of a transfer",
+        count_of(failures, "work request"), at.name());
+  }
   finding.evidence.emplace_back("each failure ends a QP; the job's log has the exact status");
   return finding;
 }

@@ -201,7 +201,7 @@ def test_a_qp_that_dies_of_retries_is_critical_on_either_kernel(nic):
 
 
 def test_a_protection_error_is_critical(ib):
-    with serve(ib) as exporter, send(ib, lkey="bad") as job:
+    with serve(ib) as exporter, send(ib, lkey="bad", linger="yes") as job:
         job.wait_for_line("status 4")
         assert raised(exporter, "critical completion_errors") == {"critical completion_errors"}
 

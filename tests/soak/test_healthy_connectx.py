@@ -23,7 +23,7 @@ def run_a_job(choose, in_cgroup):
         job.enter_context(hold(nic.peer.device, 8, in_cgroup, devx=choose.choice((0, 100)), mrs=4, srqs=1))
         sender = qpload("send", nic.device, in_cgroup, to=nic.peer.device, gid=nic.gid_index, seconds=600)
         job.enter_context(sender).wait_for_line("sending")
-        rdmatop("doctor", "--window", 2)
+        rdmatop("doctor")
     flushed = choose.randrange(1000)
     nic.add(req_cqe_error=flushed, req_cqe_flush_error=flushed)
 

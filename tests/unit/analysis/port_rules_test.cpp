@@ -94,6 +94,24 @@ TEST(TransportRules, NormalLifeAtLineRateRaisesNothing) {
     EXPECT_THAT(findings_of("mlx5", {busy(normal)}), IsEmpty()) << normal.begin()->first;
 }
 
+TEST(TransportRules, FailuresAsAJobIsKilledAreANoteAndThoseBeforeItEndsAreNot) {
+  const auto with_end_after = [](int samples, const char* counter) {
+    Scene scene;
+    scene.add_device("mlx5", {{"req_cqe_error", 0}, {"req_cqe_flush_error", 0}, {counter, 0}});
+    scene.hold(7, 64);
+    scene.sample();
+    scene.counter("req_cqe_error").value = scene.counter(counter).value = 3;
+    for (int i = 0; i < samples; ++i) scene.sample();
+    scene.now.devices[0].owners.clear();
+    for (int i = 0; i < 3; ++i) scene.sample();
+    return scene.findings();
+  };
+  EXPECT_THAT(with_end_after(0, "req_cqe_error"), ElementsAre("info completion_errors mlx5_0"));
+  EXPECT_THAT(with_end_after(1, "req_cqe_error"), ElementsAre("critical completion_errors mlx5_0"));
+  EXPECT_THAT(with_end_after(0, "req_remote_access_errors"), IsEmpty());
+  EXPECT_THAT(with_end_after(1, "req_remote_access_errors"), ElementsAre("warning qp_error_state mlx5_0"));
+}
+
 TEST(TransportRules, LightCongestionIsAWarningOnThePortThatFallsBehind) {
   const Counts slowed = busy({{"rp_cnp_handled", 20'000}, {"counters/port_xmit_data", 1'000'000'000}});
   EXPECT_THAT(findings_of("mlx5", {busy(), slowed}), ElementsAre("warning congestion mlx5_1"));
