@@ -264,7 +264,12 @@ groups:
           description: The exporter's log gives the error.
           runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmasourcefailing
       - alert: RdmaFewerDevices
-        expr: (rdma_devices < max_over_time(rdma_devices[6h]) or rdma_devices == 0) unless on (job, instance) rdma_finding{id="device_missing"}
+        expr: |-
+          (
+            rdma_devices < max_over_time(rdma_devices[6h])
+              unless on (job, instance) count by (job, instance) (last_over_time(rdma_exporter_build_info[6h])) > 1
+            or rdma_devices == 0
+          ) unless on (job, instance) rdma_finding{id="device_missing", severity!="info"}
         for: 5m
         labels:
           severity: critical

@@ -1050,6 +1050,8 @@ tests:
     input_series:
       - series: rdma_devices{job="rdmatop", instance="node417:9879"}
         values: 8+0x10 7+0x9
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="device_missing", severity="info"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaFewerDevices
@@ -1068,6 +1070,12 @@ tests:
     input_series:
       - series: rdma_devices{job="rdmatop", instance="node417:9879"}
         values: 7+0x10 8+0x9
+      - series: rdma_devices{job="rdmatop", instance="node418:9879"}
+        values: 16+0x10 8+0x9
+      - series: rdma_exporter_build_info{job="rdmatop", instance="node418:9879", commit="old"}
+        values: 1+0x10 stale
+      - series: rdma_exporter_build_info{job="rdmatop", instance="node418:9879", commit="new"}
+        values: _x11 1+0x9
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaFewerDevices
