@@ -225,6 +225,10 @@ constexpr ProbeFailureInfo kProbeFailures[] = {
     {ProbeFailure::Interrupted, "", "The probe was stopped by a signal."},
     {ProbeFailure::PeerRefused, "listener_fault", "The peer's listener has a different token."},
     {ProbeFailure::VersionMismatch, "listener_fault", "The peer runs a version of rdmatop with another probe protocol."},
+    {ProbeFailure::LocalSourceDropped, "accept_local",
+     "Both RoCE ports are on this host, and Linux drops what one sends to the other. The fabric was not tested."},
+    {ProbeFailure::SlowPath, "fabric_congestion slow_pcie link_fault",
+     "Data arrives, but far below the link's rate or that of the other paths, or too slowly for the timeout."},
 };
 
 constexpr ClassInfo kClasses[] = {

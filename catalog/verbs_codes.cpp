@@ -41,8 +41,7 @@ constexpr StatusInfo kStatuses[] = {
      "loss. The host that prints it is usually not at fault."},
     {13, "RNR_RETRY_EXC_ERR", "RNR retry counter exceeded", 0x16, Class::RnrRetryExceeded,
      "The peer answered but had no receive posted: its process is stalled or behind. NCCL retries these without limit, "
-     "so "
-     "it comes from another library."},
+     "so it comes from another library."},
     {14, "LOC_RDD_VIOL_ERR", "local RDD violation error", 0, Class::LocalProtection, kObsoleteStatus, "software_bug"},
     {15, "REM_INV_RD_REQ_ERR", "remote invalid RD request", 0, Class::RemoteInvalidRequest, kObsoleteStatus,
      "software_bug"},

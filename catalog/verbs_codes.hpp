@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -24,6 +25,8 @@ struct StatusInfo {
   CauseList own_causes;  ///< Where those of its class would mislead.
 
   CauseList causes() const { return own_causes.empty() ? info_of(failure).causes : own_causes; }
+  /// The first sentence of `meaning`, which holds for any program. The rest is about jobs.
+  std::string_view summary() const { return meaning.substr(0, std::min(meaning.find(". "), meaning.size() - 1) + 1); }
 };
 
 std::span<const StatusInfo> status_table();
