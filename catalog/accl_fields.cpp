@@ -7,7 +7,8 @@ namespace {
 
 // The layout has only grown from mstflint 4.12 to 4.36. The select names follow no rule.
 constexpr auto kAcclFields = std::to_array<AcclField>({
-    {kAdaptiveRoutingField, "adaptive_routing_forced_en_field_select", 5, 1, 5, 1, "new QPs use adaptive routing"},
+    {kAdaptiveRoutingField, "adaptive_routing_forced_en_field_select", 5, 1, 5, 1,
+     "new QPs use adaptive routing; at 0 they do not"},
     {"selective_repeat_forced_en", "selective_repeat_forced_en_field_select", 6, 1, 6, 1,
      "new QPs resend only the lost packets"},
     {"roce_adp_retrans_en", "roce_adp_retrans_field_select", 0, 1, 0, 1, "the retransmit timer adapts"},

@@ -1,8 +1,11 @@
 #include "cli/ar_nics.hpp"
 
 #include <algorithm>
+#include <mutex>
 
+#include "cli/output.hpp"
 #include "cli/sources.hpp"
+#include "core/text.hpp"
 
 namespace rdmatop::cli {
 
@@ -30,7 +33,13 @@ Result<SelectedNics> select_ar_nics(const CommonOptions& common, ArPurpose purpo
   // A NIC has its registers even while the RDMA driver is not loaded.
   if (!snapshot && !by_address) return snapshot.error();
   SelectedNics selected{std::move(snapshot).value_or(std::make_shared<Snapshot>())};
-  selected.nics = TRY(probes::select_nics(*selected.snapshot, common.filter, common.sysfs_root.value_or("/sys")));
+  probes::NicSelection picked =
+      TRY(probes::select_nics(*selected.snapshot, common.filter, common.sysfs_root.value_or("/sys")));
+  selected.nics = std::move(picked.nics);
+  // A write that is confirmed on a terminal selects twice.
+  static std::once_flag told;
+  if (!picked.skipped.empty())
+    std::call_once(told, note, "skipped, having no data port: " + join(picked.skipped, ", "));
   return selected;
 }
 

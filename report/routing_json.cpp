@@ -9,6 +9,7 @@ Json nic_routing_json(const NicRouting& nic) {
   Json json;
   json["name"] = nic.name;
   json["pci"] = or_null(nic.pci);
+  json["part_of"] = or_null(nic.part_of);
   json["adaptive_routing"] = name_of(nic.adaptive_routing);
   json["reason"] = or_null(nic.why.message);
   json["hint"] = or_null(nic.why.hint);

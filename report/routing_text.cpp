@@ -16,6 +16,8 @@ TextTable::Cell routing_state_cell(AdaptiveRouting state) {
   return {name_of(state), read ? Tone::Strong : state == AdaptiveRouting::Unknown ? Tone::Warning : Tone::Dim};
 }
 
+std::string routing_name_cell(const NicRouting& nic) { return nic.part_of.empty() ? nic.name : nic.part_of; }
+
 TextTable::Cell routing_pci_cell(const NicRouting& nic) { return nic.pci.empty() ? TextTable::unknown() : nic.pci; }
 
 std::string accl_value_text(std::optional<std::uint64_t> value) {
@@ -73,7 +75,7 @@ TextTable::Cell write_outcome_cell(const RoutingChange& change, WriteOutcome out
 std::string routing_text(const std::vector<NicRouting>& nics, const TextStyle& style) {
   TextTable table({{"DEVICE"}, {"PCI"}, {"ADAPTIVE ROUTING"}});
   for (const NicRouting& nic : nics)
-    table.add({nic.name, routing_pci_cell(nic), routing_state_cell(nic.adaptive_routing)});
+    table.add({routing_name_cell(nic), routing_pci_cell(nic), routing_state_cell(nic.adaptive_routing)});
   return table.render(style) + accl_fields_text(nics, style) + routing_reasons(nics, style);
 }
 
@@ -83,7 +85,7 @@ std::string routing_check_text(const std::vector<NicRouting>& nics, bool expect_
   std::vector<std::string> drifted;
   for (const NicRouting& nic : nics) {
     const std::optional<bool> meets = nic.meets(expect_on);
-    table.add({nic.name, routing_pci_cell(nic), routing_state_cell(nic.adaptive_routing),
+    table.add({routing_name_cell(nic), routing_pci_cell(nic), routing_state_cell(nic.adaptive_routing),
                !meets   ? TextTable::Cell("not checked", Tone::Dim)
                : *meets ? TextTable::Cell("pass", Tone::Good)
                         : TextTable::Cell(fmt::format("FAIL: expected {}", expected), Tone::Critical)});
@@ -100,10 +102,11 @@ std::string routing_change_text(const RoutingChange& change, const TextStyle& st
   std::string commands;
   for (const NicChange& nic : change.nics) {
     const TextTable::Cell outcome = write_outcome_cell(change, nic.outcome);
-    if (nic.changes.empty()) table.add({nic.nic.name, routing_pci_cell(nic.nic), {"none", Tone::Dim}, outcome});
+    if (nic.changes.empty())
+      table.add({routing_name_cell(nic.nic), routing_pci_cell(nic.nic), {"none", Tone::Dim}, outcome});
     for (const FieldChange& field : nic.changes) {
-      table.add({nic.nic.name, routing_pci_cell(nic.nic), fmt::format("{} {} -> {}", field.field, field.from, field.to),
-                 outcome});
+      table.add({routing_name_cell(nic.nic), routing_pci_cell(nic.nic),
+                 fmt::format("{} {} -> {}", field.field, field.from, field.to), outcome});
     }
     if (!nic.changes.empty()) commands += fmt::format("  {}\n", printable(nic.tool_command));
   }

@@ -87,7 +87,10 @@ std::vector<std::string> ar_undo_commands(const RoutingChange& change, const ArW
     std::string action = "set";
     for (const FieldChange& field : nic.undo) action += fmt::format(" {}={}", field.field, field.to);
     if (nic.undo.size() == 1 && nic.undo[0].field == kAdaptiveRoutingField) action = nic.undo[0].to != 0 ? "on" : "off";
-    nics_by_action[action].push_back(nic.nic.name);
+    // Its name would also pick the other functions, which may have had other values.
+    const bool spans_others =
+        std::ranges::any_of(change.nics, [&](const NicChange& other) { return other.nic.part_of == nic.nic.name; });
+    nics_by_action[action].push_back(spans_others ? nic.nic.pci : nic.nic.name);
   }
   std::vector<std::string> commands;
   commands.reserve(nics_by_action.size());

@@ -16,9 +16,10 @@ constexpr std::size_t kMaxOwnersListed = 5;
 constexpr auto kCoreModules = std::to_array<std::string_view>(
     {"ib_core", "ib_mad", "ib_cm", "ib_umad", "ib_ipoib", "mlx5_ib", "mlx4_ib", "rdma_rxe", "bnxt_re", "irdma"});
 
-bool is_core_module(const Owner& owner) {
-  return owner.kind == OwnerKind::Kernel &&
-         std::find(kCoreModules.begin(), kCoreModules.end(), owner.kernel_module) != kCoreModules.end();
+/// A process may create QPs at any moment. A module such as ib_srpt takes a PD on every device, and may never use it.
+bool is_user(const Owner& owner, int own_pid) {
+  if (owner.kind != OwnerKind::Kernel) return owner.pid() != own_pid;
+  return owner.qps > 0 && std::ranges::count(kCoreModules, owner.kernel_module) == 0;
 }
 
 Error cannot_see_users(const std::string& device, std::string_view why) {
@@ -26,6 +27,29 @@ Error cannot_see_users(const std::string& device, std::string_view why) {
 }
 
 }  // namespace
+
+std::string card_of(const PciFunction& function) {
+  const std::string& physical = function.parent_address.empty() ? function.address : function.parent_address;
+  return physical.substr(0, physical.rfind('.'));
+}
+
+std::vector<std::string> devices_on_card_of(const Snapshot& snapshot, const std::string& device) {
+  std::vector<std::string> names{device};
+  const Device* own = snapshot.find_device(device);
+  if (own == nullptr || !own->pci) return names;
+  for (const Device& other : snapshot.devices) {
+    if (&other != own && other.pci && card_of(*other.pci) == card_of(*own->pci)) names.push_back(other.name);
+  }
+  return names;
+}
+
+Status require_card_unused(const Snapshot& snapshot, const std::string& device, int own_pid) {
+  for (const std::string& name : devices_on_card_of(snapshot, device)) {
+    const Status unused = require_unused(snapshot, name, own_pid);
+    if (!unused) return name == device ? unused : unused.error().within(device + " shares its card's firmware");
+  }
+  return {};
+}
 
 Status require_unused(const Snapshot& snapshot, const std::string& device, int own_pid) {
   for (const Blindspot& blindspot : snapshot.host.blindspots) {
@@ -43,7 +67,7 @@ Status require_unused(const Snapshot& snapshot, const std::string& device, int o
   }
   std::vector<std::string> users;
   for (const Owner& owner : found->owners) {
-    if (owner.pid() != own_pid && !is_core_module(owner)) users.push_back(owner.label());
+    if (is_user(owner, own_pid)) users.push_back(owner.label());
   }
   if (users.empty()) return {};
   if (users.size() > kMaxOwnersListed) {

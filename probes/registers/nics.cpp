@@ -78,6 +78,37 @@ Result<Nic> nic_at(const Snapshot& snapshot, const std::string& word, const std:
   return nic_without_device(snapshot, pci, pci, pci);
 }
 
+/// A bond, or a NIC with esw_multiport, is one RDMA device on one of several PCI functions. The others have none.
+std::vector<Nic> other_functions_of(const Device& device, const Snapshot& snapshot, const std::string& sysfs_root) {
+  constexpr int kFunctionsOfCard = 8;
+  std::vector<Nic> others;
+  if (nic_of(device).address.empty() || device.pci->virtual_function) return others;
+  for (int function = 0; function < kFunctionsOfCard; ++function) {
+    const std::string pci = fmt::format("{}.{}", card_of(*device.pci), function);
+    const std::string folder = fmt::format("{}/bus/pci/devices/{}", sysfs_root, pci);
+    const std::string link = read_link(folder + "/driver").value_or("");
+    const bool is_port = traits_of(driver_by(&DriverTraits::pci_drivers, base_name(link))).connectx &&
+                         path_exists(folder + "/net") && !path_exists(folder + "/physfn");
+    const auto is_on_it = [&](const Device& any) { return any.pci && any.pci->address == pci; };
+    if (!is_port || path_exists(folder + "/infiniband") || std::ranges::any_of(snapshot.devices, is_on_it)) continue;
+    others.push_back(
+        {.identity = {.name = pci, .pci = pci, .has_register = true, .part_of = device.name}, .address = pci});
+  }
+  return others;
+}
+
+bool is_selected_by_role(const Device& device, const Snapshot& snapshot, const DeviceFilter& filter) {
+  const auto has_port = [](const Device& any, PortRole role) {
+    return std::ranges::count(any.ports, role, &Port::role) > 0;
+  };
+  if (device.ports.empty() || has_port(device, PortRole::Data) || std::ranges::count(filter.include, device.name) > 0)
+    return true;
+  if (!has_port(device, PortRole::Unused) || device.assignable) return false;
+  // A glob in a boot script must reach the NICs that have no address yet.
+  return !filter.include.empty() ||
+         std::ranges::none_of(snapshot.devices, [&](const Device& any) { return has_port(any, PortRole::Data); });
+}
+
 /// Without such a node no process can open the device.
 bool has_verbs_node(const std::string& device, const std::string& sysfs_root) {
   const std::string folder = sysfs_root + "/class/infiniband_verbs";
@@ -129,9 +160,9 @@ Nic nic_of(const Device& device) {
 
 bool is_nic_address(const std::string& word) { return word.starts_with(kMstFolder) || full_pci_address(word); }
 
-Result<std::vector<Nic>> select_nics(const Snapshot& snapshot, const DeviceFilter& filter,
-                                     const std::string& sysfs_root) {
+Result<NicSelection> select_nics(const Snapshot& snapshot, const DeviceFilter& filter, const std::string& sysfs_root) {
   std::vector<Nic> nics;
+  std::vector<std::string> skipped;
   const auto add = [&](Nic nic) {
     const auto same = [&](const Nic& other) { return other.identity.name == nic.identity.name; };
     if (std::none_of(nics.begin(), nics.end(), same)) nics.push_back(std::move(nic));
@@ -145,25 +176,37 @@ Result<std::vector<Nic>> select_nics(const Snapshot& snapshot, const DeviceFilte
     for (const Device& device : snapshot.devices) {
       if (!DeviceFilter{{word}}.admits(device.name)) continue;
       matched = true;
+      if (!is_selected_by_role(device, snapshot, filter)) {
+        if (filter.admits(device.name) && std::ranges::count(skipped, device.name) == 0) skipped.push_back(device.name);
+        continue;
+      }
       add(nic_of(device));
+      for (Nic& other : other_functions_of(device, snapshot, sysfs_root)) add(std::move(other));
     }
     if (!matched) return Error{fmt::format("no RDMA device matches '{}'", word), "'rdmatop ar' lists the NICs"};
   }
   std::erase_if(nics, [&](const Nic& nic) {
     const auto is_its_address = [&](const std::string& word) { return full_pci_address(word) == nic.identity.pci; };
-    return !DeviceFilter{{}, filter.exclude}.admits(nic.identity.name) ||
+    const std::string& name = nic.identity.part_of.empty() ? nic.identity.name : nic.identity.part_of;
+    return !DeviceFilter{{}, filter.exclude}.admits(name) ||
            std::any_of(filter.exclude.begin(), filter.exclude.end(), is_its_address);
   });
-  if (nics.empty()) return Error{"--exclude leaves no NIC"};
-  return nics;
+  if (!nics.empty()) return NicSelection{std::move(nics), std::move(skipped)};
+  if (skipped.empty()) return Error{"--exclude leaves no NIC"};
+  return Error{"no selected device has a data port: " + join(skipped, ", "), "give a device's full name with --device"};
 }
 
 Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string& sysfs_root) {
+  const Device* own = snapshot.find_device(nic.identity.name);
+  const std::string card = card_of(own != nullptr && own->pci ? *own->pci : PciFunction{nic.identity.pci});
   for (const Device& device : snapshot.devices) {
-    // Sub-functions are RDMA devices of their own on their parent's PCI function.
-    const bool same_function = device.pci && device.pci->address == nic.identity.pci;
-    if (same_function || (nic.device_unknown && (traits_of(device.driver).connectx || device.stale)))
-      TRY(require_idle_device(device, snapshot, sysfs_root));
+    // The card's other ports, VFs and sub-functions share its firmware.
+    const bool same_card = device.pci && card_of(*device.pci) == card;
+    if (!same_card && !(nic.device_unknown && (traits_of(device.driver).connectx || device.stale))) continue;
+    const Status idle = require_idle_device(device, snapshot, sysfs_root);
+    if (idle) continue;
+    const bool other = same_card && device.name != nic.identity.name;
+    return other ? idle.error().within(nic.identity.name + " shares its card's firmware") : idle;
   }
   return {};
 }

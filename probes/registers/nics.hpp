@@ -24,11 +24,16 @@ Nic nic_of(const Device& device);
 /// Whether a word of --device is a PCI address or a /dev/mst path, and not a device name.
 bool is_nic_address(const std::string& word);
 
-/// The NICs that `filter` picks, each once. Every word of it must pick one.
-Result<std::vector<Nic>> select_nics(const Snapshot& snapshot, const DeviceFilter& filter,
-                                     const std::string& sysfs_root);
+struct NicSelection {
+  std::vector<Nic> nics;
+  std::vector<std::string> skipped;  ///< Devices that have no data port, and were not named in full.
+};
 
-/// Fails where a process or a kernel client is using the NIC, or where that cannot be seen.
+/// The NICs that `filter` picks, each once. Every word of it must pick one. A device name picks all the PCI
+/// functions that the device spans, and an address only that function.
+Result<NicSelection> select_nics(const Snapshot& snapshot, const DeviceFilter& filter, const std::string& sysfs_root);
+
+/// Fails where a process or a kernel client is using the NIC's card, or where that cannot be seen.
 Status require_idle(const Nic& nic, const Snapshot& snapshot, const std::string& sysfs_root);
 
 }  // namespace rdmatop::probes

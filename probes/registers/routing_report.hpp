@@ -24,6 +24,7 @@ struct NicRouting {
   Error why;  ///< Why the state is neither on nor off.
   AcclValues fields;
   std::map<std::string, std::uint64_t> rows;  ///< All that the tool printed, known to us or not.
+  std::string part_of;                        ///< For a PCI function that has no RDMA device: the device that spans it.
 
   RoutingState state(WallTime read_at) const;
   /// Whether it is as expected; unknown where it could not be read or has no such register.

@@ -153,10 +153,28 @@ TEST(CapacityUsers, KernelHousekeepingIsNoUserButAStorageClientIs) {
   Device& device = snapshot.devices.emplace_back(Device{.name = "mlx5_0"});
   EXPECT_THAT(require_unused(snapshot, "mlx5_0", 7).error().message, HasSubstr("cannot see"));
   device.resources[ResourceKind::Qp].used = 3;
-  device.owners = {{.kind = OwnerKind::Kernel, .kernel_module = "ib_core"}, {.process = {.pid = 7}}};
+  device.owners = {{.kind = OwnerKind::Kernel, .kernel_module = "ib_core", .qps = 1},
+                   {.kind = OwnerKind::Kernel, .kernel_module = "mlx5_ib", .qps = 1},
+                   {.kind = OwnerKind::Kernel, .kernel_module = "ib_srpt", .pds = 1},
+                   {.process = {.pid = 7}}};
   EXPECT_TRUE(require_unused(snapshot, "mlx5_0", 7));
-  device.owners.push_back({.kind = OwnerKind::Kernel, .kernel_module = "nvme_rdma"});
+  device.owners.push_back({.kind = OwnerKind::Kernel, .kernel_module = "nvme_rdma", .qps = 1});
   EXPECT_EQ(require_unused(snapshot, "mlx5_0", 7).error().message, "mlx5_0 is in use by kernel (nvme_rdma)");
+}
+
+TEST(CapacityUsers, TheCardsOtherPortAndItsVfsCount) {
+  const auto refusal_with_a_job_on = [](const PciFunction& function) {
+    Snapshot snapshot{
+        .devices = {{.name = "own", .pci = PciFunction{"0000:1a:00.0"}}, {.name = "other", .pci = function}}};
+    for (Device& device : snapshot.devices) device.resources[ResourceKind::Qp].used = 1;
+    snapshot.devices[1].owners = {{.process = {.pid = 8, .command = "job"}}};
+    const Status unused = require_card_unused(snapshot, "own", 7);
+    return unused ? "" : unused.error().message;
+  };
+  EXPECT_EQ(refusal_with_a_job_on({"0000:1a:00.1"}), "own shares its card's firmware: other is in use by job (pid 8)");
+  EXPECT_NE(refusal_with_a_job_on({"0000:1a:04.2", "0000:1a:00.1"}), "");
+  EXPECT_EQ(refusal_with_a_job_on({"0000:1b:00.0"}), "");
+  EXPECT_EQ(refusal_with_a_job_on({"0001:1a:00.0"}), "");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "catalog/accl_fields.hpp"
 #include "probes/registers/routing.hpp"
@@ -95,9 +96,62 @@ TEST(RegisterNics, StorageClientsAndUnknownOwnersAnywhereOnTheFunctionCountAsJob
     return static_cast<bool>(require_idle(nic_of(parent), snapshot, "/nonexistent"));
   };
   EXPECT_TRUE(idle_with({.kind = OwnerKind::Kernel, .kernel_module = "ib_core", .qps = 1}));
+  EXPECT_TRUE(idle_with({.kind = OwnerKind::Kernel, .kernel_module = "ib_srpt", .pds = 1}));
   EXPECT_FALSE(idle_with({.kind = OwnerKind::Kernel, .kernel_module = "nvme_rdma", .qps = 8}));
   EXPECT_FALSE(idle_with({.kind = OwnerKind::Unknown, .qps = 8}));
   EXPECT_FALSE(idle_with({.process = {.pid = ::getpid() + 1, .command = "python3"}}));
+}
+
+Device connectx_with_role(const std::string& name, const std::string& pci, PortRole role) {
+  return {.name = name,
+          .driver = "mlx5",
+          .pci = PciFunction{pci},
+          .ports = {{.link_layer = LinkLayer::Ethernet, .role = role}}};
+}
+
+std::vector<std::string> names_in(const Result<NicSelection>& selection) {
+  std::vector<std::string> names;
+  for (const Nic& nic : selection->nics) names.push_back(nic.identity.name);
+  return names;
+}
+
+TEST(RegisterNics, ADeviceWithNoDataPortIsSkippedUnlessNamed) {
+  Snapshot snapshot{.devices = {connectx_with_role("data", "0000:1a:00.0", PortRole::Data),
+                                connectx_with_role("nvlink", "0000:1b:00.0", PortRole::Management),
+                                connectx_with_role("spare", "0000:1c:00.0", PortRole::Unused),
+                                connectx_with_role("vf", "0000:1a:00.2", PortRole::Unused)}};
+  snapshot.devices.back().assignable = true;
+  const auto select = [&](std::vector<std::string> words) {
+    return select_nics(snapshot, {std::move(words)}, "/nonexistent");
+  };
+  EXPECT_THAT(names_in(select({})), ElementsAre("data"));
+  EXPECT_THAT(select({})->skipped, ElementsAre("nvlink", "spare", "vf"));
+  EXPECT_THAT(names_in(select({"*"})), ElementsAre("data", "spare"));
+  EXPECT_THAT(names_in(select({"nvlink", "vf"})), ElementsAre("nvlink", "vf"));
+  EXPECT_THAT(select({"nv*"}).error().message, HasSubstr("no selected device has a data port"));
+}
+
+TEST(RegisterNics, ANamePicksEveryFunctionThatTheDeviceSpans) {
+  namespace fs = std::filesystem;
+  const fs::path root = fs::path(testing::TempDir()) / fmt::format("rdmatop-functions-{}", ::getpid());
+  const auto add_function = [&](const std::string& pci, const char* mark) {
+    const fs::path folder = root / "bus/pci/devices" / pci;
+    fs::create_directories(folder / "net");
+    fs::create_directories(folder / mark);
+    fs::create_symlink("../../drivers/mlx5_core", folder / "driver");
+  };
+  add_function("0000:1a:00.0", "infiniband");
+  add_function("0000:1a:00.1", "net");
+  add_function("0000:1a:00.2", "infiniband");
+  add_function("0000:1a:00.3", "physfn");
+  add_function("0000:1b:00.1", "net");
+  const Snapshot snapshot{.devices = {connectx_with_role("bond", "0000:1a:00.0", PortRole::Data)}};
+  const Result<NicSelection> by_name = select_nics(snapshot, {{"bond"}}, root);
+  EXPECT_THAT(names_in(by_name), ElementsAre("bond", "0000:1a:00.1"));
+  EXPECT_EQ(by_name->nics.back().identity.part_of, "bond");
+  EXPECT_THAT(names_in(select_nics(snapshot, {{"0000:1a:00.0"}}, root)), ElementsAre("bond"));
+  EXPECT_FALSE(select_nics(snapshot, {{}, {"bond"}}, root));
+  fs::remove_all(root);
 }
 
 TEST(Subprocess, EndlessOutputIsRefused) {
