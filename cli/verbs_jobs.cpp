@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 
+#include "catalog/next_steps.hpp"
+#include "cli/output.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 #include "probes/advice.hpp"
@@ -32,7 +35,10 @@ void add_peer_failure(ProbeRun& run, const ProbeReport& loopback, const std::str
   }
   const ProbePort peer{.host = host};
   for (const ProbedPath& path : loopback.paths) {
-    if (failure == ProbeFailure::DeviceStuck && !is_stuck(run, path.from)) continue;
+    const bool local = failure == ProbeFailure::DeviceStuck;
+    if (local && !is_stuck(run, path.from)) continue;
+    const std::vector<LikelyCause> causes =
+        probes::causes_of(*failure, local ? path.from : peer, local ? peer : path.from, error.message);
     run.results.push_back({.check = "peer",
                            .status = ProbeStatus::Fail,
                            .device = path.from.device,
@@ -40,7 +46,8 @@ void add_peer_failure(ProbeRun& run, const ProbeReport& loopback, const std::str
                            .peer_host = host,
                            .cause = std::string(name_of(*failure)),
                            .detail = error.message,
-                           .next = probes::next_commands(*failure, peer, path.from)});
+                           .next = next_steps(causes),
+                           .causes = causes});
   }
 }
 
@@ -52,7 +59,14 @@ Status probe_into(ProbeRun& run, const DeviceFilter& filter, const ProbePeers& p
     options.filter.include = {request.device};
   }
   options.nccl = TRY(probes::read_path_settings({}, std::nullopt));
+  // Reading a stuck device again would leave one more thread behind each time.
+  TRY(probes::require_no_stuck_probe());
+  options.roles = probes::roles_in(*take_brief_snapshot(options.filter));
   const ProbeReport loopback = TRY(probes::run_probe(options));
+  if (request.device.empty() && !loopback.skipped.empty()) {
+    static std::once_flag told;
+    std::call_once(told, note, "not probed: " + join(loopback.skipped, "; "));
+  }
   add_probe_results(run, loopback);
   for (const std::string& address : peers.addresses) {
     options.peer = {TRY(probes::parse_address(address, kDefaultProbePort)), peers.token};
@@ -70,6 +84,15 @@ Status probe_into(ProbeRun& run, const DeviceFilter& filter, const ProbePeers& p
 Result<collector::VerbsFacts> query_verbs(const std::string& device) {
   probes::DeviceLimits limits = TRY(probes::query_device_limits(device));
   return collector::VerbsFacts{std::move(limits.most), std::move(limits.active_mtu_by_port)};
+}
+
+SnapshotPtr take_brief_snapshot(const DeviceFilter& filter) {
+  ReaderSet disabled;
+  for (const Reader reader : all_of_enum<Reader>()) {
+    if (reader != Reader::Netlink && reader != Reader::Resources && reader != Reader::Netdev) disabled.insert(reader);
+  }
+  const SnapshotPtr snapshot = collector::start_sampler({.filter = filter, .disabled = disabled})->next(1min);
+  return snapshot ? snapshot : std::make_shared<Snapshot>();
 }
 
 Status check_peer_address(const std::string& address) {

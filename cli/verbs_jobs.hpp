@@ -12,6 +12,9 @@ namespace rdmatop::cli {
 
 Result<collector::VerbsFacts> query_verbs(const std::string& device);
 
+/// Only what the ports' roles and the devices' PCI functions need. Empty if this host cannot be read.
+SnapshotPtr take_brief_snapshot(const DeviceFilter& filter);
+
 /// Hosts that run `rdmatop probe listen`.
 struct ProbePeers {
   std::vector<std::string> addresses;  ///< HOST[:PORT]

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "core/result.hpp"
+#include "probes/heartbeat.hpp"
 
 namespace rdmatop::probes {
 
@@ -23,6 +24,7 @@ Fault call_failed(std::string step, int errno_value) {
 }
 
 Checked<> called(std::string_view step, int returned) {
+  heartbeat();
   if (returned == 0) return Done{};
   // Some providers return -1 and set errno, and some a negated errno.
   return call_failed(std::string(step), returned == -1 ? errno : std::abs(returned));

@@ -9,7 +9,9 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/worker.hpp"
+#include "probes/checks/bandwidth.hpp"
 #include "probes/checks/path_run.hpp"
+#include "probes/heartbeat.hpp"
 #include "probes/path/pairing.hpp"
 #include "probes/protocol/remote_endpoint.hpp"
 
@@ -30,11 +32,13 @@ std::atomic<int> abandoned_runs{0};
 
 Error probe_interrupted() { return {.message = "interrupted before the probe was complete"}; }
 
-PortSelection near_selection(const ProbeOptions& options) { return {options.filter, options.nccl.hca, options.port}; }
+PortSelection near_selection(const ProbeOptions& options) {
+  return {options.filter, options.nccl.hca, options.port, options.roles};
+}
 
 PortSelection local_far_selection(const ProbeOptions& options) {
   if (options.far_devices.empty()) return near_selection(options);
-  return {.filter = {options.far_devices, options.filter.exclude}};
+  return {.filter = {options.far_devices, options.filter.exclude}, .roles = options.roles};
 }
 
 /// The probe runs on a worker thread while the caller's thread watches it. Verbs calls cannot be interrupted, so this
@@ -42,7 +46,8 @@ PortSelection local_far_selection(const ProbeOptions& options) {
 class WatchedRun {
  public:
   WatchedRun(ProbeOptions options, std::unique_ptr<Endpoint> far) : options_(std::move(options)), far_(std::move(far)) {
-    checks_ = {options_.transports, options_.stress, options_.nccl.service, options_.round_trips, options_.timeout};
+    checks_ = {options_.transports,  options_.stress,  options_.nccl.service,
+               options_.round_trips, options_.timeout, options_.nccl.ece};
     if (checks_.transports.empty()) {
       for (const Transport transport : all_of_enum<Transport>()) checks_.transports.push_back(transport);
     }
@@ -55,6 +60,7 @@ class WatchedRun {
   }
 
   Status work() {
+    const HeartbeatScope beats([this] { beat_.store(true, std::memory_order_relaxed); });
     try {
       outcome_ = probe_all();
     } catch (const std::exception& exception) {
@@ -71,7 +77,7 @@ class WatchedRun {
       const std::lock_guard lock(mutex_);
       if (options_.progress && !report_.paths.empty()) options_.progress(describe_progress());
       if (options_.stop.raised()) stopping += kWatchTick;
-      silence_ += kWatchTick;
+      silence_ = beat_.exchange(false) ? Duration{} : silence_ + kWatchTick;
       if (silence_ > stuck_time(options_) || stopping > kTimeToCleanUp) return abandon();
     }
     TRY(outcome_);
@@ -82,14 +88,14 @@ class WatchedRun {
   template <class Change>
   void update(Change change) {
     const std::lock_guard lock(mutex_);
-    silence_ = {};
+    heartbeat();
     change();
   }
 
   std::string describe_progress() const {
-    const ProbedPath& path = report_.paths.back();
-    return fmt::format("probing {} to {} ({} of {}): {} {}", path.from.label(), path.to.label(), report_.paths.size(),
-                       planned_, name_of(transport_), check_);
+    const ProbedPath& path = report_.paths[current_];
+    return fmt::format("probing {} to {} ({} of {}): {} {}", path.from.label(), path.to.label(), current_ + 1, planned_,
+                       name_of(transport_), check_);
   }
 
   Result<ProbeReport> abandon() {
@@ -98,8 +104,11 @@ class WatchedRun {
     if (options_.stop.raised()) return probe_interrupted();
     const std::string detail = fmt::format("a verbs call has not returned for {}: a driver or its firmware is stuck",
                                            format_duration(stuck_time(options_)));
+    if (!opening_.empty()) {
+      return Error{detail, "see dmesg, and probe the others with --exclude " + shell_quote(opening_)}.within(opening_);
+    }
     if (report_.paths.empty()) return Error{detail, "see dmesg, and leave that device out with --exclude"};
-    ProbedPath& path = report_.paths.back();
+    ProbedPath& path = report_.paths[current_];
     const Fault stuck = seen_ ? seen_->because(ProbeFailure::DeviceStuck, "since then " + detail)
                               : Fault{ProbeFailure::DeviceStuck, check_, detail};
     path.results.push_back(result_on(path.from, path.to, transport_, check_, stuck));
@@ -123,16 +132,18 @@ class WatchedRun {
     for (PortInfo port : listed->ports) {
       offered.push_back(port.device);
       if (options_.peer) port.host = options_.peer->address.host;
+      if (std::ranges::count(options_.far_devices, port.device) > 0) port.unused = false;
       if (DeviceFilter{options_.far_devices}.admits(port.device)) ports.push_back(std::move(port));
     }
     if (!ports.empty()) return ports;
     return Error{"the other end offers no such device", "it has " + (offered.empty() ? "none" : join(offered, ", "))};
   }
 
-  Result<PathPlan> plan(LocalEndpoint& near_end) {
-    const std::vector<PortInfo> near = near_end.ask(ListPorts{options_.nccl.gid})->ports;
+  Result<PathPlan> plan() {
+    const auto opening = [this](const std::string& device) { update([&] { opening_ = device; }); };
+    const std::vector<PortInfo> near = list_ports(near_selection(options_), options_.nccl.gid, opening);
+    opening("");
     if (near.empty()) return explain_no_port(near_selection(options_));
-    update([] {});
     const std::vector<PortInfo> far = TRY(far_ports(near));
     const bool each_with_each = options_.all_pairs || !options_.far_devices.empty();
     return plan_paths(near, far, each_with_each ? Pairing::AllPairs : Pairing::Rails, !options_.filter.include.empty());
@@ -140,14 +151,16 @@ class WatchedRun {
 
   Status probe_all() {
     LocalEndpoint near({.selection = near_selection(options_), .sizes = options_.sizes, .stop = options_.stop});
-    const PathPlan planned = TRY(plan(near));
+    const PathPlan planned = TRY(plan());
     update([&] {
-      report_.skipped = planned.skipped;
+      report_.skipped = near_selection(options_).skipped_by_role();
+      report_.skipped.insert(report_.skipped.end(), planned.skipped.begin(), planned.skipped.end());
       planned_ = planned.pairs.size();
     });
     for (const PortPair& pair : planned.pairs) {
       if (abandoned_ || !probe_pair(near, pair)) break;
     }
+    if (report_.paths.size() == planned_) compare_bandwidths(near, planned.pairs);
     if (options_.stop.raised()) return probe_interrupted();
     update([&] {
       note_paths_left();
@@ -156,12 +169,38 @@ class WatchedRun {
     return {};
   }
 
-  Checked<> probe_pair(LocalEndpoint& near, const PortPair& pair) {
+  Path path_of(LocalEndpoint& near, const PortPair& pair) {
     const std::uint32_t flows = options_.flows.value_or(options_.peer ? kFlowsToPeer : 1);
-    const Path path{near, *far_, pair.from, pair.to, flows, checks_, options_.stop, [this] { update([] {}); }};
+    return {near, *far_, pair.from, pair.to, flows, checks_, options_.stop};
+  }
+
+  /// Only this thread changes the report, so it may read it without the lock.
+  void compare_bandwidths(LocalEndpoint& near, const std::vector<PortPair>& pairs) {
+    std::vector<PathBandwidth> measured;
+    measured.reserve(pairs.size());
+    for (std::size_t i = 0; i < pairs.size(); ++i) measured.push_back(bandwidth_of(pairs[i], report_.paths[i]));
+    for (std::size_t i = 0; i < pairs.size() && !abandoned_; ++i) {
+      const std::optional<std::size_t> faster = find_much_faster_path(measured, i);
+      if (!faster) continue;
+      update([&] {
+        current_ = i;
+        transport_ = Transport::Rc;
+        check_ = kBandwidthCheck;
+        seen_.reset();
+      });
+      const std::optional<Fault> slow = confirm_slower(path_of(near, pairs[i]), path_of(near, pairs[*faster]));
+      if (slow) update([&] { fail_bandwidth_check(report_.paths[i], *slow); });
+    }
+  }
+
+  Checked<> probe_pair(LocalEndpoint& near, const PortPair& pair) {
+    const Path path = path_of(near, pair);
     const ProbePort& from = pair.from;
     const ProbePort& to = pair.to;
-    update([&] { report_.paths.push_back({from, to, path.mtu(), flows, pair.same_rail}); });
+    update([&] {
+      current_ = report_.paths.size();
+      report_.paths.push_back({from, to, path.mtu(), path.flows, pair.same_rail});
+    });
     const PathObserver observer{
         [this](Transport transport, std::string_view check) {
           update([&] {
@@ -191,11 +230,14 @@ class WatchedRun {
 
   std::mutex mutex_;
   ProbeReport report_;
+  std::string opening_;  ///< The device whose ports are being listed.
   std::size_t planned_ = 0;
+  std::size_t current_ = 0;  ///< In report_.paths.
   Transport transport_ = Transport::Rc;
   std::string check_ = "port";
   std::optional<Fault> seen_;
   Duration silence_{};
+  std::atomic<bool> beat_ = false;
   std::atomic<bool> abandoned_ = false;
   Status outcome_;
 };
@@ -213,8 +255,13 @@ Result<std::unique_ptr<Endpoint>> reach_far_end(const ProbeOptions& options) {
 
 }  // namespace
 
-Result<ProbeReport> run_probe(const ProbeOptions& options) {
+Status require_no_stuck_probe() {
   if (abandoned_runs > 0) return Error{"an earlier probe is still stuck in a driver", "see dmesg", EDEADLK};
+  return {};
+}
+
+Result<ProbeReport> run_probe(const ProbeOptions& options) {
+  TRY(require_no_stuck_probe());
   TRY(require_device(near_selection(options)));
   const auto run = std::make_shared<WatchedRun>(options, TRY(reach_far_end(options)));
   const MonoTime start = mono_now();

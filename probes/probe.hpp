@@ -23,6 +23,7 @@ struct Peer {
 struct ProbeOptions {
   DeviceFilter filter;
   std::optional<int> port;
+  PortRoles roles;  ///< Of this host's ports.
   /// The far end is this peer, or else this host.
   std::optional<Peer> peer;
   /// Probes every near port against these devices of the far end. Without any, against its own rail.
@@ -46,6 +47,8 @@ struct ProbeOptions {
 /// A call that hangs in a driver ends the probe with a failed check. Its thread is abandoned, and further probes are
 /// refused until it returns.
 Result<ProbeReport> run_probe(const ProbeOptions& options);
+/// Fails while a call of an earlier probe has not returned.
+Status require_no_stuck_probe();
 /// The id for an Error of run_probe. Nothing for a busy listener, or for a local problem other than a stuck driver.
 std::optional<ProbeFailure> failure_of(const Error& error);
 

@@ -20,7 +20,8 @@ struct ProbePort {
   std::uint32_t mtu = 0;  ///< 0 where the port could not be queried.
   std::uint16_t lid = 0;
   std::optional<GidEntry> gid;
-  std::string why;  ///< Why this address was chosen.
+  std::string why;         ///< Why this address was chosen.
+  std::uint64_t rate = 0;  ///< Of the link, in bits a second; 0 where unknown.
 
   /// "mlx5_0:1", "node17 mlx5_0:1"
   std::string label() const { return (host.empty() ? "" : host + " ") + device + ":" + std::to_string(port); }

@@ -36,6 +36,12 @@ inline constexpr QpKind kTgtQp{IBV_QPT_XRC_RECV, "XRC TGT", masks::kConnectedIni
 
 inline constexpr std::uint32_t kMaxQps = 16;
 
+/// 134 ms and six retries: a dead path shows in about a second. Soft-RoCE never gives up with a count of 7.
+inline constexpr std::uint8_t kAckTimeout = 15;
+inline constexpr std::uint8_t kRetries = 6;
+/// 2.1 s, for a stream: on a slow path the short one would fill the queues with copies.
+inline constexpr std::uint8_t kStreamAckTimeout = 19;
+
 /// The sizes to request for a QP.
 struct QueueSizes {
   /// The checks post up to this many requests at once.

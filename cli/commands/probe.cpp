@@ -1,5 +1,7 @@
 #include "probes/probe.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/commands.hpp"
@@ -7,6 +9,7 @@
 #include "cli/probe_commands.hpp"
 #include "cli/stop_signal.hpp"
 #include "cli/verbs_jobs.hpp"
+#include "core/units.hpp"
 #include "diagnosis/tested_paths.hpp"
 #include "probes/endpoint/xrc_receiver.hpp"
 #include "report/probe.hpp"
@@ -48,6 +51,9 @@ Result<probes::ProbeOptions> probe_options_from(const CommonOptions& common, con
     options.peer->token = TRY(read_probe_token(flags.token_file));
     options.peer->wait = flags.wait.value_or(Duration{});
   }
+  DeviceFilter local = common.filter;
+  if (!local.include.empty()) local.include.insert(local.include.end(), flags.to.begin(), flags.to.end());
+  options.roles = probes::roles_in(*take_brief_snapshot(local));
   std::vector<Transport>& transports = options.transports;
   if (transports.empty() && options.all_pairs) transports = {Transport::Rc};
   std::sort(transports.begin(), transports.end());
@@ -55,13 +61,40 @@ Result<probes::ProbeOptions> probe_options_from(const CommonOptions& common, con
   return options;
 }
 
-std::vector<std::string> conclusions_of(const ProbeReport& report) {
+diagnosis::TestedPath as_tested(const ProbedPath& path) {
+  const ProbeResult* failed = path.first_with(ProbeStatus::Fail);
+  return {.from = path.from.label(),
+          .to = path.to.label(),
+          .same_rail = path.same_rail,
+          .failure = failed != nullptr ? from_name<ProbeFailure>(failed->cause) : std::nullopt,
+          .infiniband = path.from.link_layer == LinkLayer::InfiniBand,
+          .link_rates_differ = path.from.rate != 0 && path.to.rate != 0 && path.from.rate != path.to.rate};
+}
+
+void add_conclusions(ProbeReport& report) {
+  if (!report.complete) return;
   std::vector<diagnosis::TestedPath> tested;
+  std::vector<std::ptrdiff_t> positions;
   for (const ProbedPath& path : report.paths) {
-    if (!report.complete || path.status() == ProbeStatus::Unsupported) continue;
-    tested.push_back({path.from.label(), path.to.label(), path.same_rail, path.status() == ProbeStatus::Fail});
+    if (path.status() == ProbeStatus::Unsupported) continue;
+    tested.push_back(as_tested(path));
+    positions.push_back(&path - report.paths.data());
   }
-  return diagnosis::draw_conclusions(tested);
+  std::vector<std::size_t> between = diagnosis::find_paths_between_fabrics(tested);
+  if (!between.empty()) {
+    report.conclusions.push_back(
+        fmt::format("Left out: {} that carried nothing, such as {} to {}. The NICs form groups that each work, so "
+                    "those are taken to be separate InfiniBand fabrics. If they should be one, check the links between "
+                    "their switches.",
+                    count_of(between.size(), "path"), tested[between.front()].from, tested[between.front()].to));
+  }
+  std::ranges::reverse(between);
+  for (const std::size_t left_out : between) {
+    report.paths.erase(report.paths.begin() + positions[left_out]);
+    tested.erase(tested.begin() + static_cast<std::ptrdiff_t>(left_out));
+  }
+  for (std::string& conclusion : diagnosis::draw_conclusions(tested))
+    report.conclusions.push_back(std::move(conclusion));
 }
 
 Result<Outcome> run_probe_command(const CommonOptions& common, const ProbeFlags& flags) {
@@ -71,7 +104,7 @@ Result<Outcome> run_probe_command(const CommonOptions& common, const ProbeFlags&
   Result<ProbeReport> report = probes::run_probe(options);
   show_progress("");
   if (!report) return report.error();
-  report->conclusions = conclusions_of(*report);
+  add_conclusions(*report);
   TRY(print(common.json ? report::probe_json(*report) : report::probe_text(*report, flags.verbose, stdout_style())));
   return report->failed() ? Outcome::FaultFound : Outcome::Fine;
 }
@@ -94,7 +127,7 @@ Command probe_command() {
             .notes =
                 "Without --stress a probe is safe to run next to a job. It exits with 1 if a check fails.\n\n"
                 "Examples:\n"
-                "  rdmatop probe                                  loopback on every active port\n"
+                "  rdmatop probe                                  loopback on every active data port\n"
                 "  rdmatop probe --device mlx5_0 --to mlx5_1      between two NICs of this host\n"
                 "  rdmatop probe --peer node17 --like-pid 4242    every rail, on the path of a running job\n"
                 "  rdmatop probe --peer node17 --all-pairs        every NIC against every NIC\n\n"

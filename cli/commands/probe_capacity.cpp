@@ -5,6 +5,7 @@
 #include "cli/probe_commands.hpp"
 #include "cli/sources.hpp"
 #include "cli/stop_signal.hpp"
+#include "cli/verbs_jobs.hpp"
 #include "core/units.hpp"
 #include "probes/capacity/capacity.hpp"
 #include "probes/capacity/users.hpp"
@@ -31,7 +32,7 @@ class UserWatch {
 
   Status check() {
     while (const SnapshotPtr snapshot = source_->next({})) {
-      TRY(probes::require_unused(*snapshot, device_, ::getpid()));
+      TRY(probes::require_card_unused(*snapshot, device_, ::getpid()));
       last_seen_ = mono_now();
     }
     if (mono_now() - last_seen_ < kLongestWithoutUserCheck) return {};
@@ -49,18 +50,21 @@ Result<Outcome> run_probe_capacity(const CommonOptions& common, const CapacityFl
   if (options.transport == Transport::Xrc || options.transport == Transport::Srq) {
     return Error{"--transport must be rc, uc or ud here", "see 'rdmatop probe capacity --help'"};
   }
-  options.device = TRY(probes::only_device(common.filter));
+  const SnapshotPtr host = take_brief_snapshot({});
+  options.device = TRY(probes::only_device({.filter = common.filter, .roles = probes::roles_in(*host)}, note));
   options.past_device_margin = flags.force;
 
-  const Result<SnapshotPtr> before = take_snapshot(common);
+  CommonOptions card = common;
+  card.filter = {probes::devices_on_card_of(*host, options.device)};
+  const Result<SnapshotPtr> before = take_snapshot(card);
   if (const Device* device = before ? (*before)->find_device(options.device) : nullptr) {
     options.in_use_before = device->resources[ResourceKind::Qp].used;
   }
   std::optional<UserWatch> users;
   if (!flags.force) {
-    const Status unused = probes::require_unused(before ? **before : Snapshot{}, options.device, ::getpid());
+    const Status unused = probes::require_card_unused(before ? **before : Snapshot{}, options.device, ::getpid());
     if (!unused) return unused.error().with_hint(kForceHint);
-    users.emplace(TRY(open_source(common, {.interval = kUserCheckInterval}, {})), options.device);
+    users.emplace(TRY(open_source(card, {.interval = kUserCheckInterval}, {})), options.device);
   }
 
   const std::atomic<bool>& stop = catch_stop_signals();
@@ -85,14 +89,14 @@ Command probe_capacity_command() {
   Command c{.name = "capacity",
             .summary = "Create QPs until something stops it, and name that limit",
             .notes =
-                "This can use up a job's QPs, so it refuses a device that is in use, stops when a user appears,\n"
+                "This can use up a job's QPs, so it refuses a card that is in use, stops when a user appears,\n"
                 "and stops at 45% of max_qp. It frees everything.\n\n"
                 "Example:\n"
                 "  rdmatop probe capacity --device mlx5_0 --max 50000",
             .common = {Common::Json, Common::Device}};
   CapacityFlags& o = c.runs(run_probe_capacity);
   c.bounded("--max", o.capacity.max_qps, 1, INT32_MAX, "Stop after this many QPs");
-  c.flag("--force", o.force, "Run even if the device is in use, and continue until the device refuses");
+  c.flag("--force", o.force, "Run even if the card is in use, and continue until the device refuses");
   c.option("--transport", "rc|uc|ud", o.capacity.transport, "The type of QP to create (default rc)");
   add_queue_options(c, o.capacity.sizes, 1);
   return c;

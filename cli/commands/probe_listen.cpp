@@ -21,6 +21,7 @@ Result<Outcome> run_probe_listen(const CommonOptions& common, const ListenFlags&
   const probes::PathSettings nccl = TRY(flags.nccl.read());
   options.endpoint = {
       .selection = {common.filter, nccl.hca}, .gid_rule = nccl.gid, .stop = StopFlag(catch_stop_signals())};
+  options.endpoint.selection.roles = probes::roles_in(*take_brief_snapshot(common.filter));
   options.log = note;
   TRY(probes::run_listener(options));
   return Outcome::Fine;

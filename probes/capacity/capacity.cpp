@@ -170,12 +170,16 @@ class CapacityTest {
 
 }  // namespace
 
-Result<std::string> only_device(const DeviceFilter& filter) {
-  std::vector<std::string> names = verbs_device_names();
-  std::erase_if(names, [&](const std::string& name) { return !filter.admits(name); });
-  if (names.empty()) return explain_no_port({.filter = filter});
-  if (names.size() == 1 && !filter.include.empty()) return names.front();
-  return Error{"the capacity test takes exactly one device", "give --device with one of " + join(names, ", ")};
+Result<std::string> only_device(const PortSelection& selection, const std::function<void(const std::string&)>& note) {
+  std::vector<std::string> with_data, others;
+  for (const std::string& name : verbs_device_names()) {
+    if (selection.filter.admits(name)) (selection.has_data_port(name) ? with_data : others).push_back(name);
+  }
+  if (with_data.empty() && others.empty()) return explain_no_port(selection);
+  if (!with_data.empty() && !others.empty()) note("skipped, having no data port: " + join(others, ", "));
+  if (with_data.size() == 1 && !selection.filter.include.empty()) return with_data.front();
+  return Error{"the capacity test takes exactly one device",
+               "give --device with one of " + join(with_data.empty() ? others : with_data, ", ")};
 }
 
 Result<CapacityReport> measure_capacity(const CapacityOptions& options) { return CapacityTest(options).run(); }

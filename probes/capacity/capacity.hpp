@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/device_filter.hpp"
 #include "core/result.hpp"
+#include "probes/path/ports.hpp"
 #include "probes/probe_report.hpp"
 #include "probes/transports.hpp"
 
@@ -23,8 +23,8 @@ struct CapacityOptions {
   std::function<Status(std::uint64_t created)> check_continue;
 };
 
-/// The one device that `filter` admits.
-Result<std::string> only_device(const DeviceFilter& filter);
+/// The one device that `selection` admits. `note` is told of those that were left out for having no data port.
+Result<std::string> only_device(const PortSelection& selection, const std::function<void(const std::string&)>& note);
 
 /// Creates QPs until something stops it, and frees them all.
 Result<CapacityReport> measure_capacity(const CapacityOptions& options);

@@ -31,6 +31,10 @@ template <Transition kTransition>
 Checked<> transition(Connection& connection, CheckOutput& output) {
   TRY(connection.modify_qps(kTransition));
   output.detail = fmt::format("ibv_query_qp finds every QP in {}", name_of(kTransition));
+  if (kTransition == Transition::ToRtr && connection.ece()) {
+    output.detail += fmt::format("; the ends agreed on ECE options {:#x}", connection.ece()->options);
+    output.figures = {{"ece_options", connection.ece()->options}};
+  }
   return Done{};
 }
 
@@ -79,7 +83,7 @@ constexpr auto kChecks = std::to_array<Check>({
     {"limit_event", kSrq, check_limit_event},
     {"qp_count", kXrc, check_qp_count},
     {"latency", kRc | kUc | kUd, check_latency},
-    {"bandwidth", kRc, check_bandwidth, kStress},
+    {kBandwidthCheck, kRc, check_bandwidth, kStress},
     {"to_sqd", kRc, check_drain, kStress},
     {"multicast", kUd, check_multicast, kStress},
     {"rnr", kSrq, check_rnr, kStress},

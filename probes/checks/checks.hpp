@@ -34,7 +34,11 @@ std::span<const Check> all_checks();
 // data_checks.cpp
 inline constexpr std::uint32_t kSmallBytes = 64;
 Checked<> check_operation(Connection& connection, CheckOutput& output, Operation operation, PathEnd sender);
-CheckFunction check_fan_out, check_multicast, check_latency, check_bandwidth;
+CheckFunction check_fan_out, check_multicast, check_latency;
+
+// bandwidth.cpp
+inline constexpr std::string_view kBandwidthCheck = "bandwidth";
+CheckFunction check_bandwidth;
 
 // srq_checks.cpp
 CheckFunction check_shared_receive, check_limit_event, check_rnr, check_xrc_domain, check_srq_routing, check_open_qp,

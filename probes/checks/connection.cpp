@@ -2,21 +2,11 @@
 
 #include <algorithm>
 
+#include "probes/endpoint/poll_timer.hpp"
 #include "probes/memory/scratch.hpp"
+#include "probes/path/subnets.hpp"
 
 namespace rdmatop::probes {
-namespace {
-
-/// Within one InfiniBand subnet a LID is the whole address. The first half of a GID names the subnet.
-bool is_reached_by_lid(const PortInfo& from, const PortInfo& to) {
-  if (to.link_layer != LinkLayer::InfiniBand) return false;
-  if (!from.gid || !to.gid) return true;
-  if (from.grh_required || to.grh_required) return false;
-  const auto& own = from.gid->gid.bytes;
-  return std::equal(own.begin(), own.begin() + own.size() / 2, to.gid->gid.bytes.begin());
-}
-
-}  // namespace
 
 Connection::Connection(const Path& path, Transport transport)
     : path_(path), transport_(transport), qps_(std::clamp(path.flows, spec().min_qps, spec().max_qps)) {}
@@ -33,7 +23,8 @@ Checked<Opened> Connection::open(PathEnd end) {
                                   .transport = transport_,
                                   .qps = qps_,
                                   .atomics = has_atomics(),
-                                  .timeout_ms = static_cast<std::uint32_t>(timeout.count())}));
+                                  .timeout_ms = static_cast<std::uint32_t>(timeout.count()),
+                                  .long_ack_timeout = long_ack_timeout_}));
   const std::size_t targets = transport_ == Transport::Xrc ? kXrcReceivers : 1;
   if (made.senders.size() == qps_ && made.receivers.size() == qps_ && made.targets.size() == targets) return made;
   return Fault{ProbeFailure::PeerLost, "control connection",
@@ -41,11 +32,8 @@ Checked<Opened> Connection::open(PathEnd end) {
 }
 
 Checked<> Connection::set_remote(PathEnd end) {
-  const PortInfo& other = port(opposite(end));
-  SetRemote request{
-      .lid = other.lid, .mtu = path_.mtu(), .flow_labels = path_.flows > 1, .remote = opened(opposite(end))};
-  if (other.gid && !is_reached_by_lid(port(end), other)) request.gid = other.gid->gid;
-  return ask(end, std::move(request));
+  const Destination other = destination_of(port(end), port(opposite(end)));
+  return ask(end, SetRemote{other.lid, other.gid, path_.mtu(), path_.flows > 1, opened(opposite(end))});
 }
 
 Checked<> Connection::open() {
@@ -55,7 +43,25 @@ Checked<> Connection::open() {
   return set_remote(PathEnd::Far);
 }
 
+/// Returns what `to` was given, or nothing if either end lacks ECE.
+Checked<std::optional<Ece>> Connection::pass_ece(PathEnd to) {
+  const Checked<Ece> offer = ask(opposite(to), QueryEce{});
+  const Checked<> taken = offer ? ask(to, SetEce{*offer}) : offer.error();
+  if (taken) return std::optional(*offer);
+  if (taken.error().failure == ProbeFailure::NotSupported) return std::optional<Ece>();
+  return taken.error();
+}
+
 Checked<> Connection::modify_qps(Transition transition) {
+  // As in NCCL: the far end reduces the near end's offer on its way to RTR, and the near end takes the result.
+  if (transition == Transition::ToRtr && path_.options.ece && spec().sender->type == IBV_QPT_RC) {
+    ece_ = TRY(pass_ece(PathEnd::Far));
+    if (ece_) {
+      TRY(ask(PathEnd::Far, ModifyQp{transition}));
+      ece_ = TRY(pass_ece(PathEnd::Near));
+      return ask(PathEnd::Near, ModifyQp{transition});
+    }
+  }
   TRY(ask(PathEnd::Near, ModifyQp{transition}));
   return ask(PathEnd::Far, ModifyQp{transition});
 }
@@ -64,6 +70,11 @@ Checked<> Connection::connect() {
   TRY(open());
   for (const Transition next : {Transition::ToInit, Transition::ToRtr, Transition::ToRts}) TRY(modify_qps(next));
   return Done{};
+}
+
+Checked<> Connection::connect_for_stream() {
+  long_ack_timeout_ = true;
+  return connect();
 }
 
 Checked<> Connection::close() {
@@ -75,6 +86,16 @@ Checked<> Connection::close() {
 Burst Connection::new_burst(Operation operation, std::uint32_t size, std::uint32_t count) {
   // The PSN is random and has 24 bits, so a payload from an earlier connection does not match. The seed is never 0.
   return {.operation = operation, .size = size, .count = count, .seed = (near_.psn << 7) + ++bursts_};
+}
+
+/// A burst that took longer than the ACK timeout was sent again each time that passed. On a slow path those copies are
+/// still queued, and whatever is sent behind them would seem to be lost.
+void Connection::wait_for_copies(Duration burst_took) const {
+  constexpr Duration kAckTime = 4096ns * (1 << kAckTimeout);
+  const auto copies = std::min<Duration::rep>(burst_took / kAckTime, kRetries);
+  if (copies == 0) return;
+  PollTimer timer(std::min(burst_took * copies, path_.options.timeout), {});
+  while (timer.keep_waiting() && !path_.stop.raised()) heartbeat();
 }
 
 Checked<DeliveryCount> Connection::transfer(const Transfer& wanted) {
@@ -91,7 +112,10 @@ Checked<DeliveryCount> Connection::transfer(const Transfer& wanted) {
       burst.first_qp = done;
       burst.pattern = wanted.pattern;
       TRY(ask(receiver, Prepare{burst}, process));
+      sent_large_message_ = wanted.size > path_.mtu();
+      const MonoTime start = mono_now();
       TRY(ask(wanted.sender, Transmit{burst, targets[target]}));
+      if (sent_large_message_ && spec().reliable) wait_for_copies(mono_now() - start);
       delivery.sent += burst.count * copies;
       delivery.arrived += std::min(burst.count * copies, TRY(ask(receiver, Collect{}, process)).value);
     }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "probes/endpoint/local_endpoint.hpp"
+#include "probes/heartbeat.hpp"
 #include "probes/transports.hpp"
 
 namespace rdmatop::probes {
@@ -14,6 +14,7 @@ struct CheckOptions {
   ServiceClass service;
   std::uint32_t round_trips = 200;
   Duration timeout = 5s;
+  bool ece = true;
 };
 
 /// Two ports, and the ends that work on them.
@@ -25,7 +26,6 @@ struct Path {
   std::uint32_t flows = 1;
   const CheckOptions& options;
   StopFlag stop;
-  std::function<void()> heartbeat;  ///< Called before each step that could hang.
 
   std::uint32_t mtu() const { return std::min(from.mtu, to.mtu); }
 };
@@ -61,6 +61,8 @@ class Connection {
   Checked<> modify_qps(Transition transition);
   /// Creates new QPs and brings them to RTS.
   Checked<> connect();
+  /// The same, with the long ACK timeout.
+  Checked<> connect_for_stream();
   Checked<> close();
 
   Checked<DeliveryCount> transfer(const Transfer& wanted);
@@ -69,7 +71,7 @@ class Connection {
 
   template <class Asked>
   Checked<typename Asked::Answer> ask(PathEnd end, Asked request, std::uint8_t process = 0) {
-    path_.heartbeat();
+    heartbeat();
     auto answer = (end == PathEnd::Near ? path_.near : path_.far).ask(std::move(request), process);
     if (answer) return answer;
     Fault fault = answer.error();
@@ -83,17 +85,26 @@ class Connection {
   std::uint32_t qps() const { return qps_; }
   bool has_atomics() const { return path_.from.atomics && path_.to.atomics; }
   const Opened& opened(PathEnd end) const { return end == PathEnd::Near ? near_ : far_; }
+  /// Whether the last burst had messages of several packets.
+  bool sent_large_message() const { return sent_large_message_; }
+  /// What the two ends agreed on, from RTR on.
+  const std::optional<Ece>& ece() const { return ece_; }
 
  private:
   const PortInfo& port(PathEnd end) const { return end == PathEnd::Near ? path_.from : path_.to; }
   Checked<Opened> open(PathEnd end);
   Checked<> set_remote(PathEnd end);
+  void wait_for_copies(Duration burst_took) const;
+  Checked<std::optional<Ece>> pass_ece(PathEnd to);
 
   const Path& path_;
   Transport transport_;
   std::uint32_t qps_;
   Opened near_, far_;
+  std::optional<Ece> ece_;
   std::uint32_t bursts_ = 0;
+  bool long_ack_timeout_ = false;
+  bool sent_large_message_ = false;
 };
 
 }  // namespace rdmatop::probes

@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::uint32_t kLargeBytes = 64 << 10;
 constexpr std::uint32_t kWarmUpRoundTrips = 10;
-constexpr Duration kBandwidthSpan = 1s;
 /// For the IGMP report to go out and the switches to act on it.
 constexpr Duration kIgmpJoinDelay = 200ms;
 
@@ -112,15 +111,6 @@ Checked<> check_latency(Connection& connection, CheckOutput& output) {
   output.detail = fmt::format("p50 {}, p99 {}, max {} one way (half of {})", format_duration(latency.p50),
                               format_duration(latency.p99), format_duration(latency.max),
                               count_of(latency.samples.size(), "round trip"));
-  return Done{};
-}
-
-Checked<> check_bandwidth(Connection& connection, CheckOutput& output) {
-  connection.path().heartbeat();
-  const double rate = TRY(stream_writes(connection.path().near.resources(), kBandwidthSpan, connection.path().stop));
-  output.figures = {{"bits_per_second", static_cast<std::uint64_t>(rate)}};
-  output.detail = fmt::format("{} in writes of {} on {}", format_bit_rate(rate), format_bytes(kStreamMessageBytes),
-                              count_of(connection.qps(), "QP"));
   return Done{};
 }
 

@@ -9,20 +9,41 @@ namespace rdmatop::probes {
 namespace {
 
 constexpr std::uint32_t kMinMtu = 256;
+/// A burst of datagrams takes microseconds on hardware, and milliseconds on a software device.
+constexpr Duration kSlowBurst = 1s;
 
-Checked<DeliveryCount> count_datagrams(const Path& path, std::uint32_t size, PathEnd sender) {
+Checked<DeliveryCount> count_datagrams(const Path& path, std::uint32_t size, PathEnd sender, Duration& slowest) {
   Connection connection(path, Transport::Ud);
   TRY(connection.connect());
+  const MonoTime start = mono_now();
   Checked<DeliveryCount> delivery = connection.transfer({Operation::Send, size, kMaxMessagesAtOnce, sender});
+  slowest = std::max(slowest, mono_now() - start);
   // Soft-RoCE fails or holds back a datagram that this host's own firewall drops.
   if (!delivery && may_be_loss(delivery.error())) return DeliveryCount{.sent = kMaxMessagesAtOnce};
   return delivery;
 }
 
 Checked<LossSample> sample_loss(const Path& path, std::uint32_t size) {
-  const DeliveryCount out = TRY(count_datagrams(path, size, PathEnd::Near));
-  const DeliveryCount back = TRY(count_datagrams(path, size, PathEnd::Far));
-  return LossSample{out, back};
+  LossSample sample;
+  sample.out = TRY(count_datagrams(path, size, PathEnd::Near, sample.slowest));
+  sample.back = TRY(count_datagrams(path, size, PathEnd::Far, sample.slowest));
+  return sample;
+}
+
+/// A datagram arrives only after all that was sent before it. Several are sent, in case the path also loses some.
+void wait_for_queues(const Path& path) {
+  constexpr std::uint32_t kDatagrams = 8;
+  const MonoTime end = mono_now() + kMaxTimeout;
+  for (const PathEnd sender : {PathEnd::Near, PathEnd::Far}) {
+    Connection connection(path, Transport::Ud);
+    if (!connection.connect()) return;
+    const Checked<DeliveryCount> delivery = connection.transfer({Operation::Send, kSmallBytes, kDatagrams, sender});
+    bool waiting = delivery && delivery->arrived == 0;
+    while (waiting && mono_now() < end) {
+      const Checked<Count> arrived = connection.ask(opposite(sender), Collect{});
+      waiting = arrived && arrived->value == 0;
+    }
+  }
 }
 
 /// Under heavy random loss a whole burst can vanish by chance, so a pattern counts only if the rest mostly arrives.
@@ -40,7 +61,8 @@ std::string_view blocked_direction(const LossSample& sample) {
 
 }  // namespace
 
-Checked<LossTest> run_loss_test(const Path& path) {
+Checked<LossTest> run_loss_test(const Path& path, bool may_be_queued) {
+  if (may_be_queued) wait_for_queues(path);
   LossTest loss_test{.mtu = path.mtu(), .largest_through = kSmallBytes};
   loss_test.small = TRY(sample_loss(path, kSmallBytes));
   if (loss_test.small.blocked()) return loss_test;
@@ -75,6 +97,13 @@ Fault explain_loss(const Fault& fault, const LossTest& loss_test) {
   }
   const std::uint32_t sent = small.sent() + (loss_test.full ? loss_test.full->sent() : 0);
   const std::uint32_t lost = small.lost() + (loss_test.full ? loss_test.full->lost() : 0);
+  if (lost == 0 && loss_test.full && loss_test.full->slowest > kSlowBurst) {
+    const double bits = 8.0 * loss_test.mtu * loss_test.full->out.sent;
+    return fault.because(
+        ProbeFailure::SlowPath,
+        fmt::format("{} datagrams sent afterwards all arrived, but at only {}: the path is slow, not dead", sent,
+                    format_bit_rate(bits / to_seconds(loss_test.full->slowest))));
+  }
   if (lost == 0) {
     return fault.because(fault.failure, fmt::format("{} datagrams sent afterwards all arrived, so the loss is rare, "
                                                     "has stopped, or affects only this transport",

@@ -13,6 +13,8 @@
 #include "probes/checks/checks.hpp"
 #include "probes/checks/loss_test.hpp"
 #include "probes/endpoint/ip_stack.hpp"
+#include "probes/path/local_source.hpp"
+#include "probes/path/subnets.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -59,6 +61,22 @@ bool shows_retransmission(const CounterChange& change) {
          signal == Signal::ImpliedNaks;
 }
 
+/// The kernel sees only ARP: a NIC sends its RDMA packets past these checks.
+std::optional<Fault> explain_by_local_source(const Path& path, Fault fault) {
+  const PortInfo& asking = fault.at_far_end ? path.to : path.from;
+  const PortInfo& asked = fault.at_far_end ? path.from : path.to;
+  if (fault.failure != ProbeFailure::NoRoute || !read_source_checks(asking)) return std::nullopt;
+  const std::optional<SourceChecks> checks = read_source_checks(asked);
+  const std::optional<std::string> why = checks ? checks->why_dropped() : std::nullopt;
+  if (!why || !has_unanswered_arp(asking, asked)) return std::nullopt;
+  fault.failure = ProbeFailure::LocalSourceDropped;
+  fault.detail = fmt::format(
+      "{} failed: {} and {} are both on this host, and {}, so Linux drops the ARP request. This says nothing about the "
+      "cables or the switches",
+      fault.step, asking.gid->gid.address(), asked.gid->gid.address(), *why);
+  return fault;
+}
+
 class PathRun {
  public:
   PathRun(const Path& path, const PathObserver& observer) : path_(path), observer_(observer) {}
@@ -86,8 +104,9 @@ class PathRun {
         continue;
       }
       observer_.investigating(outcome.error());
+      const bool may_be_queued = connection->sent_large_message();
       connection.reset();
-      return report(transport, check.name, std::move(output), investigate(outcome.error()));
+      return report(transport, check.name, std::move(output), investigate(outcome.error(), may_be_queued));
     }
     return Done{};
   }
@@ -104,8 +123,8 @@ class PathRun {
     return Done{};
   }
 
-  Fault investigate(const Fault& seen) {
-    if (may_be_loss(seen) && !loss_test_) loss_test_ = run_loss_test(path_);
+  Fault investigate(const Fault& seen, bool may_be_queued) {
+    if (may_be_loss(seen) && !loss_test_) loss_test_ = run_loss_test(path_, may_be_queued);
     Fault fault = seen;
     if (may_be_loss(seen) && *loss_test_) {
       fault = explain_loss(seen, loss_test_->value());
@@ -117,7 +136,7 @@ class PathRun {
     // The status's general meaning helps only where the loss test found nothing more exact.
     const StatusInfo* status = seen.completion_status != 0 ? find_status(seen.completion_status) : nullptr;
     if (status != nullptr && fault.failure == seen.failure && fault.failure != ProbeFailure::PartialLoss) {
-      fault.detail += fmt::format(". {}", status->meaning);
+      fault.detail += fmt::format(". {}", status->summary());
     }
     if (fault.failure != ProbeFailure::TotalLoss && fault.failure != ProbeFailure::NoRoute) return fault;
     const bool roce = path_.from.link_layer == LinkLayer::Ethernet;
@@ -127,6 +146,10 @@ class PathRun {
     } else if (roce && fault.failure == ProbeFailure::TotalLoss && !has_route(path_.from.gid->gid, path_.to.gid->gid)) {
       fault = seen.because(ProbeFailure::NoRoute, "the kernel has no route to " + path_.to.gid->gid.address());
       fault.at_far_end = false;
+    } else if (const std::optional<Fault> dropped = explain_by_local_source(path_, fault)) {
+      fault = *dropped;
+    } else if (const std::optional<std::string> why = why_separate_subnets(path_.from, path_.to)) {
+      fault = seen.because(ProbeFailure::NoRoute, "the ports are in different InfiniBand subnets: " + *why);
     } else if (roce && path_.from.gid->gid.is_link_local()) {
       fault = fault.because(ProbeFailure::GidUnusable,
                             fmt::format("GID {} is link-local, so routers do not forward its packets: choose the GID "
@@ -138,7 +161,7 @@ class PathRun {
 
   std::optional<Fault> port_gone_down() const {
     const auto now = [&](Endpoint& end, const PortInfo& before) {
-      path_.heartbeat();
+      heartbeat();
       const Checked<PortList> list = end.ask(ListPorts{});
       for (const PortInfo& port : list ? list->ports : std::vector<PortInfo>{}) {
         if (port.device == before.device && port.port == before.port && port.down()) return port;
@@ -202,7 +225,7 @@ std::optional<ProbeResult> find_hidden_loss(const Path& path, const std::vector<
 std::vector<CounterChange> CounterWatch::read() const {
   std::vector<CounterChange> values;
   const auto add = [&](Endpoint& end, const PortInfo& port) {
-    path_.heartbeat();
+    heartbeat();
     const Checked<CounterList> list = end.ask(ReadCounters{port.device, static_cast<std::uint8_t>(port.port)});
     if (!list) return;
     for (const NamedCount& counter : list->counters) values.push_back({port.label(), counter.name, counter.value});

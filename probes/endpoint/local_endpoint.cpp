@@ -13,10 +13,14 @@
 #include "probes/endpoint/timing.hpp"
 #include "probes/endpoint/traffic.hpp"
 #include "probes/endpoint/xrc_receiver.hpp"
+#include "probes/heartbeat.hpp"
 #include "probes/protocol/codec.hpp"
 
 namespace rdmatop::probes {
 namespace {
+
+/// A fraction of the shortest time that anyone waits for an answer.
+constexpr Duration kProgressInterval = 250ms;
 
 template <class T>
 Reply to_reply(Checked<T> checked) {
@@ -40,6 +44,8 @@ struct LocalEndpoint::Session {
 
   Checked<> handle(const SetRemote& request) { return resources.set_remote(request); }
   Checked<> handle(const ModifyQp& request) { return resources.modify_qps(request.transition); }
+  Checked<Ece> handle(const QueryEce& /*request*/) { return resources.query_ece(); }
+  Checked<> handle(const SetEce& request) { return resources.set_ece(request.ece); }
   Checked<> handle(const Prepare& request) { return traffic.prepare(request.burst); }
   Checked<> handle(const Transmit& request) { return traffic.transmit(request.burst, request.target); }
   Checked<Count> handle(const Collect& request) { return traffic.collect(request.wait); }
@@ -81,7 +87,7 @@ Reply LocalEndpoint::call(const Envelope& envelope) {
                          std::holds_alternative<Collect>(envelope.request) ||
                          std::holds_alternative<OpenTarget>(envelope.request);
     if (!allowed || !session_ || envelope.process > session_->receivers.size()) return bad_request("no such receiver");
-    return session_->receivers[envelope.process - 1]->call({0, envelope.request});
+    return session_->receivers[envelope.process - 1]->call({.request = envelope.request});
   }
   return std::visit(
       [this](const auto& request) -> Reply {
@@ -114,8 +120,16 @@ Status LocalEndpoint::serve_request(Channel& channel, Duration idle) {
   const std::string frame = TRY(channel.read_frame(deadline));
   const Result<Envelope> envelope = decode_envelope(frame);
   if (!envelope && envelope.error().errno_value != EOPNOTSUPP) return envelope.error().within("invalid request");
+  Status sent;
+  MonoTime last_sent = mono_now();
+  const HeartbeatScope working([&] {
+    if (!sent || !envelope || !envelope->wants_progress || mono_now() - last_sent < kProgressInterval) return;
+    sent = channel.write_frame(encode(Reply(Working{})), mono_now() + idle);
+    last_sent = mono_now();
+  });
   const Reply reply =
       envelope ? call(*envelope) : Fault{ProbeFailure::NotSupported, "request", envelope.error().message};
+  TRY(sent);
   return channel.write_frame(encode(reply), mono_now() + idle);
 }
 
@@ -142,6 +156,7 @@ Checked<CounterList> LocalEndpoint::handle(const ReadCounters& request) const {
     const std::string folder = folder_of(group);
     for (std::string& name : list_directory(folder).value_or({})) {
       if (!is_worth_reading(driver, group, name)) continue;
+      heartbeat();
       if (const auto value = read_number(folder + name)) list.counters.push_back({std::move(name), *value});
     }
   }

@@ -105,7 +105,9 @@ Checked<double> stream_writes(VerbsResources& resources, Duration span, StopFlag
   PollTimer timer(resources.timeout(), kPingSpin);
   const MonoTime start = mono_now();
   do {
-    for (; posted - completed < kStreamWindow && (posted == 0 || mono_now() < start + span); ++posted) {
+    // The window grows with each completion, so that a slow path never has more queued than it carries in `span`.
+    const std::uint64_t window = std::min<std::uint64_t>(kStreamWindow, completed + 1);
+    for (; posted - completed < window && (posted == 0 || mono_now() < start + span); ++posted) {
       TRY(resources.post({.operation = Operation::Write,
                           .id = kStreamId,
                           .buffer = resources.scratch().first(kStreamMessageBytes),

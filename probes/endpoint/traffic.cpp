@@ -18,6 +18,12 @@ std::uint64_t request_id(const Burst& burst, std::uint32_t index) { return std::
 bool belongs_to(const Burst& burst, const ibv_wc& completion) { return completion.wr_id >> 32 == burst.seed; }
 std::uint32_t index_in(const ibv_wc& completion) { return static_cast<std::uint32_t>(completion.wr_id); }
 
+/// A large message is not lost while a slow path may still be carrying it.
+Duration loss_timeout(std::uint32_t message_bytes, Duration timeout) {
+  constexpr Duration kSlowestByte = 80us;  // 100 kb/s
+  return std::max(kLossTimeout, std::min(timeout, kSlowestByte * message_bytes));
+}
+
 Fault corrupt(const Burst& burst, std::string_view what) {
   return {ProbeFailure::DataCorrupt, describe(burst),
           fmt::format("{} reported success, but {}", describe(burst), what)};
@@ -119,6 +125,7 @@ Checked<> Traffic::await_completions(const Burst& burst) {
     if (!good && !failure) failure = resources_.completion_failed(describe(burst), *completion);
     if (!belongs_to(burst, *completion)) continue;
     --outstanding;
+    timer.restart();
     used.insert(qp_of(burst, index_in(*completion)));
     if (!good) failed.insert(qp_of(burst, index_in(*completion)));
   }
@@ -149,7 +156,7 @@ Checked<> Traffic::verify_fetched(const Burst& burst) const {
 Checked<Count> Traffic::collect(bool wait) {
   if (!expected_) return bad_request("no burst is expected");
   const bool by_receive = spec_of(expected_->operation).takes_receive();
-  PollTimer timer(kLossTimeout);
+  PollTimer timer(loss_timeout(expected_->size, resources_.timeout()));
   while (true) {
     const std::size_t before = arrived_.size();
     if (by_receive) {

@@ -7,9 +7,10 @@
 
 #include "catalog/drivers.hpp"
 #include "catalog/verbs_codes.hpp"
-#include "os/files.hpp"
 #include "probes/endpoint/ip_stack.hpp"
+#include "probes/endpoint/poll_timer.hpp"
 #include "probes/endpoint/verbs_resources.hpp"
+#include "probes/heartbeat.hpp"
 #include "probes/protocol/endpoint.hpp"
 #include "probes/verbs/creation.hpp"
 
@@ -19,9 +20,6 @@ namespace {
 constexpr std::uint32_t kQKey = 0x52444d41;
 constexpr std::uint32_t kMulticastQpn = 0xffffff;
 constexpr std::uint8_t kHopLimit = 255;
-/// 134 ms and six retries: a dead path shows in about a second. Soft-RoCE never gives up with a count of 7.
-constexpr std::uint8_t kAckTimeout = 15;
-constexpr std::uint8_t kRetries = 6;
 /// 0.64 ms, as in NCCL.
 constexpr std::uint8_t kRnrTimer = 12;
 
@@ -46,12 +44,6 @@ ibv_gid to_verbs_gid(const Gid& gid) {
   ibv_gid raw{};
   std::copy(gid.bytes.begin(), gid.bytes.end(), raw.raw);
   return raw;
-}
-
-bool is_mellanox(const std::string& device) {
-  const std::string link = read_link("/sys/class/infiniband/" + device + "/device/driver").value_or("");
-  const std::string_view driver = driver_by(&DriverTraits::pci_drivers, base_name(link));
-  return traits_of(driver.empty() ? driver_by(&DriverTraits::device_names, device) : driver).mellanox;
 }
 
 }  // namespace
@@ -92,7 +84,7 @@ ibv_qp_attr VerbsResources::attributes_for(std::uint32_t qp, std::uint32_t remot
           .max_dest_rd_atomic = 1,
           .min_rnr_timer = kRnrTimer,
           .port_num = setup_.request.port,
-          .timeout = kAckTimeout,
+          .timeout = setup_.request.long_ack_timeout ? kStreamAckTimeout : kAckTimeout,
           .retry_cnt = kRetries,
           .rnr_retry = kRetries};
 }
@@ -122,11 +114,30 @@ Checked<> VerbsResources::modify_qp(ibv_qp* qp, const QpKind& kind, ibv_qp_attr 
   }
   ibv_qp_attr now{};
   ibv_qp_init_attr made{};
-  TRY(called("ibv_query_qp", ibv_query_qp(qp, &now, IBV_QP_STATE, &made)));
+  // A QP may not leave SQD until it has drained.
+  PollTimer timer(timeout());
+  do {
+    TRY(called("ibv_query_qp", ibv_query_qp(qp, &now, IBV_QP_STATE, &made)));
+  } while (now.qp_state == IBV_QPS_SQD && now.sq_draining != 0 && timer.keep_waiting());
   if (now.qp_state == wanted) return Done{};
   const std::string_view found = now.qp_state <= IBV_QPS_ERR ? kVerbsStateNames[now.qp_state] : "an unknown state";
   return Fault{ProbeFailure::WrongBehaviour, step,
                fmt::format("{} succeeded, but ibv_query_qp finds {} QP {} in {}", step, kind.name, qp->qp_num, found)};
+}
+
+Checked<Ece> VerbsResources::query_ece() const {
+  if (send_qps_.empty()) return bad_request("there is no QP");
+  ibv_ece ece{};
+  TRY(called("ibv_query_ece", ibv_query_ece(send_qps_.front().get(), &ece)));
+  return Ece{ece.vendor_id, ece.options};
+}
+
+Checked<> VerbsResources::set_ece(const Ece& ece) {
+  for (const Owned<ibv_qp>& qp : send_qps_) {
+    ibv_ece wanted{.vendor_id = ece.vendor, .options = ece.options};
+    TRY(called("ibv_set_ece", ibv_set_ece(qp.get(), &wanted)));
+  }
+  return Done{};
 }
 
 Checked<> VerbsResources::create_address_handles() {
@@ -223,6 +234,7 @@ Checked<> VerbsResources::post_receive(std::uint32_t qp, std::uint64_t id, Bytes
 Checked<std::optional<ibv_wc>> VerbsResources::poll() {
   ibv_wc completion{};
   const int found = ibv_poll_cq(cq_.get(), 1, &completion);
+  heartbeat();
   if (found < 0) return Fault{ProbeFailure::CallFailed, "ibv_poll_cq", fmt::format("ibv_poll_cq returned {}", found)};
   return found > 0 ? std::optional(completion) : std::nullopt;
 }
@@ -235,7 +247,8 @@ Fault VerbsResources::completion_failed(const std::string& step, const ibv_wc& c
   fault.detail = fmt::format("{} completed with status {} ({})", step, status, ibv_wc_status_str(completion.status));
   if (completion.vendor_err == 0) return fault;
   const VendorErrorInfo* known = find_vendor_error(completion.vendor_err);
-  const bool applies = known != nullptr && known->status.value_or(status) == status && is_mellanox(device());
+  const bool applies =
+      known != nullptr && known->status.value_or(status) == status && traits_of(driver_of(device())).mellanox;
   fault.detail += fmt::format(", vendor error {0} ({0:#x}{1}{2})", completion.vendor_err, applies ? ": " : "",
                               applies ? known->meaning : "");
   return fault;

@@ -31,6 +31,8 @@ class VerbsResources {
   Checked<Opened> create();
   Checked<> set_remote(const SetRemote& other);
   Checked<> modify_qps(Transition transition);
+  Checked<Ece> query_ece() const;
+  Checked<> set_ece(const Ece& ece);
   Checked<> open_target(std::uint32_t qpn);
   Checked<> arm_limit(std::uint32_t limit);
   Checked<Count> take_limit_events(bool wait);

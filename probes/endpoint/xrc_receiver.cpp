@@ -16,12 +16,15 @@ namespace {
 
 constexpr int kControlFd = STDIN_FILENO;
 constexpr int kXrcdFd = 3;
+/// For the process to start and open the device. It must still time out before a listener's client does.
+constexpr Duration kStartTime = 1500ms;
 constexpr Duration kExitTimeout = 2s;
 
 class ReceiverProcess final : public Endpoint {
  public:
   ReceiverProcess(std::unique_ptr<Subprocess> process, UniqueFd socket, Duration timeout)
-      : process_(std::move(process)), remote_(std::in_place, Channel(std::move(socket), {}), 2 * timeout) {}
+      : process_(std::move(process)),
+        remote_(std::in_place, Channel(std::move(socket), {}), 2 * timeout + kStartTime) {}
 
   /// The process frees its objects and exits when its socket closes.
   ~ReceiverProcess() override {

@@ -10,7 +10,7 @@ namespace rdmatop::probes {
 
 enum class Pairing {
   Rails,     ///< Each near port with the far port on the same rail, which on one host is itself.
-  AllPairs,  ///< Each with each.
+  AllPairs,  ///< Each with each that may be on the same fabric.
 };
 
 struct PortPair {
@@ -24,7 +24,8 @@ struct PathPlan {
 };
 
 /// Ports are paired into rails by name, then by IPv4 /24, then in order.
-/// A port that is down counts as unused, unless its rail is up at the other end, nothing is up, or it was `named`.
+/// A port that is down is left out, unless its rail is in use at the other end, nothing is up, or it was `named`.
+/// So is an unused port, unless its rail is in use at the other end or no data port is up.
 PathPlan plan_paths(const std::vector<PortInfo>& near, const std::vector<PortInfo>& far, Pairing pairing, bool named);
 
 }  // namespace rdmatop::probes

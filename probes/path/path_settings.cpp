@@ -45,7 +45,7 @@ struct NcclVariable {
   Status (*take)(std::string_view text, PathSettings& settings);
 };
 
-constexpr std::array<NcclVariable, 8> kNcclVariables{{
+constexpr std::array<NcclVariable, 10> kNcclVariables{{
     {"NCCL_IB_HCA", take_hca},
     {"NCCL_IB_GID_INDEX", [](auto text, auto& s) { return take_number(text, 0, 255, s.gid.index); }},
     {"NCCL_IB_ADDR_FAMILY", take_family},
@@ -54,6 +54,8 @@ constexpr std::array<NcclVariable, 8> kNcclVariables{{
     {"NCCL_IB_TC", [](auto text, auto& s) { return take_number(text, 0, 255, s.service.traffic_class); }},
     {"NCCL_IB_SL", [](auto text, auto& s) { return take_number(text, 0, 15, s.service.service_level); }},
     {"NCCL_IB_PKEY", [](auto text, auto& s) { return take_number(text, 0, 65535, s.service.pkey_index); }},
+    {"NCCL_IB_ROUTABLE_FLID_GID_INDEX", [](auto text, auto& s) { return take_number(text, 0, 255, s.gid.flid_index); }},
+    {"NCCL_IB_ECE_ENABLE", [](auto text, auto& s) { return take_number(text, 0, INT32_MAX, s.ece); }},
 }};
 
 }  // namespace
@@ -84,6 +86,12 @@ bool HcaList::admits(std::string_view device, int port) const {
 bool HcaList::may_admit(std::string_view device) const {
   const auto decides = [&](const Entry& entry) { return is_named(entry, device) && !(inverted_ && entry.port); };
   return entries_.empty() || std::any_of(entries_.begin(), entries_.end(), decides) != inverted_;
+}
+
+bool HcaList::names(std::string_view device, std::optional<int> port) const {
+  return !inverted_ && std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.name == device && (!port || entry.port == static_cast<std::uint64_t>(*port));
+  });
 }
 
 Result<PathSettings> parse_path_settings(const std::vector<NcclSetting>& candidates) {

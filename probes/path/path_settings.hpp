@@ -22,6 +22,8 @@ class HcaList {
   bool admits(std::string_view device, int port) const;
   /// False if no port of the device can be admitted, so that it need not be opened.
   bool may_admit(std::string_view device) const;
+  /// Whether it lists the device by its full name, and with `port` if that is given.
+  bool names(std::string_view device, std::optional<int> port) const;
 
  private:
   struct Entry {
@@ -34,15 +36,17 @@ class HcaList {
   bool inverted_ = false, exact_ = false;
 };
 
-/// The variables by which NCCL picks a RoCE GID.
+/// The variables by which NCCL picks a GID.
 struct GidRule {
   std::optional<std::uint8_t> index;
   bool ipv6 = false;
   std::string range;  ///< ADDRESS/BITS, or empty.
   std::uint8_t roce_version = 2;
+  std::uint8_t flid_index = 1;  ///< On InfiniBand, the GID that is taken if it holds an FLID.
 
   static auto fields(auto& r) {
-    return std::tie("index", r.index, "ipv6", r.ipv6, "range", r.range, "roce_version", r.roce_version);
+    return std::tie("index", r.index, "ipv6", r.ipv6, "range", r.range, "roce_version", r.roce_version, "flid_index",
+                    r.flid_index);
   }
   bool operator==(const GidRule&) const = default;
 };
@@ -62,6 +66,7 @@ struct PathSettings {
   HcaList hca;
   GidRule gid;
   ServiceClass service;
+  bool ece = true;
   std::vector<NcclSetting> given;
 };
 

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/drivers.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 #include "probes/path/gid_choice.hpp"
+#include "probes/path/subnets.hpp"
 #include "probes/verbs/creation.hpp"
 
 namespace rdmatop::probes {
@@ -38,6 +40,25 @@ std::vector<GidEntry> roce_gids(ibv_context* context, int port, int length) {
   return table;
 }
 
+/// From sysfs, as "400 Gb/sec (4X NDR)": libibverbs has no code for the newer speeds until long after the kernel.
+std::uint64_t read_link_rate(const std::string& device, int port) {
+  const std::string text =
+      read_attribute(fmt::format("/sys/class/infiniband/{}/ports/{}/rate", device, port)).value_or("");
+  const double gigabits = parse_double(text.substr(0, text.find(" Gb/sec"))).value_or(0);
+  return static_cast<std::uint64_t>(std::clamp(gigabits, 0.0, 1e6) * 1e9);
+}
+
+void describe_infiniband(ibv_context* context, const ibv_port_attr& attributes, const GidRule& rule, PortInfo& info) {
+  info.sm_lid = attributes.sm_lid;
+  if (info.gid) info.subnet_prefix = subnet_prefix_of(info.gid->gid);
+  info.why = "InfiniBand is addressed by LID";
+  const std::optional<GidEntry> routable =
+      rule.flid_index < attributes.gid_tbl_len ? plain_gid(context, info.port, rule.flid_index) : std::nullopt;
+  if (!routable || flid_of(routable->gid) == 0) return;
+  info.gid = routable;
+  info.why += fmt::format(", and from other subnets by FLID {} in GID {}", flid_of(routable->gid), routable->index);
+}
+
 Fault port_not_active(const ibv_port_attr& attributes) {
   const auto state = static_cast<PortState>(std::min<int>(attributes.state, IBV_PORT_ACTIVE_DEFER));
   const bool link_up = state == PortState::Init || state == PortState::Armed;
@@ -63,6 +84,7 @@ Checked<> describe_port(ibv_context* context, const GidRule& rule, PortInfo& inf
     return port_not_active(attributes);
   }
   info.mtu = mtu_bytes(std::clamp(attributes.active_mtu, IBV_MTU_256, IBV_MTU_4096));
+  info.rate = read_link_rate(info.device, info.port);
   if (info.link_layer == LinkLayer::Ethernet) {
     GidChoice choice = TRY(choose_gid(roce_gids(context, info.port, attributes.gid_tbl_len), rule));
     info.gid = std::move(choice.entry);
@@ -72,7 +94,8 @@ Checked<> describe_port(ibv_context* context, const GidRule& rule, PortInfo& inf
   info.lid = attributes.lid;
   info.grh_required = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
   info.gid = plain_gid(context, info.port, 0);
-  info.why = info.link_layer == LinkLayer::InfiniBand ? "InfiniBand is addressed by LID" : "the port's only address";
+  info.why = "the port's only address";
+  if (info.link_layer == LinkLayer::InfiniBand) describe_infiniband(context, attributes, rule, info);
   return Done{};
 }
 
@@ -84,12 +107,19 @@ Checked<> add_ports(const std::string& device, const PortSelection& selection, c
   for (int number = 1; number <= attributes.phys_port_cnt; ++number) {
     if (!selection.admits(device, number)) continue;
     PortInfo info{{.device = device, .port = number}, attributes.atomic_cap != IBV_ATOMIC_NONE};
+    info.software = traits_of(driver_of(device)).software;
     if (const Checked<> described = describe_port(context.get(), rule, info); !described) {
       info.problem = described.error();
     }
     ports.push_back(std::move(info));
   }
   return Done{};
+}
+
+bool is_selected(const PortSelection& selection, const std::string& device, int number) {
+  return selection.filter.admits(device) &&
+         (!selection.filter.include.empty() || selection.hca.admits(device, number)) &&
+         selection.port.value_or(number) == number;
 }
 
 Error no_verbs_device() {
@@ -106,21 +136,75 @@ Error no_verbs_device() {
 }  // namespace
 
 bool PortSelection::may_admit(const std::string& device) const {
-  return filter.admits(device) && (!filter.include.empty() || hca.may_admit(device));
+  // These two roles are those of a whole device.
+  const PortRole role = role_of(device, 1);
+  return filter.admits(device) && (!filter.include.empty() || hca.may_admit(device)) && role != PortRole::Management &&
+         role != PortRole::Plane;
 }
 
 bool PortSelection::admits(const std::string& device, int number) const {
-  return filter.admits(device) && (!filter.include.empty() || hca.admits(device, number)) && (!port || *port == number);
+  const PortRole role = role_of(device, number);
+  return is_selected(*this, device, number) && (role == PortRole::Data || role == PortRole::Unused);
 }
 
-std::vector<PortInfo> list_ports(const PortSelection& selection, const GidRule& rule) {
+PortRole PortSelection::role_of(const std::string& device, int number) const {
+  const auto found = roles.find({device, number});
+  if (found == roles.end()) return PortRole::Data;
+  const bool needs_number = found->second == PortRole::Representor;
+  const bool named = filter.include.empty()
+                         ? hca.names(device, needs_number && !port ? std::optional(number) : std::nullopt)
+                         : std::ranges::count(filter.include, device) > 0 && (port || !needs_number);
+  return named ? PortRole::Data : found->second;
+}
+
+bool PortSelection::has_data_port(const std::string& device) const {
+  bool known = false;
+  for (const auto& [where, role] : roles) {
+    if (where.first != device) continue;
+    if (role_of(device, where.second) == PortRole::Data) return true;
+    known = true;
+  }
+  return !known;
+}
+
+std::vector<std::string> PortSelection::skipped_by_role() const {
+  std::map<PortRole, std::vector<std::string>> by_role;
+  for (const auto& [where, role] : roles) {
+    const auto& [device, number] = where;
+    if (is_selected(*this, device, number) && !admits(device, number))
+      by_role[role].push_back(port_name(device, number));
+  }
+  std::vector<std::string> phrases;
+  for (auto& [role, labels] : by_role) {
+    std::ranges::sort(labels, natural_less);
+    phrases.push_back(describe_ports(role, labels));
+  }
+  return phrases;
+}
+
+std::string_view driver_of(const std::string& device) {
+  const std::string folder = "/sys/class/infiniband/" + device;
+  const std::string link = read_link(folder + "/device/driver").value_or("");
+  // The counters come first: on older kernels a software device sits on the PCI function of its netdev.
+  for (const std::string_view driver :
+       {driver_by_counters(list_directory(folder + "/ports/1/hw_counters").value_or({})),
+        driver_by(&DriverTraits::pci_drivers, base_name(link))}) {
+    if (!driver.empty()) return driver;
+  }
+  return driver_by(&DriverTraits::device_names, device);
+}
+
+std::vector<PortInfo> list_ports(const PortSelection& selection, const GidRule& rule,
+                                 const std::function<void(const std::string& device)>& opening) {
   std::vector<PortInfo> ports;
   for (const std::string& device : verbs_device_names()) {
     if (!selection.may_admit(device)) continue;
+    if (opening) opening(device);
     if (const Checked<> added = add_ports(device, selection, rule, ports); !added) {
       ports.push_back({{.device = device, .port = selection.port.value_or(1)}, false, false, added.error()});
     }
   }
+  for (PortInfo& port : ports) port.unused = selection.role_of(port.device, port.port) == PortRole::Unused;
   return ports;
 }
 
@@ -139,6 +223,10 @@ Error explain_no_port(const PortSelection& selection) {
   if (std::none_of(all.begin(), all.end(), admitted)) {
     if (selection.filter.include.empty()) return {"--exclude leaves no device", hint};
     return {fmt::format("no device matches '{}'", join(selection.filter.include, ",")), hint};
+  }
+  if (const std::vector<std::string> skipped = selection.skipped_by_role(); !skipped.empty()) {
+    return {"there is no data port to probe, only " + join(skipped, " and "),
+            "to probe one anyway, give its device's full name with --device, and a representor's number with --port"};
   }
   if (selection.port) return {fmt::format("the device has no port {}", *selection.port), "'ibv_devinfo' lists them"};
   return {"NCCL_IB_HCA matches no port of this host", hint + "; --device overrides the variable"};

@@ -194,6 +194,9 @@ Status run_listener(const ListenerOptions& options) {
   if (!socket)
     return socket.error().with_hint("give an address of this host and a free port ('ip address', 'ss -ltnp')");
   options.log(fmt::format("listening on {} for probes of {}", socket->address.text(), join(offered, ", ")));
+  if (const std::vector<std::string> skipped = options.endpoint.selection.skipped_by_role(); !skipped.empty()) {
+    options.log("not offered: " + join(skipped, "; "));
+  }
   Listener(options, *std::move(socket)).run();
   return {};
 }

@@ -80,6 +80,16 @@ struct Count {
   static auto fields(auto& c) { return std::tie("value", c.value, "qpn", c.qpn); }
 };
 
+/// Enhanced connection establishment: the vendor's options, such as selective repeat, on which two RC QPs agree.
+struct Ece {
+  std::uint32_t vendor = 0;
+  std::uint32_t options = 0;
+  static auto fields(auto& e) { return std::tie("vendor", e.vendor, "options", e.options); }
+};
+
+/// Comes before the answer to a request that is slow, for as long as its verbs calls keep returning.
+struct Working : Done {};
+
 struct ListPorts {
   using Answer = PortList;
   GidRule rule;
@@ -104,9 +114,11 @@ struct Open {
   std::uint32_t qps = 1;
   bool atomics = false;
   std::uint32_t timeout_ms = 0;
+  bool long_ack_timeout = false;
   static auto fields(auto& r) {
     return std::tie("device", r.device, "port", r.port, "gid_index", r.gid_index, "service", r.service, "transport",
-                    r.transport, "qps", r.qps, "atomics", r.atomics, "timeout_ms", r.timeout_ms);
+                    r.transport, "qps", r.qps, "atomics", r.atomics, "timeout_ms", r.timeout_ms, "long_ack_timeout",
+                    r.long_ack_timeout);
   }
 };
 
@@ -131,6 +143,18 @@ struct ModifyQp {
   using Answer = Done;
   Transition transition = Transition::ToInit;
   static auto fields(auto& r) { return std::tie("transition", r.transition); }
+};
+
+/// What the QPs offer; in RTR, what they accepted.
+struct QueryEce : Done {
+  using Answer = Ece;
+};
+
+/// Gives every QP the other end's options, for its next transition.
+struct SetEce {
+  using Answer = Done;
+  Ece ece;
+  static auto fields(auto& r) { return std::tie("ece", r.ece); }
 };
 
 /// Prepares the buffer and posts the receives for a burst from the other end.
@@ -192,18 +216,19 @@ struct Close : Done {
 };
 
 using Request = std::variant<ListPorts, ReadCounters, Open, SetRemote, ModifyQp, Prepare, Transmit, Collect, Echo,
-                             ArmLimit, TakeLimitEvents, OpenTarget, JoinGroup, Close>;
+                             ArmLimit, TakeLimitEvents, OpenTarget, JoinGroup, Close, QueryEce, SetEce>;
 inline constexpr auto kRequestNames =
     names("list_ports", "read_counters", "open", "set_remote", "modify_qp", "prepare", "transmit", "collect", "echo",
-          "arm_limit", "take_limit_events", "open_target", "join_group", "close");
-using Reply = std::variant<Fault, Done, PortList, CounterList, Opened, Count>;
-inline constexpr auto kReplyNames = names("fault", "done", "ports", "counters", "opened", "count");
+          "arm_limit", "take_limit_events", "open_target", "join_group", "close", "query_ece", "set_ece");
+using Reply = std::variant<Fault, Done, PortList, CounterList, Opened, Count, Ece, Working>;
+inline constexpr auto kReplyNames = names("fault", "done", "ports", "counters", "opened", "count", "ece", "working");
 static_assert(kRequestNames.size() == std::variant_size_v<Request> && kReplyNames.size() == std::variant_size_v<Reply>);
 
 struct Envelope {
   std::uint8_t process = 0;  ///< 0 is the end itself; from 1, its XRC receiving processes.
   Request request;
-  static auto fields(auto& e) { return std::tie("process", e.process); }
+  bool wants_progress = false;  ///< The asker understands Working.
+  static auto fields(auto& e) { return std::tie("process", e.process, "wants_progress", e.wants_progress); }
 };
 
 }  // namespace rdmatop::probes

@@ -14,7 +14,8 @@ class RemoteEndpoint final : public Endpoint {
   Reply call(const Envelope& envelope) override;
 
  private:
-  Result<Reply> exchange(const Envelope& envelope);
+  Result<Reply> exchange(Envelope envelope);
+  Result<Reply> read_answer();
 
   Channel channel_;
   Duration answer_time_;

@@ -80,6 +80,7 @@ std::uint64_t max_pinned_by(const ibv_qp_cap& sizes) {
 
 Checked<Owned<ibv_context>> open_context(const std::string& device) {
   Result<Owned<ibv_context>> context = open_device(device);
+  heartbeat();
   if (context) return *std::move(context);
   Fault refusal = call_failed("ibv_open_device", context.error().errno_value);
   refusal.failure = ProbeFailure::CallFailed;
@@ -91,6 +92,7 @@ ibv_qp_cap capabilities(const QueueSizes& sizes) {
 }
 
 ibv_qp* try_create_qp(const QpParameters& parameters) {
+  heartbeat();
   if (parameters.type == IBV_QPT_XRC_RECV) {
     ibv_qp_init_attr_ex target{.qp_type = parameters.type, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = parameters.xrcd};
     return ibv_create_qp_ex(parameters.xrcd->context, &target);

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "probes/heartbeat.hpp"
 #include "probes/limits.hpp"
 #include "probes/transports.hpp"
 #include "probes/verbs/owners.hpp"
@@ -18,6 +19,7 @@ Checked<Owned<ibv_context>> open_context(const std::string& device);
 template <class T>
 Checked<Owned<T>> own(T* made, const char* step, const std::string& device, std::uint64_t pinned_bytes = 0) {
   const int error = errno;
+  heartbeat();
   if (made != nullptr) return Owned<T>(made);
   return explain_by_limit(call_failed(step, error), {.device = device, .pinned_bytes = pinned_bytes});
 }

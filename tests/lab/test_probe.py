@@ -144,6 +144,40 @@ def test_loss_that_rc_hides_by_sending_again_is_found():
 
 
 @faults
+def test_a_slow_path_between_software_devices_is_neither_stuck_nor_lossy():
+    """A message of 64 KiB takes longer than the ACK timeout, and 16 of them longer than a verbs call may take."""
+    with netem("veth0", "rate", "1300kbit"):
+        report = rdmatop_json(*PAIR, "--transport", "rc", "--stress", "--round-trips", 1, "--timeout", 1)
+    bandwidth = check(report, "RC", "bandwidth")
+    assert bandwidth["bits_per_second"] < 2e6 and "not judged on a software device" in bandwidth["detail"]
+
+
+def as_connectx(sysfs, rate):
+    """The words that run a program to which sysfs shows the two devices as NICs."""
+    for name in ("rxe0", "rxe1"):
+        sysfs.add_mlx5(name, {"rate": rate})
+    mount = 'mount --bind "$0" /sys/class/infiniband && exec "$@"'
+    return ("unshare", "--mount", "sh", "-c", mount, sysfs.root / "class/infiniband")
+
+
+@faults
+def test_a_nic_far_below_its_links_rate_is_a_slow_path(sysfs):
+    with netem("veth0", "rate", "7500kbit"):
+        failure = failing("--stress", "--round-trips", 1, under=as_connectx(sysfs, "400 Gb/sec (4X NDR)"))
+    assert (failure["check"], failure["cause"], failure["link_bits_per_second"]) == ("bandwidth", "slow_path", 400e9)
+
+
+@faults
+def test_a_path_far_slower_than_its_like_is_a_slow_path(sysfs):
+    command = (*as_connectx(sysfs, "2.5 Gb/sec (1X SDR)"), RDMATOP, "probe", "--all-pairs", "--stress", "--json")
+    with netem("veth0", "rate", "2500kbit"):
+        report = json.loads(run(*command, "--round-trips", 1, status=1).stdout)
+    (failure,) = with_status(report, "fail")
+    assert (failure["device"], failure["peer_device"], failure["cause"]) == ("rxe0", "rxe1", "slow_path")
+    assert "while rxe1:1 to rxe0:1 carried" in failure["detail"]
+
+
+@faults
 @pytest.mark.parametrize("limit, errno", [(65536, "ENOMEM"), (0, "EPERM")])
 def test_a_memlock_limit_is_named(limit, errno):
     failure = failing(under=("prlimit", f"--memlock={limit}", *AS_NOBODY))
