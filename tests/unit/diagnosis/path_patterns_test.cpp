@@ -39,6 +39,10 @@ TEST(PathPatterns, ABrokenPortOrPathIsNoFabric) {
   EXPECT_THAT(find_paths_between_fabrics(one_path), IsEmpty());
 }
 
+TEST(PathPatterns, APortThatFailsOnAllItsPathsIsNamed) {
+  EXPECT_THAT(draw_conclusions(matrix_of("cc", "c-")), ElementsAre(HasSubstr("peer 1 fails on all 2 of its paths")));
+}
+
 TEST(PathPatterns, ALoneRailIsAFabricOnlyAtAnotherLinkRate) {
   std::vector<TestedPath> paths = matrix_of("ccs", "ccs");
   EXPECT_THAT(find_paths_between_fabrics(paths), IsEmpty());
