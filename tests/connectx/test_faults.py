@@ -139,8 +139,8 @@ def test_heat_and_a_cable_error_are_found(ib, roce, kernel_log):
 
 
 def test_a_nic_whose_commands_hang_is_a_finding_and_holds_up_no_other_interface(roce):
-    # At this interval ethtool is due every second.
-    with Exporter("--interval", 0.1, "--device", roce.device) as exporter:
+    # At this interval ethtool is due every two seconds.
+    with Exporter("--interval", 0.2, "--device", roce.device) as exporter:
         exporter.page(lambda page: page.find("rdma_port_wire_rx_packets_total"))
         # Stopped first, since a hang that begins inside a call of ethtool cannot be avoided.
         stop_between_calls(exporter)
@@ -149,7 +149,7 @@ def test_a_nic_whose_commands_hang_is_a_finding_and_holds_up_no_other_interface(
         try:
             assert raised(exporter, "warning limited_visibility") == {"warning limited_visibility"}
             for _ in range(3):
-                time.sleep(0.5)
+                time.sleep(0.8)
                 run("ip", "link", "set", "lo", "up", timeout=10)
         finally:
             roce.control("mend")
