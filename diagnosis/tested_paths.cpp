@@ -116,6 +116,9 @@ std::vector<std::string> draw_conclusions(std::vector<TestedPath> paths) {
     conclusions.emplace_back(
         "No NIC of this host reaches another. Either the fabric keeps rails apart, or a cable or a switch port is bad: "
         "loopback cannot tell, and --peer can.");
+  } else if (none_across && rails.size() > 1 && rails.size() - count_failed(rails) == 1) {
+    // Every path across has one end on a rail that fails by itself, and so says nothing about the fabric.
+    name_failed_rails(rails, "", conclusions);
   } else if (none_across && a_rail_passes && rails.size() > 1) {
     conclusions.emplace_back(
         "Every path across rails fails, while NICs on the same rail reach each other: the fabric blocks cross-rail "

@@ -39,7 +39,14 @@ std::vector<LikelyCause> causes_of(ProbeFailure failure, const ProbePort& here, 
     add_sysctl_values(here, context.here);
     add_sysctl_values(other, *context.peer);
   }
-  return likely_causes(info_of(failure).causes, context, why, Confidence::Medium);
+  std::vector<LikelyCause> causes = likely_causes(info_of(failure).causes, context, why, Confidence::Medium);
+  if (failure == ProbeFailure::DeviceStuck && here.host == other.host) {
+    // One thread drives both ends, so either may be the stuck one.
+    std::vector<std::string> steps = next_steps("both_doctors", context);
+    add_steps(steps, causes.front().next);
+    causes.front().next = std::move(steps);
+  }
+  return causes;
 }
 
 std::vector<std::string> next_commands(ProbeFailure failure, const ProbePort& here, const ProbePort& other) {

@@ -10,6 +10,7 @@ foreach(source ${sources})
     # Only compiled, so that every build keeps it in step with the code.
     add_library(${name} OBJECT ${source})
   endif()
-  target_link_libraries(${name} PRIVATE rdmatop_collector rdmatop_probes rdmatop_fleet rdmatop_triage rdmatop_exporters)
+  target_link_libraries(${name} PRIVATE rdmatop_collector rdmatop_probes rdmatop_fleet rdmatop_triage rdmatop_exporters
+                                        rdmatop_report)
   add_dependencies(fuzzers ${name})
 endforeach()

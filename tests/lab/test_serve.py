@@ -77,7 +77,16 @@ def test_prometheus_sees_each_fault_on_the_panels_and_in_the_alerts(tmp_path):
     with ExitStack() as stack:
         stack.enter_context(Background(RDMATOP, "probe", "listen", listening, env=TOKEN))
         exporter = stack.enter_context(
-            Exporter("--qp-budget", 100, "--threshold", "hold_seconds=600", *probes, env=TOKEN)
+            Exporter(
+                "--qp-budget",
+                100,
+                "--threshold",
+                "hold_seconds=600",
+                "--threshold",
+                "leak_seconds=0",
+                *probes,
+                env=TOKEN,
+            )
         )
         targets = {"lab": {"__address__": exporter.address}}
         server = stack.enter_context(Prometheus(tmp_path, targets, impatient_rules(tmp_path), "3s"))

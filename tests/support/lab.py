@@ -91,6 +91,9 @@ def cgroup(path: str, rdma_max: str = "") -> Iterator[tuple[str, ...]]:
         yield ("sh", "-c", 'echo $$ >"$0" && exec "$@"', str(levels[-1] / "cgroup.procs"))
     finally:
         wait_for(lambda: not (levels[-1] / "cgroup.procs").read_text())
+        # Linux frees a cgroup but not its limits, and corrupts memory when that device is removed later.
+        for limit in (levels[0] / "rdma.max").read_text().splitlines():
+            (levels[0] / "rdma.max").write_text(f"{limit.split()[0]} hca_handle=max hca_object=max")
         for level in reversed(levels):
             level.rmdir()
 

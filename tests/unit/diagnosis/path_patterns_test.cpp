@@ -52,6 +52,7 @@ TEST(PathPatterns, ALoneRailIsAFabricOnlyAtAnotherLinkRate) {
 }
 
 TEST(PathPatterns, OnlyPathsThatLeftTheHostShowThatTheFabricBlocksRails) {
+  EXPECT_THAT(draw_conclusions(matrix_of("c-", "c-")), ElementsAre(HasSubstr("fails while others pass")));
   EXPECT_THAT(draw_conclusions(matrix_of("ab", "ab")), ElementsAre(HasSubstr("NCCL_CROSS_NIC=0")));
   EXPECT_THAT(draw_conclusions(matrix_of("ab", "ab", "")), ElementsAre(HasSubstr("loopback cannot tell")));
 }
