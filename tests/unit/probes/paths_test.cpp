@@ -34,6 +34,7 @@ PortInfo ethernet_port(const std::string& device, std::optional<ProbeFailure> pr
 
 std::vector<std::string> pairs_in(const PathPlan& plan) {
   std::vector<std::string> pairs;
+  pairs.reserve(plan.pairs.size());
   for (const PortPair& pair : plan.pairs) pairs.push_back(pair.from.device + pair.to.device);
   return pairs;
 }
