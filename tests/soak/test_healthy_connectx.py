@@ -41,7 +41,8 @@ def test_ten_minutes_of_healthy_churn_raise_nothing(tmp_path):
             run_a_job(choose, in_cgroup)
             jobs += 1
             for page in (as_root.page(), unprivileged.page()):
-                assert [each for each in page.find("rdma_finding") if each.labels["severity"] != "info"] == []
+                raised = [each for each in page.find("rdma_finding") if each.labels["severity"] != "info"]
+                assert raised + page.find("rdma_probe_failure_info") == [], page.find("rdma_source_duration_seconds")
         assert {sample.value for sample in as_root.page().find("rdma_probe_failures_total")} == {0}
         assert as_root.finish(signal.SIGTERM) == 0
     # Every sample, and not only those that were scraped.
