@@ -108,6 +108,19 @@ void Ticker::add_health(Snapshot& snapshot) {
   }
 }
 
+/// While a device is added or removed, sysfs and netlink disagree about it for a moment.
+void Ticker::drop_passing_blindspots(Snapshot& snapshot) {
+  constexpr Duration kSettlingTime = 5s;
+  const auto passing = [](const Blindspot& spot) {
+    return spot.kind == BlindspotKind::NoSysfs || spot.kind == BlindspotKind::NoNetlink;
+  };
+  if (std::ranges::none_of(snapshot.host.blindspots, passing)) {
+    lists_agreed_at_ = snapshot.taken_at;
+  } else if (lists_agreed_at_ && snapshot.taken_at - *lists_agreed_at_ < kSettlingTime) {
+    std::erase_if(snapshot.host.blindspots, passing);
+  }
+}
+
 Snapshot Ticker::gather() {
   Snapshot snapshot{mono_now(), wall_now()};
   snapshot.readers.push_back(host_worker_.status());
@@ -129,6 +142,7 @@ Snapshot Ticker::gather() {
   snapshot.host = host_reading_->host;
   add_health(snapshot);
   snapshot.host.blindspots = find_blindspots(sysfs_root_, host_reading_->discovery, blindness);
+  drop_passing_blindspots(snapshot);
   if (const auto& events = host_reading_->kernel_events)
     snapshot.host.kernel_events = events_of_devices(*events, snapshot.devices, functions_);
   return snapshot;

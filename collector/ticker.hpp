@@ -28,6 +28,7 @@ class Ticker {
   SnapshotPtr read_resources(const Demand& demand, MonoTime deadline);
   void start_devlink();
   Snapshot gather();
+  void drop_passing_blindspots(Snapshot& snapshot);
   void add_health(Snapshot& snapshot);
 
   std::string sysfs_root_;
@@ -40,6 +41,7 @@ class Ticker {
   Worker devlink_worker_;
   bool devlink_started_ = false;
   bool every_device_;
+  std::optional<MonoTime> lists_agreed_at_;
   DevicesByFunction functions_;  ///< Remembered, since a NIC has no RDMA device while it is recovered.
   std::shared_ptr<const HostReading> host_reading_;
   std::vector<std::unique_ptr<DeviceWorker>> workers_;
