@@ -217,5 +217,4 @@ def test_a_dscp_without_an_entry_keeps_the_firmwares_priority(roce):
         assert findings_with(106) == set()
         assert findings_with(160) == {"warning qos_mismatch"}
     finally:
-        run("dcb", "app", "del", "dev", roce.netdev, "dscp-prio", "40:5")
-        run("dcb", "pfc", "set", "dev", roce.netdev, "prio-pfc", "all:off")
+        roce.power_cycle()
