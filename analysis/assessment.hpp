@@ -50,6 +50,22 @@ struct BoundActivity {
   std::vector<CounterTrend> counters;
 };
 
+/// Symbol errors of the last hour, since the link came up.
+struct SteadyErrors {
+  std::uint64_t errors = 0;
+  std::size_t times = 0;  ///< A burst counts once.
+  Duration span{};        ///< Since the first of them.
+};
+
+/// A cable, and what changed between its last two readings.
+struct CableActivity {
+  const Cable* cable = nullptr;
+  Duration span{};  ///< 0 before the second reading, and where the link went down between the two.
+  CableCounts rise;
+  std::optional<double> raw_ber, effective_ber;
+  std::optional<double> lowest_raw_ber;  ///< Of the earlier readings since the link came up.
+};
+
 /// What a link has done while it was watched.
 struct LinkHistory {
   std::uint64_t downs = 0;           ///< In the rules' window, by whichever of its counters and states saw most.
@@ -57,6 +73,7 @@ struct LinkHistory {
   std::uint64_t recent_downs = 0;    ///< In the longer window of Thresholds::flap_seconds.
   std::optional<Duration> down_for;  ///< Where it was seen to go down, and still is.
   std::optional<std::uint64_t> best_rate_bits_per_second;
+  SteadyErrors steady;
 };
 
 /// Events that several signals count together.
@@ -81,7 +98,8 @@ struct PortActivity {
   /// Completion errors in the window, flushes aside, that came while a process was giving up its QPs and MRs.
   std::uint64_t failures_in_teardown = 0;
   LinkHistory link;
-  std::vector<BoundActivity> bound;  ///< In the order of Port::bound_counters.
+  std::vector<BoundActivity> bound;   ///< In the order of Port::bound_counters.
+  std::vector<CableActivity> cables;  ///< In the order of Port::cables().
 
   const Trend& operator[](Signal signal) const { return signals[static_cast<std::size_t>(signal)]; }
 };
@@ -110,6 +128,14 @@ struct OwnerActivity {
   Duration growing_for{};
 };
 
+/// The AER counts that rose, of the NIC or of one bridge above it.
+struct AerActivity {
+  std::string address;
+  std::optional<WallTime> fatal_at, nonfatal_at;
+  std::uint64_t corrected = 0;  ///< In `corrected_span`, about the last minute.
+  Duration corrected_span{};
+};
+
 struct DeviceActivity {
   const Device* device = nullptr;
   std::vector<PortActivity> ports;     ///< In the order of Device::ports.
@@ -124,6 +150,7 @@ struct DeviceActivity {
   std::uint64_t create_qp_failures = 0, page_allocation_failures = 0;
   /// The traced QPs that were first seen in the error state within the last two windows.
   std::set<std::uint32_t> newly_failed_qps;
+  std::vector<AerActivity> aer;
 };
 
 /// A rule that could not be applied, and why. It is not evidence of health.

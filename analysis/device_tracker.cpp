@@ -100,6 +100,7 @@ DeviceActivity DeviceTracker::update(const Snapshot& snapshot, const Device& dev
     activity.ports.push_back(ports_[port.number].update(device, port, now, in_teardown, options));
   }
 
+  if (device.pci) activity.aer = aer_.update(*device.pci, now, snapshot.wall_time);
   const MonoTime counted_at = device.resources.read_at == MonoTime{} ? now : device.resources.read_at;
   follow_owners(activity, counted_at, options);
   follow_limits(activity, counted_at, options);

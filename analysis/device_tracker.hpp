@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/links/pcie_path.hpp"
 #include "analysis/port_tracker.hpp"
 
 namespace rdmatop::analysis {
@@ -30,6 +31,7 @@ class DeviceTracker {
 
   std::map<int, PortTracker> ports_;
   CounterTracker counters_;
+  AerTracker aer_;
   std::map<OwnerKey, OwnerTrack> owners_;
   std::map<LimitKey, Growth> limits_;
   std::map<std::uint32_t, MonoTime> failed_since_;

@@ -24,6 +24,10 @@ std::vector<OldCount> old_counts(const Assessment& assessment) {
     };
     if (!device.switchdev) add(std::nullopt, activity.counters);  // Otherwise they are the uplink's too.
     for (const PortActivity& port : activity.ports) add(port.port->number, port.counters);
+    if (const auto aer = device.pci ? device.pci->aer : std::nullopt; aer && activity.aer.empty()) {
+      if (aer->fatal > 0) counts.push_back({device.name, std::nullopt, "aer_dev_fatal", aer->fatal});
+      if (aer->nonfatal > 0) counts.push_back({device.name, std::nullopt, "aer_dev_nonfatal", aer->nonfatal});
+    }
     if (const auto failures = device.firmware.create_qp_failures; failures > activity.create_qp_failures) {
       counts.push_back({device.name, std::nullopt, "CREATE_QP/failed", *failures - activity.create_qp_failures});
     }

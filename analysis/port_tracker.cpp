@@ -60,8 +60,10 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
   }
 
   LinkHistory& link = activity.link;
+  std::uint64_t all_changes = 0;
   for (std::size_t source = 0; source < kChangeSources; ++source) {
     ChangeCount& counted = changes_[source];
+    all_changes += counted.count;
     counted.in_window.add(now, counted.count, options.window);
     std::uint64_t& changes = source < StateUps ? link.downs : link.ups;
     changes = std::max(changes, counted.in_window.rise().value_or(0));
@@ -72,6 +74,9 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
   if (went_down_at_) link.down_for = now - *went_down_at_;
   if (port.active()) best_rate_ = std::max(best_rate_, port.rate_bits_per_second);
   link.best_rate_bits_per_second = best_rate_;
+  link.steady = slow_errors_.update(
+      now, std::max(activity[Signal::SymbolErrors].step, activity[Signal::FecUncorrected].step), all_changes);
+  activity.cables = cables_.update(port, all_changes);
   return activity;
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/analyzer.hpp"
 #include "analysis/counter_tracker.hpp"
+#include "analysis/links/cable_tracker.hpp"
 
 namespace rdmatop::analysis {
 
@@ -31,6 +32,8 @@ class PortTracker {
   void count_changes(const PortActivity& activity, MonoTime now);
 
   CounterTracker counters_;
+  CableTracker cables_;
+  SlowErrorTracker slow_errors_;
   std::map<std::pair<std::uint32_t, std::optional<int>>, CounterTracker> bound_;
   std::array<ChangeCount, kChangeSources> changes_;
   std::optional<bool> was_active_;

@@ -161,6 +161,7 @@ class CounterRows {
         {"rx_symbol_err_phy", SymbolErrors},
         {"rx_corrected_bits_phy", FecCorrected},
         {"rx_pcs_symbol_err_phy", FecUncorrected},
+        {"rx_err_lane_{}_phy", kRaw, "Bit errors on one lane, before FEC."},
         {"link_down_events_phy", LinkDowns},
         {"tx_vport_rdma_unicast_bytes", TxBytes},
         {"rx_vport_rdma_unicast_bytes", RxBytes},

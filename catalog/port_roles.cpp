@@ -133,6 +133,19 @@ bool is_nic(const Device& device) {
   return identified && !device.assignable && !device.management_only && device.parent.empty();
 }
 
+bool has_cable(const Device& device, const Port& port) {
+  return port.has_own_link() && !device.assignable && !device.management_only && device.parent.empty();
+}
+
+bool all_cables_read(const Snapshot& snapshot) {
+  return snapshot.host.disabled_readers.contains(Reader::Links) ||
+         std::ranges::all_of(snapshot.devices, [](const Device& device) {
+           return device.stale || std::ranges::all_of(device.ports, [&](const Port& port) {
+                    return port.read_cables || !has_cable(device, port);
+                  });
+         });
+}
+
 bool is_guessed_uplink(const Device& device, const Port& port) {
   return device.switchdev && port.has_own_link() && !looks_like_uplink(port);
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/device.hpp"
+#include "core/snapshot.hpp"
 
 /// The one place that decides what each port is for. docs/port-roles.md has the rules in words.
 namespace rdmatop {
@@ -16,6 +16,11 @@ void assign_roles(std::vector<Device>& devices);
 
 /// Whether it counts towards --expect-devices. VFs, SFs, SMI devices and management functions do not.
 bool is_nic(const Device& device);
+
+/// Whether a port's cable is its own, and not that of its physical function or of another port.
+bool has_cable(const Device& device, const Port& port);
+/// Whether every such cable that can be read has been.
+bool all_cables_read(const Snapshot& snapshot);
 
 /// Where nothing tells a switchdev device's uplink from its representors, one port is taken for it.
 bool is_guessed_uplink(const Device& device, const Port& port);

@@ -33,7 +33,7 @@ std::span<const ReaderSpec> reader_specs() {
       {R::Cgroups, "each owner's rdma.max and rdma.current", "the host's /sys/fs/cgroup and cgroup namespace", {},
        {CgroupLimit}},
       {R::KernelLog, "link, firmware, heat and PCIe events from /dev/kmsg", "root or CAP_SYSLOG, and access to /dev/kmsg", {},
-       {PcieErrors}, {FirmwareFault, HighTemperature, CableError}},
+       {}, {FirmwareFault, HighTemperature, CableError, PcieErrors}},
       {R::Debugfs, "mlx5's failed CREATE_QP commands, DEVX QPs and firmware pages",
        "root or CAP_DAC_READ_SEARCH, and debugfs mounted at /sys/kernel/debug", {R::TrialQp}},
       {R::PciConfig, "ACS between each NIC and the GPUs on its PCIe switch", "root or CAP_SYS_ADMIN", {}, {AcsEnabled}},
@@ -43,6 +43,17 @@ std::span<const ReaderSpec> reader_specs() {
       {R::TrialQp, "whether a NIC that has refused a QP is still full, by creating one", "the debugfs and verbs readers"},
       {R::Names, "each owner's user, pod and Slurm array task by name",
        "the host's user database; for pods, /var/log/containers or /var/log/pods"},
+      {R::PciPath, "the speed and AER counts of each PCIe link above a NIC", "the host's /sys/devices", {}, {},
+       {PcieErrors, LinkDegraded}},
+      {R::Links, "each cable's bit errors, and why its link is down", "on Ethernet, a driver with FEC statistics; on InfiniBand, link_registers",
+       {R::Modules, R::LinkRegisters, R::Lldp, R::Mad}, {HighBer}},
+      {R::Modules, "each module's serial number, temperature and light",
+       "on Ethernet, Linux 5.13 and root or CAP_NET_ADMIN; on InfiniBand, link_registers", {}, {WeakLight}},
+      {R::LinkRegisters, "the FEC histogram and why a link last went down; on InfiniBand, modules and bit errors too",
+       "a ConnectX, root, and mlxreg (MFT) or mstreg (mstflint) in PATH"},
+      {R::Lldp, "the switch port of each Ethernet cable", "a running lldpd, and permission to run lldpcli"},
+      {R::Mad, "the switch port of each InfiniBand cable, and its counters",
+       "libibmad, and access to /dev/infiniband/umad*, which is root's"},
   };
   // clang-format on
   return specs;

@@ -19,16 +19,19 @@ constexpr FindingInfo kFindings[] = {
      "stall, and for command timeouts on a device that does not answer; and for as long as the NIC has not recovered. "
      "Any other error is a warning and no reason to drain, as is one whose time only the kernel log would tell."},
     {FindingId::HighTemperature, "NIC or transceiver too hot", "overheating",
-     "The NIC has reported that its chip or its transceiver is too hot.",
-     "A warning for {fault_seconds} after such a line in the kernel log, or while module_high_temp rises."},
+     "The NIC's chip or its transceiver is too hot.",
+     "A warning for {fault_seconds} after such a line in the kernel log, while module_high_temp rises, or while the "
+     "module is at its own warning limit. Where only its alarm limit is known that is 5 degrees lower, and where "
+     "neither is, {module_celsius}. Critical at the alarm limit."},
     {FindingId::CableError, "Cable or transceiver error", "link_fault",
      "The NIC has reported a cable or transceiver that is shorted, unreadable, unsupported or drawing too much power.",
      "A warning for {fault_seconds} after such a line in the kernel log, unless a cable was plugged in later; or "
      "while the driver's count of such errors rises. It is a reason to drain only if the port is down."},
-    {FindingId::PcieErrors, "PCIe errors", "adapter_failure slot_power",
-     "The NIC's PCIe link has had errors, or its slot advertises too little power.",
-     "From the kernel log, for {fault_seconds}. Critical for a fatal error, and a warning for another uncorrected "
-     "one. Corrected errors and the slot's power are notes: healthy servers log both."},
+    {FindingId::PcieErrors, "PCIe errors", "adapter_failure pcie_signal slot_power",
+     "A PCIe link between the NIC and its root port has had errors, or its slot advertises too little power.",
+     "From the kernel log and the AER counts, for {fault_seconds}. Critical for a fatal error, and a warning for "
+     "another uncorrected one, or for {pcie_corrected_rate} corrected errors a second. Fewer of those, the slot's "
+     "power, and a non-fatal error of a bridge, which may be another device's, are notes: healthy servers have them."},
     {FindingId::QpExhaustion, "Device running out of QPs", "qp_limit",
      "The device is close to its QP limit, or its firmware has refused to create a QP. The PID is that of the "
      "largest owner.",
@@ -123,26 +126,40 @@ constexpr FindingInfo kFindings[] = {
      "From the link-down counter, the interface's carrier counts and the port's state. Once is a warning. Twice "
      "within {flap_seconds} is critical."},
     {FindingId::LinkErrors, "Physical errors", "link_fault fabric_loss",
-     "Damaged packets or symbols are arriving, or the link is retraining. The switch port counts the errors of the "
-     "other direction.",
+     "Damaged packets or symbols are arriving at either end of the cable, or the link is retraining.",
      "At least {link_error_events} symbol, CRC, ICRC or uncorrected FEC errors, or any link recovery or integrity "
-     "error. Corrected FEC errors are normal. ICRC errors alone may come from any hop."},
-    {FindingId::LinkDegraded, "Link slower than it should be", "slow_link bond_member_down slow_pcie slower_fabric",
+     "error. On InfiniBand, the same at the switch port. Also symbol errors at {steady_error_times} separate times "
+     "in an hour of unbroken link, until 15 minutes pass without one. Those, and the switch's, are a reason to drain "
+     "from {symbol_errors_an_hour}. Corrected FEC errors are normal. ICRC errors alone may come from any hop."},
+    {FindingId::HighBer, "Bit errors near what FEC can correct", "link_fault",
+     "The link is up, but its signal is poor or getting worse. Such a link often drops later.",
+     "Between the last two readings of the cable. A warning for a raw bit error ratio of {raw_ber_limit}; for one of "
+     "{raw_ber} that is {raw_ber_growth} times the lowest since the link came up; for {fec_tail_codewords} codewords "
+     "in one FEC bin from 7 up; or on InfiniBand for a ratio after FEC of {effective_ber}, from at least 100 errors. "
+     "A steady ratio between the first two is a note. Never a reason to drain.",
+     10min},
+    {FindingId::WeakLight, "Weak light", "dirty_fiber bad_module",
+     "A lane of a link that is up receives or sends less light than its module allows.",
+     "A warning below the module's own warning limit, or within {light_margin_db} dB of its alarm limit. A lane "
+     "at -30 dBm or less is taken to be unused.",
+     10min},
+    {FindingId::LinkDegraded, "Link slower than it should be", "slow_link bond_member_down slow_pcie slower_slot slower_fabric",
      "The port, its bond or its PCIe link runs below its normal rate.",
      "The rate is below the port's earlier rate, an InfiniBand link has one lane, a plane or a bond member is down, "
-     "or PCIe is below what the card supports. A rate below that of most ports of the same model is a note, unless "
-     "they share a subnet prefix other than the default. PCIe is a note too, if it still carries the port's rate and no card of that model "
-     "has a faster link.",
+     "or a PCIe link between the NIC and its root port is below what both its ends support. A rate below that of most "
+     "ports of the same model is a note, unless they share a subnet prefix other than the default. PCIe is a note too "
+     "if it still carries the port's rate and no card of that model has a faster path, or if the slot itself is slower.",
      5min},
     {FindingId::CounterSaturated, "Counter stuck at its maximum", "counter_saturated",
      "A counter has stopped counting, so new events of its kind cannot be seen.",
      "From the counter's value and width. Always a note. port_xmit_wait is left out: a second of waiting fills it.",
      5min, kAlertsAsNote},
     {FindingId::MtuMismatch, "MTU differs between ports", "mtu_mismatch",
-     "Ports of the same model and speed have different RDMA MTUs. Small messages pass, and large ones can be "
-     "dropped.",
-     "On the ports that differ from the majority; in a tie, on those with the smaller MTU. Switches and other "
-     "hosts are not seen.",
+     "Ports of the same model and speed have different RDMA MTUs, or the switch port's is below ours. Small messages "
+     "pass, and large ones can be dropped.",
+     "On the ports that differ from the majority; in a tie, on those with the smaller MTU. Also where the largest "
+     "frame that the switch announces by LLDP is below the interface's MTU; that is a note if RDMA packets still "
+     "fit. Other hosts are not seen.",
      5min},
     {FindingId::GidUnusable, "No usable GID", "no_ip_address wrong_gid unused_port",
      "A RoCE port has no routable RoCE v2 address, or a job asks for a GID index that is not one. Indexes move "
@@ -311,6 +328,13 @@ std::string FindingInfo::when_raised(const Thresholds& thresholds) const {
         fmt::arg(std::string(row.name).c_str(), fmt::format("{} ({})", row.text_of(thresholds), row.name)));
   }
   return fmt::vformat(raised, values);
+}
+
+bool is_about_link(FindingId id) {
+  using enum FindingId;
+  constexpr std::array kOfLinks{HighTemperature, CableError, PcieErrors, LinkDown,     LinkFlap,
+                                LinkErrors,      HighBer,    WeakLight,  LinkDegraded, MtuMismatch};
+  return std::ranges::count(kOfLinks, id) > 0;
 }
 
 const FindingInfo& info_of(FindingId id) { return kFindings[static_cast<std::size_t>(id)]; }

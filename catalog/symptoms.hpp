@@ -40,6 +40,9 @@ struct ClassInfo {
   std::string_view meaning;
 };
 
+/// Whether it is about a cable, a module or a PCIe link.
+bool is_about_link(FindingId id);
+
 const FindingInfo& info_of(FindingId id);
 const ProbeFailureInfo& info_of(ProbeFailure id);
 const ClassInfo& info_of(FailureClass id);

@@ -41,6 +41,16 @@ struct Thresholds {
   double storm_share = 0.5;
 
   double link_error_events = 3;
+  double steady_error_times = 5;
+  double symbol_errors_an_hour = 120;
+  double raw_ber = 1e-7;
+  double raw_ber_growth = 100;
+  double raw_ber_limit = 1e-5;
+  double effective_ber = 1e-12;
+  double fec_tail_codewords = 10000;
+  double light_margin_db = 1;
+  double module_celsius = 75;
+  double pcie_corrected_rate = 1;
   double flap_seconds = 60;
   double cabled_siblings = 3;
   double missing_seconds = 3600;

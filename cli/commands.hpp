@@ -12,6 +12,8 @@ Command root_command();
 
 Command snapshot_command();
 Command doctor_command();
+Command links_command();
+Command bundle_command();
 Command trace_command();
 Command probe_command();
 Command ar_command();

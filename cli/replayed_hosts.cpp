@@ -8,6 +8,7 @@
 
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
+#include "collector/recording/bundle.hpp"
 #include "collector/recording/history.hpp"
 #include "collector/recording/seek.hpp"
 #include "core/units.hpp"
@@ -30,8 +31,8 @@ HostRecording stored_host(const std::string& path, std::string name) {
           }};
 }
 
-/// A pipe can be read only once, so all of it is kept.
-HostRecording piped_host(const std::string& path) {
+/// A pipe can be read only once, and a bundle only from its start, so all of it is kept.
+HostRecording whole_host(const std::string& path) {
   auto whole = open_replay({.replay = path});
   const auto sample_at = [whole](WallTime time) -> Result<SnapshotPtr> {
     const std::shared_ptr<const Recording> recording = TRY(whole);
@@ -47,12 +48,15 @@ void find_host_recordings(const std::string& path, const std::string& name, int 
                           std::vector<HostRecording>& found) {
   std::error_code ignored;
   if (std::filesystem::is_other(path, ignored)) {
-    if (depth == 0) found.push_back(piped_host(path));
+    if (depth == 0) found.push_back(whole_host(path));
     return;
   }
   if (!visited.insert(real_path(path).value_or(path)).second) return;
   const auto entries = list_directory(path);
-  if (!entries || entries->empty() || std::any_of(entries->begin(), entries->end(), collector::history_sequence_of)) {
+  if (collector::is_bundle(path)) {
+    found.push_back(whole_host(path));
+  } else if (!entries || entries->empty() ||
+             std::any_of(entries->begin(), entries->end(), collector::history_sequence_of)) {
     found.push_back(stored_host(path, name));
   } else if (depth < kDeepestHistory) {
     for (const std::string& entry : *entries) {

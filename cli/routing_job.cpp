@@ -4,10 +4,14 @@
 
 namespace rdmatop::cli {
 
+void add_register_tool_option(Command& command, std::optional<std::string>& tool) {
+  command.option("--registers-tool", "PATH", tool, "The mlxreg or mstreg to run (default: from PATH)");
+}
+
 void add_routing_options(Command& command, RoutingOptions& options) {
   command.flag("--registers", options.enabled, "Also read adaptive routing with mlxreg or mstreg; needs root");
   command.option("--registers-period", "DURATION", options.period, "Time between register reads (default 5m)");
-  command.option("--registers-tool", "PATH", options.tool, "The mlxreg or mstreg to run (default: from PATH)");
+  add_register_tool_option(command, options.tool);
 }
 
 Status refuse_routing_options(const RoutingOptions& options) {

@@ -17,6 +17,7 @@ struct RoutingOptions {
   bool wanted() const { return enabled || period || tool; }
 };
 
+void add_register_tool_option(Command& command, std::optional<std::string>& tool);
 /// --registers, --registers-period and --registers-tool.
 void add_routing_options(Command& command, RoutingOptions& options);
 

@@ -14,9 +14,10 @@ pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
-# Headers only: these three are loaded on first use (os/shared_library.hpp).
+# Headers only: these four are loaded on first use (os/shared_library.hpp).
 pkg_check_modules(curl REQUIRED libcurl>=7.62)
 pkg_check_modules(archive REQUIRED libarchive)
+pkg_check_modules(mad REQUIRED libibmad)
 pkg_check_modules(lzma REQUIRED liblzma)
 # RE2's pkg-config file asks for C++11, which would override our standard.
 set_property(TARGET PkgConfig::re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")

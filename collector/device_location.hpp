@@ -23,6 +23,7 @@ struct DeviceLocation {
 
   bool enabled(Reader reader) const { return !disabled.contains(reader); }
   std::string port_path(int port) const { return path + "/ports/" + std::to_string(port); }
+  std::string interface_path(const std::string& interface) const { return sysfs_root + "/class/net/" + interface; }
   bool operator==(const DeviceLocation&) const = default;
 };
 

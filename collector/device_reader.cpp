@@ -124,6 +124,9 @@ Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
   Depth depth = demand.every_counter ? Depth::EveryCounter : Depth::Ordinary;
   if (slow) depth = Depth::Everything;
   if (slow) read_slow_attributes(demand);
+  if (depth != Depth::Ordinary && demand.host_checks && location_.enabled(Reader::PciPath) && device_.pci &&
+      device_.pci->parent_address.empty() && !device_.pci->sub_function)
+    add_pci_path(location_.path, *device_.pci);
   std::optional<RdmaNetlink> opened = open_netlink();
   RdmaNetlink* const netlink = opened ? &*opened : nullptr;
   // A NIC can have hundreds of representors, and each read of one is a firmware command.

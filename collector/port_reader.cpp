@@ -39,8 +39,7 @@ std::string netdev_of_gids(const DeviceLocation& location, const Port& port) {
 std::string own_bond_member(const DeviceLocation& location, const std::string& interface) {
   const std::vector<std::string> own = list_directory(location.path + "/device/net").value_or({});
   if (own.size() != 1 || own.front() == interface) return interface;
-  const std::string listed =
-      read_attribute(location.sysfs_root + "/class/net/" + interface + "/bonding/slaves").value_or("");
+  const std::string listed = read_attribute(location.interface_path(interface) + "/bonding/slaves").value_or("");
   const std::vector<std::string_view> members = words(listed);
   if (std::ranges::count(members, own.front()) == 0) return interface;
   const std::string devices = location.sysfs_root + "/class/infiniband/";
@@ -65,6 +64,8 @@ void read_port_attributes(const DeviceLocation& location, Port& port) {
   if (port.link_layer != LinkLayer::Ethernet) {
     port.lid = parse_unsigned(attribute("lid"));
     port.sm_lid = parse_unsigned(attribute("sm_lid"));
+    // Where the file is missing, as under ibsim: only InfiniBand has LIDs, or waits for a subnet manager.
+    if (port.lid > 0U || port.state == PortState::Init) port.link_layer = LinkLayer::InfiniBand;
   }
   if (location.enabled(Reader::Counters)) port.counter_lifespan_ms = parse_unsigned(attribute("hw_counters/lifespan"));
   port.gids = read_gids(path);
@@ -120,7 +121,7 @@ void PortReader::find_netdev(RdmaNetlink* netlink) {
   const bool known = port_.netdev && port_.netdev->name == name;
   if (!known) port_.netdev = Netdev{.name = name};
   if (!may_read) return;
-  const std::string path = location_.sysfs_root + "/class/net/" + name;
+  const std::string path = location_.interface_path(name);
   port_.netdev->master = base_name(read_link(path + "/master").value_or(""));
   // Read once, since it waits for the RTNL lock.
   if (!known && !only_port_) port_.netdev->switch_port = read_attribute(path + "/phys_port_name").value_or("");

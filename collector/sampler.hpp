@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "core/device_filter.hpp"
@@ -28,6 +29,12 @@ struct SamplerJobs {
   /// Gets the device without resources. Called for one device at a time, every `routing_period`.
   std::function<RoutingState(const Device&)> read_routing;
   Duration routing_period = 5min;
+  /// Reads these parts of a cable from the registers of the ConnectX at a PCI address, or says in it why not.
+  std::function<void(const std::string& pci, const std::set<CablePart>&, Cable&)> read_link_registers;
+  bool registers_of_any_tree = false;  ///< Also where sysfs is a copy, whose PCI addresses may be another host's.
+  /// Asks the neighbour of an InfiniBand port for its name and counters, or says in the cable why not.
+  std::function<void(const Device&, const Port&, Cable&)> query_far_end;
+  std::shared_ptr<const std::map<std::uint64_t, FarEnd>> topology;  ///< By the GUID of our port.
   /// The sampler fills in the run's serial and time.
   std::function<ProbeRun(const ProbeRequest&)> run_probe;
   /// Where set, every device is probed this often.

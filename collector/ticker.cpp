@@ -30,6 +30,7 @@ Ticker::Ticker(const SamplerOptions& options, std::shared_ptr<JobRunner> jobs)
       host_worker_("host", "", kHostTimeout),
       health_(std::make_shared<Latest<std::vector<HealthReporter>>>()),
       devlink_worker_("devlink", "", kDevlinkTimeout),
+      cables_(options.jobs),
       every_device_(options.filter.admits_all()) {}
 
 SnapshotPtr Ticker::tick(const Demand& demand) {
@@ -95,6 +96,9 @@ SnapshotPtr Ticker::read_resources(const Demand& demand, MonoTime deadline) {
   jobs_->start_due(snapshot->devices);
   if (std::exchange(first_, false)) jobs_->wait_for_routing();
   jobs_->add_results(*snapshot);
+  if (demand.cable_period && host_reading_)
+    cables_.start_due(host_reading_->discovery.devices, snapshot->devices, *demand.cable_period);
+  cables_.add_results(*snapshot);
   if (device_jobs_.tracer) device_jobs_.tracer->add_results(*snapshot, demand);
   if (const auto& error = device_jobs_.trace_error)
     snapshot->readers.push_back({"trace", "", false, error->message + "; " + error->hint});

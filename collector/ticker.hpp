@@ -7,6 +7,7 @@
 #include "collector/host/host_reader.hpp"
 #include "collector/host/kernel_log.hpp"
 #include "collector/job_runner.hpp"
+#include "collector/links/cable_worker.hpp"
 
 namespace rdmatop::collector {
 
@@ -39,6 +40,7 @@ class Ticker {
   Worker host_worker_;
   std::shared_ptr<Latest<std::vector<HealthReporter>>> health_;
   Worker devlink_worker_;
+  CableWorker cables_;
   bool devlink_started_ = false;
   bool every_device_;
   std::optional<MonoTime> lists_agreed_at_;

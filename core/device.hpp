@@ -37,6 +37,20 @@ struct SizeLimits {
   std::uint64_t qp_entries = 0, scatter_entries = 0, cq_entries = 0, srq_entries = 0, mr_bytes = 0;
 };
 
+/// What a PCI function's Advanced Error Reporting has counted since boot.
+struct AerCounts {
+  std::uint64_t corrected = 0;  ///< Only errors of the link itself.
+  std::uint64_t nonfatal = 0, fatal = 0;
+};
+
+/// A root port, or a port of a PCIe switch.
+struct PciBridge {
+  std::string address;
+  std::optional<double> gigatransfers, max_gigatransfers;
+  std::optional<std::uint64_t> width, max_width;
+  std::optional<AerCounts> aer;
+};
+
 struct PciFunction {
   std::string address;         ///< 0000:1a:00.0
   std::string parent_address;  ///< The physical function, for a VF whose parent is visible.
@@ -48,7 +62,16 @@ struct PciFunction {
   std::optional<std::vector<std::string>> acs_bridges;
   bool sub_function = false;     ///< An SF, for which all else here describes the function that it is part of.
   std::uint64_t hidden_vfs = 0;  ///< Its VFs whose RDMA device is in another network namespace.
+  /// These two only with Demand::host_checks. The bridges above it, from the root port down.
+  std::vector<PciBridge> bridges;
+  std::optional<AerCounts> aer;
 };
+
+/// "0000:1a:00": what the functions of one card, and their VFs, have in common.
+inline std::string card_of(const PciFunction& function) {
+  const std::string& physical = function.parent_address.empty() ? function.address : function.parent_address;
+  return physical.substr(0, physical.rfind('.'));
+}
 
 /// From mlx5's debugfs, which needs root.
 struct FirmwareHealth {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/address_book.hpp"
+#include "core/cable.hpp"
 #include "core/finding.hpp"
 #include "core/result.hpp"
 #include "core/signal.hpp"
@@ -58,6 +59,9 @@ struct HostHistory {
 /// The active MTU of each NIC whose port is up, by host and then by NIC.
 using HostMtus = std::map<std::string, std::map<std::string, std::uint64_t>>;
 
+/// The switch port of each NIC, by host and then by NIC.
+using HostFarEnds = std::map<std::string, std::map<std::string, FarEnd>>;
+
 enum class EvidenceKind { Prometheus, Recording };
 constexpr auto enum_names(EvidenceKind) { return names("prometheus", "recording"); }
 
@@ -74,6 +78,8 @@ class EvidenceSource {
   virtual Result<HostHistory> history_of(const std::string& host, const std::optional<TimeWindow>& window) = 0;
   /// From each host's last sample in the window. A host that has none is left out.
   virtual Result<HostMtus> mtus_of(const std::set<std::string>& hosts, const TimeWindow& window) = 0;
+  /// Likewise. A NIC with several cables is left out.
+  virtual Result<HostFarEnds> far_ends_of(const std::set<std::string>& hosts, const TimeWindow& window) = 0;
 };
 
 }  // namespace rdmatop

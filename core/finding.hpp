@@ -36,6 +36,8 @@ enum class FindingId {
   LinkDown,
   LinkFlap,
   LinkErrors,
+  HighBer,
+  WeakLight,
   LinkDegraded,
   CounterSaturated,
   MtuMismatch,
@@ -51,9 +53,9 @@ constexpr auto enum_names(FindingId) {
   return names("firmware_fault", "high_temperature", "cable_error", "pcie_errors", "qp_exhaustion", "qp_growth",
                "qp_error_state", "cgroup_limit", "memlock_limit", "map_count_limit", "verb_failed", "packet_loss",
                "ack_timeout", "retry_exceeded", "completion_errors", "receiver_not_ready", "congestion", "pfc_storm",
-               "link_down", "link_flap", "link_errors", "link_degraded", "counter_saturated", "mtu_mismatch",
-               "gid_unusable", "ar_mismatch", "qos_mismatch", "acs_enabled", "gpudirect_missing", "device_missing",
-               "limited_visibility");
+               "link_down", "link_flap", "link_errors", "high_ber", "weak_light", "link_degraded", "counter_saturated",
+               "mtu_mismatch", "gid_unusable", "ar_mismatch", "qos_mismatch", "acs_enabled", "gpudirect_missing",
+               "device_missing", "limited_visibility");
 }
 
 /// Something wrong: what, where, the evidence, and what to run next. All its text is printable.

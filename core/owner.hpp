@@ -89,6 +89,8 @@ struct Owner {
   std::optional<int> pid() const { return kind == OwnerKind::Process ? std::optional(process.pid) : std::nullopt; }
   /// For people, and printable: "python3 (pid 4242)", "kernel (ib_core)", "unknown (pid 17 or 18)".
   std::string label() const;
+  /// "python3 (pid 4242) of slurm:4711"
+  std::string label_with_job() const { return pid() ? process.label_with_job() : label(); }
 };
 
 }  // namespace rdmatop

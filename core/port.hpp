@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/cable.hpp"
 #include "core/gid.hpp"
 #include "core/named_enum.hpp"
 #include "core/time.hpp"
@@ -123,7 +126,10 @@ struct Port {
   std::vector<BoundCounters> bound_counters;
   std::optional<std::uint64_t> counter_lifespan_ms;  ///< hw_counters/lifespan: a setting, not a counter.
   PortRole role = PortRole::Data;
+  /// Null until they are read. A bond has one for each member.
+  std::shared_ptr<const std::vector<Cable>> read_cables;
 
+  std::span<const Cable> cables() const { return read_cables ? *read_cables : std::span<const Cable>(); }
   bool active() const { return state == PortState::Active || state == PortState::ActiveDefer; }
   /// Whether it is a port of the NIC itself, and does not repeat another port's state or counters.
   bool has_own_link() const { return role == PortRole::Data || role == PortRole::Unused; }

@@ -20,6 +20,7 @@ constexpr auto enum_names(QpType) {
 
 enum class QpState : std::uint8_t { Unknown, Reset, Init, Rtr, Rts, Sqd, Sqe, Error };
 constexpr auto enum_names(QpState) { return names("UNKNOWN", "RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"); }
+constexpr bool is_failed(QpState state) { return state == QpState::Error || state == QpState::Sqe; }
 
 /// Where a connected QP sends, and with which settings. Only tracing knows it. Equal paths are shared between QPs.
 struct QpPath {
@@ -56,7 +57,7 @@ struct Qp {
   std::string subtype;                 ///< The driver's name for a QP of its own type.
   std::shared_ptr<const QpPath> path;  ///< Only in Device::traced_qps; see core/peers.hpp.
 
-  bool failed() const { return state == QpState::Error || state == QpState::Sqe; }
+  bool failed() const { return is_failed(state); }
   bool is_devx() const { return subtype == kDevxSubtype; }
   bool operator==(const Qp&) const = default;
 };

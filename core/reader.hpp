@@ -26,11 +26,17 @@ enum class Reader {
   Devlink,
   TrialQp,
   Names,
+  PciPath,
+  Links,
+  Modules,
+  LinkRegisters,
+  Lldp,
+  Mad,
 };
 constexpr auto enum_names(Reader) {
   return names("counters", "netlink", "resources", "verbs", "netdev", "ethtool", "dcb", "processes", "mappings",
                "nccl_settings", "cgroups", "kernel_log", "debugfs", "pci_config", "gpus", "devlink", "trial_qp",
-               "names");
+               "names", "pci_path", "links", "modules", "link_registers", "lldp", "mad");
 }
 
 using ReaderSet = std::set<Reader>;

@@ -91,8 +91,8 @@ struct Host {
   std::vector<HealthReporter> health;
 };
 
-/// The last outcome of one worker thread: "host", "devlink", "registers", "trace", or a device's "ports", "netdev"
-/// or "resources".
+/// The last outcome of one worker thread: "host", "devlink", "registers", "links", "trace", or a device's "ports",
+/// "netdev" or "resources".
 struct ReaderStatus {
   std::string reader;
   std::string device;

@@ -26,6 +26,9 @@ struct QpKey {
   bool operator==(const QpKey&) const = default;
 };
 
+/// For consumers that keep running. Modules and registers are slow to read.
+inline constexpr Duration kDefaultCablePeriod = 5min;
+
 /// What a consumer is looking at. A live Source reads that and no more.
 struct Demand {
   Duration interval = 1s;
@@ -33,8 +36,10 @@ struct Demand {
   bool every_counter = false;
   /// Mapping counts and NCCL settings of the owners. Reading them briefly takes each process's memory lock.
   bool process_limits = false;
-  /// The kernel log, ACS and GPUDirect.
+  /// The kernel log, the PCIe path, ACS and GPUDirect.
   bool host_checks = false;
+  /// How often each port's cable is read, besides after a link event. Never where unset.
+  std::optional<Duration> cable_period;
   QpListing qp_listing = QpListing::None;
   unsigned qp_queries_per_second = 0;  ///< For each device.
   std::string qp_device;               ///< List only this device's QPs; empty for all.

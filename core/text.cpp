@@ -76,6 +76,20 @@ std::string_view trim(std::string_view text) {
 
 std::string_view without_bom(std::string_view text) { return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0); }
 
+std::string without_colour_codes(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\x1b[")) {
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
+    } else {
+      plain += text[at];
+    }
+  }
+  return plain;
+}
+
+std::string padded_text(std::string_view field) { return std::string(trim(field.substr(0, field.find('\0')))); }
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {

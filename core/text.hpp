@@ -10,6 +10,9 @@ namespace rdmatop {
 
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
+std::string without_colour_codes(std::string_view text);
+/// The text in a field of fixed size, which is filled up with spaces or NULs.
+std::string padded_text(std::string_view field);
 /// Keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits at white space and drops empty pieces.

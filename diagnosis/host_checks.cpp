@@ -215,6 +215,29 @@ void name_confirmed(std::vector<Suspect>& suspects, const std::vector<HostCheck>
                       .what = "shows a fault at that time"});
 }
 
+/// Gives each suspect NIC its switch port, and a suspect switch its name if all the hosts that are known agree on it.
+void name_switches(const JobFailure& job, EvidenceSource& source, std::vector<Suspect>& suspects) {
+  std::set<std::string> hosts;
+  for (const Suspect& suspect : suspects) {
+    if (!suspect.host.empty() && !suspect.device.empty()) hosts.insert(suspect.host);
+    hosts.insert(suspect.on_switch.begin(), suspect.on_switch.end());
+  }
+  const auto window = window_of(job);
+  if (hosts.empty() || !window) return;
+  HostFarEnds far_ends = source.far_ends_of(hosts, *window).value_or({});
+  for (Suspect& suspect : suspects) {
+    if (const auto own = far_ends[suspect.host].find(suspect.device); own != far_ends[suspect.host].end())
+      suspect.far_end = printable(own->second.label());
+    std::map<std::string, std::size_t> hosts_on;
+    for (const std::string& host : suspect.on_switch) {
+      if (const auto end = far_ends[host].find(suspect.device); end != far_ends[host].end())
+        ++hosts_on[end->second.name];
+    }
+    if (hosts_on.size() == 1 && hosts_on.begin()->second * 2 > suspect.on_switch.size())
+      suspect.switch_name = printable(hosts_on.begin()->first);
+  }
+}
+
 void rerank(std::vector<Suspect>& suspects, const std::vector<HostCheck>& checks) {
   const auto support = [&](const Suspect& suspect) {
     int sum = 0;
@@ -248,6 +271,7 @@ void check_hosts(const JobFailure& job, EvidenceSource& source, std::vector<Susp
   if (const Status asked = ask_source(job, source, suspects, checks); !asked)
     checks.push_back(unavailable(source, asked.error()));
   name_confirmed(suspects, checks);
+  name_switches(job, source, suspects);
   rerank(suspects, checks);
 }
 

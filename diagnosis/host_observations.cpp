@@ -223,8 +223,8 @@ class HostObserver {
       const auto shared = std::ranges::find_first_of(expected, possible);
       cause = (shared != expected.end() ? *shared : possible.front())->id;
     }
-    // A read that hangs says that the NIC was not seen, and not that it failed.
-    if (id == FindingId::LimitedVisibility) cause = {};
+    // A read that hangs says that the NIC was not seen, and not that it failed. A poor signal still carries traffic.
+    if (id == FindingId::LimitedVisibility || id == FindingId::HighBer) cause = {};
     const Duration interval = analysis::usual_interval(samples_);
     Weight best = Weight::None;
     std::string time;

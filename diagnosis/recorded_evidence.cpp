@@ -96,6 +96,20 @@ std::map<std::string, std::uint64_t> active_mtus(const Snapshot& snapshot) {
   return mtus;
 }
 
+std::map<std::string, FarEnd> sole_far_ends(const Snapshot& snapshot) {
+  std::map<std::string, FarEnd> ends;
+  for (const Device& device : snapshot.devices) {
+    std::vector<FarEnd> known;
+    for (const Port& port : device.ports) {
+      for (const Cable& cable : port.cables()) {
+        if (cable.far_end) known.push_back(*cable.far_end);
+      }
+    }
+    if (known.size() == 1) ends[device.name] = {.name = known.front().switch_name(), .port = known.front().port};
+  }
+  return ends;
+}
+
 class RecordedEvidence final : public EvidenceSource {
  public:
   RecordedEvidence(std::vector<HostRecording> recordings, const analysis::AnalyzerOptions& options,
@@ -145,18 +159,30 @@ class RecordedEvidence final : public EvidenceSource {
   Result<HostMtus> mtus_of(const std::set<std::string>& hosts, const TimeWindow& window) override {
     HostMtus mtus;
     for (const std::string& host : hosts) {
-      WallTime newest = window.from;
-      for (const HostRecording* recording : recordings_of(host)) {
-        const auto sample = recording->sample_at(window.to);
-        if (!sample || (*sample)->wall_time < newest || (*sample)->wall_time > window.to) continue;
-        newest = (*sample)->wall_time;
-        mtus[host] = active_mtus(**sample);
-      }
+      if (const SnapshotPtr sample = last_sample(host, window)) mtus[host] = active_mtus(*sample);
     }
     return mtus;
   }
 
+  Result<HostFarEnds> far_ends_of(const std::set<std::string>& hosts, const TimeWindow& window) override {
+    HostFarEnds ends;
+    for (const std::string& host : hosts) {
+      if (const SnapshotPtr sample = last_sample(host, window)) ends[host] = sole_far_ends(*sample);
+    }
+    return ends;
+  }
+
  private:
+  SnapshotPtr last_sample(const std::string& host, const TimeWindow& window) const {
+    SnapshotPtr last;
+    for (const HostRecording* recording : recordings_of(host)) {
+      const SnapshotPtr sample = recording->sample_at(window.to).value_or(nullptr);
+      if (sample && sample->wall_time >= (last ? last->wall_time : window.from) && sample->wall_time <= window.to)
+        last = sample;
+    }
+    return last;
+  }
+
   void add_addresses_of(const std::string& host, const Snapshot& sample, const std::set<std::string>& asked,
                         AddressBook& book) {
     for (const Device& device : sample.devices) {

@@ -49,10 +49,11 @@ struct Suspect {
   std::optional<Citation> cause;  ///< The line of its own that came first, if there is one.
   std::string what;               ///< Follows its name: "lost its link". Empty if the error itself says that.
   std::optional<std::uint32_t> rank;
-  std::string switch_name;             ///< Logs name no switch, so this describes it.
+  std::string switch_name;             ///< A description, unless the exporters or recordings name it.
   std::vector<std::string> on_switch;  ///< Hosts that are known to be on it.
   Confidence confidence = Confidence::Low;
   std::vector<const Cause*> causes;  ///< The likeliest first.
+  std::string far_end;               ///< The switch port of its NIC: "leaf12 port 7".
 };
 
 /// "node417 mlx5_3", "rank 5 on node001", "a switch of the mlx5_1 rail"

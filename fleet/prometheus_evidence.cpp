@@ -126,11 +126,21 @@ class PrometheusEvidence final : public EvidenceSource {
       if (owner != host_of_instance_.end())
         of_nodes[owner->second][series.label("device")] = to_count(series.samples.back().second);
     }
-    HostMtus mtus;
-    for (const std::string& host : hosts) {
-      if (const auto found = of_nodes.find(node_of(host)); found != of_nodes.end()) mtus[host] = found->second;
+    return by_job_host(hosts, of_nodes);
+  }
+
+  Result<HostFarEnds> far_ends_of(const std::set<std::string>& hosts, const TimeWindow& window) override {
+    const std::string expression = fmt::format(
+        "last_over_time({0}{1}) and on (instance, device) count by (instance, device) (last_over_time({0}{1})) == 1",
+        metric_name(Metric::FarEndInfo), range_selector(window.to - window.from));
+    HostFarEnds of_nodes;
+    for (const TimeSeries& series : TRY(client_.query(expression, window.to))) {
+      const auto owner = host_of_instance_.find(series.label("instance"));
+      if (owner != host_of_instance_.end())
+        of_nodes[owner->second][series.label("device")] = {.name = series.label("switch"),
+                                                           .port = series.label("switch_port")};
     }
-    return mtus;
+    return by_job_host(hosts, of_nodes);
   }
 
  private:
@@ -139,6 +149,16 @@ class PrometheusEvidence final : public EvidenceSource {
   std::string node_of(const std::string& host) const {
     const auto node = node_of_pod_.find(host);
     return node == node_of_pod_.end() || targets_.contains(host) ? host : node->second;
+  }
+
+  /// The entries of `hosts`, under the names that the job has for them.
+  template <class ByHost>
+  ByHost by_job_host(const std::set<std::string>& hosts, const ByHost& of_nodes) const {
+    ByHost chosen;
+    for (const std::string& host : hosts) {
+      if (const auto found = of_nodes.find(node_of(host)); found != of_nodes.end()) chosen[host] = found->second;
+    }
+    return chosen;
   }
 
   Status add_address_owners(std::span<const std::string> wanted, WallTime end, AddressBook& book) {

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "core/units.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
 #include "os/unique_fd.hpp"
@@ -78,5 +79,15 @@ Result<ByteStreamPtr> open_bytes(const std::string& path) {
 }
 
 ByteStreamPtr stream_of(std::string_view bytes) { return std::make_unique<MemoryBytes>(bytes); }
+
+Result<std::string> read_all(ByteStream& stream, std::size_t max_bytes) {
+  std::string bytes;
+  char buffer[16384];
+  while (const std::size_t got = TRY(stream.read(buffer, sizeof buffer))) {
+    bytes.append(buffer, got);
+    if (bytes.size() > max_bytes) return Error{"larger than " + format_bytes(max_bytes), "", EFBIG};
+  }
+  return bytes;
+}
 
 }  // namespace rdmatop

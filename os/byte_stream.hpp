@@ -34,6 +34,9 @@ class PeekableStream final : public ByteStream {
   std::optional<Error> error_;
 };
 
+/// Fails with EFBIG past `max_bytes`.
+Result<std::string> read_all(ByteStream& stream, std::size_t max_bytes);
+
 /// "-" is standard input.
 Result<ByteStreamPtr> open_bytes(const std::string& path);
 /// `bytes` must outlive the stream.

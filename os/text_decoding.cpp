@@ -92,4 +92,10 @@ DecodedText decode_text(ByteStreamPtr bytes) {
   return {.stream = std::move(stream), .looks_binary = looks_binary};
 }
 
+Result<std::string> read_text(const std::string& path, std::size_t max_bytes) {
+  const DecodedText decoded = decode_text(TRY(open_bytes(path)));
+  if (!decoded.stream) return Error{decoded.refusal};
+  return read_all(*decoded.stream, max_bytes);
+}
+
 }  // namespace rdmatop

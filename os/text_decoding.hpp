@@ -15,5 +15,7 @@ struct DecodedText {
 
 /// Decompresses, and converts UTF-16 to UTF-8. Formats are detected from the content, never from a file name.
 DecodedText decode_text(ByteStreamPtr bytes);
+/// The whole of a file that a user saved, decoded in that way.
+Result<std::string> read_text(const std::string& path, std::size_t max_bytes);
 
 }  // namespace rdmatop

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/causes.hpp"
-#include "core/likely_cause.hpp"
+#include "core/finding.hpp"
 #include "report/json.hpp"
 
 namespace rdmatop::report {
@@ -18,6 +18,20 @@ inline Json causes_json(const std::vector<LikelyCause>& causes) {
                 {"test", cause.test},
                 {"next", likely.next}};
   });
+}
+
+inline Json finding_json(const Finding& finding) {
+  return {{"id", name_of(finding.id)},
+          {"severity", name_of(finding.severity)},
+          {"device", or_null(finding.device)},
+          {"port", or_null(finding.port)},
+          {"pid", or_null(finding.pid)},
+          {"fabric_fault", finding.fabric_fault},
+          {"drain", finding.drain},
+          {"summary", finding.summary},
+          {"evidence", finding.evidence},
+          {"next", finding.next},
+          {"causes", causes_json(finding.causes)}};
 }
 
 }  // namespace rdmatop::report

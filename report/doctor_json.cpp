@@ -10,21 +10,12 @@ namespace {
 
 Json episode_json(const analysis::Episode& episode) {
   const Finding& finding = episode.finding;
-  return {{"id", name_of(finding.id)},
-          {"severity", name_of(finding.severity)},
-          {"device", or_null(finding.device)},
-          {"port", or_null(finding.port)},
-          {"pid", or_null(finding.pid)},
-          {"fabric_fault", finding.fabric_fault},
-          {"drain", finding.drain},
-          {"summary", finding.summary},
-          {"evidence", finding.evidence},
-          {"next", finding.next},
-          {"causes", causes_json(finding.causes)},
-          {"first_seen", format_iso_time(finding.since)},
-          {"last_seen", format_iso_time(finding.last_seen)},
-          {"cleared", episode.cleared},
-          {"times_raised", episode.times_raised}};
+  Json json = finding_json(finding);
+  json.update({{"first_seen", format_iso_time(finding.since)},
+               {"last_seen", format_iso_time(finding.last_seen)},
+               {"cleared", episode.cleared},
+               {"times_raised", episode.times_raised}});
+  return json;
 }
 
 Json owner_peak_json(const analysis::OwnerPeak& peak) {

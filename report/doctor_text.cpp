@@ -4,7 +4,6 @@
 #include <map>
 
 #include "analysis/limits.hpp"
-#include "catalog/next_steps.hpp"
 #include "catalog/traced_verbs.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -35,39 +34,25 @@ std::string doctor_place(const std::string& device, std::optional<int> port) {
 std::string doctor_headline(const DoctorReport& doctor, const TextStyle& style) {
   const Review& review = doctor.review;
   const Snapshot& snapshot = *review.latest->snapshot;
-  const auto count = [&](Severity severity) {
-    return static_cast<std::uint64_t>(
-        std::ranges::count(review.episodes, severity, [](const auto& episode) { return episode.finding.severity; }));
-  };
-  std::vector<std::string> parts;
-  if (count(Severity::Critical) > 0) parts.push_back(count_of(count(Severity::Critical), "critical finding"));
-  if (count(Severity::Warning) > 0) parts.push_back(count_of(count(Severity::Warning), "warning"));
-  const Tone tone = parts.empty() ? Tone::Good : tone_of(review.episodes.front().finding.severity);
-  if (parts.empty()) parts.emplace_back("no fault found");
-  if (count(Severity::Info) > 0) parts.push_back(count_of(count(Severity::Info), "note"));
-  if (!review.gaps.empty()) parts.push_back(count_of(review.gaps.size(), "period") + " without data");
+  const Severity worst = review.episodes.empty() ? Severity::Info : review.episodes.front().finding.severity;
+  const Tone tone = worst == Severity::Info ? Tone::Good : tone_of(worst);
   const std::string when = doctor.recorded
                                ? fmt::format("recorded from {} to {}, {}", format_date_time(review.from),
                                              format_date_time(review.to), count_of(review.samples, "sample"))
                                : "watched for " + format_duration(review.to - review.from);
-  return fmt::format("{}: {} ({}, {})\n", printable(snapshot.host.name), style.paint(join(parts, ", "), tone),
+  return fmt::format("{}: {} ({}, {})\n", printable(snapshot.host.name), style.paint(finding_counts(review), tone),
                      count_of(snapshot.devices.size(), "device"), when);
 }
 
 std::string episode_text(const analysis::Episode& episode, bool recorded, const TextStyle& style) {
-  constexpr auto kLabels = names("NOTE", "WARNING", "CRITICAL");
   const Finding& finding = episode.finding;
-  std::string text = fmt::format(
-      "\n{}  {}", style.paint(kLabels[static_cast<std::size_t>(finding.severity)], tone_of(finding.severity)),
-      style.paint(name_of(finding.id), Tone::Strong));
+  std::string text = '\n' + style.finding_heading(finding);
   if (recorded || episode.cleared) {
     text += fmt::format("  {} to {}, {}{}", format_clock(finding.since), format_clock(finding.last_seen),
                         episode.times_raised > 1 ? count_of(episode.times_raised, "time") + ", " : "",
                         episode.cleared ? "cleared" : "not cleared");
   }
-  text += "\n" + style.wrap("  ", finding.summary);
-  for (const std::string& line : finding.evidence) text += style.wrap("    - ", line);
-  return text + style.labelled("Cause", describe_causes(finding.causes)) + style.next_steps(finding.next);
+  return text + '\n' + style.finding_body(finding);
 }
 
 /// The same note about eight NICs, or the same refusal of eight ranks, would hide the rest.
@@ -97,7 +82,7 @@ std::string owner_peaks_text(const Review& review, const TextStyle& style) {
   for (const analysis::OwnerPeak& peak : review.owners) {
     const Owner& owner = peak.owner;
     if (owner.kind == OwnerKind::Kernel || ++processes > kDoctorRows) continue;
-    std::string line = owner.pid() ? owner.process.label_with_job() : owner.label();
+    std::string line = owner.label_with_job();
     line += fmt::format(": {}{} on {} at {}", owner.exact ? "" : "about ", count_of(owner.qps, "QP"), peak.device,
                         format_clock(peak.at));
     if (owner.mrs > 0U && owner.mr_bytes) {
@@ -168,8 +153,31 @@ std::string traced_events_text(const Review& review, const TextStyle& style) {
   return doctor_section(style, "Traced events", table, older);
 }
 
-/// One line for each reason and set of devices, so that eight identical NICs take no more room than one.
 std::string not_checked_text(const analysis::Assessment& assessment, const TextStyle& style) {
+  const std::vector<std::string> lines = not_checked_lines(assessment);
+  if (lines.empty()) return {};
+  std::string text = fmt::format("\n{}\n", style.paint("Not checked", Tone::Strong));
+  for (const std::string& line : lines) text += style.wrap("  - ", line);
+  return text;
+}
+
+}  // namespace
+
+std::string finding_counts(const Review& review) {
+  const auto count = [&](Severity severity) {
+    return static_cast<std::uint64_t>(
+        std::ranges::count(review.episodes, severity, [](const auto& episode) { return episode.finding.severity; }));
+  };
+  std::vector<std::string> parts;
+  if (count(Severity::Critical) > 0) parts.push_back(count_of(count(Severity::Critical), "critical finding"));
+  if (count(Severity::Warning) > 0) parts.push_back(count_of(count(Severity::Warning), "warning"));
+  if (parts.empty()) parts.emplace_back("no fault found");
+  if (count(Severity::Info) > 0) parts.push_back(count_of(count(Severity::Info), "note"));
+  if (!review.gaps.empty()) parts.push_back(count_of(review.gaps.size(), "period") + " without data");
+  return join(parts, ", ");
+}
+
+std::vector<std::string> not_checked_lines(const analysis::Assessment& assessment) {
   std::map<std::pair<FindingId, std::string>, std::vector<std::string>> devices_by_rule;
   for (const analysis::NotChecked& each : assessment.not_checked) {
     devices_by_rule[{each.id, each.reason}].push_back(each.device);
@@ -186,13 +194,8 @@ std::string not_checked_text(const analysis::Assessment& assessment, const TextS
   std::ranges::sort(lines);
   if (!assessment.snapshot->host.kernel_events)
     lines.emplace_back("the kernel log: it was not read; that may need root");
-  if (lines.empty()) return {};
-  std::string text = fmt::format("\n{}\n", style.paint("Not checked", Tone::Strong));
-  for (const std::string& line : lines) text += style.wrap("  - ", line);
-  return text;
+  return lines;
 }
-
-}  // namespace
 
 std::string doctor_text(const DoctorReport& doctor, const TextStyle& style) {
   const Review& review = doctor.review;

@@ -17,6 +17,14 @@ void add_port_outcomes(const Port& port, ReadOutcomes& read) {
     return std::ranges::any_of(port.counters, [&](const Counter& c) { return c.group == group && c.value; });
   };
   read[Reader::Counters].insert(has(CounterGroup::Port) || has(CounterGroup::Hardware));
+  const bool infiniband = port.link_layer == LinkLayer::InfiniBand;
+  for (const Cable& cable : port.cables()) {
+    read[Reader::Links].insert(cable.why_missing(CablePart::BitErrors).empty());
+    read[Reader::LinkRegisters].insert(cable.why_missing(CablePart::LastDown).empty());
+    if (!cable.link_up) continue;
+    read[Reader::Modules].insert(cable.module.has_value());
+    read[infiniband ? Reader::Mad : Reader::Lldp].insert(cable.far_end.has_value());
+  }
   if (port.link_layer != LinkLayer::Ethernet) return;
   read[Reader::Netdev].insert(port.netdev && port.netdev->mtu);
   read[Reader::Ethtool].insert(has(CounterGroup::Ethtool));
@@ -28,6 +36,7 @@ void add_device_outcomes(const Device& device, ReadOutcomes& read) {
   read[Reader::Resources].insert(device.resources[ResourceKind::Qp].used.has_value());
   read[Reader::Verbs].insert(device.resources[ResourceKind::Qp].limit.has_value());
   if (device.pci) read[Reader::PciConfig].insert(device.pci->acs_bridges.has_value());
+  if (device.pci && !device.assignable) read[Reader::PciPath].insert(!device.pci->bridges.empty());
   if (traits_of(device.driver).connectx)
     read[Reader::Debugfs].insert(device.firmware.pages || device.firmware.create_qp_failures);
   for (const Port& port : device.ports) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "catalog/next_steps.hpp"
 #include "core/text.hpp"
 
 namespace rdmatop::report {
@@ -55,6 +56,21 @@ std::string TextStyle::next_steps(const std::vector<std::string>& commands) cons
     lines += fmt::format("  {}  {}\n", lines.empty() ? paint("Next", Tone::Strong) : "    ", printable(command));
   }
   return lines;
+}
+
+std::string_view severity_word(Severity severity) {
+  return names("NOTE", "WARNING", "CRITICAL").at(static_cast<std::size_t>(severity));
+}
+
+std::string TextStyle::finding_heading(const Finding& finding) const {
+  return paint(severity_word(finding.severity), tone_of(finding.severity)) + "  " +
+         paint(name_of(finding.id), Tone::Strong);
+}
+
+std::string TextStyle::finding_body(const Finding& finding) const {
+  std::string text = wrap("  ", finding.summary);
+  for (const std::string& line : finding.evidence) text += wrap("    - ", line);
+  return text + labelled("Cause", describe_causes(finding.causes)) + next_steps(finding.next);
 }
 
 }  // namespace rdmatop::report

@@ -11,6 +11,8 @@
 namespace rdmatop::report {
 
 Tone tone_of(Severity severity);
+/// "NOTE", "WARNING" or "CRITICAL"
+std::string_view severity_word(Severity severity);
 
 /// How a text report is laid out. The default suits a pipe.
 struct TextStyle {
@@ -25,6 +27,10 @@ struct TextStyle {
   std::string labelled(std::string_view label, const std::vector<std::string>& paragraphs) const;
   /// "  Next  first command", the others below it; nothing for none.
   std::string next_steps(const std::vector<std::string>& commands) const;
+  /// "WARNING  link_flap", without a newline.
+  std::string finding_heading(const Finding& finding) const;
+  /// Its summary, evidence, causes and next steps.
+  std::string finding_body(const Finding& finding) const;
 };
 
 }  // namespace rdmatop::report

@@ -17,6 +17,7 @@ Json suspect_json(const Suspect& suspect) {
           {"lid", or_null(suspect.lid)},
           {"rank", or_null(suspect.rank)},
           {"switch", or_null(suspect.switch_name)},
+          {"far_end", or_null(suspect.far_end)},
           {"hosts_on_switch", suspect.on_switch},
           {"confidence", name_of(suspect.confidence)}};
 }

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "catalog/causes.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "report/markdown.hpp"
 #include "report/text_table.hpp"
 #include "report/triage.hpp"
 
@@ -95,36 +95,6 @@ std::string timeline_table(const Verdict& verdict, const TextStyle& style) {
     table.add(std::move(row));
   }
   return table.empty() ? "" : table.render(style, "  ");
-}
-
-std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  const std::string safe = printable(text);
-  for (std::size_t i = 0; i < safe.size(); ++i) {
-    // Within a word an underscore is no emphasis, and mlx5\_3 would be hard to search for.
-    const auto in_word = [&](std::size_t at) {
-      return at < safe.size() && std::isalnum(static_cast<unsigned char>(safe[at])) != 0;
-    };
-    const bool special =
-        safe[i] == '_' ? !(in_word(i - 1) && in_word(i + 1)) : contains("\\`*[]<>|~&@#!", safe.substr(i, 1));
-    if (special) escaped += '\\';
-    escaped += safe[i];
-  }
-  return escaped;
-}
-
-std::string markdown_list(std::string_view title, const std::vector<std::string>& items) {
-  std::string text = items.empty() ? "" : fmt::format("\n### {}\n\n", title);
-  for (const std::string& item : items) text += fmt::format("- {}\n", markdown_text(item));
-  return text;
-}
-
-std::string markdown_code(std::string_view title, std::string_view language, const std::vector<std::string>& lines) {
-  std::string body;
-  for (const std::string& line : lines) body += printable(line) + '\n';
-  std::string fence = "```";
-  while (contains(body, fence)) fence += '`';
-  return fmt::format("\n### {}\n\n{}{}\n{}{}\n", title, fence, language, body, fence);
 }
 
 }  // namespace

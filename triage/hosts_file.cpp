@@ -31,18 +31,6 @@ Status add_hosts_line(const std::vector<std::string_view>& fields, AddressBook& 
   return {};
 }
 
-Result<std::string> read_hosts_text(const std::string& path) {
-  const DecodedText decoded = decode_text(TRY(open_bytes(path)));
-  if (!decoded.stream) return Error{decoded.refusal};
-  std::string text;
-  char buffer[16384];
-  while (const std::size_t got = TRY(decoded.stream->read(buffer, sizeof buffer))) {
-    text.append(buffer, got);
-    if (text.size() > kMaxHostsFileBytes) return Error{"larger than 16 MiB"};
-  }
-  return text;
-}
-
 }  // namespace
 
 Status add_hosts_file(std::string_view text, AddressBook& book) {
@@ -61,7 +49,7 @@ Status add_hosts_file(std::string_view text, AddressBook& book) {
 }
 
 Status read_hosts_file(const std::string& path, AddressBook& book) {
-  const Result<std::string> text = read_hosts_text(path);
+  const Result<std::string> text = read_text(path, kMaxHostsFileBytes);
   const Status added = text ? add_hosts_file(*text, book) : text.error();
   return added ? added : added.error().within(path);
 }

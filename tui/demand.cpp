@@ -21,6 +21,7 @@ Demand opening_demand(Duration interval, unsigned slow_sweep) {
   return {.interval = interval,
           .process_limits = true,
           .host_checks = true,
+          .cable_period = kDefaultCablePeriod,
           .qp_listing = slow_sweep > 0 ? QpListing::Sweep : QpListing::None,
           .qp_queries_per_second = slow_sweep};
 }
@@ -29,6 +30,7 @@ Demand demand_of(const Model& model, unsigned slow_sweep) {
   const ViewState& state = model.state();
   const bool lists_queues = state.page == Page::Qps || state.page == Page::Srqs;
   Demand demand = opening_demand(state.interval, lists_queues ? std::max(slow_sweep, kDefaultSlowSweep) : slow_sweep);
+  if (state.page == Page::Links) demand.cable_period = kWatchedCablePeriod;
   if (state.page != Page::Qps || state.paused || state.overlay) return demand;
   const std::vector<Device>& devices = model.input().frame.snapshot().devices;
   if (std::any_of(devices.begin(), devices.end(), list_lags))

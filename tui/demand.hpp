@@ -10,6 +10,8 @@ namespace rdmatop::tui {
 inline constexpr unsigned kDefaultSlowSweep = 50;
 /// While the QP screen is open and its list is behind.
 inline constexpr unsigned kFastSweep = 1000;
+/// While the Links screen is open.
+inline constexpr Duration kWatchedCablePeriod = 10s;
 
 /// What the first screen needs. With a `slow_sweep` of 0, QPs are not listed.
 Demand opening_demand(Duration interval, unsigned slow_sweep);

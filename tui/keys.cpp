@@ -120,7 +120,7 @@ const std::vector<Binding>& bindings() {
     {"Move", {kEnd, 'G'}, {kHome, 'g'}, When::Always, "First or last row",
      [](Model& m, KeyPress p) { m.move(p.direction * kToTheEnd); }},
     {"Move", {kTab, kRight, 'l'}, {kBackTab, kLeft, 'h'}, When::Always, "Previous or next screen", step_screen},
-    {"Move", {'1', '2', '3', '4', '5', '6', '7'}, {}, When::Always, "Go to that screen",
+    {"Move", {'1', '2', '3', '4', '5', '6', '7', '8'}, {}, When::Always, "Go to that screen",
      [](Model& m, KeyPress p) { m.go_to(kScreens[p.key - '1'].page); }},
     {"Move", {'v'}, {}, When::OnTable, "Switch to settings, jobs, SRQs or checks not run",
      [](Model& m, KeyPress) { m.show_other_page(); },

@@ -15,7 +15,7 @@
 namespace rdmatop::tui {
 
 /// A screen has one or two pages, and a page has one table.
-enum class Page { Overview, Counters, Settings, Processes, Jobs, Qps, Srqs, Findings, Unchecked, Probes, Peers };
+enum class Page { Overview, Counters, Settings, Processes, Jobs, Qps, Srqs, Findings, Unchecked, Probes, Links, Peers };
 inline constexpr std::size_t kPageCount = static_cast<std::size_t>(Page::Peers) + 1;
 
 /// What a row is about. It identifies the row from one sample to the next, and says what Enter opens.

@@ -89,8 +89,9 @@ void draw_replay_banner(Region row, const PageInput& input, const WindowInfo& in
 void draw_tabs(Region row, const Model& model) {
   Line tabs;
   const std::size_t screens = screens_shown(model.input());
-  const bool all = screens == kScreens.size();
-  const bool spaced = row.width() > (all ? 74 : 64), titles_fit = !all || row.width() >= 66;
+  int packed_width = 0;
+  for (std::size_t i = 0; i < screens; ++i) packed_width += 3 + width_of(kScreens[i].title);
+  const bool titles_fit = row.width() >= packed_width, spaced = row.width() > packed_width + static_cast<int>(screens);
   for (std::size_t i = 0; i < screens; ++i) {
     const bool current = i == screen_of(model.state().page);
     tabs.push_back({fmt::format("{}{} ", current ? "▸" : " ", i + 1), Tone::Accent, current});

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/rules/cable.hpp"
 #include "analysis/rules/rules.hpp"
 #include "catalog/kernel_messages.hpp"
 #include "core/text.hpp"
@@ -189,6 +190,7 @@ RuleResult high_temperature(const PortScope& at) {
                                               : at.name() + " has a transceiver that is too hot",
                   .evidence = log.evidence({AdapterEvent::HighTemperature})};
   append(finding.evidence, at.changes({Signal::ModuleOverheats}));
+  if (event == nullptr) append(finding.evidence, cable_evidence(at));
   return finding;
 }
 
@@ -207,13 +209,14 @@ RuleResult cable_error(const PortScope& at) {
       .evidence = log.evidence({AdapterEvent::CableError}),
       .causes = causes_at(at, "link_fault", {}, lost ? Confidence::High : Confidence::Medium)};
   append(finding.evidence, at.changes({Signal::ModuleErrors}));
+  append(finding.evidence, outage_evidence(at));
   return finding;
 }
 
 RuleResult pcie_errors(const DeviceScope& at) {
   using enum AdapterEvent;
   if (!at.host.kernel_events)
-    return at.device.pci ? RuleResult(Unchecked{"the kernel log was not read"}) : RuleResult();
+    return at.device.pci && !at.device.pci->aer ? RuleResult(Unchecked{"the kernel log was not read"}) : RuleResult();
   struct Kind {
     AdapterEvent event;
     Severity severity;

@@ -24,7 +24,7 @@ std::optional<Severity> severity_at(const Thresholds& thresholds, double share) 
 bool sees_owners(const DeviceScope& at) { return at.device.resources[ResourceKind::Qp].used.has_value(); }
 
 std::string describe_owner(const Owner& owner) {
-  return fmt::format("{} holds {}{}", owner_and_job(owner), owner.exact ? "" : "about ", count_of(owner.qps, "QP"));
+  return fmt::format("{} holds {}{}", owner.label_with_job(), owner.exact ? "" : "about ", count_of(owner.qps, "QP"));
 }
 
 const Owner& owner_of(const DeviceScope& at, const Limit& limit) {
@@ -127,7 +127,8 @@ void add_devx_owners(const Device& device, Finding& finding) {
   for (const Owner& owner : device.owners) {
     unknown -= std::min(unknown, owner.devx_qps);
     if (owner.devx_qps > 0)
-      finding.evidence.push_back(fmt::format("{} holds {}", owner_and_job(owner), count_of(owner.devx_qps, "DEVX QP")));
+      finding.evidence.push_back(
+          fmt::format("{} holds {}", owner.label_with_job(), count_of(owner.devx_qps, "DEVX QP")));
     if (&owner != device.owners.data() && owner.qps + owner.devx_qps <= most) continue;
     most = owner.qps + owner.devx_qps;
     finding.pid = owner.pid();
@@ -179,7 +180,7 @@ RuleResult qp_growth(const DeviceScope& at) {
   for (const auto& [owner, rate, peak, lasted] : at.usage.owners) {
     // An estimate also rises with address handles and the like, which the device's total does not.
     if (rate > 0 && (owner->exact || at.usage.qps_per_second > 0)) {
-      result.findings.push_back(growing(at, *owner, *rate, lasted, owner_and_job(*owner)));
+      result.findings.push_back(growing(at, *owner, *rate, lasted, owner->label_with_job()));
     }
   }
   if (result.findings.empty() && at.usage.qps_per_second > 0) {
@@ -210,13 +211,12 @@ RuleResult listed_failed_qps(const DeviceScope& at) {
   if (!table->complete) {
     result.unchecked = fmt::format("only {} of the QPs were listed (see --qp-budget)", format_percent(table->coverage));
   }
-  const auto failed = [](QpState state) { return state == QpState::Error || state == QpState::Sqe; };
-  if (std::ranges::none_of(table->counts, failed, &QpCount::state)) return result;
+  if (std::ranges::none_of(table->counts, is_failed, &QpCount::state)) return result;
 
   // Kernel clients put QPs in the error state on purpose, to drain them.
   std::map<std::optional<int>, std::vector<std::uint32_t>> by_owner;
   for (const Qp& qp : table->qps) {
-    if (failed(qp.state) && (qp.kernel_module.empty() || qp.type == QpType::XrcTgt)) by_owner[qp.pid].push_back(qp.qpn);
+    if (qp.failed() && (qp.kernel_module.empty() || qp.type == QpType::XrcTgt)) by_owner[qp.pid].push_back(qp.qpn);
   }
   for (const auto& [pid, qpns] : by_owner) {
     const auto owner = std::ranges::find(at.device.owners, pid, &Owner::pid);
@@ -227,8 +227,9 @@ RuleResult listed_failed_qps(const DeviceScope& at) {
     result.findings.push_back(
         {.severity = Severity::Warning,
          .pid = pid,
-         .summary = fmt::format("{} has {} in the error state on {}", pid ? owner_and_job(*owner) : "an unknown owner",
-                                count_of(qpns.size(), "QP"), printable(at.device.name)),
+         .summary =
+             fmt::format("{} has {} in the error state on {}", pid ? owner->label_with_job() : "an unknown owner",
+                         count_of(qpns.size(), "QP"), printable(at.device.name)),
          .evidence = {fmt::format("QPN {}{}", join(shown, ", "), qpns.size() > shown.size() ? " and more" : "")}});
     add_failed_peers(at.device, result.findings.back());
   }
@@ -265,7 +266,7 @@ RuleResult cgroup_limit(const DeviceScope& at) {
     result.findings.push_back(
         {.severity = handles ? Severity::Warning : *severity,
          .pid = limit.pid,
-         .summary = fmt::format("{} is {} {} on {}: {}", owner_and_job(owner_of(at, limit)),
+         .summary = fmt::format("{} is {} {} on {}: {}", owner_of(at, limit).label_with_job(),
                                 limit.used >= limit.max ? "at" : "near", limit_name(limit), printable(at.device.name),
                                 limit_use(limit)),
          .evidence = owners_under(at, limit),
@@ -291,7 +292,7 @@ RuleResult memlock_limit(const DeviceScope& at) {
     if (!severity && !tiny && !full) continue;
     Finding finding{.severity = severity.value_or(Severity::Warning),
                     .pid = limit.pid,
-                    .summary = fmt::format("{} {}: {}", owner_and_job(owner),
+                    .summary = fmt::format("{} {}: {}", owner.label_with_job(),
                                            severity || full ? "is running out of locked memory"
                                                             : "has a memlock limit that is too low for RDMA",
                                            limit_use(limit)),
@@ -322,7 +323,7 @@ RuleResult map_count_limit(const DeviceScope& at) {
         {.severity = *severity,
          .pid = limit.pid,
          .summary = fmt::format("{} is running out of memory mappings (vm.max_map_count): {}",
-                                owner_and_job(owner_of(at, limit)), limit_use(limit)),
+                                owner_of(at, limit).label_with_job(), limit_use(limit)),
          .evidence = owners_under(at, limit),
          .causes = causes_at(at, "map_count_limit", {{"more_mappings", std::to_string(limit.max * 4)}})});
     result.findings.back().evidence.emplace_back(

@@ -68,6 +68,7 @@ bool pauses_network(const PortScope& at, double min_share) {
 }
 
 enum class Slowdown { None, Possible, Likely };
+constexpr double kHeavy = 5;  ///< Times the threshold.
 
 double bits_per_second(const PortActivity& port, Side side) {
   const Trend& bytes = port[side == Side::Sender ? Signal::TxBytes : Signal::RxBytes];
@@ -77,7 +78,6 @@ double bits_per_second(const PortActivity& port, Side side) {
 /// ECN and credits are how a fabric keeps a link full, so they are a fault only if throughput is lost. A job that
 /// computes between its transfers is below the link's rate too, but has fewer marks, and the same rate on every rail.
 Slowdown slowdown(const PortScope& at, Side side, double times_threshold) {
-  constexpr double kHeavy = 5;
   const double rate = bits_per_second(at.activity, side);
   const auto capacity = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
   if (capacity > 0 && rate >= at.thresholds.slowed_share * capacity) return Slowdown::None;
@@ -86,6 +86,27 @@ Slowdown slowdown(const PortScope& at, Side side, double times_threshold) {
            bits_per_second(*other.activity, side) > 2 * rate;
   });
   return behind || times_threshold >= kHeavy ? Slowdown::Likely : Slowdown::Possible;
+}
+
+struct Waiting {
+  double ticks_a_word;
+  Slowdown slowdown;
+};
+
+/// The 32-bit counter in sysfs soon fills. The 64-bit one is read with the cable, together with the words sent.
+std::optional<Waiting> waiting_for_credit(const PortScope& at) {
+  if (const auto ticks = ticks_waited(at))
+    return Waiting{*ticks, slowdown(at, Side::Sender, *ticks / at.thresholds.wait_ratio)};
+  if (!at.activity[Signal::TxWait].saturated || at.activity.cables.empty()) return std::nullopt;
+  const CableActivity& cable = at.activity.cables.front();
+  const auto ticks = static_cast<double>(cable.rise[CableCount::XmitWait].value_or(0));
+  const auto words = static_cast<double>(cable.rise[CableCount::SentWords].value_or(0));
+  if (words == 0 || ticks < at.thresholds.congestion_events || ticks < at.thresholds.wait_ratio * words)
+    return std::nullopt;
+  const auto capacity = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
+  if (32 * words / to_seconds(cable.span) >= at.thresholds.slowed_share * capacity) return std::nullopt;
+  return Waiting{ticks / words,
+                 ticks / words >= kHeavy * at.thresholds.wait_ratio ? Slowdown::Likely : Slowdown::Possible};
 }
 
 /// The first symptom is the summary, and the others follow the counters as evidence.
@@ -101,7 +122,8 @@ Finding from_symptoms(const PortScope& at, Severity severity, const std::vector<
 RuleResult congestion(const PortScope& at) {
   using enum Signal;
   const auto signals = {EcnMarks, CnpsSent, CnpsReceived, RxPauseTime, TxPauseTime, TxWait};
-  if (auto why = lacking(at, signals, "ECN marks, pauses or waiting")) return *why;
+  const bool has_wide_wait = !at.activity.cables.empty() && at.activity.cables.front().rise[CableCount::XmitWait];
+  if (auto why = lacking(at, signals, "ECN marks, pauses or waiting"); why && !has_wide_wait) return *why;
   const std::vector<std::string> pauses = pauses_between(at, at.thresholds.pause_share, at.thresholds.storm_share);
   std::vector<std::string> symptoms, comparison;
   Slowdown worst = pauses.empty() ? Slowdown::None : Slowdown::Likely;
@@ -115,14 +137,20 @@ RuleResult congestion(const PortScope& at) {
         fmt::format("{}: {}, {}", sign.what, count_of(found->events, sign.unit), found->frequency(sign.side)));
   }
   append(symptoms, pauses);
-  if (const auto ticks = ticks_waited(at)) {
-    worst = std::max(worst, slowdown(at, Side::Sender, *ticks / at.thresholds.wait_ratio));
-    symptoms.push_back(
-        fmt::format("waits for credit from the switch before it can send: {} ticks for each word", format_si(*ticks)));
+  if (const auto waiting = waiting_for_credit(at)) {
+    worst = std::max(worst, waiting->slowdown);
+    symptoms.push_back(fmt::format("waits for credit from the switch before it can send: {} ticks for each word",
+                                   format_si(waiting->ticks_a_word)));
   }
   if (worst == Slowdown::None) return {};
   Finding finding = from_symptoms(at, worst == Slowdown::Likely ? Severity::Warning : Severity::Info, symptoms,
                                   at.changes(signals), pauses_network(at, at.thresholds.pause_share));
+  if (has_wide_wait && at.activity[TxWait].saturated) {
+    const CableActivity& cable = at.activity.cables.front();
+    finding.evidence.push_back(fmt::format("the 64-bit port_xmit_wait +{} in {}",
+                                           format_count(*cable.rise[CableCount::XmitWait]),
+                                           format_duration(cable.span)));
+  }
   if (at.activity[TxBytes].recent && at.activity[RxBytes].recent) {
     finding.evidence.push_back(fmt::format("it sends {} and receives {}",
                                            format_bit_rate(bits_per_second(at.activity, Side::Sender)),

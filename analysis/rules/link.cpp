@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/rules/cable.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/signals.hpp"
 #include "core/text.hpp"
@@ -105,35 +106,6 @@ std::optional<Degradation> broken_bond(const PortScope& at) {
                      .causes = "bond_member_down"};
 }
 
-double pcie_bits_per_second(const PciFunction& pci) {
-  const double gigatransfers = pci.gigatransfers.value_or(0);
-  const double coding = gigatransfers < 8 ? 8.0 / 10 : 128.0 / 130;
-  return gigatransfers * 1e9 * coding * static_cast<double>(pci.width.value_or(0));
-}
-
-/// A card in a slot of an older generation is only a note while the slot is faster than the port.
-std::optional<Degradation> slow_pcie(const PortScope& at) {
-  if (!at.device.pci || at.device.assignable || pcie_bits_per_second(*at.device.pci) == 0) return std::nullopt;
-  const PciFunction& pci = *at.device.pci;
-  if (*pci.width >= pci.max_width.value_or(0) && *pci.gigatransfers >= pci.max_gigatransfers.value_or(0))
-    return std::nullopt;
-  const double carries = pcie_bits_per_second(pci);
-  const auto needs = static_cast<double>(at.port.capacity_bits_per_second().value_or(0));
-  const bool slower_than_others = std::ranges::any_of(at.same_model_ports(), [&](const PortRef& other_port) {
-    return other_port.device->pci && pcie_bits_per_second(*other_port.device->pci) > carries;
-  });
-  return Degradation{
-      .severity = at.port.role == PortRole::Data && (slower_than_others || carries < needs) ? Severity::Warning
-                                                                                            : Severity::Info,
-      .what = fmt::format("has a PCIe link of {:g} GT/s x{}, but the card supports {:g} GT/s x{}", *pci.gigatransfers,
-                          *pci.width, pci.max_gigatransfers.value_or(*pci.gigatransfers),
-                          pci.max_width.value_or(*pci.width)),
-      .evidence =
-          fmt::format("PCIe carries at most {}, and the port {}{}", format_bit_rate(carries), format_bit_rate(needs),
-                      slower_than_others ? "; other cards of this model have a faster link" : ""),
-      .causes = "slow_pcie"};
-}
-
 RuleResult link_down(const PortScope& at) {
   if (at.port.state == PortState::Unknown) return Unchecked{"the port's state cannot be read"};
   if (at.port.active() && is_guessed_uplink(at.device, at.port))
@@ -172,6 +144,7 @@ RuleResult link_down(const PortScope& at) {
     finding.evidence.push_back(fmt::format("its interface {} has been set down", printable(at.port.netdev->name)));
     finding.causes = causes_at(at, "interface_down");
   }
+  append(finding.evidence, outage_evidence(at));
   append(finding.evidence, kernel_evidence(at.host, at.device.name));
   return finding;
 }
@@ -188,7 +161,25 @@ RuleResult link_flap(const PortScope& at) {
                                            format_count(*at.port.netdev->carrier_down_count)));
   }
   if (finding.evidence.empty()) finding.evidence.emplace_back("the port's state changed between samples");
+  append(finding.evidence, outage_evidence(at));
+  // A switch that was rebooted, or a port that somebody toggled, says nothing against the cable.
+  if (std::ranges::any_of(at.port.cables(), [](const Cable& c) { return c.last_down && c.last_down->commanded; }))
+    finding.causes = causes_at(at, "link_fault", {}, Confidence::Medium);
   append(finding.evidence, kernel_evidence(at.host, at.device.name));
+  return finding;
+}
+
+RuleResult slow_symbol_errors(const PortScope& at) {
+  const SteadyErrors& steady = at.activity.link.steady;
+  if (steady.times == 0 || static_cast<double>(steady.times) < at.thresholds.steady_error_times) return {};
+  const bool is_sure = static_cast<double>(steady.errors) >= at.thresholds.symbol_errors_an_hour;
+  Finding finding{
+      .severity = Severity::Warning,
+      .summary = fmt::format("{} keeps getting symbol errors: {} in {}", at.name(), format_count(steady.errors),
+                             format_duration(steady.span)),
+      .evidence = {fmt::format("they came at {}, while the link stayed up", count_of(steady.times, "separate time"))},
+      .causes = causes_at(at, "link_fault", {}, is_sure ? Confidence::High : Confidence::Medium)};
+  append(finding.evidence, cable_evidence(at));
   return finding;
 }
 
@@ -197,7 +188,8 @@ RuleResult link_errors(const PortScope& at) {
   const auto signals = {SymbolErrors, RxErrors, FecUncorrected, BadIcrc, LinkRecoveries, IntegrityErrors};
   if (auto why = lacking(at, signals, "physical errors")) return at.port.active() ? RuleResult(*why) : RuleResult();
   const auto [local, damaged, serious] = count_link_errors([&](Signal signal) { return at.count(signal); });
-  if (serious == 0 && (damaged == 0 || static_cast<double>(damaged) < at.thresholds.link_error_events)) return {};
+  if (serious == 0 && (damaged == 0 || static_cast<double>(damaged) < at.thresholds.link_error_events))
+    return slow_symbol_errors(at);
 
   const std::string_view what = serious > 0 ? "has link retraining or integrity errors"
                                 : local > 0 ? "has physical errors on its own link"
@@ -210,17 +202,19 @@ RuleResult link_errors(const PortScope& at) {
   finding.causes =
       finding.fabric_fault ? causes_at(at, "fabric_loss", {}, Confidence::Medium) : causes_at(at, "link_fault");
   append(finding.evidence, at.changes({FecCorrected}));
+  if (!finding.fabric_fault) append(finding.evidence, cable_evidence(at));
   return finding;
 }
 
 RuleResult link_degraded(const PortScope& at) {
   RuleResult result;
-  for (const auto& degradation : {slow_port(at), lost_plane(at), broken_bond(at), slow_pcie(at)}) {
+  for (const auto& degradation : {slow_port(at), lost_plane(at), broken_bond(at)}) {
     if (!degradation) continue;
     result.findings.push_back({.severity = degradation->severity,
                                .summary = at.name() + " " + degradation->what,
                                .evidence = {degradation->evidence},
                                .causes = causes_at(at, degradation->causes)});
+    append(result.findings.back().evidence, outage_evidence(at));
   }
   if (result.findings.empty() && !at.port.rate_bits_per_second) return Unchecked{"the port's rate cannot be read"};
   return result;

@@ -68,7 +68,7 @@ void name_peers(const PortScope& at, Finding& finding) {
   const auto owner = std::ranges::find(at.device.owners, first.pid, &Owner::pid);
   finding.evidence.push_back(
       fmt::format("QP {}{} to {} has {}", first.qpn,
-                  first.pid && owner != at.device.owners.end() ? " of " + owner_and_job(*owner) : "",
+                  first.pid && owner != at.device.owners.end() ? " of " + owner->label_with_job() : "",
                   first.path->peer(), first.path->settings()));
 
   StepContext context = at.steps();

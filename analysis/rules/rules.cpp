@@ -69,6 +69,11 @@ void add_advice(const Scope& scope, Finding& finding) {
     finding.drain = finding.drain || calls_for_drain(cause);
   }
   add_steps(finding.next, next_steps(finding.causes));
+  const auto is_hardware = [](const LikelyCause& cause) {
+    return cause.id == "link_fault" || cause.id == "adapter_failure";
+  };
+  if (finding.drain && is_hardware(finding.causes.front()))
+    add_steps(finding.next, next_steps("bundle", scope.steps()));
 }
 
 template <class Scope>
@@ -113,7 +118,7 @@ const std::vector<Rule>& all_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
     for (const auto list : {adapter_rules, capacity_rules, traced_rules, transport_rules, congestion_rules, link_rules,
-                            settings_rules, host_rules}) {
+                            cable_rules, pcie_rules, settings_rules, host_rules}) {
       std::ranges::copy(list(), std::back_inserter(all));
     }
     return all;

@@ -94,8 +94,6 @@ std::string port_name(const Device& device, const Port& port) { return printable
 
 std::string times(std::uint64_t count) { return count == 1 ? "once" : count_of(count, "time"); }
 
-std::string owner_and_job(const Owner& owner) { return owner.pid() ? owner.process.label_with_job() : owner.label(); }
-
 std::string describe_event(const KernelEvent& event) {
   return fmt::format("kernel log, {}: {}", format_date_time(event.at), printable(event.text));
 }

@@ -94,8 +94,6 @@ std::optional<Unchecked> lacking(const PortScope& at, std::initializer_list<Sign
 
 using rdmatop::port_name;
 std::string port_name(const Device& device, const Port& port);
-/// "python3 (pid 4242) of slurm:4711"
-std::string owner_and_job(const Owner& owner);
 /// "once", "3 times"
 std::string times(std::uint64_t count);
 std::string describe_event(const KernelEvent& event);

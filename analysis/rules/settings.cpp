@@ -170,7 +170,7 @@ RuleResult gid_unusable(const PortScope& at) {
         {.severity = Severity::Warning,
          .pid = owner.pid(),
          .summary = fmt::format("{} has NCCL_IB_GID_INDEX={}, which on {} is not a routable RoCE v2 GID",
-                                owner_and_job(owner), *index, at.name()),
+                                owner.label_with_job(), *index, at.name()),
          .evidence = describe_gids(gids),
          .causes = causes_at(at, "wrong_gid", {{"good_gid_index", std::to_string(routable->index)}})});
   }
@@ -207,7 +207,7 @@ RuleResult qos_mismatch(const PortScope& at) {
   for (const Owner& owner : at.device.owners) {
     if (!owner.pid() || owner.qps == 0) continue;
     const bool unknown = nccl_setting_unknown(owner, qos.dscp_priority.empty() ? "NCCL_IB_SL" : "NCCL_IB_TC");
-    if (!unknown) judge(owner, owner_and_job(owner));
+    if (!unknown) judge(owner, owner.label_with_job());
     unreadable = unreadable || unknown;
   }
   if (unreadable) result.unchecked = "an owner's NCCL settings cannot be read";

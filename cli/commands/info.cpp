@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "catalog/port_roles.hpp"
 #include "cli/commands.hpp"
+#include "cli/link_jobs.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "cli/version.hpp"
@@ -51,16 +53,19 @@ report::ReaderAccess tracing_access(std::string_view name, std::string_view give
 }
 
 Result<Outcome> run_info(const CommonOptions& common) {
-  const Demand everything{.interval = 1h, .process_limits = true, .host_checks = true};
-  const std::unique_ptr<Source> source = TRY(open_source(common, everything, basic_jobs()));
-  const SnapshotPtr snapshot = TRY(last_snapshot(*source));
+  const Demand everything{.interval = 100ms, .process_limits = true, .host_checks = true, .cable_period = 1h};
+  collector::SamplerJobs jobs = basic_jobs();
+  TRY(add_link_jobs(common, {}, {}, jobs));
+  const std::unique_ptr<Source> source = TRY(open_source(common, everything, std::move(jobs)));
+  SnapshotPtr snapshot = TRY(last_snapshot(*source));
+  for (const MonoTime deadline = mono_now() + 30s; !all_cables_read(*snapshot) && mono_now() < deadline;)
+    snapshot = TRY(last_snapshot(*source));
   report::InfoReport info{snapshot, version(), commit(), ::geteuid(), useful_capabilities()};
   for (const char* kind : {"cgroup", "pid", "user"}) info.in_host_namespace[kind] = collector::in_host_namespace(kind);
   if (snapshot->has_blindspot(BlindspotKind::NetNamespace)) info.in_host_namespace["net"] = false;
   info.readers = report::reader_access(*snapshot);
   info.readers.push_back({"other_users", "mappings, NCCL settings and open files of other users' processes",
                           "root, or CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH", other_users_access(info)});
-  // The tool is not run: each run sends firmware commands.
   const bool registers = ::geteuid() == 0 && (find_on_path("mlxreg") || find_on_path("mstreg"));
   info.readers.push_back({"registers", "adaptive routing, for 'rdmatop ar' and --registers",
                           "root, and mlxreg (MFT) or mstreg (mstflint) in PATH",

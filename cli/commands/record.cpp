@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/link_jobs.hpp"
 #include "cli/output.hpp"
 #include "cli/routing_job.hpp"
 #include "cli/sources.hpp"
@@ -22,6 +23,7 @@ struct RecordOptions {
   bool qps = false;
   unsigned qp_budget = 0;
   RoutingOptions routing;
+  LinkOptions links;
   TraceFlags trace;
 };
 
@@ -30,6 +32,7 @@ Demand recording_demand(const RecordOptions& options) {
   constexpr unsigned kBudgetAfterExactList = 1000;
   return {.process_limits = true,
           .host_checks = true,
+          .cable_period = options.links.period.value_or(kDefaultCablePeriod),
           .qp_listing = listing,
           .qp_queries_per_second = options.qps && options.qp_budget == 0 ? kBudgetAfterExactList : options.qp_budget};
 }
@@ -39,6 +42,7 @@ Result<Outcome> run_record(const CommonOptions& common, const RecordOptions& opt
   const std::atomic<bool>& stop = catch_stop_signals();
   collector::SamplerJobs jobs = basic_jobs();
   add_routing_job(options.routing, jobs);
+  TRY(add_link_jobs(common, options.links, options.routing.tool, jobs));
   TRY(add_tracer(common, options.trace, jobs));
   if (jobs.trace_error) print_error(*jobs.trace_error);
   const std::unique_ptr<Source> source = TRY(open_source(common, recording_demand(options), std::move(jobs)));
@@ -81,6 +85,7 @@ Command record_command() {
   command.flag("--qps", options.qps, "Record every QP: all at the start, then 1000 per second or --qp-budget");
   command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget, "Query N QPs per second on each device");
   add_routing_options(command, options.routing);
+  add_link_options(command, options.links);
   add_trace_options(command, options.trace);
   return command;
 }

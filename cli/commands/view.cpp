@@ -9,6 +9,7 @@
 
 #include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/link_jobs.hpp"
 #include "cli/output.hpp"
 #include "cli/routing_job.hpp"
 #include "cli/sources.hpp"
@@ -32,6 +33,7 @@ struct ViewArguments {
   ByteSize history_size{tui::FeedOptions().history_bytes};
   analysis::AnalyzerOptions analysis;
   RoutingOptions routing;
+  LinkOptions links;
   TraceFlags trace;
 };
 
@@ -60,6 +62,7 @@ Result<std::unique_ptr<Source>> open_viewed(const CommonOptions& common, const V
   collector::SamplerJobs jobs = basic_jobs();
   jobs.run_probe = probe_job(common.filter);
   add_routing_job(arguments.routing, jobs);
+  TRY(add_link_jobs(common, arguments.links, arguments.routing.tool, jobs));
   TRY(add_tracer(common, arguments.trace, jobs));
   if (jobs.trace_error) print_error(*jobs.trace_error);
   return open_source(common, tui::opening_demand(common.interval.value_or(1s), arguments.qp_budget), std::move(jobs));
@@ -80,6 +83,7 @@ Result<Outcome> run_view(const CommonOptions& common, const ViewArguments& argum
     return Error{"--demo replays a recording of its own", "leave out --replay, --sysfs-root and --disable"};
   }
   if (arguments.demo || common.replay) TRY(refuse_routing_options(arguments.routing));
+  if (arguments.demo || common.replay) TRY(refuse_link_options(arguments.links));
   if (arguments.demo) TRY(refuse_trace_options(arguments.trace));
   if (common.json || !tui::stdout_is_screen()) return print_once(common, arguments);
   probes::silence_verbs_warnings();  // They would be drawn over the screen.
@@ -120,7 +124,7 @@ Command root_command() {
   Command command{
       .name = "rdmatop",
       .summary = "Find what is wrong with RDMA on this host, where, why, and what to do next",
-      .notes = R"(With no command, rdmatop opens the live view: findings, ports, processes, QPs and probes.
+      .notes = R"(With no command, rdmatop opens the live view: findings, ports, processes, QPs, probes and links.
 Press ? there for the keys. If stdout is not a terminal, it prints one snapshot.
 
 Examples:
@@ -129,6 +133,7 @@ Examples:
   rdmatop --replay FILE          step through a recording
   rdmatop doctor                 watch for a few seconds, and report what is wrong
   rdmatop triage job.log         say why a job failed, and on which host
+  rdmatop links                  show each port's switch, module, bit errors and PCIe path
   rdmatop probe                  check each transport on each port
 
 Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked.)",
@@ -144,9 +149,11 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
                              format_bytes(arguments.history_size.bytes)));
   add_analysis_options(command, arguments.analysis);
   add_routing_options(command, arguments.routing);
+  add_topology_option(command, arguments.links);
   add_trace_options(command, arguments.trace);
-  command.subcommands = {snapshot_command(), doctor_command(), trace_command(),   probe_command(), triage_command(),
-                         explain_command(),  plan_command(),   ar_command(),      serve_command(), record_command(),
+  command.subcommands = {snapshot_command(), doctor_command(), links_command(),   bundle_command(),
+                         trace_command(),    probe_command(),  triage_command(),  explain_command(),
+                         plan_command(),     ar_command(),     serve_command(),   record_command(),
                          counters_command(), info_command(),   generate_command()};
   return command;
 }

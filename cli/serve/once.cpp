@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/port_roles.hpp"
 #include "cli/output.hpp"
 #include "cli/serve/modes.hpp"
 #include "cli/sources.hpp"
@@ -10,6 +11,7 @@ namespace {
 /// Whether the slow work that the options ask for has given its first result.
 bool has_all_results(const Snapshot& snapshot, const ServeOptions& options) {
   if (options.wants_probes() && !snapshot.probes && !snapshot.devices.empty()) return false;
+  if (!all_cables_read(snapshot)) return false;
   return std::all_of(snapshot.devices.begin(), snapshot.devices.end(), [&](const Device& device) {
     if (device.stale || device.management_only) return true;
     const bool can_sweep = options.qp_budget.value_or(0) > 0 && device.resources[ResourceKind::Qp].used;

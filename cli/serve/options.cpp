@@ -27,6 +27,7 @@ void add_serve_options(Command& command, ServeOptions& options) {
                  "Also probe these hosts, which run rdmatop probe listen");
   command.option("--probe-token-file", "FILE", options.probe_token_file, kTokenFileHelp);
   add_routing_options(command, options.routing);
+  add_link_options(command, options.links);
   add_trace_options(command, options.trace);
   command.option("--window", "SECONDS", options.analysis.window, "How far back findings look (default 10)");
   add_analysis_options(command, options.analysis);
@@ -59,6 +60,7 @@ Status check_serve_options(const CommonOptions& common, const ServeOptions& opti
     if (holds) return Error{message, "see rdmatop serve --help"};
   }
   if (common.replay) TRY(refuse_routing_options(options.routing));
+  if (common.replay) TRY(refuse_link_options(options.links));
   for (const std::string& peer : options.probe_peers) TRY(check_peer_address(peer));
   return {};
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/analyzer.hpp"
 #include "cli/command.hpp"
+#include "cli/link_jobs.hpp"
 #include "cli/routing_job.hpp"
 #include "cli/tracing.hpp"
 #include "exporters/prometheus/renderer.hpp"
@@ -31,6 +32,7 @@ struct ServeOptions {
   std::vector<std::string> probe_peers;
   std::optional<std::string> probe_token_file;
   RoutingOptions routing;
+  LinkOptions links;
   TraceFlags trace;
 
   bool wants_probes() const { return probe || probe_period || !probe_peers.empty(); }

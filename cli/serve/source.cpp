@@ -5,12 +5,14 @@
 namespace rdmatop::cli {
 
 Result<std::unique_ptr<Source>> open_serve_source(const CommonOptions& common, const ServeOptions& options) {
-  Demand demand{.process_limits = true, .host_checks = true};
+  Demand demand{
+      .process_limits = true, .host_checks = true, .cable_period = options.links.period.value_or(kDefaultCablePeriod)};
   demand.qp_queries_per_second = options.qp_budget.value_or(0);
   if (demand.qp_queries_per_second > 0) demand.qp_listing = QpListing::Sweep;
 
   collector::SamplerJobs jobs = basic_jobs();
   add_routing_job(options.routing, jobs);
+  TRY(add_link_jobs(common, options.links, options.routing.tool, jobs));
   TRY(add_tracer(common, options.trace, jobs));
   if (options.wants_probes()) {
     ProbePeers peers{.addresses = options.probe_peers};

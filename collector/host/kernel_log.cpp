@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <functional>
 #include <map>
 
 #include "catalog/kernel_messages.hpp"
@@ -58,9 +59,7 @@ void keep(KernelEvent event, std::deque<KernelEvent>& events) {
   if (events.size() > kMaxEventsKept) events.pop_front();
 }
 
-}  // namespace
-
-std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime booted_at) {
+std::optional<KernelLine> parse_kernel_line(std::string_view record, WallTime booted_at) {
   constexpr std::uint64_t kLongestUptimeMicroseconds = std::uint64_t{1} << 50;
   record = record.substr(0, record.find('\n'));
   const std::size_t text_start = record.find(';');
@@ -68,13 +67,64 @@ std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime
   const auto microseconds = header.size() > 2 ? parse_unsigned(header[2]) : std::nullopt;
   if (text_start == std::string_view::npos || !microseconds || *microseconds > kLongestUptimeMicroseconds)
     return std::nullopt;
-  const std::string_view text = record.substr(text_start + 1);
-  const KernelMessage* message = find_kernel_message(text);
+  return KernelLine{booted_at + std::chrono::microseconds(*microseconds), std::string(record.substr(text_start + 1))};
+}
+
+UniqueFd open_kernel_log() { return UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)); }
+
+void for_each_new_record(const UniqueFd& log, const std::function<void(std::string_view, WallTime booted_at)>& take) {
+  constexpr int kMaxRecordsAtOnce = 200'000;  // A flood must not block the sample.
+  const WallTime booted_at = wall_now() - mono_now().time_since_epoch();
+  std::array<char, 8192> record;
+  for (int i = 0; i < kMaxRecordsAtOnce; ++i) {
+    const ssize_t length = ::read(log.get(), record.data(), record.size());
+    if (length < 0 && errno == EPIPE) continue;  // Records were overwritten before we read them.
+    if (length <= 0) break;
+    take({record.data(), static_cast<std::size_t>(length)}, booted_at);
+  }
+}
+
+/// By how a line begins. The kernel's command line, audit records and what programs log can hold secrets, and may
+/// mention RDMA further on.
+bool is_of_rdma_driver(std::string_view text) {
+  constexpr std::array kBeginnings{"mlx",   "bnxt",  "efa ",     "ionic",          "irdma",    "ice ",
+                                   "hns",   "erdma", "hfi1",     "infiniband",     "ib_",      "rdma_",
+                                   "rdma ", "RDMA",  "pcieport", "nvidia-peermem", "NVRM: Xid"};
+  return std::ranges::any_of(kBeginnings, [&](const char* beginning) { return text.starts_with(beginning); });
+}
+
+}  // namespace
+
+std::optional<KernelEvent> parse_kernel_record(std::string_view record, WallTime booted_at) {
+  const std::optional<KernelLine> line = parse_kernel_line(record, booted_at);
+  const KernelMessage* message = line ? find_kernel_message(line->text) : nullptr;
   if (message == nullptr) return std::nullopt;
-  return KernelEvent{booted_at + std::chrono::microseconds(*microseconds),
-                     message->kind,
-                     {},
-                     std::string(text.substr(0, kLongestEventText))};
+  return KernelEvent{line->at, message->kind, {}, line->text.substr(0, kLongestEventText)};
+}
+
+Result<std::vector<KernelLine>> read_rdma_kernel_lines(const std::vector<Device>& devices) {
+  constexpr std::size_t kMaxLines = 10'000, kWordsOfSubject = 3;
+  const UniqueFd log = open_kernel_log();
+  if (!log) return errno_error("cannot read the kernel log", errno);
+  DevicesByFunction functions;
+  for (const Device& device : devices) {
+    if (!device.pci) continue;
+    functions[device.pci->address] = device.name;
+    for (const PciBridge& bridge : device.pci->bridges) functions[bridge.address] = device.name;
+  }
+  const auto aliases = devices_by_alias(devices, functions);
+  std::deque<KernelLine> lines;
+  for_each_new_record(log, [&](std::string_view record, WallTime booted_at) {
+    std::optional<KernelLine> line = parse_kernel_line(record, booted_at);
+    if (!line) return;
+    const std::vector<std::string_view> all = words(line->text);
+    const bool is_ours =
+        std::any_of(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(std::min(all.size(), kWordsOfSubject)),
+                    [&](std::string_view word) { return !device_named_in(word, aliases).empty(); });
+    if (is_ours || is_of_rdma_driver(line->text)) lines.push_back(*std::move(line));
+    if (lines.size() > kMaxLines) lines.pop_front();
+  });
+  return std::vector<KernelLine>(lines.begin(), lines.end());
 }
 
 std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events, const std::vector<Device>& devices,
@@ -91,18 +141,11 @@ std::vector<KernelEvent> events_of_devices(const std::deque<KernelEvent>& events
 }
 
 std::optional<std::deque<KernelEvent>> KernelLog::read() {
-  constexpr int kMaxRecordsAtOnce = 200'000;  // A flood must not block the sample.
-  if (!log_) log_ = UniqueFd(::open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!log_) log_ = open_kernel_log();
   if (!log_) return std::nullopt;
-  const WallTime booted_at = wall_now() - mono_now().time_since_epoch();
-  std::array<char, 8192> record;
-  for (int i = 0; i < kMaxRecordsAtOnce; ++i) {
-    const ssize_t length = ::read(log_.get(), record.data(), record.size());
-    if (length < 0 && errno == EPIPE) continue;  // Records were overwritten before we read them.
-    if (length <= 0) break;
-    auto event = parse_kernel_record({record.data(), static_cast<std::size_t>(length)}, booted_at);
-    if (event) keep(std::move(*event), events_);
-  }
+  for_each_new_record(log_, [&](std::string_view record, WallTime booted_at) {
+    if (auto event = parse_kernel_record(record, booted_at)) keep(std::move(*event), events_);
+  });
   return events_;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/result.hpp"
 #include "core/snapshot.hpp"
 #include "os/unique_fd.hpp"
 
@@ -32,5 +33,13 @@ class KernelLog {
   UniqueFd log_;
   std::deque<KernelEvent> events_;
 };
+
+struct KernelLine {
+  WallTime at;
+  std::string text;
+};
+
+/// Every line that the kernel still has from the RDMA and PCIe drivers or about these devices; at most the last 10,000.
+Result<std::vector<KernelLine>> read_rdma_kernel_lines(const std::vector<Device>& devices);
 
 }  // namespace rdmatop::collector

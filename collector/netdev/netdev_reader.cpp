@@ -7,12 +7,12 @@
 
 #include "catalog/counter_table.hpp"
 #include "catalog/drivers.hpp"
+#include "collector/netdev/access.hpp"
 #include "collector/netdev/ethtool.hpp"
 #include "collector/netdev/qos.hpp"
 #include "collector/sysfs/values.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
-#include "os/log.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -39,37 +39,10 @@ std::vector<std::string> physical_interfaces(const Netdev& netdev) {
   return interfaces.empty() ? std::vector{netdev.name} : interfaces;
 }
 
-Error no_answer_error() { return {"the firmware is slow or does not answer, so ethtool and DCB were not asked"}; }
-
 }  // namespace
 
-std::string NetdevReader::path_of(const std::string& interface) const {
-  return location_.sysfs_root + "/class/net/" + interface;
-}
-
-/// Whether this network namespace has the interface that sysfs describes, and not another of the same name.
-bool NetdevReader::is_ours(const std::string& interface) const {
-  const unsigned index = logged("ioctl SIOCGIFINDEX", interface, [&] { return ::if_nametoindex(interface.c_str()); });
-  return index != 0 && read_number(path_of(interface) + "/ifindex").value_or(index) == index;
-}
-
-/// Comes before each call that asks the firmware while it holds the RTNL lock. If the firmware hangs, this read hangs
-/// instead, and holds nothing.
-bool NetdevReader::firmware_answers(const Device& device, int port) const {
-  // On mlx5 the state is two commands and ethtool's statistics about fifty, so this keeps the lock under 1.3 s.
-  constexpr Duration kSlowest = 50ms;
-  constexpr int kTries = 3;  // This thread may only have been descheduled.
-  if (!location_.live || !location_.in_sysfs || traits_of(device.driver).software) return true;
-  for (int tries = 0; tries < kTries; ++tries) {
-    const MonoTime started = mono_now();
-    if (!read_attribute(location_.port_path(port) + "/state")) return false;
-    if (mono_now() - started < kSlowest) return true;
-  }
-  return false;
-}
-
 void NetdevReader::read_link_state(Netdev& netdev) const {
-  const std::string path = path_of(netdev.name);
+  const std::string path = location_.interface_path(netdev.name);
   netdev.mtu = read_number(path + "/mtu");
   netdev.admin_up = read_flag(path + "/flags", IFF_UP);
   netdev.carrier = read_flag(path + "/carrier");
@@ -80,20 +53,21 @@ void NetdevReader::read_link_state(Netdev& netdev) const {
 void NetdevReader::read_bond(const Device& device, int port, Netdev& netdev) const {
   constexpr std::uint64_t kFastestMegabits = 100'000'000;  // An unknown speed can read as 2^32 - 1.
   netdev.bond_members.clear();
-  const std::string members = read_attribute(path_of(netdev.name) + "/bonding/slaves").value_or("");
+  const std::string members = read_attribute(location_.interface_path(netdev.name) + "/bonding/slaves").value_or("");
   for (const std::string_view name : words(members)) {
     BondMember& member = netdev.bond_members.emplace_back(BondMember{std::string(name)});
-    const std::string path = path_of(member.name);
+    const std::string path = location_.interface_path(member.name);
     member.up = read_flag(path + "/flags", IFF_UP) == false ? false : read_flag(path + "/carrier");
     if (const auto state = read_attribute(path + "/operstate"); state && !member.up) member.up = *state == "up";
-    const auto megabits = firmware_answers(device, port) ? read_number(path + "/speed") : std::nullopt;
+    const auto megabits =
+        require_firmware_answers(location_, device.driver, port) ? read_number(path + "/speed") : std::nullopt;
     if (megabits && *megabits <= kFastestMegabits) member.rate_bits_per_second = *megabits * 1'000'000;
   }
 }
 
 void NetdevReader::read_statistics(NetdevReading& reading) const {
   for (const char* name : {"rx_bytes", "tx_bytes", "rx_packets", "tx_packets"}) {
-    const auto value = read_number(path_of(reading.netdev.name) + "/statistics/" + name);
+    const auto value = read_number(location_.interface_path(reading.netdev.name) + "/statistics/" + name);
     if (value) reading.statistics.push_back({CounterGroup::Netdev, name, value, ReadProblem::None, mono_now()});
   }
 }
@@ -103,7 +77,7 @@ Status NetdevReader::read_ethtool(const Device& device, int port, NetdevReading&
   Status status;
   for (const std::string& interface : physical_interfaces(reading.netdev)) {
     progress.beat();
-    if (!firmware_answers(device, port)) return no_answer_error();
+    TRY(require_firmware_answers(location_, device.driver, port));
     auto counters = read_ethtool_counters(interface, device.driver);
     if (!counters && counters.error().errno_value != EOPNOTSUPP) status = counters.error();
     for (Counter& counter : std::move(counters).value_or({})) {
@@ -118,15 +92,15 @@ Status NetdevReader::read_qos(const Device& device, int port, bool ask_kernel, N
   const std::string interface = physical_interfaces(netdev).front();
   Qos qos;
   if (ask_kernel && location_.enabled(Reader::Ethtool)) {
-    if (!firmware_answers(device, port)) return no_answer_error();
+    TRY(require_firmware_answers(location_, device.driver, port));
     qos.global_pause = read_global_pause(interface);
   }
   if (ask_kernel && location_.enabled(Reader::Dcb)) {
-    if (!firmware_answers(device, port)) return no_answer_error();
+    TRY(require_firmware_answers(location_, device.driver, port));
     query_dcb(interface, qos);
   }
   netdev.qos = std::move(qos);
-  read_ecn(path_of(interface), netdev.qos);
+  read_ecn(location_.interface_path(interface), netdev.qos);
   netdev.qos.forced_traffic_class = parse_forced_traffic_class(
       read_attribute(location_.path + "/tc/" + std::to_string(port) + "/traffic_class").value_or(""));
   return {};
@@ -151,7 +125,7 @@ Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat&
     if (location_.enabled(Reader::Counters) && !counts_bytes(device.driver, port)) read_statistics(reading);
     if (slow || fresh) {
       read_bond(device, port.number, reading.netdev);
-      const bool ours = is_ours(reading.netdev.name);
+      const bool ours = is_our_interface(location_, reading.netdev.name);
       reading.in_other_namespace = location_.live && !ours;
       const Status counted = ours && physical && location_.enabled(Reader::Ethtool)
                                  ? read_ethtool(device, port.number, reading, progress)
@@ -159,7 +133,8 @@ Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat&
       if (!counted) ethtool_status_ = counted;
     }
     if (qos_due || (fresh && demand.host_checks)) {
-      const Status asked = read_qos(device, port.number, physical && is_ours(reading.netdev.name), reading.netdev);
+      const Status asked =
+          read_qos(device, port.number, physical && is_our_interface(location_, reading.netdev.name), reading.netdev);
       if (!asked) ethtool_status_ = asked;
     }
   }

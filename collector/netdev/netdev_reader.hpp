@@ -36,9 +36,6 @@ class NetdevReader {
   const NetdevReadings& readings() const { return readings_; }
 
  private:
-  std::string path_of(const std::string& interface) const;
-  bool is_ours(const std::string& interface) const;
-  bool firmware_answers(const Device& device, int port) const;
   void read_link_state(Netdev& netdev) const;
   void read_bond(const Device& device, int port, Netdev& netdev) const;
   void read_statistics(NetdevReading& reading) const;

@@ -1,26 +1,14 @@
 #include "collector/netlink/devlink.hpp"
 
 #include <linux/devlink.h>
-#include <linux/genetlink.h>
 
 #include <cerrno>
 
 #include "collector/netlink/attributes.hpp"
-#include "collector/netlink/socket.hpp"
+#include "collector/netlink/generic.hpp"
 
 namespace rdmatop::collector {
 namespace {
-
-NetlinkRequest generic_request(std::string name, int family, std::uint8_t command, int flags) {
-  const genlmsghdr header{.cmd = command, .version = 1};
-  NetlinkRequest request(std::move(name), family, flags);
-  request.header({reinterpret_cast<const char*>(&header), sizeof header});
-  return request;
-}
-
-std::string_view generic_attributes(std::string_view payload) {
-  return payload.substr(std::min(payload.size(), sizeof(genlmsghdr)));
-}
 
 void add_reporter_attribute(const Attribute& a, HealthReporter& reporter) {
   constexpr std::uint64_t kLatestTime = INT64_MAX;
@@ -49,15 +37,9 @@ std::optional<HealthReporter> parse_health_reporter(std::string_view payload) {
 Result<std::vector<HealthReporter>> read_health_reporters() {
   std::vector<HealthReporter> reporters;
   NetlinkSocket socket = TRY(NetlinkSocket::open(NETLINK_GENERIC));
-  NetlinkRequest find_family = generic_request("CTRL_CMD_GETFAMILY devlink", GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
-  int family = 0;
-  const Status found = socket.exchange(find_family.text(CTRL_ATTR_FAMILY_NAME, DEVLINK_GENL_NAME), [&](auto payload) {
-    for_each_attribute(generic_attributes(payload), [&](const Attribute& a) {
-      if (a.type == CTRL_ATTR_FAMILY_ID) family = a.as<std::uint16_t>().value_or(0);
-    });
-  });
+  const Result<int> found = find_generic_family(socket, DEVLINK_GENL_NAME);
   if (!found && found.error().errno_value == ENOENT) return reporters;
-  TRY(found);
+  const int family = TRY(found);
   TRY(socket.exchange(generic_request("HEALTH_REPORTER_GET", family, DEVLINK_CMD_HEALTH_REPORTER_GET, NLM_F_DUMP),
                       [&](std::string_view payload) {
                         if (auto reporter = parse_health_reporter(payload)) reporters.push_back(*std::move(reporter));

@@ -73,6 +73,13 @@ NetlinkRequest& NetlinkRequest::text(int type, const std::string& value) {
   return *this;
 }
 
+NetlinkRequest& NetlinkRequest::nested(int type, const std::function<void()>& add) {
+  nlattr* nest = nla_nest_start(message_.get(), type | NLA_F_NESTED);
+  add();
+  nla_nest_end(message_.get(), nest);
+  return *this;
+}
+
 std::string_view NetlinkRequest::bytes() const {
   const nlmsghdr* start = nlmsg_hdr(message_.get());
   return {reinterpret_cast<const char*>(start), start->nlmsg_len};

@@ -24,6 +24,8 @@ class NetlinkRequest {
   NetlinkRequest& u8(int type, std::uint8_t value);
   NetlinkRequest& u32(int type, std::uint32_t value);
   NetlinkRequest& text(int type, const std::string& value);
+  /// The attributes that `add` adds go inside this one.
+  NetlinkRequest& nested(int type, const std::function<void()>& add);
   std::string_view bytes() const;
   const std::string& name() const { return name_; }
 

@@ -29,11 +29,38 @@ void fields(auto& f, Netdev& n) {
   f("carrier_up_count", n.carrier_up_count); f("carrier_down_count", n.carrier_down_count);
   f("bond_members", n.bond_members); f("qos", n.qos); f("switch_port", n.switch_port); f("master", n.master);
 }
+void fields(auto& f, ModuleLimits& l) {
+  f("low_alarm", l.low_alarm); f("low_warning", l.low_warning); f("high_warning", l.high_warning);
+  f("high_alarm", l.high_alarm);
+}
+void fields(auto& f, Light& l) { f("milliwatts", l.milliwatts); f("limits", l.limits); }
+void fields(auto& f, Module& m) {
+  f("kind", m.kind); f("form", m.form); f("vendor", m.vendor); f("part", m.part); f("serial", m.serial);
+  f("celsius", m.celsius); f("celsius_limits", m.celsius_limits); f("rx", m.rx); f("tx", m.tx);
+}
+void fields(auto& f, FarEnd& e) {
+  f("source", e.source); f("name", e.name); f("port", e.port); f("id", e.id); f("lid", e.lid);
+  f("max_frame_bytes", e.max_frame_bytes); f("remembered", e.remembered);
+}
+void fields(auto& f, FecBin& b) { f("low", b.low); f("high", b.high); f("codewords", b.codewords); }
+void fields(auto& f, CableCounts& c) {
+  for (const CableCount kind : all_of_enum<CableCount>()) f(name_of(kind), c[kind]);
+  f("lane_errors", c.lane_errors); f("histogram", c.histogram);
+}
+void fields(auto& f, LastDown& d) {
+  f("reason", d.reason); f("far_reason", d.far_reason); f("receiver", d.receiver); f("commanded", d.commanded);
+}
+void fields(auto& f, Cable& c) {
+  f("member", c.member); f("read_at_ns", c.read_at); f("link_up", c.link_up); f("far_end", c.far_end);
+  f("module", c.module); f("counts", c.counts); f("down_reason", c.down_reason); f("last_down", c.last_down);
+  f("missing", c.missing);
+}
 void fields(auto& f, Port& p) {
   f("port", p.number); f("state", p.state); f("physical_state", p.physical_state); f("link_layer", p.link_layer);
   f("rate_bits_per_second", p.rate_bits_per_second); f("width_and_speed", p.width_and_speed); f("lid", p.lid);
   f("sm_lid", p.sm_lid); f("active_mtu", p.active_mtu); f("gids", p.gids); f("netdev", p.netdev);
   f("counters", p.counters); f("bound_counters", p.bound_counters); f("counter_lifespan_ms", p.counter_lifespan_ms);
+  f("cables", p.read_cables);
 }
 void fields(auto& f, QpPath& p) {
   f("gid", p.gid); f("lid", p.lid); f("host", p.host); f("device", p.device); f("port", p.port);
@@ -77,12 +104,17 @@ void fields(auto& f, Resources& r) {
   for (const ResourceKind kind : all_of_enum<ResourceKind>()) f(name_of(kind), r[kind]);
   f("read_at_ns", r.read_at);
 }
+void fields(auto& f, AerCounts& a) { f("corrected", a.corrected); f("nonfatal", a.nonfatal); f("fatal", a.fatal); }
+void fields(auto& f, PciBridge& b) {
+  f("address", b.address); f("gigatransfers", b.gigatransfers); f("max_gigatransfers", b.max_gigatransfers);
+  f("width", b.width); f("max_width", b.max_width); f("aer", b.aer);
+}
 void fields(auto& f, PciFunction& p) {
   f("address", p.address); f("parent_address", p.parent_address); f("virtual_function", p.virtual_function);
   f("vendor_id", p.vendor_id); f("device_id", p.device_id); f("numa_node", p.numa_node);
   f("gigatransfers", p.gigatransfers); f("max_gigatransfers", p.max_gigatransfers); f("width", p.width);
   f("max_width", p.max_width); f("acs_bridges", p.acs_bridges); f("sub_function", p.sub_function);
-  f("hidden_vfs", p.hidden_vfs);
+  f("hidden_vfs", p.hidden_vfs); f("bridges", p.bridges); f("aer", p.aer);
 }
 void fields(auto& f, FirmwareHealth& h) {
   f("create_qp_failures", h.create_qp_failures); f("last_create_qp_status", h.last_create_qp_status);

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "collector/recording/bundle.hpp"
 #include "collector/recording/format.hpp"
 #include "collector/recording/frames.hpp"
 #include "collector/recording/seek.hpp"
@@ -68,6 +69,10 @@ Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, 
 Result<StoredFile> read_recording_file(const std::string& path, std::vector<std::string>& warnings) {
   constexpr std::size_t kReadBytes = std::size_t{1} << 20;
   constexpr std::size_t kFirstLook = std::size_t{5} << 20;  // An lz4 block, up to 4 MiB, decompresses only as a whole.
+  if (is_bundle(path)) {
+    const Result<std::string> bundled = read_bundled_recording(path);
+    return bundled ? index_lines(*bundled, path, warnings) : bundled.error().within(path);
+  }
   const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat about{};
   if (!fd || ::fstat(fd.get(), &about) != 0) return errno_error("cannot open " + path, errno);

@@ -26,11 +26,14 @@ Result<RecordingWriter> RecordingWriter::create(const std::string& path) {
   if (!file && errno == EEXIST)
     return Error{path + " already exists, and a recording never overwrites", "choose another name", EEXIST};
   if (!file) return errno_error("cannot create " + path, errno);
-  RecordingWriter writer(path, std::move(file));
-  if (const Status written = writer.write(compress_frame(header_line())); !written) {
-    ::unlink(path.c_str());
-    return written.error();
-  }
+  Result<RecordingWriter> writer = start(std::move(file), path);
+  if (!writer) ::unlink(path.c_str());
+  return writer;
+}
+
+Result<RecordingWriter> RecordingWriter::start(UniqueFd file, const std::string& name) {
+  RecordingWriter writer(name, std::move(file));
+  TRY(writer.write(compress_frame(header_line())));
   return writer;
 }
 

@@ -18,6 +18,8 @@ class RecordingWriter {
  public:
   /// Never overwrites: an existing path is an error.
   static Result<RecordingWriter> create(const std::string& path);
+  /// In an empty file that is already open. `name` is for messages.
+  static Result<RecordingWriter> start(UniqueFd file, const std::string& name);
 
   /// On failure the file is left as it was, and a later call may succeed.
   Status append(const Snapshot& snapshot);

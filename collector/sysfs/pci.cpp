@@ -26,6 +26,21 @@ std::optional<std::uint64_t> read_link_width(const std::string& path) {
   return width && *width > 0 && *width <= kWidest ? width : std::nullopt;
 }
 
+/// For a PciFunction or a PciBridge.
+void read_link_speed(const std::string& path, auto& end) {
+  end.gigatransfers = parse_pcie_speed(read_attribute(path + "/current_link_speed").value_or(""));
+  end.max_gigatransfers = parse_pcie_speed(read_attribute(path + "/max_link_speed").value_or(""));
+  end.width = read_link_width(path + "/current_link_width");
+  end.max_width = read_link_width(path + "/max_link_width");
+}
+
+std::optional<AerCounts> read_aer(const std::string& path) {
+  const auto corrected = read_attribute(path + "/aer_dev_correctable");
+  if (!corrected) return std::nullopt;
+  return parse_aer(*corrected, read_attribute(path + "/aer_dev_nonfatal").value_or(""),
+                   read_attribute(path + "/aer_dev_fatal").value_or(""));
+}
+
 /// A VF's RDMA device can be in another network namespace, which leaves its folder empty here.
 std::uint64_t count_hidden_vfs(const std::string& function) {
   std::uint64_t hidden = 0;
@@ -94,11 +109,20 @@ std::optional<PciFunction> read_pci_function(const std::string& device_path) {
   pci.sub_function = path_exists(device_path + "/device/sfnum") ||
                      contains(base_name(read_link(device_path + "/device").value_or("")), ".sf.");
   if (!pci.sub_function) pci.hidden_vfs = count_hidden_vfs(path);
-  pci.gigatransfers = parse_pcie_speed(read_attribute(path + "/current_link_speed").value_or(""));
-  pci.max_gigatransfers = parse_pcie_speed(read_attribute(path + "/max_link_speed").value_or(""));
-  pci.width = read_link_width(path + "/current_link_width");
-  pci.max_width = read_link_width(path + "/max_link_width");
+  read_link_speed(path, pci);
   return pci;
+}
+
+void add_pci_path(const std::string& device_path, PciFunction& pci) {
+  const std::string function = function_path(device_path);
+  pci.aer = read_aer(function);
+  pci.bridges.clear();
+  for (std::string path(parent_path(function)); is_pci_address(base_name(path));
+       path = std::string(parent_path(path))) {
+    PciBridge bridge{.address = std::string(base_name(path)), .aer = read_aer(path)};
+    read_link_speed(path, bridge);
+    pci.bridges.insert(pci.bridges.begin(), std::move(bridge));
+  }
 }
 
 std::optional<std::vector<std::string>> read_acs_bridges(const std::string& device_path) {

@@ -10,6 +10,8 @@
 namespace rdmatop::collector {
 
 std::optional<PciFunction> read_pci_function(const std::string& device_path);
+/// Adds the bridges above it, and the AER counts. No read reaches the firmware.
+void add_pci_path(const std::string& device_path, PciFunction& pci);
 /// The ports between it and the nearest GPUs on its PCIe switch that redirect peer-to-peer traffic.
 std::optional<std::vector<std::string>> read_acs_bridges(const std::string& device_path);
 /// Whether an InfiniBand function manages NVSwitches. The VPD says so, but only to root. For other users it is enough

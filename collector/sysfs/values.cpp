@@ -56,6 +56,18 @@ LinkRate parse_rate(std::string_view text) {
 
 std::optional<double> parse_pcie_speed(std::string_view text) { return leading_number(text); }
 
+AerCounts parse_aer(std::string_view correctable, std::string_view nonfatal, std::string_view fatal) {
+  const auto count = [](std::string_view text, std::string_view name) {
+    const std::vector<std::string_view> all = words(text);
+    const auto found = std::ranges::find(all, name);
+    return all.end() - found < 2 ? 0 : parse_unsigned(found[1]).value_or(0);
+  };
+  // An advisory error is a request that was refused, as in every scan of the bus, and no damage on the link.
+  const std::uint64_t total = count(correctable, "TOTAL_ERR_COR");
+  return {total - std::min(total, count(correctable, "NonFatalErr")), count(nonfatal, "TOTAL_ERR_NONFATAL"),
+          count(fatal, "TOTAL_ERR_FATAL")};
+}
+
 std::optional<std::uint64_t> parse_guid(std::string_view text) {
   std::string digits(text);
   std::erase(digits, ':');

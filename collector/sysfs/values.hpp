@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/port.hpp"
+#include "core/device.hpp"
 
 /// The text of sysfs files, as values. No I/O.
 namespace rdmatop::collector {
@@ -24,6 +24,8 @@ LinkRate parse_rate(std::string_view text);
 
 /// "32.0 GT/s PCIe"
 std::optional<double> parse_pcie_speed(std::string_view text);
+/// From the three aer_dev_ files, whose lines are a name and a count.
+AerCounts parse_aer(std::string_view correctable, std::string_view nonfatal, std::string_view fatal);
 /// "0000:00ff:fe00:0001"
 std::optional<std::uint64_t> parse_guid(std::string_view text);
 /// The value in a line "KEY=value", as in uevent files.

@@ -157,6 +157,22 @@ groups:
           description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: link_errors
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
+      - alert: RdmaHighBer
+        expr: rdma_finding{id="high_ber", severity!="info"}
+        for: 10m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Bit errors near what FEC can correct"
+          description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: high_ber
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#high_ber
+      - alert: RdmaWeakLight
+        expr: rdma_finding{id="weak_light", severity!="info"}
+        for: 10m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Weak light"
+          description: "Most often: Clean and reseat the fibre at both ends. If the light stays weak, replace the fibre, then the far end's module. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: weak_light
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#weak_light
       - alert: RdmaLinkDegraded
         expr: rdma_finding{id="link_degraded", severity!="info"}
         for: 5m

@@ -196,10 +196,41 @@ const byRail = [
   }),
 ];
 
+const farEnds = `max by (instance, device, port, switch) ${onRails('rdma_port_far_end_info')}`;
+
+const byCable = [
+  table({
+    title: 'Ports with findings, by switch',
+    description: 'Many under one switch point to the switch, and not to the hosts.',
+    width: 8,
+    columns: ['switch'],
+    value: { heading: 'ports', unit: 'none' },
+    expr: `count by (switch) (${farEnds} and on (instance, device, port) rdma_finding{severity!="info"})`,
+  }),
+  table({
+    title: 'Weakest light',
+    description: "The twenty lanes nearest to their module's low alarm: the cables to clean first.",
+    width: 8,
+    columns: ['instance', 'device', 'member', 'direction'],
+    value: { heading: 'above the alarm', unit: 'dB', smallestFirst: true },
+    linkTo: 'rdmatop-host',
+    expr: `bottomk(20, ${onRails('rdma_module_light_margin_db')})`,
+  }),
+  table({
+    title: 'Most bit errors',
+    description: 'The twenty highest ratios before FEC.',
+    width: 8,
+    columns: ['instance', 'device', 'member'],
+    value: { heading: 'raw BER', unit: 'sci' },
+    linkTo: 'rdmatop-host',
+    expr: `topk(20, ${onRails('rdma_port_bit_error_ratio', ', stage="raw"')} > 0)`,
+  }),
+];
+
 export const fleet = board({
   uid: 'rdmatop-fleet',
   title: 'RDMA / Fleet',
   description: "Which host and NIC differs from the others. Needs rdmatop's recording rules.",
   hosts: 'all',
-  rows: { 'What is wrong': overview, Outliers: outliers, Rails: byRail },
+  rows: { 'What is wrong': overview, Outliers: outliers, Cables: byCable, Rails: byRail },
 });

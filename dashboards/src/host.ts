@@ -226,6 +226,75 @@ const probes = [
   }),
 ];
 
+const cable = `${port} {{member}}`;
+const unread = 'Not read: rdmatop links on the host says why';
+
+const cables = [
+  table({
+    title: 'Switch ports',
+    description: 'The other end of each cable, from LLDP or an InfiniBand query.',
+    width: 12,
+    columns: ['device', 'port', 'member', 'switch', 'switch_port'],
+    expr: `rdma_port_far_end_info{${ports}}`,
+  }),
+  table({
+    title: 'Modules',
+    description: 'Every module seen in the time shown, so a port with two rows has had one replaced.',
+    width: 12,
+    columns: ['device', 'port', 'member', 'vendor', 'part', 'serial'],
+    expr: `max_over_time(rdma_module_info{${ports}}[$__range])`,
+  }),
+  graph({
+    title: 'Light above the alarm',
+    description: "The weakest lane, against the module's own low alarm. A slow fall is dirt, or a laser that ages.",
+    width: 8,
+    unit: 'dB',
+    empty: unread,
+    lines: [[`${cable} {{direction}}`, `rdma_module_light_margin_db{${ports}}`]],
+  }),
+  graph({
+    title: 'Bit error ratio',
+    description: 'Before FEC (raw) and after it (effective). Raw errors are normal; watch for growth.',
+    width: 8,
+    unit: 'sci',
+    logarithmic: true,
+    empty: 'No bit errors, or not read',
+    lines: [[`${cable} {{stage}}`, `rdma_port_bit_error_ratio{${ports}} > 0`]],
+  }),
+  graph({
+    title: 'Module temperature',
+    description: 'One that is hotter than its neighbours lacks airflow, or is failing.',
+    width: 8,
+    unit: 'celsius',
+    empty: unread,
+    lines: [[cable, `rdma_module_temperature_celsius{${ports}}`]],
+  }),
+  graph({
+    title: 'Errors at the switch port',
+    description: 'In what this host sends, over 15 minutes. InfiniBand only.',
+    width: 8,
+    unit: 'short',
+    empty: unread,
+    lines: [[cable, `increase(rdma_port_far_end_errors_total{${ports}}[15m])`]],
+  }),
+  graph({
+    title: 'PCIe bandwidth',
+    description: 'The weakest link between each NIC and its root port, as a share of what both its ends support.',
+    width: 8,
+    unit: 'percentunit',
+    empty: unread,
+    lines: [['{{device}}', `rdma_pcie_bandwidth_ratio{${ports}}`]],
+  }),
+  graph({
+    title: 'PCIe errors',
+    description: 'AER counts of each NIC and the bridges above it. A few corrected ones are normal.',
+    width: 8,
+    unit: 'cps',
+    empty: unread,
+    lines: [['{{device}} {{kind}}', rate('rdma_pcie_errors_total')]],
+  }),
+];
+
 const routing = [
   timeline({
     title: 'Adaptive routing',
@@ -279,6 +348,7 @@ export const hostBoard = board({
     Retransmits: retransmits,
     'PFC and ECN': congestion,
     Link: link,
+    'Cables and PCIe': cables,
     Probes: probes,
     'Adaptive routing': routing,
     'Jobs and sources': sources,

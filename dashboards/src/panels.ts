@@ -12,7 +12,7 @@ export const datasource: common.DataSourceRef = { type: 'prometheus', uid: '${da
 
 export type Panel = cog.Builder<dashboard.Panel>;
 export type Uid = 'rdmatop-fleet' | 'rdmatop-host' | 'rdmatop-qps';
-type Unit = 'none' | 'short' | 'bps' | 'pps' | 'cps' | 'percentunit' | 's' | 'bytes';
+type Unit = 'none' | 'short' | 'bps' | 'pps' | 'cps' | 'percentunit' | 's' | 'bytes' | 'dB' | 'celsius' | 'sci';
 
 interface Basics {
   title: string;
@@ -78,7 +78,9 @@ export function stat(spec: Basics & { expr: string; unit: Unit; alarm?: number }
     .thresholds(spec.alarm === undefined ? thresholds('text') : thresholds('green', { red: spec.alarm }));
 }
 
-export function graph(spec: Basics & { lines: Line[]; unit: Unit; linkTo?: Uid; points?: number }): Panel {
+export function graph(
+  spec: Basics & { lines: Line[]; unit: Unit; linkTo?: Uid; points?: number; logarithmic?: boolean },
+): Panel {
   const legend = new common.VizLegendOptionsBuilder()
     .showLegend(true)
     .displayMode(common.LegendDisplayMode.Table)
@@ -89,11 +91,13 @@ export function graph(spec: Basics & { lines: Line[]; unit: Unit; linkTo?: Uid; 
   const builder = described(new graphPanel.PanelBuilder(), spec, 10)
     .targets(rangeQueries(spec.lines))
     .unit(spec.unit)
-    .min(0)
     .legend(legend)
     .tooltip(
       new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Multi).sort(common.SortOrder.Descending),
     );
+  if (spec.logarithmic)
+    builder.scaleDistribution(new common.ScaleDistributionConfigBuilder().type(common.ScaleDistribution.Log).log(10));
+  else if (spec.unit !== 'dB') builder.min(0);
   if (spec.linkTo) builder.dataLinks([hostLink(spec.linkTo, '__field.labels.instance')]);
   if (spec.points) builder.maxDataPoints(spec.points);
   return builder;

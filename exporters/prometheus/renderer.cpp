@@ -40,6 +40,7 @@ std::string MetricsRenderer::render(const analysis::Assessment& assessment,
     add_device_identity(page, device);
     for (const analysis::PortActivity& port : activity.ports)
       add_port_metrics(page, device, port, fresh, options_.once);
+    if (fresh.ports) add_link_metrics(page, activity);
     if (fresh.resources) {
       add_capacity_metrics(page, activity);
       add_owner_metrics(page, device, options_.top, named_jobs);

@@ -38,6 +38,9 @@ void add_opt_in_device_metrics(Families& page, const Device& device, MonoTime no
 void add_port_metrics(Families& page, const Device& device, const analysis::PortActivity& activity, Freshness fresh,
                       bool once);
 
+/// Cables, modules and the PCIe path.
+void add_link_metrics(Families& page, const analysis::DeviceActivity& activity);
+
 /// The `top` largest owners and jobs, and the sum of the rest. `named_jobs` are those whose names the page has.
 void add_owner_metrics(Families& page, const Device& device, std::size_t top, std::set<std::string>& named_jobs);
 

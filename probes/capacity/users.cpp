@@ -28,11 +28,6 @@ Error cannot_see_users(const std::string& device, std::string_view why) {
 
 }  // namespace
 
-std::string card_of(const PciFunction& function) {
-  const std::string& physical = function.parent_address.empty() ? function.address : function.parent_address;
-  return physical.substr(0, physical.rfind('.'));
-}
-
 std::vector<std::string> devices_on_card_of(const Snapshot& snapshot, const std::string& device) {
   std::vector<std::string> names{device};
   const Device* own = snapshot.find_device(device);

@@ -8,8 +8,6 @@
 
 namespace rdmatop::probes {
 
-/// The card that a PCI function is on, as "0000:1a:00"; for a VF, that of its physical function.
-std::string card_of(const PciFunction& function);
 /// `device` first, then the card's other ports, VFs and sub-functions, which share its firmware.
 std::vector<std::string> devices_on_card_of(const Snapshot& snapshot, const std::string& device);
 

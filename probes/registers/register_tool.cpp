@@ -43,6 +43,13 @@ Result<RegisterTool::Reading> RegisterTool::read(const std::string& address,
   return reading;
 }
 
+Result<std::vector<std::uint32_t>> RegisterTool::read_raw(const std::string& address, const RawRegister& wanted) const {
+  const RegisterRows rows = TRY(get({path_, "-d", address, "--reg_id", fmt::format("{:#x}", wanted.id), "--reg_len",
+                                     fmt::format("{:#x}", wanted.bytes), "--get", "--indexes", wanted.indexes}));
+  auto words = raw_words(rows, wanted.bytes / 4);
+  return words ? words : not_understood(words.error());
+}
+
 // A write by name would send back every select bit that the read returned, those that the tool has no name for too,
 // and so rewrite every setting. Only a raw write can clear them all.
 std::vector<std::string> RegisterTool::write_command(const std::string& address,

@@ -9,7 +9,13 @@
 
 namespace rdmatop::probes {
 
-/// ROCE_ACCL through NVIDIA's mlxreg or mstflint's mstreg. An address is a PCI address or a /dev/mst path.
+/// A register by its number, which works whatever the tool's version calls its fields.
+struct RawRegister {
+  unsigned id = 0, bytes = 0;
+  std::string indexes;  ///< "BYTE.BIT:WIDTH=VALUE,...". All other bits of the request are 0.
+};
+
+/// Registers through NVIDIA's mlxreg or mstflint's mstreg. An address is a PCI address or a /dev/mst path.
 class RegisterTool {
  public:
   static constexpr Duration kDefaultTimeout = 15s;
@@ -21,8 +27,12 @@ class RegisterTool {
     AcclValues fields;
     RegisterRows rows;
   };
-  /// Has at least the fields in `wanted`: those that the tool is too old to name come from a second, raw read.
+  /// Of ROCE_ACCL. Has at least the fields in `wanted`: those that the tool is too old to name come from a second, raw
+  /// read.
   Result<Reading> read(const std::string& address, const std::vector<std::string>& wanted) const;
+
+  /// All its words. The errno is EOPNOTSUPP or EINVAL where the firmware refuses this register or page.
+  Result<std::vector<std::uint32_t>> read_raw(const std::string& address, const RawRegister& wanted) const;
 
   /// The command line that applies `changes` and selects no other field. `rows` are those of the last read.
   std::vector<std::string> write_command(const std::string& address, const std::vector<FieldChange>& changes,

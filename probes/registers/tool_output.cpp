@@ -32,26 +32,15 @@ constexpr auto kKnownToolErrors = std::to_array<KnownToolError>({
     {"device is not supported", "the tool does not support this adapter", kUpdateTool},
     {"does not support generic access register", "the firmware's command channel is not usable",
      "a virtual function has none; otherwise look for firmware errors in dmesg"},
-    {"bad parameter", "the firmware refused the request", "see 'mstconfig -d PCI_ADDRESS query' for what is enabled"},
-    {"send access register", "the firmware refused the request", "look for firmware errors in dmesg"},
+    {"bad parameter", "the firmware refused the request", "see 'mstconfig -d PCI_ADDRESS query' for what is enabled",
+     EINVAL},
+    {"send access register", "the firmware refused the request", "look for firmware errors in dmesg", EINVAL},
     {"can't find access register name", "the tool does not know ROCE_ACCL", kUpdateTool, ENOMSG},
     {"was not provided", "the tool does not match its register database", kUpdateTool, ENOMSG},
     {"failed to open device", "the tool cannot open the device",
      "check that lspci lists it; a /dev/mst name needs 'mst start'"},
     {"failed to read device id", "the NIC does not answer", "look for PCIe and firmware errors in dmesg"},
 });
-
-std::string without_colour_codes(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\x1b[")) {
-      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
-    } else {
-      plain += text[at];
-    }
-  }
-  return plain;
-}
 
 /// The text after the first "-E-" that starts a line.
 std::optional<std::string> tool_error_line(std::string_view text) {
@@ -96,13 +85,18 @@ AcclValues named_accl_values(const RegisterRows& rows) {
   return values;
 }
 
-Result<AcclValues> raw_accl_values(const RegisterRows& rows) {
-  std::array<std::uint64_t, 3> register_words{};
-  for (std::size_t i = 0; i < register_words.size(); ++i) {
+Result<std::vector<std::uint32_t>> raw_words(const RegisterRows& rows, std::size_t count) {
+  std::vector<std::uint32_t> register_words;
+  for (std::size_t i = 0; i < count; ++i) {
     const auto row = rows.find(fmt::format("{:#010x}", 4 * i));
     if (row == rows.end()) return Error{fmt::format("it lacks the word at {:#x}", 4 * i)};
-    register_words[i] = row->second;
+    register_words.push_back(static_cast<std::uint32_t>(row->second));
   }
+  return register_words;
+}
+
+Result<AcclValues> raw_accl_values(const RegisterRows& rows) {
+  const std::vector<std::uint32_t> register_words = TRY(raw_words(rows, 3));
   AcclValues values;
   for (const AcclField& field : accl_fields()) {
     const std::uint64_t value = register_words.at(field.word) >> field.bit & ((std::uint64_t{1} << field.width) - 1);

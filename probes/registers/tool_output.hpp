@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/result.hpp"
 #include "os/subprocess.hpp"
@@ -18,6 +19,9 @@ using RegisterRows = std::map<std::string, std::uint64_t>;
 
 /// Fails on a table that is missing, cut short or garbled, as a part of one could read as "unsupported".
 Result<RegisterRows> parse_register_table(std::string_view text);
+
+/// The first words of a raw read.
+Result<std::vector<std::uint32_t>> raw_words(const RegisterRows& rows, std::size_t count);
 
 /// The fields that the tool's own register database names.
 AcclValues named_accl_values(const RegisterRows& rows);

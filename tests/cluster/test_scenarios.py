@@ -66,6 +66,16 @@ def test_tracing_finds_a_refusal_only_where_nccl_was_refused(job, cause):
     assert refused == ({(job.truth["host"], "warning", cause)} if cause else set())
 
 
+@pytest.mark.parametrize("scenario", ["port-down"])
+def test_the_switch_port_is_known_from_lldp_after_the_link_has_gone(job):
+    host, device = job.truth["host"], job.truth["device"]
+    links = rdmatop_json("links", "--replay", job.folder / "history" / host, "--device", device, status=1)["links"]
+    port = f"{host}r{device[-1]}"
+    assert [(link["far_end"]["switch"], link["far_end"]["port"]) for link in links] == [("leaf2", port)]
+    verdict = json.loads(job.triage("--replay", job.folder / "history", "--json")[1])["verdict"]
+    assert verdict["suspects"][0]["far_end"] == f"leaf2 port {port}"
+
+
 @pytest.mark.parametrize("saved", ["ncclras.txt", "ncclras.json"])
 @pytest.mark.parametrize("scenario", ["rank-stopped"])
 def test_with_saved_ras_output(job, saved):
@@ -76,6 +86,8 @@ def test_with_saved_ras_output(job, saved):
     "scenario, command, finds",
     [
         ("port-down", "node3 rdmatop doctor --since", "link_down"),
+        ("port-down", "node3 rdmatop links", "link_down"),
+        ("port-down", "node3 rdmatop bundle", "1 critical finding"),
         ("mtu-switch", "rdmatop probe --peer", "mtu_mismatch"),
         ("cgroup", "node3 rdmatop doctor", "rxe0"),
     ],

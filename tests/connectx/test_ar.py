@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.lab import AS_NOBODY, hold
-from support.nics import NICS
+from support.nics import NICS, NO_REGISTERS
 from support.programs import RDMATOP, rdmatop, rdmatop_json, run
 from support.scripts import write_script
 
@@ -134,7 +134,7 @@ def test_check_takes_an_unsupported_nic_for_off_and_never_passes_on_nothing():
 
 def test_doctor_reads_the_register_only_when_asked():
     def findings(*options):
-        report = rdmatop_json("doctor", "--device", BOTH, "--window", 0.2, *options, status=None)
+        report = rdmatop_json("doctor", *NO_REGISTERS, "--device", BOTH, "--window", 0.2, *options, status=None)
         return {finding["id"] for finding in report["findings"]}
 
     set_register(A, value=0x25)

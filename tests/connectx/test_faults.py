@@ -10,7 +10,7 @@ import pytest
 
 from support.exporter import Exporter
 from support.lab import AS_NOBODY, cgroup, hold, qpload
-from support.nics import KERNEL
+from support.nics import KERNEL, NO_REGISTERS
 from support.programs import RDMATOP, Background, run, wait_for
 
 # poll, select, restart_syscall, futex, clock_nanosleep, epoll_wait, pselect6 and ppoll, on x86-64.
@@ -20,12 +20,14 @@ WAITING_CALLS = {"7", "23", "219", "202", "230", "232", "270", "271"}
 def doctor(nic=None, under=()):
     """The findings, notes among them, by severity and id."""
     devices = ("--device", nic.device) if nic else ()
-    report = json.loads(run(*under, RDMATOP, "doctor", "--json", "--window", 0.5, *devices, status=None).stdout)
+    report = json.loads(
+        run(*under, RDMATOP, "doctor", "--json", "--window", 0.5, *NO_REGISTERS, *devices, status=None).stdout
+    )
     return {f"{finding['severity']} {finding['id']}": finding for finding in report["findings"]}
 
 
 def serve(nic, *arguments, **options):
-    exporter = Exporter("--interval", 1, "--device", nic.device, *arguments, **options)
+    exporter = Exporter("--interval", 1, *NO_REGISTERS, "--device", nic.device, *arguments, **options)
     exporter.page(lambda page: page.find("rdma_resource_limit"))
     return exporter
 
@@ -109,7 +111,7 @@ def test_a_stalled_firmware_is_critical_whether_or_not_it_answers(roce, kernel_l
 
     # A firmware that has stopped answers no command either. The process cannot end until the hang does.
     roce.control("hang", "all")
-    with Background(RDMATOP, "doctor", "--json", "--window", 0.5, "--device", roce.device) as watching:
+    with Background(RDMATOP, "doctor", "--json", "--window", 0.5, *NO_REGISTERS, "--device", roce.device) as watching:
         try:
             (finding,) = json.loads(watching.wait_for_line('"findings"'))["findings"]
         finally:
@@ -140,7 +142,7 @@ def test_heat_and_a_cable_error_are_found(ib, roce, kernel_log):
 
 def test_a_nic_whose_commands_hang_is_a_finding_and_holds_up_no_other_interface(roce):
     # At this interval ethtool is due every two seconds.
-    with Exporter("--interval", 0.2, "--device", roce.device) as exporter:
+    with Exporter("--interval", 0.2, *NO_REGISTERS, "--device", roce.device) as exporter:
         exporter.page(lambda page: page.find("rdma_port_wire_rx_packets_total"))
         # Stopped first, since a hang that begins inside a call of ethtool cannot be avoided.
         stop_between_calls(exporter)

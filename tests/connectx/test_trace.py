@@ -8,7 +8,7 @@ import pytest
 
 from support.exporter import Exporter
 from support.lab import AS_NOBODY, cgroup, hold, qpload
-from support.nics import reload_modules
+from support.nics import NO_REGISTERS, reload_modules
 from support.programs import RDMATOP, ROOT, Background, rdmatop, rdmatop_json, run, wait_for
 from support.service import page_with, service
 from support.tracing import Trace, attempt, failures, peers
@@ -31,7 +31,9 @@ def test_older_new_and_devx_qps_have_their_peers_and_are_forgotten_with_their_pr
         return job.pid, subtype, address_of(nic.peer), nic.peer.device, *route, service_level, 20, 6
 
     devices = ("--device", f"{nic.device},{nic.peer.device}")
-    with connect(count=2, sl=3) as older, Exporter("--trace", "--history", tmp_path, *devices) as exporter:
+    with connect(count=2, sl=3) as older, Exporter(
+        "--trace", *NO_REGISTERS, "--history", tmp_path, *devices
+    ) as exporter:
         exporter.page(lambda page: page.find("rdma_resource_limit"))
         with connect(count=3, devx=4, sl=3) as new:
             expected = {path(older, None, None if nic.roce else 3): 2, path(new, None, 3): 3, path(new, "DEVX", 3): 4}
@@ -86,7 +88,9 @@ def test_counters_of_a_process_name_the_peer_that_it_retransmits_to(roce):
             with qpload("send", roce.device, to=roce.peer.device, gid=3, timeout=18, seconds=60) as job:
                 job.wait_for_line("sending")
                 options = ("--trace", "--qp-budget", 0, "--window", 3, "--threshold", "timeout_events=1")
-                (finding,) = rdmatop_json("doctor", "--device", roce.device, *options, status=1)["findings"]
+                (finding,) = rdmatop_json("doctor", *NO_REGISTERS, "--device", roce.device, *options, status=1)[
+                    "findings"
+                ]
     finally:
         rdmatop("counters", "unbind", "--device", roce.device)
     assert finding["summary"].endswith(f"the QPs whose own counters rose lead to {roce.peer.address}")

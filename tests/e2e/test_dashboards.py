@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from support import recorded_hosts
 from support.exporter import Exporter
 from support.interface import finding_ids
 from support.programs import ROOT, free_port, rdmatop, run, wait_for
@@ -93,6 +94,8 @@ def fleet(tmp_path_factory):
             exporters[name].page(lambda page: len(page.find("rdma_adaptive_routing_info")) == 2)
         exporters["no_mount"] = stack.enter_context(Exporter("--sysfs-root", folder))
         exporters["paused"] = stack.enter_context(Exporter("--replay", pause_storm_recording(folder / "paused.jsonl")))
+        recorded_hosts.write_recording(folder / "cables.jsonl", recorded_hosts.cable_faults, samples=200)
+        exporters["cables"] = stack.enter_context(Exporter("--replay", folder / "cables.jsonl"))
         addresses = {name: exporter.address for name, exporter in exporters.items()} | {
             "dead": f"127.0.0.1:{free_port()}"
         }
@@ -107,7 +110,7 @@ def fleet(tmp_path_factory):
 
 def test_every_panel_that_needs_no_verbs_has_data(fleet):
     queries = [query for query in panel_queries() if not query.needs_verbs()]
-    wait_for_panels(fleet, queries, ["lossy", "paused"], timeout=90)
+    wait_for_panels(fleet, queries, ["lossy", "paused", "cables"], timeout=90)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +118,7 @@ def test_every_panel_that_needs_no_verbs_has_data(fleet):
     [
         ("lossy", {"RdmaPacketLoss", "RdmaLinkErrors", "RdmaCounterSaturated", "RdmaAdaptiveRoutingDiffers"}),
         ("paused", {"RdmaPfcStorm"}),
+        ("cables", {"RdmaWeakLight", "RdmaHighBer", "RdmaHighTemperature", "RdmaPcieErrors", "RdmaMtuMismatch"}),
         ("hung", {"RdmaDeviceHung"}),
         ("lost_nic", {"RdmaDeviceMissing"}),
         ("no_mount", {"RdmaLimitedVisibility", "RdmaFewerDevices"}),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support import recorded_hosts
 from support.programs import BUILD, rdmatop, rdmatop_json, run, wait_for
 from support.tmux import Terminal
 
@@ -27,6 +28,16 @@ def record(tmp_path_factory):
 @pytest.fixture(scope="module")
 def story(record):
     return record()
+
+
+def test_the_links_screen_has_what_the_command_prints(tmp_path):
+    recorded_hosts.write_recording(tmp_path / "cables.jsonl", recorded_hosts.cable_faults)
+    with Terminal("--replay", tmp_path / "cables.jsonl") as terminal:
+        terminal.wait_for("7 Links")
+        terminal.press("7")
+        terminal.wait_for("mlx5_1:1 +ACTIVE .*leaf11 port 1/7 .* -9.6 dBm")
+        terminal.press("Down")
+        terminal.wait_for("Light in +-1.0 -9.6 -0.5 0.4 dBm")
 
 
 @pytest.fixture

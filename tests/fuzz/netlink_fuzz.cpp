@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include "collector/links/ethtool_link.hpp"
 #include "collector/netdev/qos.hpp"
 #include "collector/netlink/devlink.hpp"
 #include "collector/netlink/replies.hpp"
@@ -25,6 +26,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     count_by_type_and_state(qps);
     parse_hardware_counters(payload, {});
     parse_bound_counters(payload, {}, sets);
+    CableCounts counts;
+    add_fec_statistics(payload, counts);
     parse_dcb_reply(payload, qos);
   });
   return 0;

@@ -97,8 +97,8 @@ def test_older_qps_have_their_peers_in_the_snapshot_and_the_view():
         assert peers("--trace", keys=keys) == {(job.pid, "192.0.2.2", "rxe1", 1, 106, 20, 6): 3}
         assert peers() == {}
         with Terminal("--trace") as view:
-            view.wait_for("7 Peers", timeout=60)
-            view.press("7")
+            view.wait_for("8 Peers", timeout=60)
+            view.press("8")
             view.wait_for(rf"{job.pid} +qpload +rxe0 +192\.0\.2\.2 +lab rxe1 +3 +✗ 1 +1 +106 .* 20 +6", timeout=60)
 
 

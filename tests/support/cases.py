@@ -38,13 +38,13 @@ class Output:
 
 Outputs = dict[str, list[Output]]  # By the name of the case.
 
-COMMANDS = """snapshot, doctor, trace, probe, probe listen, probe capacity, triage, explain, plan, ar, ar show, ar on, ar off,
+COMMANDS = """snapshot, doctor, links, bundle, trace, probe, probe listen, probe capacity, triage, explain, plan, ar, ar show, ar on, ar off,
 ar set, ar check, serve, record, counters, counters bind, counters unbind, info, generate, generate man, generate bash,
 generate zsh"""
 FINDINGS = """qp_exhaustion qp_growth qp_error_state cgroup_limit memlock_limit map_count_limit packet_loss ack_timeout
 retry_exceeded receiver_not_ready congestion pfc_storm link_down link_flap link_errors link_degraded counter_saturated
 mtu_mismatch gid_unusable ar_mismatch qos_mismatch acs_enabled gpudirect_missing device_missing limited_visibility
-firmware_fault high_temperature cable_error pcie_errors completion_errors verb_failed"""
+firmware_fault high_temperature cable_error pcie_errors completion_errors verb_failed high_ber weak_light"""
 COMPLETION = (
     "NET/IB: Got completion from peer 10.0.0.2<40112> with status={} opcode=0 len=8 vendor err {} (Send) hca mlx5_3"
 )
@@ -89,7 +89,7 @@ CASES = [
     Case("snapshot/every-field", "snapshot --replay every_field.jsonl --qps"),
     Case("snapshot/partly-hidden", "snapshot --replay partly_hidden.jsonl"),
     Case("snapshot/traced", "snapshot --replay traced.jsonl --qps"),
-    Case("info/sysfs", "info --sysfs-root sys --disable kernel_log,processes", as_root=True),
+    Case("info/sysfs", "info --sysfs-root sys --disable kernel_log,processes,lldp", as_root=True),
     Case("counters/bound", "counters --replay every_field.jsonl"),
     Case("counters/none", "counters --replay healthy.jsonl"),
     Case("record/sysfs", "record --sysfs-root sys --samples 1 new.jsonl.zst", TEXT),
@@ -99,6 +99,10 @@ CASES = [
     Case("doctor/too-few-devices", "doctor --replay healthy.jsonl --expect-devices 8", TEXT),
     Case("doctor/transport-faults", "doctor --replay transport_faults.jsonl"),
     Case("doctor/link-faults", "doctor --replay link_faults.jsonl"),
+    Case("doctor/cable-faults", "doctor --replay cable_faults.jsonl", ("", "--markdown")),
+    Case("links/faults", "links --replay cable_faults.jsonl"),
+    Case("links/sysfs", "links --sysfs-root sys --window 0.4 --disable lldp", TEXT),
+    Case("serve/cables", "serve --once --replay cable_faults.jsonl --series-per-port 0 --device mlx5_5", TEXT),
     Case("doctor/adapter-faults", "doctor --replay adapter_faults.jsonl"),
     Case("doctor/limits-reached", "doctor --replay limits_reached.jsonl"),
     Case("doctor/wrong-settings", "doctor --replay wrong_settings.jsonl"),

@@ -12,6 +12,8 @@ from support.programs import run, wait_for
 
 DRIVER = Path("/sys/bus/pci/drivers/mlx5_core")
 KERNEL = ".".join(os.uname().release.split(".")[:2])  # "6.1" or "6.12"
+# Each run of mstreg takes most of a second of the guest's one CPU.
+NO_REGISTERS = ("--disable", "link_registers")
 
 
 @dataclass(frozen=True)

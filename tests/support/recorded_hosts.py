@@ -172,6 +172,65 @@ def link_faults(sample: Sample) -> None:
         sample.nic()
 
 
+def cable(nic: Nic, second: int, errors_a_second: int = 200, **module: object) -> Json:
+    """A healthy one, which is read every five seconds."""
+    index, since = nic.device["index"], second // 5 * 5
+    limits = {"low_alarm": 0.1, "low_warning": 0.158, "high_warning": 2.5, "high_alarm": 3.2}
+    light = {"milliwatts": [0.8, 0.7, 0.9, 1.1], "limits": limits}
+    names = {
+        "kind": "transceiver",
+        "form": "OSFP",
+        "vendor": "Lab Optics",
+        "part": "LO-400-DR4",
+        "serial": f"SN{index}",
+    }
+    heat = {"celsius": 62, "celsius_limits": {"high_warning": 75, "high_alarm": 80}}
+    # Three codewords in a high bin are what a healthy link has shown.
+    bins = [{"low": low, "high": low, "codewords": count * since} for low, count in ((1, errors_a_second), (8, 3))]
+    counts = {"received_bits": 4 * 10**11 * since, "raw_errors": errors_a_second * since, "effective_errors": 0}
+    made: Json = {
+        "read_at_ns": (3600 + since) * SECOND,
+        "link_up": True,
+        "far_end": {"source": "lldp", "name": f"leaf1{index}", "port": "1/7", "max_frame_bytes": 9216},
+        "module": {**names, **heat, "rx": light, "tx": light, **module},
+        "counts": {**counts, "histogram": bins, "lane_errors": [errors_a_second * since // 4] * 4},
+    }
+    nic.port["cables"] = [made]
+    return made
+
+
+def cable_faults(sample: Sample) -> None:
+    second = sample.second
+    cable(sample.nic(), second)
+    cable(
+        sample.nic(), second, rx={"milliwatts": [0.8, 0.11, 0.9, 1.1], "limits": {"low_alarm": 0.1, "high_alarm": 3.2}}
+    )
+    cable(sample.nic(), second, celsius=81)
+    cable(sample.nic(), second, errors_a_second=200 if second < 10 else 10**5)
+    cable(sample.nic(), second)["far_end"]["max_frame_bytes"] = 1518
+    damaged = sample.nic()
+    damaged.use_infiniband()
+    at_switch = cable(damaged, second)
+    at_switch["far_end"] = {"source": "query", "name": "leaf15", "port": "7", "id": "0x0200000000000015", "lid": 2}
+    at_switch["counts"] |= {
+        "far_symbol_error": 40 * (second // 5),
+        "far_link_downed": 1,
+        "far_port_xmit_wait": second // 5,
+    }
+    lost = sample.nic()
+    unplugged = cable(lost, second, rx={"milliwatts": [0, 0, 0, 0]})
+    lost.go_down()
+    unplugged |= {"link_up": False, "down_reason": "no signal arrives (status opcode 57)"}
+    unplugged["last_down"] = {"reason": "loss of lock on the signal (reason 3)", "receiver": "local"}
+    unplugged["far_end"]["remembered"] = True
+    behind_switch = sample.nic()
+    full = {"gigatransfers": 32, "max_gigatransfers": 32, "width": 16, "max_width": 16}
+    slow = {**full, "gigatransfers": 8, "aer": {"corrected": 30 * second}}
+    ends = {"0000:10:01.0": slow, "0000:11:00.0": {**slow, "aer": {}}, "0000:12:00.0": full}
+    behind_switch.pci["bridges"] = [{"address": address, **end} for address, end in ends.items()]
+    cable(behind_switch, second)
+
+
 def adapter_faults(sample: Sample) -> None:
     for _ in range(5):
         sample.nic()
@@ -290,6 +349,7 @@ def every_field(sample: Sample) -> None:
 
 
 HOSTS = (
+    cable_faults,
     healthy,
     transport_faults,
     lost_link,
@@ -303,7 +363,7 @@ HOSTS = (
 )
 
 
-def write_recording(path: Path, host: Callable[[Sample], None]) -> None:
+def write_recording(path: Path, host: Callable[[Sample], None], samples: int = SAMPLES) -> None:
     qps = {"qp_list": 1, "qpn": [100], "type": ["DRIVER"], "subtype": ["DCI"], "state": ["RTS"], "pid": [4242]}
     connected: Json = {
         "qpn": [200, 201, 202],
@@ -319,7 +379,7 @@ def write_recording(path: Path, host: Callable[[Sample], None]) -> None:
         {"qp_list": 2, **connected, "state": ["RTS", "ERR", "RTS"]},
         {"qp_list": 3, **with_devx, "subtype": [None, None, None, "DEVX"], "paths": PATHS, "path": [0, 0, 1, 1]},
     ]
-    for second in range(SAMPLES):
+    for second in range(samples):
         sample = Sample(second)
         host(sample)
         lines.append(sample.line())

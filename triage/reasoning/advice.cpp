@@ -127,13 +127,16 @@ class StepPlaces {
 std::vector<std::string> steps_for(const Suspect& suspect, StepContext context) {
   if (!suspect.switch_name.empty()) return next_steps("both_look_back", context);
   std::vector<std::string> steps;
-  if (suspect.confidence == Confidence::High && suspect.causes.size() == 1 && suspect.causes.front()->drain) {
+  const bool is_unfit =
+      suspect.confidence == Confidence::High && suspect.causes.size() == 1 && suspect.causes.front()->drain;
+  if (is_unfit) {
     context.here["reason"] =
         std::string(trim(fmt::format("rdmatop: {} {}", suspect.causes.front()->id, context.here["device"])));
     steps = next_steps("drain", context);
   }
   add_steps(steps, next_steps("lid_owner address_owner pod read_line", context));
   if (suspect.reason != SuspectReason::OnlyReporter) add_steps(steps, next_steps("look_back kernel_log", context));
+  if (is_unfit) add_steps(steps, next_steps("bundle", context));
   return steps;
 }
 

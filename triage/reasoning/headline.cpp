@@ -28,7 +28,8 @@ std::string suspects_text(const std::vector<Suspect>& suspects) {
   const Suspect& top = suspects.front();
   std::vector<std::string> told;
   for (const Suspect& each : suspects) {
-    if (each.confidence > Confidence::Low || &each == &top) told.push_back(suspect_name(each) + ' ' + each.what);
+    if (each.confidence == Confidence::Low && &each != &top) continue;
+    told.push_back(suspect_name(each) + ' ' + each.what + (each.far_end.empty() ? "" : " (" + each.far_end + ")"));
   }
   if (told.size() <= 2) return join(told, ", and ");
   return fmt::format("{}, and there are {} more suspects", told.front(), format_count(suspects.size() - 1));

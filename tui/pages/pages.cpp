@@ -8,8 +8,8 @@ namespace rdmatop::tui {
 
 const PageSpec& spec_of(Page page) {
   static constexpr std::array<const PageSpec*, kPageCount> kSpecs{
-      &kOverviewPage, &kCountersPage, &kSettingsPage,  &kProcessesPage, &kJobsPage, &kQpsPage,
-      &kSrqsPage,     &kFindingsPage, &kUncheckedPage, &kProbesPage,    &kPeersPage};
+      &kOverviewPage, &kCountersPage, &kSettingsPage,  &kProcessesPage, &kJobsPage,  &kQpsPage,
+      &kSrqsPage,     &kFindingsPage, &kUncheckedPage, &kProbesPage,    &kLinksPage, &kPeersPage};
   return **std::ranges::find(kSpecs, page, &PageSpec::page);
 }
 

@@ -19,7 +19,7 @@ struct PageSpec {
 
 /// One file in this folder for each, or for each pair.
 extern const PageSpec kOverviewPage, kCountersPage, kSettingsPage, kProcessesPage, kJobsPage, kQpsPage, kSrqsPage,
-    kFindingsPage, kUncheckedPage, kProbesPage, kPeersPage;
+    kFindingsPage, kUncheckedPage, kProbesPage, kLinksPage, kPeersPage;
 
 const PageSpec& spec_of(Page page);
 
@@ -29,14 +29,15 @@ struct Screen {
   std::optional<Page> other_page;
 };
 
-/// In the order of their keys, 1 to 7.
-inline constexpr std::array<Screen, 7> kScreens{{
+/// In the order of their keys, 1 to 8.
+inline constexpr std::array<Screen, 8> kScreens{{
     {"Overview", Page::Overview},
     {"Port", Page::Counters, Page::Settings},
     {"Processes", Page::Processes, Page::Jobs},
     {"QPs", Page::Qps, Page::Srqs},
     {"Findings", Page::Findings, Page::Unchecked},
     {"Probes", Page::Probes},
+    {"Links", Page::Links},
     {"Peers", Page::Peers},
 }};
 

@@ -24,8 +24,7 @@ Document peer_details(const PeerRow& row, const PageInput& /*input*/) {
   Document text{
       {{},
        {fmt::format("{} from {} to {}", count_of(row.peer.qps, "QP"), row.device->name, path.peer()), Tone::Strong}}};
-  if (row.owner != nullptr)
-    append_list(text, "Owner", {row.owner->pid() ? row.owner->process.label_with_job() : row.owner->label()});
+  if (row.owner != nullptr) append_list(text, "Owner", {row.owner->label_with_job()});
   append_list(text, "Path", {path.settings()});
   if (row.peer.devx_qps > 0)
     append_list(text, "DEVX", {format_count(row.peer.devx_qps) + " of them; their state is unknown"});

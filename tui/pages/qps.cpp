@@ -205,7 +205,7 @@ Line qp_summary(const Snapshot& snapshot) {
     for (const QpCount& count : device.qp_table->counts) {
       listed += count.count;
       by_type[static_cast<std::size_t>(count.type)] += count.count;
-      if (count.state == QpState::Error || count.state == QpState::Sqe) failed += count.count;
+      if (is_failed(count.state)) failed += count.count;
     }
   }
   Line line;

@@ -664,6 +664,68 @@ tests:
       - eval_time: 20m
         alertname: RdmaLinkErrors
         exp_alerts: []
+  - name: RdmaHighBer fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_ber", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaHighBer
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: high_ber
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: Bit errors near what FEC can correct"
+              description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: high_ber
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#high_ber
+  - name: RdmaHighBer stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_ber", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_ber", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaHighBer
+        exp_alerts: []
+  - name: RdmaWeakLight fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="weak_light", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaWeakLight
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: weak_light
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: Weak light"
+              description: "Most often: Clean and reseat the fibre at both ends. If the light stays weak, replace the fibre, then the far end's module. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: weak_light
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#weak_light
+  - name: RdmaWeakLight stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="weak_light", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="weak_light", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaWeakLight
+        exp_alerts: []
   - name: RdmaLinkDegraded fires
     interval: 1m
     input_series:

@@ -36,6 +36,8 @@ std::string counter_group(unsigned group, unsigned priority) {
     case 0x13: return "eth_per_tc_congest_prio_grp_data_layout@" + std::to_string(priority);
     case 0x16: return "phys_layer_statistical_cntrs";
     case 0x20: return "ib_port_cntrs_grp_data_layout";
+    case 0x21: return "ib_extended_counters";
+    case 0x23: return "fec_histogram";
     default: return "no counters";
   }
 }
@@ -68,12 +70,34 @@ bool write_roce_accl(Nic& nic, u8* kept, const u8* wanted) {
   return true;
 }
 
+// The kernel has a layout only for PDDR's page 1. Page 3 gives light in dBm, unless microwatts are asked for.
+std::string diagnostic_page(const u8* request) {
+  constexpr Field kLightUnit{33, 2};
+  const u64 number = GET(pddr_reg, request, page_select);
+  if (number == 1) return "pddr_troubleshooting_page";
+  return "pddr@" + std::to_string(number) + (get(request, kLightUnit) == 1 ? "-uw" : "");
+}
+
+// As in a real module, a read clears the latched flags that it covers.
+void clear_flags(Nic& nic, unsigned page, unsigned first, unsigned end) {
+  constexpr unsigned kFirstCmisIdentifier = 0x18, kLaneFlagsPage = 0x11;
+  const auto clear = [&](unsigned of_page, unsigned from, unsigned to) {
+    for (unsigned at = std::max(first, from); page == of_page && at < std::min(end, to); ++at)
+      nic.page("eeprom@" + std::to_string(page))[at] = 0;
+  };
+  if (nic.page("eeprom@0")[0] < kFirstCmisIdentifier) return clear(0, 3, 22);
+  clear(0, 8, 12);
+  clear(kLaneFlagsPage, 134, 154);
+}
+
 void read_module(Nic& nic, u8* data) {
   constexpr unsigned kHalf = 128;  // The lower half of a module's memory is the same on every page.
   const unsigned address = GET(mcia_reg, data, device_address) & 0xff;
   const unsigned number = address < kHalf ? 0 : GET(mcia_reg, data, page_number);
   const u8* eeprom = nic.page("eeprom@" + std::to_string(number));
-  std::memcpy(AT(mcia_reg, data, dwords), eeprom + address, std::min<u64>(kHalf, GET(mcia_reg, data, size)));
+  const unsigned size = std::min<u64>(kHalf, GET(mcia_reg, data, size));
+  std::memcpy(AT(mcia_reg, data, dwords), eeprom + address, size);
+  clear_flags(nic, number, address, address + size);
 }
 
 // Serves `rdma res show qp -r`: a menu of one entry, and a QP's context in the form of a resource segment.
@@ -117,16 +141,17 @@ bool write_register(Nic& nic, u32 id, u8* page, const u8* data, std::size_t size
 
 void read_register(Nic& nic, u32 id, const u8* page, u8* data, std::size_t size) {
   switch (id) {
-    case kPpcnt:
-      page = nic.page(counter_group(GET(ppcnt_reg, data, grp), GET(ppcnt_reg, data, prio_tc)));
-      std::memcpy(AT(ppcnt_reg, data, counter_set), page, SIZE(ppcnt_reg) - 8);
+    case kPpcnt: {
+      u8* counters = nic.page(counter_group(GET(ppcnt_reg, data, grp), GET(ppcnt_reg, data, prio_tc)));
+      std::memcpy(AT(ppcnt_reg, data, counter_set), counters, SIZE(ppcnt_reg) - 8);
+      if (GET(ppcnt_reg, data, clr)) std::memset(counters, 0, SIZE(ppcnt_reg) - 8);
       break;
+    }
     case kMpcnt:
       std::memcpy(AT(mpcnt_reg, data, counter_set), nic.page("pcie_perf_cntrs_grp_data_layout"), SIZE(mpcnt_reg) - 8);
       break;
     case kPddr:
-      std::memcpy(AT(pddr_reg, data, page_data), nic.page("pddr_troubleshooting_page"),
-                  SIZE(pddr_troubleshooting_page));
+      std::memcpy(AT(pddr_reg, data, page_data), nic.page(diagnostic_page(data)), SIZE(pddr_troubleshooting_page));
       break;
     case kMcia: return read_module(nic, data);
     case kResourceDump: return dump_resource(nic, data);

@@ -228,9 +228,9 @@ TEST(HostRules, GpuChecksWarnOnlyWhereThereIsAGpu) {
   EXPECT_THAT(scene.findings(), ElementsAre("warning acs_enabled mlx5_0"));
 }
 
-TEST(Rules, EachFindingHasExactlyOne) {
+TEST(Rules, EachFindingHasARule) {
   for (const FindingId id : all_of_enum<FindingId>())
-    EXPECT_EQ(std::ranges::count(all_rules(), id, &Rule::id), 1) << name_of(id);
+    EXPECT_GE(std::ranges::count(all_rules(), id, &Rule::id), 1) << name_of(id);
 }
 
 TEST(HostRules, TextFromOutsideStaysText) {

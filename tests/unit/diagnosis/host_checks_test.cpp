@@ -51,10 +51,14 @@ struct GivenHistories final : EvidenceSource {
   Result<HostMtus> mtus_of(const std::set<std::string>& /*hosts*/, const TimeWindow& /*window*/) override {
     return mtus;
   }
+  Result<HostFarEnds> far_ends_of(const std::set<std::string>& /*hosts*/, const TimeWindow& /*window*/) override {
+    return far_ends;
+  }
 
   EvidenceKind source = EvidenceKind::Recording;
   std::map<std::string, HostHistory> hosts;
   HostMtus mtus;
+  HostFarEnds far_ends;
   std::vector<std::string> asked;
 };
 

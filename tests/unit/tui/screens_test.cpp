@@ -60,16 +60,16 @@ TEST(Peers, HaveATabOnlyWhileTracingAndAllTabsFitTheNarrowestTerminal) {
   const auto path = std::make_shared<QpPath>(QpPath{.gid = Gid::parse("10.0.0.2"), .host = "gpu2"});
   snapshot.devices[0].traced_qps = std::make_shared<QpTable>(QpTable{.qps = {{.qpn = 900, .pid = 7, .path = path}}});
   TestView view(snapshot);
-  view.type(U"7");
+  view.type(U"8");
   for (int width = kMinWidth; width < 90; ++width) {
-    EXPECT_THAT(view.screen(width, 24), HasSubstr("7 Peers")) << width;
+    EXPECT_THAT(view.screen(width, 24), HasSubstr("8 Peers")) << width;
     EXPECT_THAT(view.screen(width, 24), ContainsRegex("10.0.0.2 +gpu2 +1")) << width;
   }
   EXPECT_THAT(view.screen(), HasSubstr("lost 3 events"));
 }
 
 TEST(Keys, NoSequenceAtAnySizeBreaksTheViewOrDrawsAGlyphWithoutAnAsciiStandIn) {
-  const std::u32string keys = U"1234567vdjkgGJK/<>sSb pw+-rnN.,[]?x\n\t\x1b\x7f";
+  const std::u32string keys = U"12345678vdjkgGJK/<>sSb pw+-rnN.,[]?x\n\t\x1b\x7f";
   EXPECT_TRUE(rc::check([&] {
     const story::Shape shape{.devices = *rc::gen::inRange(1, 5), .failed_qp = true};
     Snapshot first = story::snapshot_at(shape, story::kLossFrom);
