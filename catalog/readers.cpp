@@ -16,7 +16,7 @@ std::span<const ReaderSpec> reader_specs() {
       {R::Verbs, "max_qp and the MTU of InfiniBand ports", "access to /dev/infiniband, and ibverbs-providers",
        {R::TrialQp}},
       {R::Netdev, "the netdev's MTU, carrier, bond and ECN settings",
-       "the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)", {R::Ethtool, R::Dcb}, {},
+       "the host's network namespace (docker: --network=host; Kubernetes: hostNetwork)", {R::Ethtool, R::Dcb, R::Lldp}, {},
        {LinkDegraded}},
       {R::Ethtool, "pause, discard and PHY counters", "a driver that has them, on a physical function in this network namespace", {},
        {QosMismatch}, {Congestion, PfcStorm, LinkErrors}},

@@ -14,7 +14,8 @@ namespace {
 std::optional<std::vector<GidEntry>> read_gids(const std::string& port_path) {
   // Tables have up to 1,024 entries and fill from the front, so a long run of empty ones is taken as the end.
   constexpr int kLongestGap = 32;
-  if (!path_exists(port_path + "/gids")) return std::nullopt;
+  // ibsim serves files, but not whether a folder exists.
+  if (!path_exists(port_path + "/gids") && !read_attribute(port_path + "/gids/0")) return std::nullopt;
   std::vector<GidEntry> gids;
   for (int index = 0, gap = 0; gap < kLongestGap; ++index, ++gap) {
     const std::string entry = std::to_string(index);

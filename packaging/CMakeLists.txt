@@ -12,7 +12,7 @@ install(DIRECTORY kubernetes DESTINATION ${data})
 install(PROGRAMS slurm/health-check DESTINATION ${data}/slurm)
 # systemd looks in lib, whatever the distribution calls its folder of libraries.
 install(FILES systemd/rdmatop.service DESTINATION lib/systemd/system)
-install(FILES systemd/trace.conf DESTINATION ${data}/systemd)
+install(FILES systemd/trace.conf systemd/links.conf DESTINATION ${data}/systemd)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME rdmatop.conf)
 
 install(SCRIPT install_generated.cmake)

@@ -36,7 +36,7 @@ double PcieRate::bits_per_second() const {
 std::string PcieRate::text() const { return fmt::format("{:g} GT/s x{}", gigatransfers, width); }
 
 std::string PcieLink::place() const {
-  return printable(upper.empty() ? "of " + lower : fmt::format("between {} and {}", upper, lower));
+  return printable(upper.empty() ? "at " + lower : fmt::format("between {} and {}", upper, lower));
 }
 
 std::vector<PcieLink> pcie_links(const PciFunction& pci) {

@@ -234,14 +234,14 @@ const cables = [
     title: 'Switch ports',
     description: 'The other end of each cable, from LLDP or an InfiniBand query.',
     width: 12,
-    columns: ['device', 'port', 'member', 'switch', 'switch_port'],
+    columns: ['device', 'port', 'switch', 'switch_port'],
     expr: `rdma_port_far_end_info{${ports}}`,
   }),
   table({
     title: 'Modules',
     description: 'Every module seen in the time shown, so a port with two rows has had one replaced.',
     width: 12,
-    columns: ['device', 'port', 'member', 'vendor', 'part', 'serial'],
+    columns: ['device', 'port', 'vendor', 'part', 'serial'],
     expr: `max_over_time(rdma_module_info{${ports}}[$__range])`,
   }),
   graph({

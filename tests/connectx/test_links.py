@@ -9,7 +9,8 @@ from support.exporter import Exporter
 from support.lab import AS_NOBODY
 from support.modules import Module, plant
 from support.nics import NO_REGISTERS
-from support.programs import RDMATOP, Background, run, wait_for
+from support.programs import RDMATOP, ROOT, Background, run, wait_for
+from support.service import page_with, service
 
 STATISTICS = "phys_layer_statistical_cntrs"
 STATUS = ("pddr_troubleshooting_page", "status_opcode.pddr_monitor_opcode.monitor_opcode=1024")
@@ -45,8 +46,8 @@ def test_a_module_reads_as_in_ethtool_and_keeps_its_flags(roce, memory_map):
     link, findings = links(roce, *NO_REGISTERS)
     module, shown = link["module"], run("ethtool", "-m", roce.netdev).stdout
     assert findings == ["weak_light"]
-    assert re.search(r"Laser rx power high alarm +\(Chan\w* 1\) +: On", shown)
-    assert not re.search(r"Laser rx power high alarm +\(Chan\w* 1\) +: On", run("ethtool", "-m", roce.netdev).stdout)
+    assert re.search(r"Laser rx power high alarm +\(Chan\w* 2\) +: On", shown)
+    assert not re.search(r"Laser rx power high alarm +\(Chan\w* 2\) +: On", run("ethtool", "-m", roce.netdev).stdout)
     for key, label in ("vendor", "Vendor name"), ("part", "Vendor PN"), ("serial", "Vendor SN"):
         assert re.search(rf"{label} +: {module[key]}\n", shown)
     assert [module["celsius"]] == ethtool_numbers(shown, "Module temperature  ")
@@ -65,7 +66,7 @@ def test_a_module_reads_as_in_ethtool_and_keeps_its_flags(roce, memory_map):
 def test_the_registers_read_as_in_mstlink_and_keep_their_counts(ib, tmp_path):
     plant(ib, WEAK.pddr())
     plant(ib, {"pddr@6": {0: bytes.fromhex("00000002 00000014 00000002")}})
-    ib.add(STATISTICS, phy_received_bits=10**15, phy_corrected_bits=10**12, phy_raw_errors_lane1=10**12)
+    ib.add(STATISTICS, phy_received_bits=10**15, phy_corrected_bits=10**12, phy_corrected_bits_lane1=10**12)
     with Background(RDMATOP, "record", tmp_path / "r", "--device", ib.device, "--links-period", 1) as recorder:
         # The module is read last, and the second reading begins with these counters.
         wait_for(lambda: "SN0417" in run("zstdcat", tmp_path / "r", status=None).stdout, timeout=90, pause=1)
@@ -135,3 +136,13 @@ def test_a_bundle_has_the_drivers_lines_and_no_others(roce, kernel_log, tmp_path
     run(RDMATOP, "bundle", tmp_path / "t.tar.gz", "--device", roce.device, "--window", 0.5, *NO_REGISTERS)
     lines = run("tar", "-xzOf", tmp_path / "t.tar.gz", "t/kernel.log").stdout
     assert "no row for" in lines and lines.count("Link down") == 1 and "hunter2" not in lines
+
+
+@pytest.mark.only_on("6.1")
+def test_the_drop_in_lets_the_service_read_modules(ib, tmp_path):
+    plant(ib, WEAK.pddr())
+    (tmp_path / "rdmatop.service.d").mkdir()
+    (tmp_path / "rdmatop.service.d/links.conf").symlink_to(ROOT / "packaging/systemd/links.conf")
+    with service(tmp_path, f"--device {ib.device}"):
+        page = wait_for(lambda: page_with('id="weak_light"'), timeout=90, pause=1)
+    assert page.value("rdma_module_light_dbm", direction="rx") == pytest.approx(-9.4, abs=0.02)

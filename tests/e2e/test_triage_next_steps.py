@@ -84,9 +84,10 @@ def test_each_kind_of_rdmatop_command_runs(paste):
         if kind and "scontrol" not in command:
             done = paste(command.replace(" &", ""))
             kinds.add(kind[1])
-            lacks_only_a_nic = "probe" in command and re.search("no (RDMA )?device", done.stderr)
+            lacks_only_a_nic = re.search("probe|links|bundle", command) and re.search("no (RDMA )?device", done.stderr)
             assert done.returncode in (0, 1) or lacks_only_a_nic, (command, done.stderr)
-    assert kinds == {None, "doctor", "doctor --since", "plan", "probe", "probe capacity", "probe listen", "snapshot"}
+    probes = {"probe", "probe capacity", "probe listen"}
+    assert kinds == {None, "doctor", "doctor --since", "links", "plan", "snapshot", *probes}
 
 
 def test_pods_get_kubectl_and_no_ssh():

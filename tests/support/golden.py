@@ -20,7 +20,7 @@ LIVE = ("snapshot/sysfs", "doctor/sysfs", "serve/metrics")
 
 # Only what differs between runs, machines or builds: the start of the names of the cases, a pattern, its replacement.
 MASKS: list[tuple[str | tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] = [
-    ("help/version", r"\d\S* \(commit .*\)", "<version> (commit <commit>)"),
+    (("help/version", "doctor/"), r"\d\S* \(commit .*\)", "<version> (commit <commit>)"),
     ("serve/", r'version="[^"]*",commit="[^"]*"', 'version="<version>",commit="<commit>"'),
     ("info/", r"^(Version|Host|User|Capabilities|Namespaces)( +).*(\n +.*)*", r"\1\2<varies>"),
     ("info/", r'"version":.*(?="devices":)', '"<host and user>":null,'),
