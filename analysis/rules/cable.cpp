@@ -33,7 +33,7 @@ void add_cable_ends(const PortScope& at, const CableActivity& activity, std::vec
 RuleResult judge_cables(const PortScope& at, std::optional<CablePart> needs,
                         std::vector<Finding> (*judge)(const PortScope&, const CableActivity&)) {
   RuleResult result;
-  if (at.driver().software || !has_cable(at.device, at.port)) return result;
+  if ((needs && at.driver().software) || !has_cable(at.device, at.port)) return result;
   if (needs && at.activity.cables.empty()) return Unchecked{"the cable was not read"};
   for (const CableActivity& activity : at.activity.cables) {
     if (const std::string why = needs ? activity.cable->why_missing(*needs) : ""; !why.empty())
