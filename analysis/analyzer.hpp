@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/assessment.hpp"
+#include "analysis/expected_state.hpp"
 #include "catalog/thresholds.hpp"
 
 namespace rdmatop::analysis {
@@ -17,6 +18,9 @@ struct AnalyzerOptions {
   std::optional<std::uint64_t> max_qp;  ///< Replaces what the devices advertise.
   std::optional<std::uint64_t> expected_devices;
   Thresholds thresholds;
+  std::vector<Expectation> expected;
+  /// When `rdmatop verify` passed. What the kernel logged or counted before then is over.
+  std::optional<WallTime> verified_at;
 };
 
 /// Turns a run of Snapshots into Assessments. No I/O and no clock: a replay gives what the live run gave.

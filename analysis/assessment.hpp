@@ -71,6 +71,7 @@ struct LinkHistory {
   std::uint64_t downs = 0;           ///< In the rules' window, by whichever of its counters and states saw most.
   std::uint64_t ups = 0;             ///< Likewise.
   std::uint64_t recent_downs = 0;    ///< In the longer window of Thresholds::flap_seconds.
+  std::uint64_t new_outages = 0;     ///< Times that it went down since the Assessment before.
   std::optional<Duration> down_for;  ///< Where it was seen to go down, and still is.
   std::optional<std::uint64_t> best_rate_bits_per_second;
   SteadyErrors steady;
@@ -151,6 +152,7 @@ struct DeviceActivity {
   /// The traced QPs that were first seen in the error state within the last two windows.
   std::set<std::uint32_t> newly_failed_qps;
   std::vector<AerActivity> aer;
+  bool in_teardown = false;  ///< A process is giving up its QPs and MRs, or has just done so.
 };
 
 /// A rule that could not be applied, and why. It is not evidence of health.

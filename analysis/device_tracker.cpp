@@ -94,10 +94,10 @@ DeviceActivity DeviceTracker::update(const Snapshot& snapshot, const Device& dev
                           .limits = limits_of(snapshot.host, device, options.max_qp)};
   // The counters are read before the owners, so a teardown's errors can come one sample after it.
   const bool teardown = sees_teardown(device, now);
-  const bool in_teardown = std::exchange(saw_teardown_, teardown) || teardown;
+  activity.in_teardown = std::exchange(saw_teardown_, teardown) || teardown;
   activity.ports.reserve(device.ports.size());
   for (const Port& port : device.ports) {
-    activity.ports.push_back(ports_[port.number].update(device, port, now, in_teardown, options));
+    activity.ports.push_back(ports_[port.number].update(device, port, now, activity.in_teardown, options));
   }
 
   if (device.pci) activity.aer = aer_.update(*device.pci, now, snapshot.wall_time);

@@ -1,8 +1,13 @@
 #include "analysis/doctor_report.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "catalog/next_steps.hpp"
+#include "catalog/symptoms.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace rdmatop::analysis {
 namespace {
@@ -70,17 +75,43 @@ void drop_steps_for_a_live_job(Finding& finding) {
 
 }  // namespace
 
-DoctorReport make_doctor_report(Review review, bool recorded, const std::vector<FindingId>& fail_on) {
+DoctorReport make_doctor_report(Review review, bool recorded, const std::vector<FindingId>& fail_on, PastDay past,
+                                const Thresholds& thresholds) {
   DoctorReport doctor{.review = recorded ? std::move(review) : as_of_now(std::move(review)), .recorded = recorded};
   Review& seen = doctor.review;
   seen.kernel_events = worth_showing(seen.kernel_events, seen.from - kKernelLogReach);
-  if (!recorded) doctor.old_counts = old_counts(*seen.latest);
+  if (!recorded) {
+    doctor.old_counts = old_counts(*seen.latest);
+    doctor.watched = seen.to - seen.from;
+    add_past_day(seen, past, thresholds);
+    doctor.past = std::move(past);
+  }
+  const WallTime watch_began = seen.to - doctor.watched;
   for (Episode& episode : seen.episodes) {
-    if (recorded) drop_steps_for_a_live_job(episode.finding);
+    if (recorded || episode.finding.last_seen < watch_began) drop_steps_for_a_live_job(episode.finding);
   }
   doctor.failed = std::ranges::any_of(
       seen.episodes, [&](const Episode& episode) { return sets_exit_status(episode.finding, fail_on); });
   return doctor;
+}
+
+Duration age_of(const Episode& episode, const Review& review) {
+  return std::max(Duration{}, review.to - episode.finding.last_seen);
+}
+
+std::string drain_reason(const DoctorReport& doctor, const std::vector<FindingId>& fail_on) {
+  std::vector<std::string> reasons;
+  for (const Episode& episode : doctor.review.episodes) {
+    const Finding& finding = episode.finding;
+    const bool is_judged = info_of(finding.id).causes.all().front()->drain;
+    const bool drains = finding.drain || (!is_judged && !fail_on.empty() && !finding.pid && !finding.fabric_fault);
+    if (!drains || !sets_exit_status(finding, fail_on)) continue;
+    std::string reason(name_of(finding.id));
+    if (!finding.device.empty()) reason += " " + printable(finding.device);
+    if (episode.cleared) reason += fmt::format(" ({} ago)", format_duration(age_of(episode, doctor.review)));
+    if (std::ranges::count(reasons, reason) == 0) reasons.push_back(std::move(reason));
+  }
+  return join(reasons, ", ");
 }
 
 }  // namespace rdmatop::analysis

@@ -8,6 +8,7 @@
 #include "analysis/gaps.hpp"
 #include "analysis/limits.hpp"
 #include "analysis/rules/rules.hpp"
+#include "catalog/port_roles.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -22,11 +23,6 @@ auto values_of(const Map& map) {
   values.reserve(map.size());
   for (const auto& entry : map) values.push_back(entry.second);
   return values;
-}
-
-bool is_limit(FindingId id) {
-  return id == FindingId::QpExhaustion || id == FindingId::CgroupLimit || id == FindingId::MemlockLimit ||
-         id == FindingId::MapCountLimit || id == FindingId::VerbFailed;
 }
 
 /// Growth that stopped below every limit, while the process kept running, was a job starting up.
@@ -55,7 +51,39 @@ bool listed_before(const Finding& a, const Finding& b) {
   return std::pair(a.port.value_or(0), a.pid.value_or(0)) < std::pair(b.port.value_or(0), b.pid.value_or(0));
 }
 
+/// Why two samples that follow each other do not continue each other, if so.
+std::optional<ReviewGap> break_between(const Snapshot& before, const Snapshot& after) {
+  constexpr Duration kSmallestClockStep = 2s;
+  const auto [from, to] = std::minmax(before.wall_time, after.wall_time);
+  if (before.host.boot_id != after.host.boot_id) return ReviewGap{from, to, "the host was rebooted"};
+  const Duration step = (after.wall_time - before.wall_time) - (after.taken_at - before.taken_at);
+  if (after.taken_at > before.taken_at && std::chrono::abs(step) >= kSmallestClockStep) {
+    return ReviewGap{from, to,
+                     fmt::format("the clock was set {} by {}", step > 0s ? "forward" : "back",
+                                 format_duration(std::chrono::abs(step)))};
+  }
+  if (before.sampling_since != after.sampling_since && after.sampling_since)
+    return ReviewGap{from, to, "rdmatop was restarted"};
+  return std::nullopt;
+}
+
+/// The sample after a change is needed too, and so are those on either side of a gap.
+bool can_be_left_out(const Recording& recording, std::size_t index) {
+  constexpr std::size_t kAtLeastEvery = 16;
+  if (index % kAtLeastEvery == 0 || index + 1 == recording.size()) return false;
+  const auto interval_before = [&](std::size_t i) { return recording.time_at(i) - recording.time_at(i - 1); };
+  return recording.repeats(index) && recording.repeats(index - 1) &&
+         std::chrono::abs(interval_before(index + 1) - interval_before(index)) < 1s;
+}
+
 }  // namespace
+
+bool is_limit(FindingId id) {
+  return id == FindingId::QpExhaustion || id == FindingId::CgroupLimit || id == FindingId::MemlockLimit ||
+         id == FindingId::MapCountLimit || id == FindingId::VerbFailed;
+}
+
+void sort_episodes(std::vector<Episode>& episodes) { std::ranges::sort(episodes, listed_before, &Episode::finding); }
 
 void LookBack::add_findings(const Assessment& assessment) {
   // A process can reach several cgroup limits at once. The worst comes first.
@@ -109,6 +137,18 @@ void LookBack::add_increases(const DeviceActivity& activity, WallTime now) {
   }
 }
 
+void LookBack::add_outages(const DeviceActivity& activity, WallTime now) {
+  for (const PortActivity& port : activity.ports) {
+    if (port.link.new_outages == 0 || port.port->role != PortRole::Data || was_set_down(*port.port)) continue;
+    std::vector<Outages>& all = review_.outages;
+    auto own = std::ranges::find_if(
+        all, [&](const Outages& o) { return o.device == activity.device->name && o.port == port.port->number; });
+    if (own == all.end()) own = all.insert(own, {activity.device->name, port.port->number, 0, now});
+    own->count += port.link.new_outages;
+    own->last = now;
+  }
+}
+
 void LookBack::add_kernel_events(const Host& host) {
   if (!host.kernel_events) return;
   std::vector<KernelEvent>& known = review_.kernel_events;
@@ -158,6 +198,7 @@ void LookBack::add(const AssessmentPtr& assessment) {
   for (const DeviceActivity& activity : assessment->devices) {
     add_owners(activity, now);
     add_increases(activity, now);
+    add_outages(activity, now);
   }
   add_kernel_events(assessment->snapshot->host);
   add_traced_events(*assessment->snapshot);
@@ -168,7 +209,7 @@ Review LookBack::review() const {
   Review review = review_;
   review.episodes = cleared_;
   for (const Episode& episode : tracker_.active()) merge_episode(review.episodes, episode);
-  std::ranges::sort(review.episodes, listed_before, &Episode::finding);
+  sort_episodes(review.episodes);
   review.owners = values_of(owners_);
   for (OwnerPeak& peak : review.owners) peak.departed = peak.last_seen != review.to;
   std::ranges::stable_sort(review.owners, std::greater{}, [](const OwnerPeak& peak) { return peak.owner.qps; });
@@ -185,11 +226,11 @@ Review as_of_now(Review review) {
   for (Episode& episode : review.episodes) {
     if (!episode.cleared) episode.finding = episode.latest;
   }
-  std::ranges::sort(review.episodes, listed_before, &Episode::finding);
+  sort_episodes(review.episodes);
   return review;
 }
 
-Result<Review> look_back(const Recording& recording, AnalyzerOptions options) {
+Result<Review> look_back(const Recording& recording, AnalyzerOptions options, Analysed analysed) {
   // A recording shorter than the window is analysed as one window.
   const Duration length = recording.time_at(recording.size() - 1) - recording.time_at(0);
   if (length > 0s) options.window = std::min(options.window, length);
@@ -198,18 +239,28 @@ Result<Review> look_back(const Recording& recording, AnalyzerOptions options) {
   std::optional<Error> first_error;
   std::size_t unreadable = 0;
   std::vector<WallTime> times;
+  std::map<std::size_t, ReviewGap> breaks;  // By the place in `times` of the sample after it.
+  SnapshotPtr before;
   for (std::size_t index = 0; index < recording.size(); ++index) {
-    if (const auto snapshot = recording.at(index)) {
+    if (analysed == Analysed::EverySample || !before || !can_be_left_out(recording, index)) {
+      const auto snapshot = recording.at(index);
+      if (!snapshot && unreadable++ == 0) first_error = snapshot.error();
+      if (!snapshot) continue;
       past.add(analyzer.update(*snapshot));
-      times.push_back(recording.time_at(index));
-    } else if (unreadable++ == 0) {
-      first_error = snapshot.error();
+      if (auto gap = before ? break_between(*before, **snapshot) : std::nullopt) breaks[times.size()] = *std::move(gap);
+      before = *snapshot;
     }
+    times.push_back(recording.time_at(index));
   }
-  if (unreadable == recording.size()) return *first_error;
+  if (times.empty()) return *first_error;
   Review review = past.review();
+  review.samples = times.size();
   review.interval = usual_interval(times);
-  for (const Gap& gap : gaps_between(times)) review.gaps.push_back({gap.from, gap.to, "samples are missing"});
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    if (is_gap(times[i] - times[i - 1], review.interval))
+      breaks.try_emplace(i, ReviewGap{times[i - 1], times[i], "samples are missing"});
+  }
+  review.gaps = values_of(breaks);
   if (first_error) {
     review.warnings.push_back(
         fmt::format("{} could not be read: {}", count_of(unreadable, "sample"), first_error->message));

@@ -33,21 +33,30 @@ struct SignalIncrease {
   WallTime first, last;  ///< The first and the last sample in which it rose.
 };
 
-/// A period of which a recording says nothing.
+/// The times that the link of a data port went down, other than by being set down.
+struct Outages {
+  std::string device;
+  int port = 1;
+  std::uint64_t count = 0;
+  WallTime first, last;
+};
+
+/// A period of which a recording says nothing, or in which its times cannot be trusted.
 struct ReviewGap {
   WallTime from, to;
-  std::string_view why;
+  std::string why;
 };
 
 /// What happened on one host in a period.
 struct Review {
   WallTime from, to;
   std::size_t samples = 0;
-  AssessmentPtr latest;                    ///< Null with no sample.
-  std::vector<Episode> episodes;           ///< One for each subject, the worst first.
-  std::vector<OwnerPeak> owners;           ///< Most QPs first.
-  std::vector<DevicePeak> devices;         ///< In natural order.
-  std::vector<SignalIncrease> increases;   ///< Only signals that rose; by device, port and signal.
+  AssessmentPtr latest;                   ///< Null with no sample.
+  std::vector<Episode> episodes;          ///< One for each subject, the worst first.
+  std::vector<OwnerPeak> owners;          ///< Most QPs first.
+  std::vector<DevicePeak> devices;        ///< In natural order.
+  std::vector<SignalIncrease> increases;  ///< Only signals that rose; by device, port and signal.
+  std::vector<Outages> outages;
   std::vector<KernelEvent> kernel_events;  ///< Oldest first; they may be from before `from`.
   std::vector<TraceEvent> traced_events;   ///< Failed verbs, and QP and port events; oldest first.
   std::vector<std::string> warnings;       ///< About samples that could not be read.
@@ -67,6 +76,7 @@ class LookBack {
   void add_findings(const Assessment& assessment);
   void add_owners(const DeviceActivity& activity, WallTime now);
   void add_increases(const DeviceActivity& activity, WallTime now);
+  void add_outages(const DeviceActivity& activity, WallTime now);
   void add_kernel_events(const Host& host);
   void add_traced_events(const Snapshot& snapshot);
   void forget_small_owners();
@@ -80,12 +90,22 @@ class LookBack {
   std::map<std::tuple<std::string, int, Signal>, SignalIncrease> increases_;
 };
 
+/// Whether it is about a limit that was reached, or a verb that was refused.
+bool is_limit(FindingId id);
+/// The worst first, and then by place.
+void sort_episodes(std::vector<Episode>& episodes);
+
 /// For a live run of one window, in which the last sample has the most evidence. Keeps that sample's findings, and the
 /// limits that a process reached before it exited.
 Review as_of_now(Review review);
 
+/// `Changes` leaves out most samples in which only the times changed. It is far faster, and less exact about when a
+/// finding cleared.
+enum class Analysed { EverySample, Changes };
+
 /// Analyses a whole recording. Fails only if none of its samples can be read.
-Result<Review> look_back(const Recording& recording, AnalyzerOptions options = {});
+Result<Review> look_back(const Recording& recording, AnalyzerOptions options = {},
+                         Analysed analysed = Analysed::EverySample);
 
 /// Adds to the gaps the parts of the period asked for that lie before the first sample and after the last.
 void add_gaps_at_ends(Review& review, std::optional<WallTime> from, std::optional<WallTime> to);

@@ -27,6 +27,20 @@ void PortTracker::count_changes(const PortActivity& activity, MonoTime now) {
   follow(CarrierUps, carrier_ups_, port.netdev->carrier_up_count);
 }
 
+std::uint64_t PortTracker::count_new_outages(const PortActivity& activity) {
+  // An Ethernet driver drops the carrier to change a setting, and the port's state follows. The PHY's counter does not.
+  const auto is_of_phy = [](const CounterTrend& each) {
+    return each.counter->group == CounterGroup::Ethtool && each.match.spec != nullptr &&
+           each.match.spec->signal == Signal::LinkDowns;
+  };
+  const std::uint64_t seen = std::max(changes_[StateDowns].count, changes_[CarrierDowns].count);
+  has_phy_counter_ = has_phy_counter_ || (seen > 0 && std::ranges::any_of(activity.counters, is_of_phy));
+  // The sources notice one outage at different times, so their totals are compared and not their steps.
+  const std::uint64_t total = std::max(changes_[CounterDowns].count, has_phy_counter_ ? 0 : seen);
+  const std::uint64_t before = std::exchange(outages_, total);
+  return total - std::min(total, before);
+}
+
 PortActivity PortTracker::update(const Device& device, const Port& port, MonoTime now, bool in_teardown,
                                  const AnalyzerOptions& options) {
   PortActivity activity{.port = &port, .counters = counters_.update(device, port.counters, now, options.window)};
@@ -53,6 +67,7 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
     went_down_at_.reset();
     best_rate_.reset();
   }
+  activity.link.new_outages = count_new_outages(activity);
   auto bound_before = std::exchange(bound_, {});
   for (const BoundCounters& set : port.bound_counters) {
     CounterTracker& tracker = carry_over(bound_before, bound_, {set.id, set.pid});

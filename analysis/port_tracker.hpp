@@ -30,6 +30,7 @@ class PortTracker {
   };
 
   void count_changes(const PortActivity& activity, MonoTime now);
+  std::uint64_t count_new_outages(const PortActivity& activity);
 
   CounterTracker counters_;
   CableTracker cables_;
@@ -39,7 +40,8 @@ class PortTracker {
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;
   std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;
-  std::uint64_t recovery_events_ = 0, link_errors_ = 0, teardown_failures_ = 0;
+  std::uint64_t recovery_events_ = 0, link_errors_ = 0, teardown_failures_ = 0, outages_ = 0;
+  bool has_phy_counter_ = false;
   Series recent_teardown_failures_;
   std::string netdev_;
 };

@@ -30,6 +30,8 @@ enum class Metric {
   SourceDuration,
   SourceLastSuccess,
   HistoryBytes,
+  HistoryDroppedSamples,
+  LogDroppedLines,
   DeviceInfo,
   DeviceStale,
   PortInfo,

@@ -76,6 +76,9 @@ constexpr Step kSteps[] = {
      "dmesg -T | grep -iE 'mlx|bnxt|irdma|ionic| efa |infiniband|pcie|link (is )?(up|down)|xid|killed|segfault'"
      " | tail -n 30"},
     {"link", "rdmatop links --device {device}", "shows the switch port, the module and the bit errors"},
+    {"configuration", "rdmatop links --device {device}", "shows the switch port and the PCIe path", "link_differs"},
+    {"configuration", "rdmatop config show", "shows what is expected, and where that is set"},
+    {"verify", "rdmatop verify", "after the repair; once it passes, earlier faults no longer count"},
     {"bundle", "rdmatop bundle rdmatop-ticket.tar.gz --since 2h", "for the ticket"},
     {"link_up", "ip link set {netdev} up"},
     {"link_up", kFindInterface, "shows its network interface", "roce !netdev"},

@@ -124,13 +124,15 @@ constexpr FindingInfo kFindings[] = {
     {FindingId::LinkFlap, "Link flapping", "link_fault",
      "A link went down and came back. QPs whose retries ran out in that time have failed.",
      "From the link-down counter, the interface's carrier counts and the port's state. Once is a warning. Twice "
-     "within {flap_seconds} is critical."},
+     "within {flap_seconds} is critical. `doctor` also counts the outages in the past day of the history: {drain_outages} "
+     "are critical, and fewer are no reason to drain. Without a history, a total of {old_link_downs} is a note."},
     {FindingId::LinkErrors, "Physical errors", "link_fault fabric_loss",
      "Damaged packets or symbols are arriving at either end of the cable, or the link is retraining.",
      "At least {link_error_events} symbol, CRC, ICRC or uncorrected FEC errors, or any link recovery or integrity "
      "error. On InfiniBand, the same at the switch port. Also symbol errors at {steady_error_times} separate times "
      "in an hour of unbroken link, until 15 minutes pass without one. Those, and the switch's, are a reason to drain "
-     "from {symbol_errors_an_hour}. Corrected FEC errors are normal. ICRC errors alone may come from any hop."},
+     "from {symbol_errors_an_hour}. Corrected FEC errors are normal. ICRC errors alone may come from any hop. "
+     "In `doctor` without a history, a total of {old_link_errors} is a note."},
     {FindingId::HighBer, "Bit errors near what FEC can correct", "link_fault",
      "The link is up, but its signal is poor or getting worse. Such a link often drops later.",
      "Between the last two readings of the cable. A warning for a raw bit error ratio of {raw_ber_limit}; for one of "
@@ -172,6 +174,11 @@ constexpr FindingInfo kFindings[] = {
      "Adaptive routing is on for some NICs of this host and off for others.",
      "With --registers, on the NICs that differ from the majority; in a tie, on those that are off.",
      10min},
+    {FindingId::ConfigDrift, "Differs from the expected state", "config_drift",
+     "A NIC's rate, link layer, MTU, firmware, PCIe link, adaptive routing, PFC or trust is not the expected one.",
+     "Only with the --expect options, or their keys in the configuration, on NICs and their active data ports. A "
+     "warning, and a reason to drain unless the only difference is a faster link.",
+     5min},
     {FindingId::QosMismatch, "Traffic on a priority without PFC or ECN", "qos_mismatch",
      "The job's traffic class maps to a priority that lacks the PFC or ECN that the NIC has on others.",
      "From the driver's forced traffic class or the owner's NCCL_IB_TC, through the NIC's DSCP map; where DSCP is "

@@ -52,6 +52,9 @@ struct Thresholds {
   double module_celsius = 75;
   double pcie_corrected_rate = 1;
   double flap_seconds = 60;
+  double drain_outages = 2;
+  double old_link_downs = 10;
+  double old_link_errors = 1000;
   double cabled_siblings = 3;
   double missing_seconds = 3600;
   double fault_seconds = 3600;

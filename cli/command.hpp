@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/config/config_file.hpp"
 #include "cli/option_values.hpp"
 #include "core/device_filter.hpp"
 #include "core/reader.hpp"
@@ -19,7 +20,7 @@ namespace rdmatop::cli {
 enum class Outcome { Fine = 0, FaultFound = 1 };
 
 /// The options that mean the same everywhere, and may come before or after the subcommand.
-enum class Common { Json, Device, Exclude, Interval, Replay, SysfsRoot, Disable, Log };
+enum class Common { Json, Device, Exclude, Interval, Replay, SysfsRoot, Disable, Config, Log };
 
 struct CommonOptions {
   bool json = false;
@@ -29,7 +30,18 @@ struct CommonOptions {
   std::optional<std::string> sysfs_root;
   std::vector<Reader> disabled;
   bool log = false;
+
+  ConfigFile config;
+  /// Every option on the command line, common or not, with its values.
+  std::map<std::string, std::vector<std::string>, std::less<>> flags;
+  /// Whether it is on the command line, and not only in the configuration.
+  bool has_flag(std::string_view name) const { return flags.contains(name); }
 };
+
+template <class T>
+inline constexpr bool kIsList = false;
+template <class T>
+inline constexpr bool kIsList<std::vector<T>> = true;
 
 struct Option {
   std::string name;        ///< "--window", or "PATH" for a positional argument.
@@ -37,7 +49,8 @@ struct Option {
   std::string help;
   std::function<Status(std::string_view)> take;
   bool required = false;
-  bool many = false;  ///< A positional argument that takes all the rest.
+  bool many = false;     ///< A positional argument that takes all the rest.
+  bool repeats = false;  ///< Each value adds to those before, so the configuration may give a list.
 
   bool positional() const { return !name.starts_with('-'); }
 };
@@ -48,12 +61,13 @@ struct Command {
   std::string name;
   std::string summary;
   std::string notes;           ///< Examples and the like, for the end of --help.
-  std::vector<Common> common;  ///< Without Disable and Log, which accepted_common() adds.
+  std::vector<Common> common;  ///< Without Disable, Config and Log, which accepted_common() adds.
   std::vector<Option> options;
   std::list<Command> subcommands;
   std::function<Result<Outcome>(const CommonOptions&)> action;
   std::shared_ptr<void> state;
-  bool hidden = false;  ///< Run by rdmatop itself, and so left out of --help, the manual page and completions.
+  bool hidden = false;         ///< Run by rdmatop itself, and so left out of --help, the manual page and completions.
+  bool writes_config = false;  ///< So the file that --config names need not exist.
 
   /// Makes the struct that the options fill, and the action that runs with it.
   template <class Options>
@@ -64,7 +78,7 @@ struct Command {
     return *filled;
   }
 
-  /// `common`, with --disable for a command that samples this host, and -v for every command.
+  /// `common`, with --disable for a command that samples this host, and --config and -v for every command.
   std::vector<Common> accepted_common() const;
 
   Option& flag(std::string flag_name, bool& target, std::string help);
@@ -73,7 +87,7 @@ struct Command {
   template <class T>
   Option& option(std::string option_name, std::string value_name, T& target, std::string help) {
     return add({std::move(option_name), std::move(value_name), std::move(help),
-                [&target](std::string_view text) { return parse_value(text, target); }});
+                [&target](std::string_view text) { return parse_value(text, target); }, false, false, kIsList<T>});
   }
   /// A whole number within bounds, into an integer or an optional one.
   template <class T>
@@ -98,7 +112,8 @@ struct Command {
 /// How each common option is spelled and where it goes.
 std::map<Common, Option> common_options(CommonOptions& target);
 
-/// Parses the command line against `root` and runs the action that it picks. Prints --help and --version itself.
-Result<Outcome> run_command_line(const Command& root, int argc, const char* const* argv);
+/// Parses the command line and the configuration against the root command, and runs the action that they pick. Prints
+/// --help and --version itself.
+Result<Outcome> run_command_line(Command (*make_root)(), int argc, const char* const* argv);
 
 }  // namespace rdmatop::cli

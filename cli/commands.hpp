@@ -12,6 +12,7 @@ Command root_command();
 
 Command snapshot_command();
 Command doctor_command();
+Command verify_command();
 Command links_command();
 Command bundle_command();
 Command trace_command();
@@ -23,6 +24,7 @@ Command explain_command();
 Command serve_command();
 Command record_command();
 Command counters_command();
+Command config_command();
 Command info_command();
 Command generate_command();
 

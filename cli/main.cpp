@@ -14,6 +14,7 @@
 #include "cli/crash.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
+#include "os/stderr.hpp"
 #include "report/error_json.hpp"
 
 namespace {
@@ -30,7 +31,7 @@ bool asks_for_json(int argc, char** argv) {
 
 Result<cli::Outcome> run(int argc, char** argv) {
   try {
-    return cli::run_command_line(cli::root_command(), argc, argv);
+    return cli::run_command_line(cli::root_command, argc, argv);
   } catch (const std::bad_alloc&) {
     std::terminate();  // Its handler reports this as it does for any other thread.
   } catch (const std::exception& exception) {
@@ -56,6 +57,7 @@ int main(int argc, char** argv) {
   if (!finished && outcome) outcome = errno_error("standard output: cannot write", errno);
   cli::release_notes();
   if (!outcome && outcome.error().errno_value != EPIPE) cli::print_error(outcome.error());
+  flush_stderr(500ms);
   std::fflush(nullptr);
   // No static destructors: a thread may still be stuck in a read from a hung device.
   std::_Exit(outcome ? static_cast<int>(*outcome) : 2);

@@ -10,12 +10,12 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include "core/text.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
+#include "os/stderr.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -38,7 +38,7 @@ void print_to_stderr(std::string_view text) {
   if (held_notes) {
     *held_notes += text;
   } else {
-    std::ignore = write_all(STDERR_FILENO, text);
+    write_stderr(text);
   }
 }
 
@@ -69,7 +69,7 @@ void hold_notes() {
 
 void release_notes() {
   const std::lock_guard lock(notes_mutex);
-  std::ignore = write_all(STDERR_FILENO, std::exchange(held_notes, std::nullopt).value_or(""));
+  write_stderr(std::exchange(held_notes, std::nullopt).value_or(""));
 }
 
 void expect_json() { json_state = JsonState::NothingPrinted; }

@@ -4,10 +4,12 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <cerrno>
 #include <map>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/settings.hpp"
 #include "cli/version.hpp"
 #include "os/log.hpp"
 
@@ -18,10 +20,10 @@ constexpr int kHelpColumn = 30;
 
 class Parser {
  public:
-  explicit Parser(const Command& root) : app_(root.summary, root.name) {
+  explicit Parser(Command (*make_root)()) : make_root_(make_root), root_(make_root()), app_(root_.summary, root_.name) {
     app_.set_version_flag("--version", version_line(), "Print the version and the commit");
     app_.get_formatter()->column_width(kHelpColumn);
-    declare(root, app_);
+    declare(root_, app_);
   }
 
   Result<Outcome> run(int argc, const char* const* argv) {
@@ -40,6 +42,9 @@ class Parser {
     const std::vector<CLI::App*> path = chosen_path();
     const Command& chosen = *commands_.at(path.back());
     for (const CLI::App* level : path) TRY(refuse_extras(*level, chosen));
+    for (const CLI::App* level : path) note_flags(*level);
+    // Before the flags, so that a threshold on the command line wins.
+    if (!chosen.hidden) TRY(take_settings(chosen, path.size() == 1 ? "view" : spelled({path.begin() + 1, path.end()})));
     for (const CLI::App* level : path) TRY(take_options(*level, chosen));
     if (!chosen.action) return Error{fmt::format("'{}' needs a subcommand", spelled(path)), help_hint()};
     set_logging(common_.log);
@@ -110,6 +115,26 @@ class Parser {
     return {};
   }
 
+  void note_flags(const CLI::App& level) {
+    for (const CLI::Option* option : level.get_options()) {
+      for (const std::string& text : option->results()) common_.flags[option->get_name()].push_back(text);
+    }
+  }
+
+  Status take_settings(const Command& chosen, const std::string& section) {
+    const bool named = common_.has_flag("--config");
+    common_.config.path = named ? common_.flags.at("--config").back() : kDefaultConfigFile;
+    Result<ConfigFile> file = read_config_file(common_.config.path);
+    if (!file && file.error().errno_value == ENOENT && (!named || chosen.writes_config)) return {};
+    const Status checked = file ? check_settings(*file, make_root_()) : file.error();
+    if (!checked) {
+      const Error& error = checked.error();
+      return error.hint.empty() ? error.with_hint("to run without a configuration, add --config /dev/null") : error;
+    }
+    common_.config = *std::move(file);
+    return apply_settings(chosen, section, common_);
+  }
+
   Status take_options(const CLI::App& level, const Command& chosen) {
     const Command& command = *commands_.at(&level);
     for (const Option& option : command.options) {
@@ -136,6 +161,8 @@ class Parser {
     return {};
   }
 
+  Command (*make_root_)();
+  Command root_;
   CLI::App app_;
   CommonOptions common_;
   std::map<Common, Option> common_options_ = common_options(common_);
@@ -144,8 +171,8 @@ class Parser {
 
 }  // namespace
 
-Result<Outcome> run_command_line(const Command& root, int argc, const char* const* argv) {
-  return Parser(root).run(argc, argv);
+Result<Outcome> run_command_line(Command (*make_root)(), int argc, const char* const* argv) {
+  return Parser(make_root).run(argc, argv);
 }
 
 }  // namespace rdmatop::cli

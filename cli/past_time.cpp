@@ -19,13 +19,13 @@ Status parse_value(std::string_view text, PastTime& value) {
 }
 
 Result<collector::TimeRange> range_of(const std::optional<PastTime>& since, const std::optional<PastTime>& until,
-                                      std::optional<WallTime> now) {
-  if (until && !since) return Error{"--until needs --since", "for example --since 1h --until 30m"};
+                                      std::optional<WallTime> now, std::optional<Duration> usual_length) {
   const auto resolved = [&](const std::optional<PastTime>& time) {
     return time && time->ago && now ? PastTime{.at = *now - *time->ago} : time.value_or(PastTime{});
   };
-  const PastTime from = resolved(since);
+  PastTime from = resolved(since);
   const PastTime to = resolved(until);
+  if (!since && now && usual_length) from.at = to.at.value_or(*now) - *usual_length;
   if ((from.at && to.at && *to.at <= *from.at) || (from.ago && to.ago && *to.ago >= *from.ago))
     return Error{"--until is not after --since", "--since is the earlier time, as in --since 1h --until 30m"};
   return collector::TimeRange{from.at, to.at, from.ago, to.ago};

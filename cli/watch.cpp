@@ -90,12 +90,13 @@ Result<analysis::Review> watch_host(const CommonOptions& common, const Watch& wa
     // A device that has just become stale gets one more sample. Otherwise none of its checks would run.
     const auto stale = std::ranges::count(snapshot->devices, true, &Device::stale);
     const bool settled = stale <= std::exchange(stale_before, stale) || left < -kWaitForSamples;
-    if (left <= demand.interval / 2 && enough && settled) {
+    if (left <= demand.interval / 2 && enough && settled && !(watch.goes_on && watch.goes_on())) {
       const analysis::AssessmentPtr last = TRY(wait_for_cables(*source, watch, analyzer, assessment));
       if (last != assessment) seen.add(last);
       break;
     }
-    show_progress(fmt::format("watching for {} more", format_duration(std::max(left, demand.interval))));
+    if (!watch.goes_on)
+      show_progress(fmt::format("watching for {} more", format_duration(std::max(left, demand.interval))));
   }
   show_progress("");
   if (stop) return Error{"interrupted before the end of the window"};

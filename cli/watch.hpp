@@ -9,7 +9,6 @@
 /// Watching this host for one window, as `doctor`, `links` and `bundle` do.
 namespace rdmatop::cli {
 
-inline constexpr const char* kServiceHistory = "/var/lib/rdmatop";
 inline constexpr unsigned kDoctorQpBudget = 1000;
 
 struct Watch {
@@ -17,6 +16,7 @@ struct Watch {
   unsigned qp_budget = 0;
   Duration wait_for_cables{};  ///< How much longer, for cables that have not been read twice by then.
   std::function<Status(const SnapshotPtr&)> on_sample;
+  std::function<bool()> goes_on;  ///< Where set, the watch lasts until this is false, and at least for its window.
 };
 
 Result<analysis::Review> watch_host(const CommonOptions& common, const Watch& watch, collector::SamplerJobs jobs);

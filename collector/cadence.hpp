@@ -8,7 +8,10 @@
 namespace rdmatop::collector {
 
 /// The period for values that seldom change and are expensive to read: every tenth sample, and at least twice a minute.
-inline Duration slow_period(const Demand& demand) { return std::min<Duration>(10 * demand.interval, 30s); }
+/// On a quiet device, every second reading.
+inline Duration slow_period(const Demand& demand) {
+  return demand.quiet_interval ? 2 * *demand.quiet_interval : std::min<Duration>(10 * demand.interval, 30s);
+}
 
 /// Says when periodic work is due, starting at once.
 class Cadence {

@@ -123,6 +123,8 @@ Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
   const bool slow = slow_.due(slow_period(demand));
   Depth depth = demand.every_counter ? Depth::EveryCounter : Depth::Ordinary;
   if (slow) depth = Depth::Everything;
+  if (slow) traffic_.make_due();
+  const bool traffic_due = traffic_.due(demand.quiet_interval.value_or(0s));
   if (slow) read_slow_attributes(demand);
   if (depth != Depth::Ordinary && demand.host_checks && location_.enabled(Reader::PciPath) && device_.pci &&
       device_.pci->parent_address.empty() && !device_.pci->sub_function)
@@ -134,7 +136,9 @@ Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
   const bool representors_due = representors_.due(kRepresentorPeriod);
   for (PortReader& port : ports_) {
     progress.beat();
-    if (port.has_own_link()) {
+    if (port.has_own_link() && demand.quiet_interval) {
+      port.read_sparingly(slow ? Due::Errors : traffic_due ? Due::Traffic : Due::Nothing, netlink, progress);
+    } else if (port.has_own_link()) {
       port.read(depth, netlink, progress);
     } else if (port.is_representor()) {
       if (representors_due) port.read_attributes(netlink);
@@ -144,7 +148,7 @@ Status DeviceReader::read(const Demand& demand, Heartbeat& progress) {
     }
   }
   // In switchdev mode the transport counters are the device's.
-  if ((depth != Depth::Ordinary || device_.switchdev) && !device_.management_only &&
+  if ((depth != Depth::Ordinary || (device_.switchdev && traffic_due)) && !device_.management_only &&
       location_.enabled(Reader::Counters)) {
     if (depth != Depth::Ordinary) device_counters_.list();
     device_counters_.read_all(progress);

@@ -31,7 +31,7 @@ class DeviceReader {
   std::vector<int> port_numbers_;
   std::vector<PortReader> ports_;
   CounterFiles device_counters_;
-  Cadence slow_, acs_, representors_;
+  Cadence slow_, traffic_, acs_, representors_;
   bool identified_ = false;
 };
 

@@ -64,8 +64,17 @@ DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jo
       netdev_("netdev", location.name, kNetdevTimeout),
       resources_("resources", location.name, kResourceTimeout) {}
 
+/// A software device and a copied tree have no firmware to spare.
+Demand DeviceWorker::own_demand(Demand demand) const {
+  const auto device = readers_->latest_device.get();
+  if (!location_.live || !device || traits_of(device->driver).software ||
+      demand.watched_devices.contains(location_.name))
+    demand.quiet_interval.reset();
+  return demand;
+}
+
 void DeviceWorker::start_ports(const Demand& demand) {
-  ports_started_ = ports_.start([readers = readers_, demand](Heartbeat& progress) {
+  ports_started_ = ports_.start([readers = readers_, demand = own_demand(demand)](Heartbeat& progress) {
     if (!readers->device.identified()) {
       readers->device.identify();
       readers->latest_device.publish(readers->device.device());
@@ -84,7 +93,7 @@ void DeviceWorker::start_netdev(const Demand& demand) {
   if (ports_.stuck() || resources_.stuck()) return;
   if (!location_.enabled(Reader::Netdev) || !device || std::ranges::none_of(device->ports, NetdevReader::applies_to))
     return;
-  netdev_started_ = netdev_.start([readers = readers_, device, demand](Heartbeat& progress) {
+  netdev_started_ = netdev_.start([readers = readers_, device, demand = own_demand(demand)](Heartbeat& progress) {
     Status status = readers->netdev.read(*device, demand, progress);
     readers->latest_netdev.publish(readers->netdev.readings());
     return status;

@@ -34,6 +34,8 @@ class DeviceWorker {
  private:
   struct Readers;
 
+  Demand own_demand(Demand demand) const;
+
   DeviceLocation location_;
   std::shared_ptr<Readers> readers_;
   Worker ports_, netdev_, resources_;

@@ -1,6 +1,7 @@
 #include "collector/port_reader.hpp"
 
 #include <cerrno>
+#include <utility>
 
 #include "catalog/drivers.hpp"
 #include "collector/proc/process.hpp"
@@ -177,12 +178,52 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
     }
   }
   read_hardware_counters(depth, netlink, progress);
+  if (depth != Depth::Ordinary) read_bound_counters(netlink);
+}
 
-  if (depth != Depth::Ordinary && netlink != nullptr && traits_of(driver_).binds_counters) {
-    port_.bound_counters = netlink->bound_counters(*location_.netlink_index, port_.number).value_or({});
-    for (BoundCounters& set : port_.bound_counters)
-      set.pid = set.pid && location_.enabled(Reader::Processes) ? process_of_thread(*set.pid) : std::nullopt;
+void PortReader::read_bound_counters(RdmaNetlink* netlink) {
+  if (netlink == nullptr || !traits_of(driver_).binds_counters) return;
+  port_.bound_counters = netlink->bound_counters(*location_.netlink_index, port_.number).value_or({});
+  for (BoundCounters& set : port_.bound_counters)
+    set.pid = set.pid && location_.enabled(Reader::Processes) ? process_of_thread(*set.pid) : std::nullopt;
+}
+
+/// Each of these files in sysfs queries the whole port, which netlink does once for all but the rate.
+bool PortReader::link_has_changed(RdmaNetlink* netlink) const {
+  if (netlink == nullptr) return true;
+  const NetlinkPort now = netlink->port(*location_.netlink_index, port_.number).value_or({});
+  if (now.state != port_.state || now.physical_state != port_.physical_state) return true;
+  if (!location_.in_sysfs) return false;
+  if (now.lid && (now.lid != port_.lid || now.sm_lid != port_.sm_lid)) return true;
+  const LinkRate rate = parse_rate(read_attribute(location_.port_path(port_.number) + "/rate").value_or(""));
+  return rate.bits_per_second != port_.rate_bits_per_second;
+}
+
+/// Unlike `carrier`, this file never waits for the RTNL lock.
+bool PortReader::carrier_has_changed() {
+  if (!port_.netdev || !location_.enabled(Reader::Netdev)) return false;
+  const auto changes = read_number(location_.interface_path(port_.netdev->name) + "/carrier_changes");
+  return std::exchange(carrier_changes_, changes) != changes;
+}
+
+void PortReader::read_sparingly(Due due, RdmaNetlink* netlink, Heartbeat& progress) {
+  const bool counted = location_.enabled(Reader::Counters);
+  if (carrier_has_changed()) return read(Depth::Everything, netlink, progress);
+  if (due != Due::Nothing && counted) {
+    read_traffic_and_see_it_flow(true, progress);
+    read_hardware_counters(Depth::Ordinary, netlink, progress);
   }
+  if (due != Due::Errors) return;
+  if (counted) {
+    standard_.read_errors(driver_, progress);
+    extended_.read_errors(driver_, progress);
+    read_bound_counters(netlink);
+  }
+  // After the counters, so that a link that link_downed has counted is not seen as still up.
+  if (link_has_changed(netlink)) return read(Depth::Everything, netlink, progress);
+  if (!location_.in_sysfs) return;
+  port_.gids = read_gids(location_.port_path(port_.number));
+  find_netdev(netlink);
 }
 
 void PortReader::read_vf_counters(RdmaNetlink* netlink, Heartbeat& progress) {

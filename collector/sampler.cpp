@@ -97,7 +97,7 @@ class Sampler final : public Source {
     const bool changed = before.qp_listing != demand.qp_listing || before.qp_device != demand.qp_device ||
                          before.watched_qps != demand.watched_qps;
     exchange_->qps_changed = exchange_->qps_changed || (asks_for_qps && changed);
-    exchange_->wake_sampler.notify_all();
+    if (demand != before) exchange_->wake_sampler.notify_all();
   }
 
   Status request_probe(const ProbeRequest& request) override { return jobs_->start_probe(request); }

@@ -134,7 +134,7 @@ void Ticker::drop_passing_blindspots(Snapshot& snapshot) {
 }
 
 Snapshot Ticker::gather() {
-  Snapshot snapshot{mono_now(), wall_now()};
+  Snapshot snapshot{.taken_at = mono_now(), .wall_time = wall_now(), .sampling_since = started_at_};
   snapshot.readers.push_back(host_worker_.status());
   if (!host_reading_) {
     snapshot.host.absence = {"the RDMA devices cannot be listed: " + snapshot.readers.back().error,

@@ -47,6 +47,7 @@ class Ticker {
   DevicesByFunction functions_;  ///< Remembered, since a NIC has no RDMA device while it is recovered.
   std::shared_ptr<const HostReading> host_reading_;
   std::vector<std::unique_ptr<DeviceWorker>> workers_;
+  WallTime started_at_ = wall_now();
   bool first_ = true;
 };
 

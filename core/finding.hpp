@@ -43,6 +43,7 @@ enum class FindingId {
   MtuMismatch,
   GidUnusable,
   ArMismatch,
+  ConfigDrift,
   QosMismatch,
   AcsEnabled,
   GpudirectMissing,
@@ -54,8 +55,8 @@ constexpr auto enum_names(FindingId) {
                "qp_error_state", "cgroup_limit", "memlock_limit", "map_count_limit", "verb_failed", "packet_loss",
                "ack_timeout", "retry_exceeded", "completion_errors", "receiver_not_ready", "congestion", "pfc_storm",
                "link_down", "link_flap", "link_errors", "high_ber", "weak_light", "link_degraded", "counter_saturated",
-               "mtu_mismatch", "gid_unusable", "ar_mismatch", "qos_mismatch", "acs_enabled", "gpudirect_missing",
-               "device_missing", "limited_visibility");
+               "mtu_mismatch", "gid_unusable", "ar_mismatch", "config_drift", "qos_mismatch", "acs_enabled",
+               "gpudirect_missing", "device_missing", "limited_visibility");
 }
 
 /// Something wrong: what, where, the evidence, and what to run next. All its text is printable.

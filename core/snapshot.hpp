@@ -111,7 +111,8 @@ struct Snapshot {
   std::vector<ReaderStatus> readers;
   std::shared_ptr<const ProbeRun> probes;  ///< The latest run, if any.
   bool probing = false;
-  std::optional<Trace> trace;  ///< Only while tracing.
+  std::optional<Trace> trace;              ///< Only while tracing.
+  std::optional<WallTime> sampling_since;  ///< Another value shows that the process was restarted.
 
   const Device* find_device(std::string_view name) const;
   bool has_blindspot(BlindspotKind kind) const;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,9 @@ inline constexpr Duration kDefaultCablePeriod = 5min;
 /// What a consumer is looking at. A live Source reads that and no more.
 struct Demand {
   Duration interval = 1s;
+  /// Where set, the counters that cost firmware commands are read only this often, except on `watched_devices`.
+  std::optional<Duration> quiet_interval;
+  std::set<std::string> watched_devices;
   /// Read the slow-moving counters for every Snapshot, not on their slower cycle.
   bool every_counter = false;
   /// Mapping counts and NCCL settings of the owners. Reading them briefly takes each process's memory lock.
@@ -55,6 +59,8 @@ class Recording {
   /// At least 1.
   virtual std::size_t size() const = 0;
   virtual WallTime time_at(std::size_t index) const = 0;
+  /// Whether it is known, without decoding, that only the times differ from the Snapshot before.
+  virtual bool repeats(std::size_t /*index*/) const { return false; }
   /// Safe to call from several threads.
   virtual Result<SnapshotPtr> at(std::size_t index) const = 0;
 };

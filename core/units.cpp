@@ -124,6 +124,20 @@ Result<Duration> parse_duration(std::string_view text) {
   return Duration(std::llround(*seconds * 1e9));
 }
 
+Result<std::uint64_t> parse_bit_rate(std::string_view text) {
+  constexpr double kFastest = 1e14;
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string unit = to_lower(trim(text.substr(digits)));
+  const std::size_t prefix = unit.empty() ? 1 : std::string_view("mgt").find(unit.front());
+  const std::string rest = unit.empty() ? "" : unit.substr(1);
+  if (prefix != std::string_view::npos &&
+      (rest.empty() || rest == "b" || rest == "bps" || rest == "b/s" || rest == "b/sec" || rest == "bit/s")) {
+    const double bits = parse_double(text.substr(0, digits)).value_or(0) * std::pow(1e3, 2 + prefix);
+    if (bits >= 1e6 && bits < kFastest) return static_cast<std::uint64_t>(std::llround(bits));
+  }
+  return Error{fmt::format("'{}' is not a link rate", text), "write it as 400G"};
+}
+
 Result<std::uint64_t> parse_bytes(std::string_view text) {
   std::string lower = to_lower(trim(text));
   if (lower.ends_with("b")) lower.resize(lower.size() - (lower.ends_with("ib") ? 2 : 1));

@@ -32,6 +32,8 @@ std::string format_iso_time(WallTime time);
 
 /// "30m", "1.5h", "500ms", "1h30m"; a bare number is seconds.
 Result<Duration> parse_duration(std::string_view text);
+/// "400G", "2.5Gb/s", "1.6T"; a bare number is Gb/s.
+Result<std::uint64_t> parse_bit_rate(std::string_view text);
 /// "256M", "1.5GiB"; prefixes are powers of 1024, and a bare number is bytes.
 Result<std::uint64_t> parse_bytes(std::string_view text);
 

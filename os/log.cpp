@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <tuple>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/stderr.hpp"
 
 namespace rdmatop {
 namespace {
@@ -24,7 +24,7 @@ void log_call(std::string_view verb, std::string_view subject, std::string_view 
   const std::string line =
       fmt::format("{} [{}] {} {}: {}{}\n", format_iso_time(wall_now()), ::gettid(), verb, printable(subject),
                   printable(outcome), took > 0s ? " in " + format_duration(took) : "");
-  std::ignore = ::write(STDERR_FILENO, line.data(), line.size());  // One write, so that threads' lines do not mix.
+  write_stderr(line);
   errno = saved_errno;
 }
 

@@ -46,8 +46,8 @@ PortSelection local_far_selection(const ProbeOptions& options) {
 class WatchedRun {
  public:
   WatchedRun(ProbeOptions options, std::unique_ptr<Endpoint> far) : options_(std::move(options)), far_(std::move(far)) {
-    checks_ = {options_.transports,  options_.stress,  options_.nccl.service,
-               options_.round_trips, options_.timeout, options_.nccl.ece};
+    checks_ = {options_.transports, options_.stress,   options_.nccl.service, options_.round_trips,
+               options_.timeout,    options_.nccl.ece, options_.load};
     if (checks_.transports.empty()) {
       for (const Transport transport : all_of_enum<Transport>()) checks_.transports.push_back(transport);
     }

@@ -33,6 +33,7 @@ struct ProbeOptions {
   PathSettings nccl;
   std::vector<Transport> transports;  ///< Empty for all.
   bool stress = false;
+  bool load = false;                   ///< Of what `stress` adds, only the second of full load.
   QueueSizes sizes;                    ///< Of the near end's QPs.
   std::optional<std::uint32_t> flows;  ///< Unset: one on this host, several to a peer.
   std::uint32_t round_trips = 200;

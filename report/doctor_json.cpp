@@ -8,12 +8,13 @@
 namespace rdmatop::report {
 namespace {
 
-Json episode_json(const analysis::Episode& episode) {
+Json episode_json(const analysis::Episode& episode, const analysis::Review& review) {
   const Finding& finding = episode.finding;
   Json json = finding_json(finding);
   json.update({{"first_seen", format_iso_time(finding.since)},
                {"last_seen", format_iso_time(finding.last_seen)},
                {"cleared", episode.cleared},
+               {"age_seconds", to_seconds(analysis::age_of(episode, review))},
                {"times_raised", episode.times_raised}});
   return json;
 }
@@ -82,8 +83,10 @@ std::string doctor_json(const analysis::DoctorReport& doctor) {
   json["gaps"] = json_array(review.gaps, [](const analysis::ReviewGap& gap) {
     return Json{{"from", format_iso_time(gap.from)}, {"to", format_iso_time(gap.to)}, {"why", gap.why}};
   });
+  json["history"] = doctor.past.review ? Json(doctor.past.history) : Json();
+  json["verified_at"] = doctor.past.verified_at ? Json(format_iso_time(*doctor.past.verified_at)) : Json();
   json["failed"] = doctor.failed;
-  json["findings"] = json_array(review.episodes, episode_json);
+  json["findings"] = json_array(review.episodes, [&](const auto& episode) { return episode_json(episode, review); });
   json["not_checked"] = json_array(latest.not_checked, [](const analysis::NotChecked& each) {
     return Json{{"id", name_of(each.id)}, {"device", or_null(each.device)}, {"reason", each.reason}};
   });

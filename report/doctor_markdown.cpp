@@ -104,8 +104,8 @@ std::string doctor_markdown(const analysis::DoctorReport& doctor, const Threshol
   if (!kernel.empty()) text += markdown_code("Kernel log", "text", kernel);
   std::vector<std::string> unseen = not_checked_lines(*review.latest);
   for (std::size_t i = 0; i < std::min(review.gaps.size(), kKernelLinesListed); ++i)
-    unseen.push_back(fmt::format("no data from {} to {}", format_date_time(review.gaps[i].from),
-                                 format_date_time(review.gaps[i].to)));
+    unseen.push_back(fmt::format("no data from {} to {}: {}", format_date_time(review.gaps[i].from),
+                                 format_date_time(review.gaps[i].to), review.gaps[i].why));
   return text + versions_markdown(snapshot, version) + markdown_list("Not checked", unseen);
 }
 

@@ -36,18 +36,26 @@ std::string doctor_headline(const DoctorReport& doctor, const TextStyle& style) 
   const Snapshot& snapshot = *review.latest->snapshot;
   const Severity worst = review.episodes.empty() ? Severity::Info : review.episodes.front().finding.severity;
   const Tone tone = worst == Severity::Info ? Tone::Good : tone_of(worst);
+  const std::string history =
+      doctor.past.review
+          ? fmt::format(", with {} of history", format_duration(doctor.past.review->to - doctor.past.review->from))
+          : "";
   const std::string when = doctor.recorded
                                ? fmt::format("recorded from {} to {}, {}", format_date_time(review.from),
                                              format_date_time(review.to), count_of(review.samples, "sample"))
-                               : "watched for " + format_duration(review.to - review.from);
+                               : "watched for " + format_duration(doctor.watched) + history;
   return fmt::format("{}: {} ({}, {})\n", printable(snapshot.host.name), style.paint(finding_counts(review), tone),
                      count_of(snapshot.devices.size(), "device"), when);
 }
 
-std::string episode_text(const analysis::Episode& episode, bool recorded, const TextStyle& style) {
+std::string episode_text(const analysis::Episode& episode, const DoctorReport& doctor, const TextStyle& style) {
   const Finding& finding = episode.finding;
   std::string text = '\n' + style.finding_heading(finding);
-  if (recorded || episode.cleared) {
+  if (!doctor.recorded && episode.cleared) {
+    text += fmt::format("  {} ago", format_duration(analysis::age_of(episode, doctor.review)));
+  } else if (!doctor.recorded && finding.since < doctor.review.to - doctor.watched) {
+    text += fmt::format("  first seen {} ago", format_duration(doctor.review.to - finding.since));
+  } else if (doctor.recorded) {
     text += fmt::format("  {} to {}, {}{}", format_clock(finding.since), format_clock(finding.last_seen),
                         episode.times_raised > 1 ? count_of(episode.times_raised, "time") + ", " : "",
                         episode.cleared ? "cleared" : "not cleared");
@@ -124,7 +132,7 @@ std::string gaps_text(const Review& review, const TextStyle& style) {
   TextTable table({{}, {}});
   for (std::size_t i = 0; i < std::min(review.gaps.size(), kDoctorRows); ++i) {
     const analysis::ReviewGap& gap = review.gaps[i];
-    table.add({fmt::format("{} to {}", format_date_time(gap.from), format_date_time(gap.to)), std::string(gap.why)});
+    table.add({fmt::format("{} to {}", format_date_time(gap.from), format_date_time(gap.to)), gap.why});
   }
   return doctor_section(style, "No data", table, beyond_rows(review.gaps.size()));
 }
@@ -153,8 +161,12 @@ std::string traced_events_text(const Review& review, const TextStyle& style) {
   return doctor_section(style, "Traced events", table, older);
 }
 
-std::string not_checked_text(const analysis::Assessment& assessment, const TextStyle& style) {
-  const std::vector<std::string> lines = not_checked_lines(assessment);
+std::string not_checked_text(const DoctorReport& doctor, const TextStyle& style) {
+  std::vector<std::string> lines = not_checked_lines(*doctor.review.latest);
+  const analysis::PastDay& past = doctor.past;
+  if (!past.history.empty() && !past.review && !past.expected) lines.push_back("the past day: " + past.why_unread);
+  if (past.verified_at == past.from)
+    lines.push_back(fmt::format("what happened before {}, when 'rdmatop verify' passed", format_date_time(past.from)));
   if (lines.empty()) return {};
   std::string text = fmt::format("\n{}\n", style.paint("Not checked", Tone::Strong));
   for (const std::string& line : lines) text += style.wrap("  - ", line);
@@ -204,7 +216,7 @@ std::string doctor_text(const DoctorReport& doctor, const TextStyle& style) {
   for (const analysis::Episode& episode : review.episodes) {
     const Finding& finding = episode.finding;
     text += before != nullptr && repeats(*before, finding) ? style.wrap("  Also  ", finding.summary)
-                                                           : episode_text(episode, doctor.recorded, style);
+                                                           : episode_text(episode, doctor, style);
     before = &finding;
   }
   text += gaps_text(review, style) + kernel_log_text(review, style) + traced_events_text(review, style);
@@ -213,7 +225,7 @@ std::string doctor_text(const DoctorReport& doctor, const TextStyle& style) {
   } else {
     text += old_counts_text(doctor, style) + nearest_limits_text(*review.latest, style);
   }
-  return text + not_checked_text(*review.latest, style);
+  return text + not_checked_text(doctor, style);
 }
 
 std::string thresholds_text(const Thresholds& thresholds, const TextStyle& style) {

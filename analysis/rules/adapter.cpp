@@ -14,7 +14,8 @@ namespace rdmatop::analysis {
 namespace {
 
 bool is_recent(const HostScope& at, WallTime time) {
-  return to_seconds(at.assessment.snapshot->wall_time - time) <= at.thresholds.fault_seconds;
+  return time > at.options.verified_at &&
+         to_seconds(at.assessment.snapshot->wall_time - time) <= at.thresholds.fault_seconds;
 }
 
 std::string at_time(WallTime time) { return "at " + format_clock(time); }
@@ -85,6 +86,7 @@ std::optional<ReportedError> reported_error(const HostScope& at, const ReporterH
   std::optional<WallTime> time = history->rose_at;
   if (!time && logged != nullptr) time = logged->at;
   if (!time && history->reporter->errors == 1) time = history->reporter->dumped_at;
+  if (!time && at.options.verified_at) return std::nullopt;
   return is_recent(at, time.value_or(history->first_seen)) ? std::optional(ReportedError{time}) : std::nullopt;
 }
 

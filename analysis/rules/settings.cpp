@@ -240,13 +240,36 @@ RuleResult ar_mismatch(const DeviceScope& at) {
       .causes = causes_at(at, "ar_mismatch", {{"on_or_off", std::string(usual)}})};
 }
 
+RuleResult config_drift(const DeviceScope& at) {
+  std::vector<std::string> differences, unread;
+  bool worse = false, of_link = false;
+  for (const Comparison& each : compare_with_expected(at.options.expected, at.device)) {
+    if (each.matches) continue;
+    (each.found ? differences : unread).push_back(each.text());
+    worse = worse || (each.found && !each.better);
+    of_link = of_link || (each.found && (each.property == Property::Rate || each.property == Property::Pcie));
+  }
+  RuleResult result;
+  if (!unread.empty()) result.unchecked = "its " + join(unread, "; its ");
+  if (differences.empty()) return result;
+  result.findings.push_back(
+      {.severity = Severity::Warning,
+       .summary =
+           fmt::format("{} differs from the expected state: {}", printable(at.device.name), join(differences, "; ")),
+       .evidence = {"the expected state is from the --expect options, or their keys in the configuration"},
+       .causes = causes_at(at, "config_drift", {{"link_differs", of_link ? "yes" : ""}},
+                           worse ? Confidence::High : Confidence::Medium)});
+  return result;
+}
+
 }  // namespace
 
 std::vector<Rule> settings_rules() {
   return {{FindingId::MtuMismatch, mtu_mismatch, Ports::Active},
           {FindingId::GidUnusable, gid_unusable, Ports::Active},
           {FindingId::QosMismatch, qos_mismatch, Ports::Active},
-          {FindingId::ArMismatch, ar_mismatch}};
+          {FindingId::ArMismatch, ar_mismatch},
+          {FindingId::ConfigDrift, config_drift}};
 }
 
 }  // namespace rdmatop::analysis

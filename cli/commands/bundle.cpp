@@ -13,6 +13,7 @@
 #include "cli/output.hpp"
 #include "cli/past_time.hpp"
 #include "cli/routing_job.hpp"
+#include "cli/service_history.hpp"
 #include "cli/sources.hpp"
 #include "cli/stop_signal.hpp"
 #include "cli/version.hpp"
@@ -47,8 +48,7 @@ struct BundleSamples {
 /// A host without a history still gets its bundle.
 Result<std::shared_ptr<const Recording>> open_past(const CommonOptions& common, const BundleOptions& options) {
   if (common.replay) return open_replay(common, TRY(range_of(options.since, options.until, std::nullopt)));
-  const collector::TimeRange range =
-      TRY(range_of(options.since.value_or(PastTime{.ago = 2h}), options.until, wall_now()));
+  const collector::TimeRange range = TRY(range_of(options.since, options.until, wall_now(), 2h));
   auto past = open_replay({.filter = common.filter, .replay = options.history.value_or(kServiceHistory)}, range);
   if (past || (options.history && past.error().errno_value != ENODATA)) return past;
   note(fmt::format("the bundle has no history: {}", past.error().message));
@@ -65,7 +65,9 @@ Result<BundleSamples> gather_samples(const CommonOptions& common, const BundleOp
   BundleSamples samples{TRY(open_past(common, options))};
   if (common.replay) return samples;
   Watch watch{options.analysis, kDoctorQpBudget, 2min, [&](const SnapshotPtr& snapshot) {
-                samples.watched.push_back(snapshot);
+                Snapshot sample = *snapshot;
+                sample.sampling_since.reset();  // Or it would look as if the service had been restarted.
+                samples.watched.push_back(std::make_shared<const Snapshot>(std::move(sample)));
                 return Status();
               }};
   watch.analysis.window = options.window;
@@ -164,9 +166,8 @@ Command bundle_command() {
   auto& options = command.runs(run_bundle);
   command.argument("FILE", options.file, "The .tar.gz to create; an existing one is never overwritten");
   command.option("--since", "TIME", options.since, "How much history to take (default 2h; of a --replay, all)");
-  command.option("--until", "TIME", options.until, "With --since: where the history stops");
-  command.option("--history", "DIR", options.history,
-                 fmt::format("Where 'serve --history' records (default {})", kServiceHistory));
+  command.option("--until", "TIME", options.until, "Where the history stops");
+  add_history_option(command, options.history);
   command.option("--window", "SECONDS", options.window, "How long to watch this host as well (default 5)");
   add_topology_option(command, options.links);
   add_analysis_options(command, options.analysis);

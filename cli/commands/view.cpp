@@ -151,10 +151,10 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
   add_routing_options(command, arguments.routing);
   add_topology_option(command, arguments.links);
   add_trace_options(command, arguments.trace);
-  command.subcommands = {snapshot_command(), doctor_command(), links_command(),   bundle_command(),
-                         trace_command(),    probe_command(),  triage_command(),  explain_command(),
-                         plan_command(),     ar_command(),     serve_command(),   record_command(),
-                         counters_command(), info_command(),   generate_command()};
+  command.subcommands = {snapshot_command(), doctor_command(),  verify_command(), links_command(),    bundle_command(),
+                         trace_command(),    probe_command(),   triage_command(), explain_command(),  plan_command(),
+                         ar_command(),       serve_command(),   record_command(), counters_command(), config_command(),
+                         info_command(),     generate_command()};
   return command;
 }
 

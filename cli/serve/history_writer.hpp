@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
-#include "collector/recording/history.hpp"
 #include "exporters/prometheus/renderer.hpp"
 #include "os/worker.hpp"
 
@@ -12,10 +13,12 @@ namespace rdmatop::cli {
 /// Writes the history on a worker thread, so that a hung disk does not stop the metrics.
 class HistoryWriter {
  public:
-  explicit HistoryWriter(collector::History history);
+  HistoryWriter(std::string folder, std::uint64_t max_bytes);
   /// Writes the queued samples, unless the disk is hung.
   ~HistoryWriter();
 
+  /// Fails for a folder that cannot be used. One that hangs is no failure, and is opened once it answers.
+  Status open();
   /// Waits only briefly for the disk. When the queue is full, its oldest sample is dropped.
   exporters::HistoryStatus append(SnapshotPtr snapshot);
 

@@ -3,12 +3,14 @@
 #include <cerrno>
 #include <thread>
 
+#include "analysis/watched_devices.hpp"
 #include "cli/output.hpp"
 #include "cli/serve/history_writer.hpp"
 #include "cli/serve/journal.hpp"
 #include "cli/serve/modes.hpp"
 #include "cli/stop_signal.hpp"
 #include "exporters/http/server.hpp"
+#include "os/stderr.hpp"
 
 namespace rdmatop::cli {
 namespace {
@@ -35,6 +37,7 @@ bool is_loopback(const Address& address) { return address.host.starts_with("127.
 
 Status serve_http(const CommonOptions& common, const ServeOptions& options) {
   const std::atomic<bool>& stop = catch_stop_signals();
+  queue_stderr();
   const Address address = TRY(exporters::parse_listen_address(options.listen.value_or(kDefaultListenAddress)));
   exporters::Access access = TRY(exporters::Access::load(options.bearer_token_file, options.basic_auth_file));
   std::optional<exporters::Tls> tls;
@@ -46,19 +49,20 @@ Status serve_http(const CommonOptions& common, const ServeOptions& options) {
     note("without --tls-cert, clients send their credentials unencrypted");
   }
   const std::string url = fmt::format("{}://{}/metrics", tls ? "https" : "http", socket.address.text());
+  exporters::MetricsRenderer renderer(options.metrics);  // Before the server, whose thread uses it.
   exporters::MetricsServer server(std::move(socket), std::move(tls), std::move(access));
 
   std::optional<HistoryWriter> history;
   if (options.history) {
-    const std::uint64_t max_bytes = options.history_size.value_or(kDefaultHistorySize).bytes;
-    history.emplace(TRY(collector::History::open(*options.history, max_bytes)));
+    history.emplace(*options.history, options.history_size.value_or(kDefaultHistorySize).bytes);
+    TRY(history->open());
   }
   const std::unique_ptr<Source> source = TRY(open_serve_source(common, options));
   note("serving " + url);
 
   analysis::Analyzer analyzer(options.analysis);
-  exporters::MetricsRenderer renderer(options.metrics);
   Journal journal;
+  Demand demand = serve_demand(common, options);
   const MonoTime started = mono_now();
   while (!stop) {
     const SnapshotPtr snapshot = source->next(kStopCheckPeriod);
@@ -66,7 +70,9 @@ Status serve_http(const CommonOptions& common, const ServeOptions& options) {
       std::optional<exporters::HistoryStatus> written;
       if (history) written = history->append(snapshot);
       const analysis::AssessmentPtr assessment = analyzer.update(snapshot);
-      server.publish(renderer.render(*assessment, written));
+      server.publish(renderer.render_later(assessment, written));
+      demand.watched_devices = analysis::devices_to_watch(*assessment);
+      source->set_demand(demand);
       journal.update(*assessment, written.value_or(exporters::HistoryStatus{}).writer);
     } else if (source->ended()) {
       std::this_thread::sleep_for(kStopCheckPeriod);

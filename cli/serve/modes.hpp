@@ -8,6 +8,7 @@
 namespace rdmatop::cli {
 
 /// The host or the recording, with the jobs and the Demand that the options ask for.
+Demand serve_demand(const CommonOptions& common, const ServeOptions& options);
 Result<std::unique_ptr<Source>> open_serve_source(const CommonOptions& common, const ServeOptions& options);
 
 /// Prints one page.

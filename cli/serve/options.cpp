@@ -19,6 +19,8 @@ void add_serve_options(Command& command, ServeOptions& options) {
                   "Leave out raw counters beyond this many series a port (default 150)");
   command.option("--history", "DIR", options.history, "Keep recent samples here, for doctor --since and --replay");
   command.option("--history-size", "SIZE", options.history_size, "Maximum size of --history on disk (default 256M)");
+  command.option("--quiet-interval", "SECONDS", options.quiet_interval,
+                 "Time between readings of the counters of a NIC with no new finding (default 8, or --interval)");
   command.bounded("--qp-budget", options.qp_budget, 0, kMaxQpBudget,
                   "Count QPs by type and state, with at most N queries a second to each device (default 0: none)");
   command.flag("--probe", options.probe, "Probe each port in loopback on a schedule");

@@ -26,6 +26,7 @@ struct ServeOptions {
   std::optional<std::string> history;
   std::optional<ByteSize> history_size;
 
+  std::optional<Duration> quiet_interval;
   std::optional<unsigned> qp_budget;
   bool probe = false;
   std::optional<Duration> probe_period;

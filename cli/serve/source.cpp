@@ -4,12 +4,21 @@
 
 namespace rdmatop::cli {
 
-Result<std::unique_ptr<Source>> open_serve_source(const CommonOptions& common, const ServeOptions& options) {
-  Demand demand{
-      .process_limits = true, .host_checks = true, .cable_period = options.links.period.value_or(kDefaultCablePeriod)};
+Demand serve_demand(const CommonOptions& common, const ServeOptions& options) {
+  // Errors are read at every second reading, so a fault is named within 20 s.
+  constexpr Duration kDefaultQuietInterval = 8s;
+  Demand demand{.interval = common.interval.value_or(1s),
+                .quiet_interval =
+                    common.interval ? options.quiet_interval : options.quiet_interval.value_or(kDefaultQuietInterval),
+                .process_limits = true,
+                .host_checks = true,
+                .cable_period = options.links.period.value_or(kDefaultCablePeriod)};
   demand.qp_queries_per_second = options.qp_budget.value_or(0);
   if (demand.qp_queries_per_second > 0) demand.qp_listing = QpListing::Sweep;
+  return demand;
+}
 
+Result<std::unique_ptr<Source>> open_serve_source(const CommonOptions& common, const ServeOptions& options) {
   collector::SamplerJobs jobs = basic_jobs();
   add_routing_job(options.routing, jobs);
   TRY(add_link_jobs(common, options.links, options.routing.tool, jobs));
@@ -20,7 +29,7 @@ Result<std::unique_ptr<Source>> open_serve_source(const CommonOptions& common, c
     jobs.run_probe = probe_job(common.filter, std::move(peers));
     jobs.probe_period = options.probe_period.value_or(1min);
   }
-  return open_source(common, demand, std::move(jobs));
+  return open_source(common, serve_demand(common, options), std::move(jobs));
 }
 
 }  // namespace rdmatop::cli

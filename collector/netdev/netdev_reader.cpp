@@ -17,7 +17,7 @@
 namespace rdmatop::collector {
 namespace {
 
-constexpr Duration kQosPeriod = 1min;
+constexpr Duration kQosPeriod = 1min, kQuietQosPeriod = 5min;
 
 std::optional<bool> read_flag(const std::string& path, std::uint64_t mask = 1) {
   const auto number = read_number(path);
@@ -108,7 +108,7 @@ Status NetdevReader::read_qos(const Device& device, int port, bool ask_kernel, N
 
 Status NetdevReader::read(const Device& device, const Demand& demand, Heartbeat& progress) {
   const bool slow = slow_.due(slow_period(demand)) || demand.every_counter;
-  const bool qos_due = demand.host_checks && qos_.due(kQosPeriod);
+  const bool qos_due = demand.host_checks && qos_.due(demand.quiet_interval ? kQuietQosPeriod : kQosPeriod);
   // ethtool on a VF has hung during NCCL runs, and would only repeat its parent's pause counters.
   const bool physical = !(device.pci && (device.pci->virtual_function || device.pci->sub_function));
   if (slow) ethtool_status_ = {};

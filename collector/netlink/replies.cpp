@@ -137,6 +137,8 @@ NetlinkPort parse_port(std::string_view payload) {
   for_each_attribute(payload, [&](const Attribute& a) {
     if (a.type == RDMA_NLDEV_ATTR_PORT_STATE) port.state = from_kernel_number<PortState>(a.u8());
     if (a.type == RDMA_NLDEV_ATTR_PORT_PHYS_STATE) port.physical_state = from_kernel_number<PhysicalState>(a.u8());
+    if (a.type == RDMA_NLDEV_ATTR_LID) port.lid = a.u32();
+    if (a.type == RDMA_NLDEV_ATTR_SM_LID) port.sm_lid = a.u32();
     if (a.type == RDMA_NLDEV_ATTR_NDEV_NAME) port.netdev = a.text();
   });
   return port;

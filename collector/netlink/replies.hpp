@@ -50,7 +50,8 @@ struct NetlinkDevice {
 struct NetlinkPort {
   PortState state = PortState::Unknown;
   PhysicalState physical_state = PhysicalState::Unknown;
-  std::string netdev;  ///< Empty where there is none in this network namespace.
+  std::optional<std::uint64_t> lid, sm_lid;  ///< Only on InfiniBand.
+  std::string netdev;                        ///< Empty where there is none in this network namespace.
 };
 
 /// A context, PD, CQ, MR, SRQ or CM id.

@@ -178,6 +178,7 @@ void fields(auto& f, Trace& t) { f("recent", t.recent); f("failures", t.failures
 void fields(auto& f, Snapshot& s) {
   f("wall_time_ns", s.wall_time); f("taken_at_ns", s.taken_at); f("host", s.host); f("devices", s.devices);
   f("readers", s.readers); f("probes", s.probes); f("probing", s.probing); f("trace", s.trace);
+  f("sampling_since_ns", s.sampling_since);
 }
 // clang-format on
 

@@ -18,22 +18,6 @@ using codec::Json;
 
 constexpr std::string_view kFormatName = "rdmatop-recording";
 
-std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-/// dumped(encode(value)), but faster for the numbers and names that fill a QP list.
-template <class T>
-std::string plain_text(const T& value) {
-  if constexpr (codec::kIs<T, std::optional>) {
-    return plain_text(*value);
-  } else if constexpr (std::is_integral_v<T>) {
-    return std::to_string(value);
-  } else if constexpr (NamedEnum<T>) {
-    return fmt::format("\"{}\"", name_of(value));
-  } else {
-    return dumped(value);
-  }
-}
-
 /// The number after a key. Inside a string the key's quotes would be escaped, so it cannot be forged there.
 std::optional<std::uint64_t> number_after(std::string_view line, std::string_view quoted_key) {
   const std::size_t at = line.find(quoted_key);
@@ -59,17 +43,17 @@ auto parsed(std::string_view line, Decode decode) -> Result<decltype(decode(Json
 /// "paths" has each path once, and the column "path" has a QP's index in it.
 std::string path_members(const std::vector<Qp>& qps) {
   std::map<const QpPath*, std::size_t> indexes;
-  std::string paths, column;
+  codec::Encoder paths{"["}, column{"["};
   for (const Qp& qp : qps) {
-    if (!qp.path) {
-      column += ",null";
-      continue;
+    std::optional<std::size_t> index;
+    if (qp.path) {
+      const auto [known, added] = indexes.try_emplace(qp.path.get(), indexes.size());
+      if (added) paths.add_after_comma(*qp.path);
+      index = known->second;
     }
-    const auto [known, added] = indexes.try_emplace(qp.path.get(), indexes.size());
-    if (added) paths += ',' + dumped(codec::encode(*qp.path));
-    column += ',' + std::to_string(known->second);
+    column.add_after_comma(index);
   }
-  return paths.empty() ? "" : fmt::format(R"(,"paths":[{}],"path":[{}])", paths.substr(1), column.substr(1));
+  return indexes.empty() ? "" : fmt::format(R"(,"paths":{}],"path":{}])", paths.text, column.text);
 }
 
 void read_paths(const Json& list, std::vector<Qp>& qps, std::set<std::string>& unknown_names) {
@@ -81,7 +65,8 @@ void read_paths(const Json& list, std::vector<Qp>& qps, std::set<std::string>& u
   }
 }
 
-/// What the live collector guarantees, and later code relies on.
+}  // namespace
+
 void restore_invariants(Snapshot& snapshot) {
   if (!snapshot.devices.empty()) snapshot.host.absence.reset();
   if (snapshot.devices.empty() && !snapshot.host.absence)
@@ -97,8 +82,6 @@ void restore_invariants(Snapshot& snapshot) {
   }
 }
 
-}  // namespace
-
 std::string header_line() {
   return fmt::format("{{\"format\":\"{}\",\"version\":{}}}\n", kFormatName, kRecordingVersion);
 }
@@ -113,42 +96,46 @@ Status check_header(std::string_view line) {
   }
   if (*version > kRecordingVersion) {
     return Error{fmt::format("a recording of format version {}, newer than version {} that this rdmatop reads",
-                             dumped(*version), kRecordingVersion),
+                             version->dump(), kRecordingVersion),
                  "open it with a newer rdmatop"};
   }
   return {};
 }
 
 std::string sample_line(const Snapshot& snapshot, const std::vector<QpListReference>& qp_lists) {
-  Json sample = codec::encode(snapshot);
-  for (const QpListReference& list : qp_lists) sample["devices"][list.device][list.field.key]["list"] = list.number;
+  std::vector<std::uint64_t> numbers(qp_lists.size());
+  std::ranges::transform(qp_lists, numbers.begin(), &QpListReference::number);
+  codec::Encoder line{"{", numbers};
   // The times go first, for people and for time_of_sample().
-  sample.erase("wall_time_ns");
-  return fmt::format("{{\"time\":\"{}\",\"wall_time_ns\":{},{}\n", format_iso_time(snapshot.wall_time),
-                     snapshot.wall_time.time_since_epoch().count(), dumped(sample).substr(1));
+  line.add_member("time", format_iso_time(snapshot.wall_time));
+  codec::for_each_field(snapshot, [&](std::string_view key, const auto& member) { line.add_member(key, member); });
+  return line.text + "}\n";
 }
 
 std::string qp_list_line(std::uint64_t number, const std::vector<Qp>& qps) {
-  // By columns, which compress far better than rows; and written as text, since a tree of them would be huge.
+  // By columns, which compress far better than rows.
   struct Column {
-    std::string text;
+    codec::Encoder values;
     bool any_value = false;
   };
   std::vector<Column> columns;
-  codec::for_each_field(Qp{},
-                        [&](std::string_view key, const auto&) { columns.push_back({fmt::format(",\"{}\":[", key)}); });
+  codec::for_each_field(
+      Qp{}, [&](std::string_view key, const auto&) { columns.push_back({{fmt::format(",\"{}\":[", key)}}); });
   for (const Qp& qp : qps) {
     auto column = columns.begin();
     codec::for_each_field(qp, [&](std::string_view, const auto& member) {
-      if (column->text.back() != '[') column->text += ',';
       column->any_value = column->any_value || !codec::is_left_out(member);
-      column->text += codec::is_left_out(member) ? "null" : plain_text(member);
+      if (codec::is_left_out(member)) {
+        column->values.add_after_comma(std::optional<int>());
+      } else {
+        column->values.add_after_comma(member);
+      }
       ++column;
     });
   }
   std::string line = fmt::format("{{\"qp_list\":{}", number);
   for (const Column& column : columns) {
-    if (column.any_value) line.append(column.text).push_back(']');
+    if (column.any_value) line.append(column.values.text).push_back(']');
   }
   return line + path_members(qps) + "}\n";
 }

@@ -50,6 +50,8 @@ struct DecodedSample {
   Snapshot snapshot;  ///< Its QP tables hold no QPs yet.
   std::vector<QpListReference> qp_lists;
 };
+/// Makes a decoded Snapshot keep to what the live collector guarantees, and later code relies on.
+void restore_invariants(Snapshot& snapshot);
 /// These two add to `unknown_names` the names and GIDs that they could not read.
 Result<DecodedSample> parse_sample(std::string_view line, std::set<std::string>& unknown_names);
 Result<std::vector<Qp>> parse_qp_list(std::string_view line, std::set<std::string>& unknown_names);

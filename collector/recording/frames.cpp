@@ -9,7 +9,6 @@
 #include "collector/recording/format.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "os/decompress.hpp"
 
 namespace rdmatop::collector {
 namespace {
@@ -116,9 +115,10 @@ Status scan_zstd(std::string_view bytes, LineSplitter& lines, LineScan& scan) {
   return {};
 }
 
-/// Removes any compression around the zstd frames or the text. A cut-off file keeps its beginning, and sets `problem`.
-Result<std::string> unwrap(std::string_view bytes, std::string& problem) {
-  const std::unique_ptr<PeekableStream> stream = TRY(decompress(stream_of(bytes), Compression::Zstd));
+}  // namespace
+
+Result<std::string> unwrap(std::string_view bytes, Compression keep, std::string& problem) {
+  const std::unique_ptr<PeekableStream> stream = TRY(decompress(stream_of(bytes), keep));
   // The first bytes are enough to refuse a file of another kind.
   const bool foreign = compression_of(stream->head()) != Compression::Zstd && !contains(stream->head(), "rdmatop");
   if (foreign && !stream->head().empty()) return std::string(stream->head());
@@ -134,23 +134,24 @@ Result<std::string> unwrap(std::string_view bytes, std::string& problem) {
   return Error{fmt::format("decompresses to more than the limit of {}", format_bytes(kLargestRecording))};
 }
 
-}  // namespace
-
-std::string compress_frame(std::string_view text) {
+std::string compress_frame(std::string_view text, std::string_view prefix) {
   thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_refPrefix(context.get(), prefix.data(), prefix.size());
   std::string frame(ZSTD_compressBound(text.size()), '\0');
   const std::size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), text.data(), text.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   return frame.substr(0, size);
 }
 
-Result<std::string> decompress_frame(std::string_view frame) {
+Result<std::string> decompress_frame(std::string_view frame, std::string_view prefix) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   const unsigned long long size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > kLongestRecordingLine + 1) return Error{"a frame does not state its size"};
   std::string text(size, '\0');
-  const std::size_t made = ZSTD_decompress(text.data(), text.size(), frame.data(), frame.size());
+  ZSTD_DCtx_refPrefix(context.get(), prefix.data(), prefix.size());
+  const std::size_t made = ZSTD_decompressDCtx(context.get(), text.data(), text.size(), frame.data(), frame.size());
   if (ZSTD_isError(made) != 0) return Error{ZSTD_getErrorName(made)};
   return text;
 }
@@ -159,7 +160,7 @@ Result<LineScan> scan_lines(std::string_view bytes, const TakeLine& take) {
   LineScan scan;
   std::string unwrapped;
   if (const Compression outer = compression_of(bytes); outer != Compression::None && outer != Compression::Zstd) {
-    unwrapped = TRY(unwrap(bytes, scan.problem));
+    unwrapped = TRY(unwrap(bytes, Compression::Zstd, scan.problem));
     bytes = unwrapped;
   }
   LineSplitter lines(take);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/result.hpp"
+#include "os/decompress.hpp"
 
 /// Lines in zstd frames.
 namespace rdmatop::collector {
@@ -12,10 +13,12 @@ namespace rdmatop::collector {
 /// The first bytes of a frame.
 inline constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
 
-/// One frame, with a checksum.
-std::string compress_frame(std::string_view text);
-/// Of a frame made by compress_frame().
-Result<std::string> decompress_frame(std::string_view frame);
+/// One frame, with a checksum. What `text` has in common with `prefix` takes almost no room.
+std::string compress_frame(std::string_view text, std::string_view prefix = {});
+/// Of a frame made by compress_frame(), with the same prefix.
+Result<std::string> decompress_frame(std::string_view frame, std::string_view prefix = {});
+/// Removes the compression around a file, up to `keep`. One that is cut off keeps its beginning, and sets `problem`.
+Result<std::string> unwrap(std::string_view bytes, Compression keep, std::string& problem);
 
 struct LineScan {
   std::size_t damaged_parts = 0;

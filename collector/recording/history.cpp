@@ -24,15 +24,15 @@ namespace {
 /// Deleting the oldest file then loses a sixteenth of the history.
 constexpr std::uint64_t kFilesInRing = 16;
 constexpr std::uint64_t kSmallestHistory = 16 << 10;
-/// Small files, so that reading the last few minutes reads little else.
-constexpr std::uint64_t kLargestHistoryFile = 4 << 20;
+/// Small files, so that reading a few minutes reads little else.
+constexpr std::uint64_t kUsualHistoryFile = 1 << 20;
 
 // The files are numbered, not dated, because a clock can be set back.
 constexpr std::string_view kHistoryPrefix = "rdmatop-history-";
-constexpr std::string_view kHistorySuffix = ".jsonl.zst";
+constexpr std::string_view kHistorySuffix = ".samples", kFormat1Suffix = ".jsonl.zst";
 
-std::string history_file_name(std::uint64_t sequence) {
-  return fmt::format("{}{:08}{}", kHistoryPrefix, sequence, kHistorySuffix);
+std::string history_file_name(std::uint64_t sequence, std::string_view suffix = kHistorySuffix) {
+  return fmt::format("{}{:08}{}", kHistoryPrefix, sequence, suffix);
 }
 
 Status make_folders(const std::string& folder) {
@@ -44,10 +44,11 @@ Status make_folders(const std::string& folder) {
 }  // namespace
 
 std::optional<std::uint64_t> history_sequence_of(std::string_view name) {
-  if (!name.starts_with(kHistoryPrefix) || !name.ends_with(kHistorySuffix)) return std::nullopt;
-  const auto sequence =
-      parse_unsigned(name.substr(kHistoryPrefix.size(), name.size() - kHistoryPrefix.size() - kHistorySuffix.size()));
-  return sequence && history_file_name(*sequence) == name ? sequence : std::nullopt;
+  if (!name.starts_with(kHistoryPrefix)) return std::nullopt;
+  const auto sequence = parse_unsigned(name.substr(0, name.find('.')).substr(kHistoryPrefix.size()));
+  const bool ours =
+      sequence && (name == history_file_name(*sequence) || name == history_file_name(*sequence, kFormat1Suffix));
+  return ours ? sequence : std::nullopt;
 }
 
 std::uint64_t History::bytes() const {
@@ -70,18 +71,22 @@ void History::make_room(std::uint64_t wanted) {
 }
 
 Status History::write(const Snapshot& snapshot) {
+  // Each file repeats the lists of QPs, which can be long.
+  const std::uint64_t file_limit = std::max(kUsualHistoryFile, 4 * first_append_);
+  const bool full = writer_ && writer_->bytes() >= std::min(max_bytes_ / kFilesInRing, file_limit);
   // Someone may have deleted the open file.
-  const bool full = writer_ && writer_->bytes() >= std::min(max_bytes_ / kFilesInRing, kLargestHistoryFile);
   if (!writer_ || full || !path_exists(files_.back().path)) {
     const std::string path = folder_ + '/' + history_file_name(++last_sequence_);
     TRY(make_folders(folder_));
-    writer_ = TRY(RecordingWriter::create(path));
+    writer_ = TRY(RecordingWriter::create(path, RecordingFormat::Differences));
+    first_append_ = 0;
     files_.push_back({path, writer_->bytes()});
   }
   make_room(largest_append_);
   TRY(writer_->append(snapshot));
   largest_append_ = std::max(largest_append_ * 15 / 16, writer_->bytes() - files_.back().bytes);
   files_.back().bytes = writer_->bytes();
+  if (first_append_ == 0) first_append_ = writer_->bytes();
   make_room(0);
   return {};
 }

@@ -35,7 +35,7 @@ class History {
   Status write(const Snapshot& snapshot);
 
   std::string folder_;
-  std::uint64_t max_bytes_ = 0, last_sequence_ = 0, largest_append_ = 0;
+  std::uint64_t max_bytes_ = 0, last_sequence_ = 0, largest_append_ = 0, first_append_ = 0;
   UniqueFd lock_;
   std::deque<File> files_;  ///< Oldest first. The writer's is the last.
   std::optional<RecordingWriter> writer_;

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -21,9 +24,6 @@ template <class T, template <class...> class Template>
 inline constexpr bool kIs = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool kIs<Template<Arguments...>, Template> = true;
-
-template <class T>
-Json encode(const T& value);
 
 /// Names and GIDs that this version cannot read. A later release may have added them.
 using UnknownNames = std::set<std::string>;
@@ -52,32 +52,59 @@ void for_each_field(const T& value, Visit visit) {
   fields(visit, const_cast<T&>(value));
 }
 
-template <class T>
-Json encode(const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || kIs<T, std::map>) {
-    return value;
-  } else if constexpr (NamedEnum<T>) {
-    return name_of(value);
-  } else if constexpr (std::is_same_v<T, Gid>) {
-    return value.text();
-  } else if constexpr (std::is_same_v<T, Duration>) {
-    return value.count();
-  } else if constexpr (kIs<T, std::chrono::time_point>) {
-    return value.time_since_epoch().count();
-  } else if constexpr (kIs<T, std::optional> || kIs<T, std::shared_ptr>) {
-    return value ? encode(*value) : Json();
-  } else if constexpr (kIs<T, std::vector> || kIs<T, std::set>) {
-    Json array = Json::array();
-    for (const auto& item : value) array.push_back(encode(item));
-    return array;
-  } else {
-    Json object = Json::object();
-    for_each_field(value, [&](std::string_view key, const auto& member) {
-      if (!is_left_out(member)) object[std::string(key)] = encode(member);
-    });
-    return object;
+/// Writes keys in the order of the tables, which the history's differences rely on.
+struct Encoder {
+  std::string text;
+  std::span<const std::uint64_t> qp_lists;  ///< The number for each QpTable that is still to come.
+
+  template <class T>
+  void add(const T& value) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      text += fmt::format_int(value).c_str();
+    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || kIs<T, std::map>) {
+      text += Json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+    } else if constexpr (NamedEnum<T>) {
+      text.append("\"").append(name_of(value)).append("\"");
+    } else if constexpr (std::is_same_v<T, Gid>) {
+      add(value.text());
+    } else if constexpr (std::is_same_v<T, Duration>) {
+      add(value.count());
+    } else if constexpr (kIs<T, std::chrono::time_point>) {
+      add(value.time_since_epoch());
+    } else if constexpr (kIs<T, std::optional> || kIs<T, std::shared_ptr>) {
+      if (value) add(*value);
+      if (!value) text += "null";
+    } else if constexpr (kIs<T, std::vector> || kIs<T, std::set>) {
+      text += '[';
+      for (const auto& item : value) add_after_comma(item);
+      text += ']';
+    } else {
+      text += '{';
+      for_each_field(value, [&](std::string_view key, const auto& member) { add_member(key, member); });
+      if (std::is_same_v<T, QpTable> && !qp_lists.empty()) {
+        add_member("list", qp_lists.front());
+        qp_lists = qp_lists.subspan(1);
+      }
+      text += '}';
+    }
   }
-}
+
+  template <class T>
+  void add_after_comma(const T& item) {
+    if (text.back() != '[') text += ',';
+    add(item);
+  }
+
+  template <class T>
+  void add_member(std::string_view key, const T& member) {
+    if (is_left_out(member)) return;
+    text.append(text.back() == '{' ? "\"" : ",\"").append(key).append("\":");
+    add(member);
+  }
+};
+
+/// So that sums and differences of times cannot overflow.
+inline constexpr std::uint64_t kLatestNanosecond = std::uint64_t{1} << 62;
 
 /// Tools that pass JSON through doubles rewrite large integers as such.
 inline std::uint64_t decode_unsigned(const Json& json, std::uint64_t most) {
@@ -135,8 +162,6 @@ bool decode_list(const Json& json, List& list, UnknownNames& unknown) {
 
 template <class T>
 bool decode(const Json& json, T& value, UnknownNames& unknown) {
-  // So that sums and differences of times cannot overflow.
-  constexpr std::uint64_t kLatestNanosecond = std::uint64_t{1} << 62;
   bool known = true;
   if (json.is_null()) return known;
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {

@@ -25,6 +25,38 @@ Error past_the_size_limit(const std::string& name) {
           "open a part of it: a recording can be cut at any byte, as with 'head -c 1G'", EFBIG};
 }
 
+void warn_of_damage(const std::string& name, const LineScan& scan, std::size_t unknown_parts,
+                    std::vector<std::string>& warnings) {
+  if (const std::size_t damaged = scan.damaged_parts + unknown_parts; damaged > 0) {
+    warnings.push_back(fmt::format("{}: skipped {}", name, count_of(damaged, "damaged part")));
+  }
+  if (!scan.problem.empty()) warnings.push_back(name + ": " + scan.problem);
+  if (scan.torn_end) warnings.push_back(name + ": the last sample was cut short, and is left out");
+}
+
+Result<StoredFile> index_records(std::string_view bytes, const std::string& name, std::vector<std::string>& warnings) {
+  StoredFile file{name};
+  std::size_t part = 0, unknown_lists = 0;
+  std::shared_ptr<std::vector<Record>> records;
+  const auto scan = scan_records(bytes, [&](Record record) {
+    if (record.kind == RecordKind::QpList) {
+      const auto number = number_of_qp_list(decompress_frame(record.frame).value_or(""));
+      unknown_lists += number ? 0 : 1;
+      // A number comes again where files were joined end to end.
+      if (number && file.qp_lists.contains({part, *number})) ++part;
+      if (number) file.qp_lists.emplace(std::pair(part, *number), std::move(record.frame));
+      return Status();
+    }
+    if (record.kind == RecordKind::FirstLine) records = std::make_shared<std::vector<Record>>();
+    file.samples.push_back({record.time, part, {}, records, records->size()});
+    records->push_back(std::move(record));
+    return Status();
+  });
+  if (!scan) return scan.error().within(name);
+  warn_of_damage(name, *scan, unknown_lists, warnings);
+  return file;
+}
+
 Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, std::vector<std::string>& warnings) {
   StoredFile file{name};
   bool header_seen = false;
@@ -57,12 +89,12 @@ Result<StoredFile> index_lines(std::string_view bytes, const std::string& name, 
   if (!scan) return scan.error().within(name);
   if (!header_seen)
     return Error{fmt::format("{}: {}", name, bytes.empty() ? "the file is empty" : "not an rdmatop recording")};
-  if (const std::size_t damaged = scan->damaged_parts + unknown_lines; damaged > 0) {
-    warnings.push_back(fmt::format("{}: skipped {}", name, count_of(damaged, "damaged part")));
-  }
-  if (!scan->problem.empty()) warnings.push_back(name + ": " + scan->problem);
-  if (scan->torn_end) warnings.push_back(name + ": the last sample was cut short, and is left out");
+  warn_of_damage(name, *scan, unknown_lines, warnings);
   return file;
+}
+
+Result<StoredFile> index_file(std::string_view bytes, const std::string& name, std::vector<std::string>& warnings) {
+  return (has_history_header(bytes) ? index_records : index_lines)(bytes, name, warnings);
 }
 
 /// Checks the beginning before it reads the rest, so that a large file of another kind fails quickly.
@@ -71,7 +103,7 @@ Result<StoredFile> read_recording_file(const std::string& path, std::vector<std:
   constexpr std::size_t kFirstLook = std::size_t{5} << 20;  // An lz4 block, up to 4 MiB, decompresses only as a whole.
   if (is_bundle(path)) {
     const Result<std::string> bundled = read_bundled_recording(path);
-    return bundled ? index_lines(*bundled, path, warnings) : bundled.error().within(path);
+    return bundled ? index_file(*bundled, path, warnings) : bundled.error().within(path);
   }
   const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat about{};
@@ -85,11 +117,11 @@ Result<StoredFile> read_recording_file(const std::string& path, std::vector<std:
     const ssize_t count = TEMP_FAILURE_RETRY(::read(fd.get(), &bytes[filled], kReadBytes));
     if (count < 0) return errno_error("cannot read " + path, errno);
     bytes.resize(filled + count);
-    if (count == 0) return index_lines(bytes, path, warnings);
+    if (count == 0) return index_file(bytes, path, warnings);
     if (bytes.size() > kLargestRecording) return past_the_size_limit(path);
     if (bytes.size() >= kFirstLook && !std::exchange(looked, true)) {
       std::vector<std::string> ignored_warnings;
-      TRY(index_lines(bytes, path, ignored_warnings));
+      TRY(index_file(bytes, path, ignored_warnings));
       bytes.reserve(about.st_size + kReadBytes);
     }
   }
@@ -193,7 +225,7 @@ Result<OpenedRecording> open_recording(const std::string& path, const TimeRange&
 Result<OpenedRecording> open_recording_bytes(std::string_view bytes, const std::string& name) {
   std::vector<std::string> warnings;
   Selection selection({}, {});
-  selection.add(TRY(index_lines(bytes, name, warnings)));
+  selection.add(TRY(index_file(bytes, name, warnings)));
   return selection.finish(name, std::move(warnings));
 }
 

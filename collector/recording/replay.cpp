@@ -59,6 +59,7 @@ class FilteredRecording final : public Recording {
 
   std::size_t size() const override { return whole_->size(); }
   WallTime time_at(std::size_t index) const override { return whole_->time_at(index); }
+  bool repeats(std::size_t index) const override { return whole_->repeats(index); }
 
   Result<SnapshotPtr> at(std::size_t index) const override {
     Snapshot snapshot = *TRY(whole_->at(index));

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "catalog/port_roles.hpp"
+#include "collector/recording/differences.hpp"
 #include "collector/recording/format.hpp"
 #include "collector/recording/frames.hpp"
 #include "collector/recording/history.hpp"
@@ -39,6 +40,13 @@ std::optional<WallTime> time_of_whole_sample(std::string_view line) {
 std::optional<WallTime> first_time_in(std::string_view bytes) {
   std::optional<WallTime> time;
   // An error is how a scan is stopped.
+  if (has_history_header(bytes)) {
+    std::ignore = scan_records(bytes, [&](const Record& record) {
+      time = record.time;
+      return Status(Error{});
+    });
+    return time;
+  }
   std::ignore = scan_lines(bytes, [&](std::string_view line, std::string_view /*frame*/) {
     time = time_of_whole_sample(line);
     return time ? Error{} : Status();
@@ -61,8 +69,7 @@ Result<std::string> read_part_around(const std::string& path, std::uint64_t size
   return read_part(path, begin, end - begin);
 }
 
-Status check_beginning(const std::string& path) {
-  const std::string head = TRY(read_part(path, 0, kSeekBytes));
+Status check_beginning(const std::string& path, std::string_view head) {
   if (head.empty()) return Error{path + ": the file is empty"};
   // With some compressions, so short a part gives no line at all.
   Status header;
@@ -73,8 +80,27 @@ Status check_beginning(const std::string& path) {
   return header ? header : header.error().within(path);
 }
 
-Result<SnapshotPtr> read_file_sample_at(const std::string& path, WallTime time) {
-  TRY(check_beginning(path));
+/// Such files are small, and a record's time is read without decoding it.
+Result<DecodedSample> decode_records_up_to(const std::string& path, WallTime time) {
+  std::vector<Record> needed;
+  const auto scan = scan_records(TRY(read_file(path, kLargestRecording)), [&](Record record) {
+    if (record.kind == RecordKind::QpList) return Status();
+    if (record.time > time && !needed.empty()) return Status(Error{});
+    if (record.kind == RecordKind::FirstLine) needed.clear();
+    needed.push_back(std::move(record));
+    return Status();
+  });
+  if (needed.empty()) return scan ? Error{path + " holds no complete sample"} : scan.error().within(path);
+  DifferenceDecoder decoder;
+  for (const Record& record : needed) {
+    if (const Status advanced = decoder.advance(record); !advanced) return advanced.error().within(path);
+  }
+  std::set<std::string> unknown_names;
+  auto sample = decoder.sample(unknown_names);
+  return sample ? sample : sample.error().within(path);
+}
+
+Result<DecodedSample> decode_line_at(const std::string& path, WallTime time) {
   std::error_code failure;
   const std::uint64_t size = std::min<std::uint64_t>(std::filesystem::file_size(path, failure), kLargestRecording);
   if (failure) return errno_error("cannot read " + path, failure.value());
@@ -88,9 +114,16 @@ Result<SnapshotPtr> read_file_sample_at(const std::string& path, WallTime time) 
   if (chosen.empty()) return scan ? Error{path + " holds no complete sample"} : scan.error().within(path);
   std::set<std::string> unknown_names;
   auto sample = parse_sample(chosen, unknown_names);
-  if (!sample) return sample.error().within(path);
-  assign_roles(sample->snapshot.devices);
-  return SnapshotPtr(std::make_shared<const Snapshot>(std::move(sample->snapshot)));
+  return sample ? sample : sample.error().within(path);
+}
+
+Result<SnapshotPtr> read_file_sample_at(const std::string& path, WallTime time) {
+  const std::string head = TRY(read_part(path, 0, kSeekBytes));
+  const bool has_records = has_history_header(head);
+  if (!has_records) TRY(check_beginning(path, head));
+  DecodedSample sample = TRY(has_records ? decode_records_up_to(path, time) : decode_line_at(path, time));
+  assign_roles(sample.snapshot.devices);
+  return SnapshotPtr(std::make_shared<const Snapshot>(std::move(sample.snapshot)));
 }
 
 }  // namespace

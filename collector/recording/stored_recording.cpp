@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "catalog/port_roles.hpp"
 #include "collector/recording/frames.hpp"
 #include "core/units.hpp"
@@ -17,10 +19,24 @@ StoredRecording::StoredRecording(std::deque<StoredFile> files, UnknownNamesHandl
 
 WallTime StoredRecording::time_at(std::size_t index) const { return places_.at(index).sample->time; }
 
+bool StoredRecording::repeats(std::size_t index) const {
+  const StoredFile::Sample& sample = *places_.at(index).sample;
+  return sample.records && (*sample.records)[sample.record].kind == RecordKind::Times;
+}
+
+Result<DecodedSample> StoredRecording::decode(const StoredFile::Sample& sample,
+                                              std::set<std::string>& unknown_names) const {
+  if (!sample.records) return parse_sample(TRY(decompress_frame(sample.frame)), unknown_names);
+  if (std::exchange(decoded_records_, nullptr) != sample.records.get() || next_record_ > sample.record + 1)
+    next_record_ = 0;
+  while (next_record_ <= sample.record) TRY(decoder_.advance((*sample.records)[next_record_++]));
+  decoded_records_ = sample.records.get();
+  return decoder_.sample(unknown_names);
+}
+
 Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& device, const QpTableField& field,
                                                                  const std::string& frame,
                                                                  std::set<std::string>& unknown_names) const {
-  const std::lock_guard lock(mutex_);
   const QpTable& head = *(device.*field.member);
   DecodedTable& last = last_tables_[{device.name, field.key}];
   if (last.frame == &frame && last.table->newest_read_at == head.newest_read_at) return last.table;
@@ -37,9 +53,9 @@ Result<std::shared_ptr<const QpTable>> StoredRecording::with_qps(const Device& d
 
 Result<SnapshotPtr> StoredRecording::at(std::size_t index) const {
   const Place& place = places_.at(index);
-  const auto line = decompress_frame(place.sample->frame);
+  const std::lock_guard lock(mutex_);
   std::set<std::string> unknown_names;
-  auto sample = line ? parse_sample(*line, unknown_names) : line.error();
+  auto sample = decode(*place.sample, unknown_names);
   if (!sample) {
     return sample.error().within(
         fmt::format("{}: the sample of {} is damaged", place.file->name, format_date_time(place.sample->time)));

@@ -21,19 +21,20 @@ Status RecordingWriter::write(std::string_view frames) {
   return {};
 }
 
-Result<RecordingWriter> RecordingWriter::create(const std::string& path) {
+Result<RecordingWriter> RecordingWriter::create(const std::string& path, RecordingFormat format) {
   UniqueFd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644));
   if (!file && errno == EEXIST)
     return Error{path + " already exists, and a recording never overwrites", "choose another name", EEXIST};
   if (!file) return errno_error("cannot create " + path, errno);
-  Result<RecordingWriter> writer = start(std::move(file), path);
+  Result<RecordingWriter> writer = start(std::move(file), path, format);
   if (!writer) ::unlink(path.c_str());
   return writer;
 }
 
-Result<RecordingWriter> RecordingWriter::start(UniqueFd file, const std::string& name) {
+Result<RecordingWriter> RecordingWriter::start(UniqueFd file, const std::string& name, RecordingFormat format) {
   RecordingWriter writer(name, std::move(file));
-  TRY(writer.write(compress_frame(header_line())));
+  if (format == RecordingFormat::Differences) writer.differences_.emplace();
+  TRY(writer.write(writer.differences_ ? history_header() : compress_frame(header_line())));
   return writer;
 }
 
@@ -50,14 +51,21 @@ Status RecordingWriter::append(const Snapshot& snapshot) {
       const bool same =
           last != last_lists_.end() && (last->second.table == table || last->second.table->qps == table->qps);
       const std::uint64_t number = same ? last->second.number : ++lists_written_;
-      if (!same) frames += compress_frame(qp_list_line(number, table->qps));
+      if (!same) {
+        const std::string frame = compress_frame(qp_list_line(number, table->qps));
+        frames += differences_ ? bytes_of({RecordKind::QpList, snapshot.wall_time, frame}) : frame;
+      }
       references.push_back({i, field, number});
       lists[key] = {table, number};
     }
   }
-  TRY(write(frames + compress_frame(sample_line(snapshot, references))));
-  last_lists_ = std::move(lists);
-  return {};
+  frames += differences_ ? bytes_of(differences_->encode(snapshot, references))
+                         : compress_frame(sample_line(snapshot, references));
+  Status written = write(frames);
+  if (written) last_lists_ = std::move(lists);
+  // The next sample must not depend on one that was lost.
+  if (!written && differences_) differences_.emplace();
+  return written;
 }
 
 }  // namespace rdmatop::collector

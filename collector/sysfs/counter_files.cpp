@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "catalog/counter_table.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 
@@ -64,6 +65,25 @@ void CounterFiles::read_all(Heartbeat& progress) {
     if (&file != first) read(file, now);
     progress.beat();
   }
+}
+
+void CounterFiles::read_errors(std::string_view driver, Heartbeat& progress) {
+  constexpr std::size_t kOthersInTurn = 2;
+  const MonoTime now = mono_now();
+  std::vector<File*> others;
+  list();
+  for (File& file : files_) {
+    const CounterSpec* spec = find_counter_spec(driver, group_, file.counter.name).spec;
+    if (spec == nullptr || !spec->signal) {
+      if (now >= file.retry_at) others.push_back(&file);
+    } else if (info_of(*spec->signal).kind != SignalKind::Traffic) {
+      read(file, now);
+      progress.beat();
+    }
+  }
+  std::ranges::stable_sort(others, {}, [](const File* file) { return file->counter.read_at; });
+  for (std::size_t i = 0; i < std::min(others.size(), kOthersInTurn); ++i) read(*others[i], now);
+  progress.beat();
 }
 
 bool CounterFiles::read(std::string_view name, Heartbeat& progress) {

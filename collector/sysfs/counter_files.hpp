@@ -17,6 +17,8 @@ class CounterFiles {
   /// Picks up files that came or went.
   void list();
   void read_all(Heartbeat& progress);
+  /// Those that a rule needs, other than traffic, and in turn a few of those that none does.
+  void read_errors(std::string_view driver, Heartbeat& progress);
   /// True if the value is known and has not moved.
   bool read(std::string_view name, Heartbeat& progress);
   /// Renews a reading that is known not to have moved, without touching the device.

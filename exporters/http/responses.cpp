@@ -19,7 +19,7 @@ std::optional<std::string> gzip_page(std::string_view text) {
   constexpr int kGzipHeader = 16;
   constexpr int kMemoryLevel = 8;
   z_stream stream{};
-  // Most pages are replaced before anyone asks for them, so speed matters more than size.
+  // A client is waiting, so speed matters more than size.
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kGzipHeader, kMemoryLevel, Z_DEFAULT_STRATEGY) !=
       Z_OK) {
     return std::nullopt;

@@ -70,11 +70,16 @@ struct MetricsServer::State {
     }
   };
 
+  struct PendingPage {
+    std::function<std::string()> render;
+    mutable std::optional<Page> made;
+  };
+
   ListeningSocket socket;
   std::optional<Tls> tls;
   Access access;
   const std::size_t max_clients = max_connections();
-  Latest<Page> page;
+  Latest<PendingPage> page;
   std::mutex clients_mutex;
   std::map<MHD_Connection*, Client> clients;
   /// Last, so that its thread stops before the other members are destroyed.
@@ -105,9 +110,10 @@ struct MetricsServer::State {
       const char* scheme = access.basic_credentials ? "Basic realm=\"rdmatop\"" : "Bearer";
       return text_response(401, "credentials are missing or wrong", {{"WWW-Authenticate", scheme}});
     }
-    const std::shared_ptr<const Page> latest = page.get();
+    const std::shared_ptr<const PendingPage> latest = page.get();
     if (!latest) return text_response(503, "the first sample has not been taken yet");
-    return accepts_gzip(request_header(connection, "Accept-Encoding")) ? latest->gzip : latest->plain;
+    if (!latest->made) latest->made = make_page(latest->render());
+    return accepts_gzip(request_header(connection, "Accept-Encoding")) ? latest->made->gzip : latest->made->plain;
   }
 
   Response response_for(MHD_Connection* connection, std::string_view path) const {
@@ -179,7 +185,7 @@ Status MetricsServer::start() {
   return {};
 }
 
-void MetricsServer::publish(std::string_view text) { state_->page.publish(make_page(text)); }
+void MetricsServer::publish(std::function<std::string()> render) { state_->page.publish({std::move(render)}); }
 
 void MetricsServer::close_overdue_connections() {
   const std::lock_guard lock(state_->clients_mutex);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,7 +23,8 @@ class MetricsServer {
 
   /// Clients that connect earlier wait in the kernel's queue. A second call does nothing.
   Status start();
-  void publish(std::string_view text);
+  /// `render` is called at most once, on the server's thread: most samples are replaced before anyone asks.
+  void publish(std::function<std::string()> render);
   /// Call regularly. libmicrohttpd's own timeout starts again with each byte, so a slow client would never reach it.
   void close_overdue_connections();
 

@@ -5,6 +5,7 @@
 
 #include "exporters/prometheus/probe_metrics.hpp"
 #include "exporters/prometheus/sections.hpp"
+#include "os/stderr.hpp"
 
 namespace rdmatop::exporters {
 
@@ -21,8 +22,25 @@ std::size_t MetricsRenderer::raw_room_per_port(std::size_t ports, std::size_t ot
   return budget > max_other_series_ ? (budget - max_other_series_) / ports : 0;
 }
 
+void MetricsRenderer::observe_probes(const Snapshot& snapshot) {
+  const std::lock_guard lock(probes_mutex_);
+  if (snapshot.probes) probes_->observe(*snapshot.probes);
+}
+
 std::string MetricsRenderer::render(const analysis::Assessment& assessment,
                                     const std::optional<HistoryStatus>& history) {
+  observe_probes(*assessment.snapshot);
+  return page_of(assessment, history);
+}
+
+std::function<std::string()> MetricsRenderer::render_later(analysis::AssessmentPtr assessment,
+                                                           std::optional<HistoryStatus> history) {
+  observe_probes(*assessment->snapshot);
+  return [this, kept = std::move(assessment), written = std::move(history)] { return page_of(*kept, written); };
+}
+
+std::string MetricsRenderer::page_of(const analysis::Assessment& assessment,
+                                     const std::optional<HistoryStatus>& history) {
   const Snapshot& snapshot = *assessment.snapshot;
   Families page;
   page.add(Metric::BuildInfo, {options_.version, options_.commit}, 1);
@@ -30,7 +48,9 @@ std::string MetricsRenderer::render(const analysis::Assessment& assessment,
   if (history) {
     add_source_status(page, history->writer);
     page.add(Metric::HistoryBytes, {}, history->bytes);
+    page.add(Metric::HistoryDroppedSamples, {}, history->dropped_samples);
   }
+  if (!options_.once) page.add(Metric::LogDroppedLines, {}, dropped_stderr_lines());
 
   std::set<std::string> named_jobs;
   std::size_t ports = 0;
@@ -55,8 +75,9 @@ std::string MetricsRenderer::render(const analysis::Assessment& assessment,
     add_opt_in_device_metrics(page, *activity.device, snapshot.taken_at);
     if (options_.node_exporter_names) add_node_exporter_metrics(page, *activity.device, fresh);
   }
-  if (snapshot.probes) probes_->observe(*snapshot.probes);
+  std::unique_lock lock(probes_mutex_);
   probes_->add_to(page, snapshot);
+  lock.unlock();
   return std::move(page).serialize();
 }
 

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -25,7 +27,7 @@ struct MetricsOptions {
 
 struct HistoryStatus {
   ReaderStatus writer{.reader = "history"};
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = 0, dropped_samples = 0;
 };
 
 /// Turns each Assessment into a page in Prometheus's text format.
@@ -35,11 +37,16 @@ class MetricsRenderer {
   ~MetricsRenderer();
 
   std::string render(const analysis::Assessment& assessment, const std::optional<HistoryStatus>& history = {});
+  /// For a page that is made only if it is asked for, on one other thread. Every Assessment must come through here.
+  std::function<std::string()> render_later(analysis::AssessmentPtr assessment, std::optional<HistoryStatus> history);
 
  private:
+  void observe_probes(const Snapshot& snapshot);
+  std::string page_of(const analysis::Assessment& assessment, const std::optional<HistoryStatus>& history);
   std::size_t raw_room_per_port(std::size_t ports, std::size_t other_series);
 
   MetricsOptions options_;
+  std::mutex probes_mutex_;
   std::unique_ptr<ProbeMetrics> probes_;
   std::size_t ports_ = 0;
   std::size_t max_other_series_ = 0;

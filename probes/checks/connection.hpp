@@ -15,6 +15,7 @@ struct CheckOptions {
   std::uint32_t round_trips = 200;
   Duration timeout = 5s;
   bool ece = true;
+  bool load = false;
 };
 
 /// Two ports, and the ends that work on them.

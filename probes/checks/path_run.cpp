@@ -87,7 +87,9 @@ class PathRun {
     }
     std::optional<Connection> connection(std::in_place, path_, transport);
     for (const Check& check : all_checks()) {
-      if (!check.applies_to(transport) || (check.stress && !path_.options.stress)) continue;
+      const bool wanted =
+          !check.stress || path_.options.stress || (path_.options.load && check.name == kBandwidthCheck);
+      if (!check.applies_to(transport) || !wanted) continue;
       if (path_.stop.raised()) return interruption();
       observer_.starting(transport, check.name);
       CheckOutput output;
