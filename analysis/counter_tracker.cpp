@@ -61,7 +61,9 @@ Trend CounterTracker::Track::trend(std::uint64_t step, bool stale) const {
   if (stale) return result;
   if (raw_per_second && !result.saturated) result.per_second = *raw_per_second * scale;
   // The increase up to the maximum is known. After that, the increase is unknown and not zero.
-  if (!result.saturated || recent.rise() > 0U) result.recent = scaled(recent.rise(), scale);
+  if (match.spec == nullptr || !match.spec->signal) return result;
+  const auto rise = recent.rise();
+  if (!result.saturated || rise > 0U) result.recent = scaled(rise, scale);
   result.recent_span = recent.span();
   if (result.recent > 0U) result.moving_span = recent.rising_span();
   return result;

@@ -64,11 +64,10 @@ DeviceWorker::DeviceWorker(const DeviceLocation& location, const SamplerJobs& jo
       netdev_("netdev", location.name, kNetdevTimeout),
       resources_("resources", location.name, kResourceTimeout) {}
 
-/// A software device and a copied tree have no firmware to spare.
+/// A software device has no firmware, so its counters cost nothing.
 Demand DeviceWorker::own_demand(Demand demand) const {
   const auto device = readers_->latest_device.get();
-  if (!location_.live || !device || traits_of(device->driver).software ||
-      demand.watched_devices.contains(location_.name))
+  if (!device || traits_of(device->driver).software || demand.watched_devices.contains(location_.name))
     demand.quiet_interval.reset();
   return demand;
 }

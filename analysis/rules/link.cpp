@@ -56,12 +56,13 @@ std::optional<Degradation> slow_port(const PortScope& at) {
   const std::uint64_t rate = at.port.rate_bits_per_second.value_or(0);
   if (rate == 0 || at.driver().software) return std::nullopt;
   const auto text = [](std::uint64_t bits) { return format_bit_rate(static_cast<double>(bits)); };
-  const std::string evidence = fmt::format("rate {} {}", text(rate), printable(at.port.width_and_speed));
+  const auto evidence = [&] { return fmt::format("rate {} {}", text(rate), printable(at.port.width_and_speed)); };
   if (const auto best = at.activity.link.best_rate_bits_per_second; best > rate) {
-    return Degradation{.what = fmt::format("runs at {}, down from {}", text(rate), text(*best)), .evidence = evidence};
+    return Degradation{.what = fmt::format("runs at {}, down from {}", text(rate), text(*best)),
+                       .evidence = evidence()};
   }
   if (at.port.link_layer == LinkLayer::InfiniBand && at.port.width_and_speed.starts_with("1X"))
-    return Degradation{.what = "runs on a single lane", .evidence = evidence};
+    return Degradation{.what = "runs on a single lane", .evidence = evidence()};
   if (at.port.role != PortRole::Data) return std::nullopt;
   std::vector<std::uint64_t> rates{rate};
   for (const PortRef& other_port : at.same_model_ports())
@@ -70,7 +71,7 @@ std::optional<Degradation> slow_port(const PortScope& at) {
   if (usual <= rate) return std::nullopt;
   Degradation slower{
       .what = fmt::format("runs at {}, but other ports of this model run at {}", text(rate), text(usual)),
-      .evidence = evidence};
+      .evidence = evidence()};
   const auto faster_on_its_subnet = [&](const PortRef& other) {
     return other.activity->port->rate_bits_per_second == usual && known_to_share_subnet(at.port, *other.activity->port);
   };

@@ -37,6 +37,7 @@ bool is_listed(const std::vector<NotChecked>& listed, FindingId id, const std::s
 /// A rule that depends on a disabled reader is reported as not checked.
 template <class Scope>
 RuleResult apply_with_enabled_readers(FindingId id, RuleResult (*apply)(const Scope&), const Scope& scope) {
+  if (scope.host.disabled_readers.empty()) return apply(scope);
   std::string unchecked;
   for (const ReaderSpec& spec : reader_specs()) {
     if (!scope.host.disabled_readers.contains(spec.reader)) continue;
@@ -127,6 +128,8 @@ const std::vector<Rule>& all_rules() {
 }
 
 void apply_rules(Assessment& assessment, const AnalyzerOptions& options) {
+  constexpr std::size_t kUsualNotChecked = 12;
+  assessment.not_checked.reserve(kUsualNotChecked * assessment.devices.size());
   const HostScope host{assessment, assessment.snapshot->host, options, options.thresholds};
   apply_each(host, false, {}, std::nullopt, assessment);
   for (const DeviceActivity& usage : assessment.devices) {

@@ -49,6 +49,7 @@ StepContext PortScope::steps() const {
 
 std::vector<PortRef> PortScope::siblings() const {
   std::vector<PortRef> found;
+  found.reserve(assessment.devices.size());
   for (const DeviceActivity& other : assessment.devices) {
     if (other.device->driver != device.driver || other.device->stale) continue;
     for (const PortActivity& candidate : other.ports) {

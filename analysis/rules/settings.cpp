@@ -241,6 +241,7 @@ RuleResult ar_mismatch(const DeviceScope& at) {
 }
 
 RuleResult config_drift(const DeviceScope& at) {
+  if (at.options.expected.empty()) return {};
   std::vector<std::string> differences, unread;
   bool worse = false, of_link = false;
   for (const Comparison& each : compare_with_expected(at.options.expected, at.device)) {

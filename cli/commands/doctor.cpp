@@ -25,6 +25,7 @@ namespace rdmatop::cli {
 namespace {
 
 constexpr Duration kDoctorWatch = 5s, kDoctorWaitForCables = 4s;
+constexpr std::size_t kMaxSamplesInFull = 3600;
 
 struct DoctorOptions {
   std::optional<Duration> window;
@@ -97,7 +98,9 @@ Result<analysis::DoctorReport> examine_past(const CommonOptions& common, const D
   analysis::AnalyzerOptions settings = options.analysis;
   settings.window = options.window.value_or(settings.window);
   settings.hysteresis = false;
-  analysis::Review review = TRY(analysis::look_back(*recording, settings));
+  analysis::Review review = TRY(analysis::look_back(
+      *recording, settings,
+      recording->size() > kMaxSamplesInFull ? analysis::Analysed::Changes : analysis::Analysed::EverySample));
   const auto to = range.to || !options.since ? range.to : now;
   analysis::add_gaps_at_ends(review, range.from, to ? std::optional(std::min(*to, history_written_until())) : to);
   if (options.job) analysis::keep_only_job(review, *options.job);

@@ -7,7 +7,7 @@ namespace rdmatop::collector {
 namespace {
 
 /// Bounds what one damaged byte loses, and what a seek decodes.
-constexpr std::size_t kSamplesAfterFirstLine = 180;
+constexpr std::size_t kSamplesAfterFirstLine = 300;
 
 void add_varint(std::string& bytes, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);

@@ -213,6 +213,14 @@ groups:
           description: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
           finding: ar_mismatch
           runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch
+      - alert: RdmaConfigDrift
+        expr: rdma_finding{id="config_drift", severity!="info"}
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.device }} {{ . }}{{ end }}{{ with $labels.pid }} (pid {{ . }}){{ end }}: Differs from the expected state"
+          description: "Repair it or set it back. If the change was meant, change the expected state. For the evidence, run on {{ $labels.instance }}: rdmatop doctor. If it has passed, add --since 30m."
+          finding: config_drift
+          runbook_url: file:///usr/share/doc/rdmatop/findings.md#config_drift
       - alert: RdmaQosMismatch
         expr: rdma_finding{id="qos_mismatch", severity!="info"}
         for: 5m

@@ -67,6 +67,8 @@ export const findings: FindingRow[] = [
     action: "Most often: Give the interface its IP address. The kernel makes a GID for each address." },
   { id: "ar_mismatch", minutes: 10, alertsAsNote: false, title: "Adaptive routing differs between NICs",
     action: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot." },
+  { id: "config_drift", minutes: 5, alertsAsNote: false, title: "Differs from the expected state",
+    action: "Repair it or set it back. If the change was meant, change the expected state." },
   { id: "qos_mismatch", minutes: 5, alertsAsNote: false, title: "Traffic on a priority without PFC or ECN",
     action: "Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map." },
   { id: "acs_enabled", minutes: 5, alertsAsNote: false, title: "PCIe ACS redirects GPU traffic",

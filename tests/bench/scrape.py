@@ -18,7 +18,8 @@ from pathlib import Path
 
 from support.exporter import Exporter, Page
 from support.lab import IN_VM, hold
-from support.programs import ROOT, Background, free_port, run, wait_for
+from support.node_exporter import NodeExporter
+from support.programs import ROOT, run
 from support.sysfs import SysfsTree
 
 ROUNDS = 1000
@@ -30,20 +31,11 @@ def megabytes(pid: int, field: str) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) * 1024 / 1e6
 
 
-def cpu_seconds(pid: int) -> float:
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
-
-
 def scrape(connection: http.client.HTTPConnection, encoding: str) -> bytes:
     connection.request("GET", "/metrics", headers={"Accept-Encoding": encoding})
     response = connection.getresponse()
     assert response.status == 200 and response.getheader("Content-Encoding", "identity") == encoding
     return response.read()
-
-
-def accepts_connections(port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def median_milliseconds(connections: list[http.client.HTTPConnection], encoding: str) -> list[float]:
@@ -57,18 +49,9 @@ def median_milliseconds(connections: list[http.client.HTTPConnection], encoding:
 
 
 def compare(tree: Path) -> None:
-    port = free_port()
-    flags = ("--collector.disable-defaults", "--collector.infiniband", "--web.disable-exporter-metrics")
-    peer_command = (
-        "prometheus-node-exporter",
-        *flags,
-        f"--path.sysfs={tree}",
-        f"--web.listen-address=127.0.0.1:{port}",
-    )
-    with Exporter("--sysfs-root", tree) as ours, Background(*peer_command) as peer:
-        wait_for(lambda: accepts_connections(port))
+    with Exporter("--sysfs-root", tree) as ours, NodeExporter("infiniband", root=tree) as peer:
         ours.page()
-        connections = [http.client.HTTPConnection("127.0.0.1", number) for number in (ours.port, port)]
+        connections = [http.client.HTTPConnection("127.0.0.1", number) for number in (ours.port, peer.port)]
         series = [len(Page(scrape(connection, "identity").decode()).samples) for connection in connections]
         print(f"| series | {series[0]} | {series[1]} | {series[0] / series[1]:.1f} times as many | |")
         for encoding, name in (("identity", "plain"), ("gzip", "gzip")):
@@ -76,9 +59,6 @@ def compare(tree: Path) -> None:
             print(f"| scrape, {name} | {mine:.2f} ms | {theirs:.2f} ms | {theirs / mine:.1f} times as fast | 5 |")
         mine, theirs = megabytes(ours.pid, "VmHWM"), megabytes(peer.pid, "VmHWM")
         print(f"| peak memory | {mine:.1f} MB | {theirs:.1f} MB | {mine / theirs:.2f} | 1, and 20 MB |")
-        before = cpu_seconds(ours.pid)
-        time.sleep(10)
-        print(f"| CPU between scrapes, sampling each second | {(cpu_seconds(ours.pid) - before) / 10:.2%} | none | | |")
 
 
 def scrape_a_batch(exporter: Exporter) -> None:

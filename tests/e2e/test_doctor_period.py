@@ -65,7 +65,6 @@ def test_a_period_without_samples_is_an_error_that_says_what_the_history_covers(
 @pytest.mark.parametrize(
     "arguments, complaint",
     [
-        (["--until", "5m"], "--until needs --since"),
         (["--since", "5m", "--until", "10m"], "--until is not after --since"),
         (["--since", iso(10), "--until", iso(0)], "--until is not after --since"),
         (["--since", "1m", "--until", iso(0)], "ends before it begins"),

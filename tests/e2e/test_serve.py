@@ -1,15 +1,16 @@
 """What rdmatop serve exports, on sysfs trees."""
 
-import json
+import os
 import shutil
 import signal
-import urllib.error
+from pathlib import Path
 
 import pytest
 
 from support.exporter import Exporter, Page
-from support.programs import Background, free_port, rdmatop, rdmatop_json, run, wait_for
-from support.prometheus import DIRECT
+from support.node_exporter import NodeExporter
+from support.programs import rdmatop, rdmatop_json, wait_for
+from support.sysfs import write_files
 
 
 def once(root, *more):
@@ -146,7 +147,7 @@ def test_a_history_that_cannot_be_written_is_reported_and_scrapes_go_on(sysfs, t
 
 def test_a_hung_history_disk_is_reported_and_does_not_stop_the_page(sysfs, tmp_path):
     device = sysfs.add_mlx5("mlx5_0")
-    first_file = tmp_path / "ring/rdmatop-history-00000001.jsonl.zst"
+    first_file = tmp_path / "ring/rdmatop-history-00000001.samples"
     # Blocks the third write to that file, for longer than the test can run.
     block = ("-P", first_file, "-e", "trace=write", "-e", "inject=write:delay_enter=600s:when=3")
     strace = ("strace", "-f", "-qq", "--seccomp-bpf", "-o", "/dev/null", *block)
@@ -160,7 +161,7 @@ def test_a_hung_history_disk_is_reported_and_does_not_stop_the_page(sysfs, tmp_p
 
 def test_samples_from_a_short_disk_stall_are_written_later(sysfs, tmp_path):
     sysfs.add_mlx5("mlx5_0")
-    first_file = tmp_path / "ring/rdmatop-history-00000001.jsonl.zst"
+    first_file = tmp_path / "ring/rdmatop-history-00000001.samples"
     block = ("-P", first_file, "-e", "trace=write", "-e", "inject=write:delay_enter=5s:when=3")
     strace = ("strace", "-f", "-qq", "--seccomp-bpf", "-o", "/dev/null", *block)
     with Exporter("--sysfs-root", sysfs.root, "--history", tmp_path / "ring", under=strace) as exporter:
@@ -169,8 +170,52 @@ def test_samples_from_a_short_disk_stall_are_written_later(sysfs, tmp_path):
         exporter.wait_for_line("source history works again")
         written = first_file.stat().st_size
         exporter.page(lambda page: page.value("rdma_history_bytes") > written)
-    samples = [json.loads(line) for line in run("zstdcat", first_file).stdout.splitlines()[1:]]
-    assert any(abs(sample["wall_time_ns"] / 1e9 - during) < 0.01 for sample in samples)
+        assert exporter.page().value("rdma_history_dropped_samples_total") == 0
+    report = rdmatop_json(
+        "doctor", "--replay", first_file, "--since", f"@{int(during) - 1}", "--until", f"@{int(during) + 1}"
+    )
+    assert report["samples"] >= 2 and report["gaps"] == []
+
+
+def test_a_history_folder_that_hangs_delays_neither_the_start_nor_the_stop(sysfs, tmp_path):
+    sysfs.add_mlx5("mlx5_0")
+    (tmp_path / "ring").mkdir()
+    block = ("-P", tmp_path / "ring", "-e", "trace=flock", "-e", "inject=flock:delay_enter=600s")
+    with serve(
+        sysfs, "--history", tmp_path / "ring", under=("strace", "-f", "-qq", "--seccomp-bpf", "-o", "/dev/null", *block)
+    ) as exporter:
+        exporter.page(lambda page: page.value("rdma_history_dropped_samples_total"))
+        (pid,) = Path(f"/proc/{exporter.pid}/task/{exporter.pid}/children").read_text().split()
+        os.kill(int(pid), signal.SIGTERM)
+        wait_for(lambda: not (stat := Path(f"/proc/{pid}/stat")).exists() or ") Z " in stat.read_text())
+
+
+def test_a_blocked_stderr_stops_neither_the_page_nor_the_exit(sysfs):
+    device = sysfs.add_mlx5("mlx5_0")
+    # Nothing reads the pipe after the first line, and -v fills it.
+    with Exporter("--sysfs-root", sysfs.root, "--interval", 0.01, "-v") as exporter:
+        exporter.page(lambda page: page.value("rdma_log_dropped_lines_total"))
+        device.set({"state": "1: DOWN"})
+        exporter.page(lambda page: page.value("rdma_port_state") == 1)
+        exporter.process.terminate()
+        assert exporter.process.wait(timeout=30) == 0
+
+
+def test_a_quiet_device_is_read_seldom_and_one_with_a_new_finding_for_every_sample(sysfs):
+    healthy, faulty = sysfs.add_mlx5("mlx5_0"), sysfs.add_mlx5(
+        "mlx5_1", {"state": "1: DOWN", "counters/port_rcv_data": 9}
+    )
+    with serve(sysfs, "--quiet-interval", "1h") as exporter:
+        exporter.page(lambda page: page.find("rdma_finding", id="link_down"))
+        for step in 1, 2, 3:
+            for device in healthy, faulty:
+                device.set({"counters/port_xmit_data": step})
+            page = exporter.page(lambda page: page.value("rdma_port_tx_bytes_total", device="mlx5_1") == 4 * step)
+        assert page.value("rdma_port_tx_bytes_total", device="mlx5_0") == 0
+        # The carrier costs no firmware command, so it is watched all the time.
+        healthy.set({"state": "1: DOWN"})
+        write_files(sysfs.root / "class/net/eth1", {"carrier_changes": 1})
+        exporter.page(lambda page: page.find("rdma_finding", id="link_down", device="mlx5_0"))
 
 
 @pytest.mark.parametrize(
@@ -198,22 +243,8 @@ def node_samples(page):
 
 def check_against_node_exporter(root):
     """An old node_exporter lacks some of our families; in those that it has, every sample must be the same."""
-    address = f"127.0.0.1:{free_port()}"
-    flags = (
-        "--collector.disable-defaults",
-        "--collector.infiniband",
-        f"--path.sysfs={root}",
-        f"--web.listen-address={address}",
-    )
-
-    def scrape():
-        try:
-            return DIRECT.open(f"http://{address}/metrics", timeout=30).read().decode()
-        except urllib.error.URLError:
-            return None
-
-    with Background("prometheus-node-exporter", *flags):
-        theirs = node_samples(Page(wait_for(scrape)))
+    with NodeExporter("infiniband", root=root) as peer:
+        theirs = node_samples(Page(peer.scrape()))
     families = {name for name, _ in theirs}
     assert len(families) > 15
     ours = node_samples(once(root, "--node-exporter-names"))

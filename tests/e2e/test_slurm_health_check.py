@@ -1,10 +1,11 @@
 """The health check with the real `rdmatop doctor` on a sysfs tree, and a stand-in scontrol."""
 
+import shutil
 import threading
 
 import pytest
 
-from support.programs import BUILD, ROOT, run
+from support.programs import BUILD, RDMATOP, ROOT, run
 from support.recorded_hosts import adapter_faults, holder, write_recording
 from support.scripts import write_script
 
@@ -54,6 +55,25 @@ def test_an_earlier_drain_keeps_its_reason(sysfs, check):
     assert check(state="IDLE+DRAIN") == [] and "already out of service" in check.said
 
 
+def test_a_node_whose_state_is_unknown_keeps_its_reason(sysfs, check):
+    sysfs.add_mlx5("mlx5_0", DOWN)
+    assert check("SCONTROL=false", status=1) == [] and "its state is unknown" in check.said
+
+
+def test_it_finds_its_programs_in_the_empty_environment_that_slurmd_gives(sysfs, tmp_path):
+    sysfs.add_mlx5("mlx5_0", DOWN)
+    script = tmp_path / "opt/share/rdmatop/slurm/health-check"
+    script.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "packaging/slurm/health-check", script)
+    write_script(tmp_path / "opt/bin/rdmatop", f'exec {RDMATOP} "$@"')
+    write_script(tmp_path / "slurm/scontrol", f'echo "$SLURM_CONF $1" >>{tmp_path}/calls')
+    (tmp_path / "settings").write_text(
+        f"DOCTOR_ARGS=(--sysfs-root {sysfs.root} --window 0.5) SCONTROL={tmp_path}/slurm/scontrol SLURM_CONF=/my.conf"
+    )
+    run("env", "-i", f"RDMATOP_HEALTH_CHECK_SETTINGS={tmp_path}/settings", script)
+    assert (tmp_path / "calls").read_text().splitlines() == ["/my.conf --oneliner", "/my.conf update"]
+
+
 def test_a_drain_that_slurm_refuses_is_an_error(sysfs, check):
     sysfs.add_mlx5("mlx5_0", DOWN)
     assert check(update_status=1, status=1) == [DRAIN + "link_down mlx5_0"]
@@ -67,7 +87,7 @@ def test_a_check_that_cannot_run_drains_nothing(sysfs, check):
 
 def test_a_missing_subnet_manager_drains_nothing(sysfs, check):
     sysfs.add_mlx5("mlx5_0", {"state": "2: INIT", "link_layer": "InfiniBand"})
-    assert check() == [] and "no fault is this host's own" in check.said
+    assert check() == [] and check.said == ""
 
 
 def test_congestion_loss_and_damage_done_elsewhere_drain_nothing(sysfs, check):
@@ -84,7 +104,7 @@ def test_congestion_loss_and_damage_done_elsewhere_drain_nothing(sysfs, check):
     traffic = threading.Thread(target=congest)
     traffic.start()
     try:
-        assert check() == [] and "no fault is this host's own" in check.said
+        assert check() == [] and check.said == ""
         assert check("DRAIN_ON=congestion") == [DRAIN + "congestion mlx5_0"]
     finally:
         done.set()
@@ -101,8 +121,8 @@ def test_a_finding_about_one_process_never_drains(tmp_path, check):
         sample.nic().held_by(holder(4242, 130_000, nccl_settings={"NCCL_IB_GID_INDEX": "0"}))
 
     settings = replayed(tmp_path, wrong_gid_index)
-    assert check(settings) == [] and "not draining" in check.said
-    assert check(f"{settings}; DRAIN_ON=qp_exhaustion") == [] and "not draining" in check.said
+    assert check(settings) == [] and check.said == ""
+    assert check(f"{settings}; DRAIN_ON=qp_exhaustion") == [] and check.said == ""
 
 
 def test_of_the_adapters_faults_only_the_certain_one_drains(tmp_path, check):

@@ -179,7 +179,7 @@ def test_a_full_disk_ends_a_recording_whole_and_a_history_outlives_it(tmp_path):
         with Background(RDMATOP, "serve", "--history", tmp_path / "history", "--interval", 0.2) as server:
             server.wait_for_line("No space left")
             (tmp_path / "r").unlink()
-            wait_for(lambda: any(samples_in(file) for file in (tmp_path / "history").iterdir()))
+            wait_for(lambda: rdmatop("snapshot", "--replay", tmp_path / "history", status=None).returncode == 0)
             assert server.finish(signal.SIGTERM) == 0
         shutil.rmtree(tmp_path / "history")
     finally:

@@ -38,12 +38,12 @@ class Output:
 
 Outputs = dict[str, list[Output]]  # By the name of the case.
 
-COMMANDS = """snapshot, doctor, links, bundle, trace, probe, probe listen, probe capacity, triage, explain, plan, ar, ar show, ar on, ar off,
+COMMANDS = """snapshot, doctor, verify, config, config init, config show, links, bundle, trace, probe, probe listen, probe capacity, triage, explain, plan, ar, ar show, ar on, ar off,
 ar set, ar check, serve, record, counters, counters bind, counters unbind, info, generate, generate man, generate bash,
 generate zsh"""
 FINDINGS = """qp_exhaustion qp_growth qp_error_state cgroup_limit memlock_limit map_count_limit packet_loss ack_timeout
 retry_exceeded receiver_not_ready congestion pfc_storm link_down link_flap link_errors link_degraded counter_saturated
-mtu_mismatch gid_unusable ar_mismatch qos_mismatch acs_enabled gpudirect_missing device_missing limited_visibility
+mtu_mismatch gid_unusable ar_mismatch config_drift qos_mismatch acs_enabled gpudirect_missing device_missing limited_visibility
 firmware_fault high_temperature cable_error pcie_errors completion_errors verb_failed high_ber weak_light"""
 COMPLETION = (
     "NET/IB: Got completion from peer 10.0.0.2<40112> with status={} opcode=0 len=8 vendor err {} (Send) hca mlx5_3"
@@ -113,6 +113,9 @@ CASES = [
     Case("doctor/format-1", "doctor --replay format-1.jsonl.zst"),
     Case("doctor/loss-that-ended", "doctor --replay fakehost.jsonl.zst", TEXT),
     Case("doctor/no-history", "doctor --since 30m --history nowhere", TEXT),
+    Case("doctor/drift", "doctor --replay healthy.jsonl --expect-rate mlx5_1=800G", ("", "--drain-reason")),
+    Case("config/init", "config init --replay healthy.jsonl --dry-run", TEXT),
+    Case("config/show", "config show --config rdmatop.toml --expect-devices 4"),
     Case("doctor/thresholds", "doctor --list-thresholds"),
     *(Case(f"triage/{name}", f"triage {name}.log") for name in WARNINGS),
     *(Case(f"triage/job-{fault}", f"triage job-{fault}.log") for fault in FAULTS),
@@ -146,6 +149,7 @@ def write_inputs(folder: Path) -> None:
     for host in recorded_hosts.HOSTS:
         recorded_hosts.write_recording(folder / f"{host.__name__}.jsonl", host)
 
+    (folder / "rdmatop.toml").write_text('expect-rate = ["400G", "mlx5_8=100G"]\n[serve]\nlisten = ":9879"\n')
     SysfsTree(folder / "empty")
     old_counts = {"counters/port_xmit_data": 10**9, "counters/link_downed": 2, "hw_counters/packet_seq_err": 70}
     SysfsTree(folder / "sys").add_mlx5("mlx5_0", old_counts)

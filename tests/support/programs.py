@@ -61,6 +61,10 @@ def wait_for(condition: Callable[[], T | None], timeout: float = 30, pause: floa
     return value
 
 
+def cpu_seconds(pid: int) -> float:
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -879,6 +879,37 @@ tests:
       - eval_time: 20m
         alertname: RdmaArMismatch
         exp_alerts: []
+  - name: RdmaConfigDrift fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="config_drift", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaConfigDrift
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: node417:9879
+              device: mlx5_3
+              id: config_drift
+              severity: critical
+            exp_annotations:
+              summary: "node417:9879 mlx5_3: Differs from the expected state"
+              description: "Repair it or set it back. If the change was meant, change the expected state. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              finding: config_drift
+              runbook_url: file:///usr/share/doc/rdmatop/findings.md#config_drift
+  - name: RdmaConfigDrift stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="config_drift", severity="warning"}
+        values: 1+0x15 stale
+      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="config_drift", severity="info"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaConfigDrift
+        exp_alerts: []
   - name: RdmaQosMismatch fires
     interval: 1m
     input_series:

@@ -32,9 +32,10 @@ Snapshot sample_at(int second, std::shared_ptr<const QpTable> qps = nullptr) {
 }
 
 /// The bytes of a recording of `samples`, and its size after each.
-std::pair<std::string, std::vector<std::size_t>> recorded(const std::vector<Snapshot>& samples) {
+std::pair<std::string, std::vector<std::size_t>> recorded(const std::vector<Snapshot>& samples,
+                                                          RecordingFormat format = RecordingFormat::Lines) {
   const TemporaryFolder folder;
-  auto writer = RecordingWriter::create(folder.path + "/r");
+  auto writer = RecordingWriter::create(folder.path + "/r", format);
   std::vector<std::size_t> ends;
   for (const Snapshot& sample : samples) {
     EXPECT_TRUE(writer->append(sample));
@@ -115,8 +116,110 @@ RC_GTEST_PROP(Recordings, WithADamagedByteLoseOnlyThatSampleAndNeverMisreadIt, (
   }
 }
 
+std::string line_of(const Snapshot& snapshot) { return sample_line(snapshot, {}); }
+
+/// Its text has digits, quotes and backslashes, which must not be taken for numbers.
+Snapshot random_sample(int second, const Snapshot& before) {
+  Snapshot sample = *rc::gen::inRange(0, 6) == 0 ? sample_at(second) : before;
+  sample.wall_time = WallTime(*rc::gen::inRange(0, 1000) * 1ms + second * 1s);
+  Port& port = sample.devices[0].ports[0];
+  const auto sometimes = [] { return *rc::gen::resize(100, rc::gen::inRange(0, 8)) == 0; };
+  port.counters[0].value = *rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>());
+  port.counters[0].read_at = MonoTime(*rc::gen::inRange(0, 100'000) * 1ms);
+  if (sometimes()) port.counters[1].value = *rc::gen::arbitrary<std::uint8_t>();
+  if (sometimes()) port.state = *rc::gen::element(PortState::Down, PortState::Active);
+  if (sometimes()) sample.host.name = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("1-\"\\,:]e.")));
+  if (sometimes()) {
+    const auto read_at = MonoTime(Duration(*rc::gen::inRange(0, 1'000'000)));
+    port.read_cables =
+        std::make_shared<std::vector<Cable>>(1, Cable{.read_at = read_at, .module = Module{.celsius = -3.0}});
+  }
+  if (sometimes()) {
+    sample.devices[0].traced_qps = std::make_shared<QpTable>(
+        QpTable{.qps = {{.qpn = *rc::gen::inRange(2U, 5U)}}, .newest_read_at = MonoTime(second * 1s)});
+  }
+  return sample;
+}
+
+RC_GTEST_PROP(Differences, GiveEverySampleBackInAnyOrder, ()) {
+  std::vector<Snapshot> samples;
+  for (int second = 1; second <= 24; ++second)
+    samples.push_back(random_sample(second, samples.empty() ? sample_at(0) : samples.back()));
+  const auto recording = open_recording_bytes(recorded(samples, RecordingFormat::Differences).first, "r")->recording;
+  RC_ASSERT(recording->size() == samples.size());
+  std::vector<std::pair<std::size_t, SnapshotPtr>> read;
+  for (std::size_t i = 0; i < 2 * samples.size(); ++i) {
+    const std::size_t index =
+        i < samples.size() ? i : *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, samples.size()));
+    read.emplace_back(index, *recording->at(index));
+  }
+  // Afterwards, since a later sample must not change one that was handed out.
+  for (const auto& [index, back] : read) {
+    RC_ASSERT(line_of(*back) == line_of(samples[index]));
+    RC_ASSERT(recording->time_at(index) == back->wall_time);
+    if (const auto& table = samples[index].devices[0].traced_qps)
+      RC_ASSERT(back->devices[0].traced_qps->qps == table->qps);
+  }
+}
+
+TEST(Differences, RoundEachTimeAlikeInLinesAndBetweenThem) {
+  std::vector<Snapshot> samples(3, sample_at(1));
+  for (Snapshot& sample : samples) sample.devices[0].read_at = MonoTime(5ms + 999us);
+  samples[1].taken_at += 1s;
+  samples[2].host.name = "changed";
+  const auto recording = open_recording_bytes(recorded(samples, RecordingFormat::Differences).first, "r")->recording;
+  for (std::size_t i = 0; i < 3; ++i) {
+    EXPECT_EQ((*recording->at(i))->devices[0].read_at, MonoTime(5ms));
+    EXPECT_EQ(recording->repeats(i), i == 1);
+  }
+}
+
+TEST(Differences, FollowTheLineOfAnotherRelease) {
+  const std::string line =
+      R"({"later":[7,-1,2.5,"8"],"taken_at_ns":3000000,"wall_time_ns":1000000,"host":{"max_map_count":9}})";
+  // Numbers 0 and 3 change by 1 and by -2, and the times 1 and 2 by 4 and by 5 ms.
+  const std::string differences{4, 0, 1, 1, 0, 8, 2, 2, 3};
+  const std::string bytes =
+      history_header() + collector::bytes_of(Record{RecordKind::FirstLine, WallTime(1ms), compress_frame(line)}) +
+      collector::bytes_of(Record{RecordKind::Differences, WallTime(6ms), compress_frame(differences)});
+  const SnapshotPtr back = *open_recording_bytes(bytes, "r")->recording->at(1);
+  EXPECT_EQ(back->taken_at, MonoTime(7ms));
+  EXPECT_EQ(back->wall_time, WallTime(6ms));
+  EXPECT_EQ(back->host.max_map_count, 7U);
+}
+
+TEST(Differences, CutAtAnyByteKeepEveryWholeSample) {
+  const auto [bytes, ends] = recorded({sample_at(1), sample_at(2), sample_at(3)}, RecordingFormat::Differences);
+  for (std::size_t cut = ends[0]; cut <= bytes.size(); ++cut) {
+    const auto opened = open_recording_bytes(bytes.substr(0, cut), "r");
+    const auto whole = std::ranges::upper_bound(ends, cut) - ends.begin();
+    ASSERT_EQ(std::ssize(*opened->recording), whole) << cut;
+    ASSERT_EQ(line_of(**opened->recording->at(whole - 1)), line_of(sample_at(static_cast<int>(whole))));
+    ASSERT_EQ(opened->warnings.empty(), std::ranges::count(ends, cut) == 1);
+  }
+}
+
+RC_GTEST_PROP(Differences, WithADamagedByteLoseAtMostFiveMinutesAndNeverMisread, ()) {
+  static const auto made = [] {
+    std::vector<Snapshot> samples;
+    for (int second = 1; second <= 320; ++second) samples.push_back(sample_at(second));
+    return recorded(samples, RecordingFormat::Differences);
+  }();
+  std::string bytes = made.first;
+  const std::size_t place = *rc::gen::resize(100, rc::gen::inRange(history_header().size(), made.second[299]));
+  bytes[place] = static_cast<char>(bytes[place] ^ *rc::gen::inRange(1, 256));
+  const auto opened = open_recording_bytes(bytes, "r");
+  const auto before = std::ranges::upper_bound(made.second, place) - made.second.begin();
+  RC_ASSERT(std::ssize(*opened->recording) == before + 20);
+  RC_ASSERT(opened->warnings.size() == 1U);
+  for (std::size_t i = std::max<std::ptrdiff_t>(before - 2, 0); i < opened->recording->size(); i += 3) {
+    const auto second = static_cast<int>(to_unix_seconds(opened->recording->time_at(i)));
+    RC_ASSERT(line_of(**opened->recording->at(i)) == line_of(sample_at(second)));
+  }
+}
+
 TEST(History, StaysUnderItsSizeAcrossRestartsAndLeavesOtherFilesAlone) {
-  constexpr std::uint64_t kSize = 32 << 10;
+  constexpr std::uint64_t kSize = 16 << 10;
   const TemporaryFolder folder;
   ASSERT_TRUE(RecordingWriter::create(folder.path + "/mine.jsonl.zst"));
   for (int second = 0; second < 600;) {
@@ -140,7 +243,7 @@ RC_GTEST_PROP(Recordings, OneSampleIsFoundInAHistoryOfLargeFiles, ()) {
   constexpr int kSamples = 4000;
   static const TemporaryFolder folder;
   static const bool written = [] {
-    auto history = History::open(folder.path, 6 << 20);
+    auto history = History::open(folder.path, 512 << 10);
     for (int second = 1; second <= kSamples; ++second) EXPECT_TRUE(history->append(sample_at(2 * second)));
     // As a service leaves it that was killed as it started.
     std::ofstream(folder.path + "/rdmatop-history-00000099.jsonl.zst").flush();
