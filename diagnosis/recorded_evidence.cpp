@@ -8,7 +8,7 @@
 namespace rdmatop::diagnosis {
 namespace {
 
-/// Some counters are read in every tenth sample only, so a signal has a time of its own.
+/// Some counters are not read for every sample, so a signal has a time of its own.
 std::optional<WallTime> time_of_reading(const analysis::PortActivity& port, Signal signal, const Snapshot& snapshot) {
   std::optional<MonoTime> newest;
   for (const analysis::CounterTrend& each : port.counters) {
@@ -22,8 +22,27 @@ std::optional<WallTime> time_of_reading(const analysis::PortActivity& port, Sign
                                                                             (snapshot.taken_at - *newest));
 }
 
-void add_port_readings(const analysis::PortActivity& port, const Snapshot& snapshot, PortReadings& readings) {
-  if (port.port->state != PortState::Unknown) readings.active[snapshot.wall_time] = port.port->active() ? 1 : 0;
+/// The ports whose traffic was read for the sample before.
+using PortsJustRead = std::set<const PortReadings*>;
+
+/// The exporter reads the state of a quiet InfiniBand port only with its error counters, and repeats it in between.
+bool state_was_read(const analysis::PortActivity& port, const Snapshot& snapshot, const PortReadings& readings,
+                    PortsJustRead& just_read) {
+  if (port.port->link_layer != LinkLayer::InfiniBand || !port.port->active()) return true;
+  const auto is_new = [&](Signal signal) {
+    return snapshot.wall_time - time_of_reading(port, signal, snapshot).value_or(snapshot.wall_time) < 900ms;
+  };
+  if (!is_new(Signal::TxBytes)) {
+    just_read.erase(&readings);
+    return false;
+  }
+  return !just_read.insert(&readings).second || is_new(Signal::LinkDowns);
+}
+
+void add_port_readings(const analysis::PortActivity& port, const Snapshot& snapshot, PortReadings& readings,
+                       PortsJustRead& just_read) {
+  if (port.port->state != PortState::Unknown && state_was_read(port, snapshot, readings, just_read))
+    readings.active[snapshot.wall_time] = port.port->active() ? 1 : 0;
   for (const Signal signal : watched_signals()) {
     const auto time = time_of_reading(port, signal, snapshot);
     if (time && port[signal].total) readings.totals[signal][*time] = *port[signal].total;
@@ -42,7 +61,7 @@ void add_traced_failures(const Trace& trace, HostHistory& history) {
   }
 }
 
-void add_assessment(const analysis::Assessment& assessment, HostHistory& history) {
+void add_assessment(const analysis::Assessment& assessment, HostHistory& history, PortsJustRead& just_read) {
   const Snapshot& snapshot = *assessment.snapshot;
   history.samples.insert(snapshot.wall_time);
   for (const analysis::DeviceActivity& activity : assessment.devices) {
@@ -50,7 +69,7 @@ void add_assessment(const analysis::Assessment& assessment, HostHistory& history
     if (activity.device->stale) continue;
     DeviceHistory& device = history.devices[activity.device->name];
     for (const analysis::PortActivity& port : activity.ports) {
-      if (port.port->has_own_link()) add_port_readings(port, snapshot, device.ports[port.port->number]);
+      if (port.port->has_own_link()) add_port_readings(port, snapshot, device.ports[port.port->number], just_read);
     }
     if (const auto qps = activity.device->resources[ResourceKind::Qp].used) device.qps[snapshot.wall_time] = *qps;
     const auto limit = std::ranges::find(activity.limits, analysis::LimitKind::Device, &analysis::Limit::kind);
@@ -75,11 +94,12 @@ Status add_recording(const HostRecording& source, const std::optional<TimeWindow
   if (length > 0s) options.window = std::min(options.window, length);
   options.hysteresis = false;
   analysis::Analyzer analyzer(options);
+  PortsJustRead just_read;
   for (std::size_t index = 0; index < recording->size(); ++index) {
     const WallTime time = recording->time_at(index);
     if (window && (time < window->from || time > window->to)) continue;
     // A damaged sample leaves a gap.
-    if (const auto snapshot = recording->at(index)) add_assessment(*analyzer.update(*snapshot), history);
+    if (const auto snapshot = recording->at(index)) add_assessment(*analyzer.update(*snapshot), history, just_read);
   }
   return {};
 }

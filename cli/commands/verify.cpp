@@ -39,6 +39,8 @@ struct ProbeRounds {
 };
 
 Status require_no_job(const Snapshot& snapshot) {
+  if (snapshot.host.disabled_readers.contains(Reader::Resources))
+    return Error{"without the resources reader, a job would go unnoticed", "enable it, or add --force"};
   for (const Device& device : snapshot.devices) {
     for (const Owner& owner : device.owners) {
       // The service's own probes hold a few QPs for a moment.
