@@ -73,7 +73,11 @@ Demand DeviceWorker::own_demand(Demand demand) const {
 }
 
 void DeviceWorker::start_ports(const Demand& demand) {
-  ports_started_ = ports_.start([readers = readers_, demand = own_demand(demand)](Heartbeat& progress) {
+  constexpr int kLooksInQuietInterval = 4;
+  Demand own = own_demand(demand);
+  resting_ = !awake_.due(own.quiet_interval.value_or(0s) / kLooksInQuietInterval);
+  if (resting_) return;
+  ports_started_ = ports_.start([readers = readers_, demand = std::move(own)](Heartbeat& progress) {
     if (!readers->device.identified()) {
       readers->device.identify();
       readers->latest_device.publish(readers->device.device());
@@ -89,7 +93,7 @@ void DeviceWorker::start_ports(const Demand& demand) {
 void DeviceWorker::start_netdev(const Demand& demand) {
   const auto device = readers_->latest_device.get();
   // ethtool and DCB wait for the firmware while they hold the RTNL lock, which every interface of the host needs.
-  if (ports_.stuck() || resources_.stuck()) return;
+  if (resting_ || ports_.stuck() || resources_.stuck()) return;
   if (!location_.enabled(Reader::Netdev) || !device || std::ranges::none_of(device->ports, NetdevReader::applies_to))
     return;
   netdev_started_ = netdev_.start([readers = readers_, device, demand = own_demand(demand)](Heartbeat& progress) {

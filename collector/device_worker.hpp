@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "collector/cadence.hpp"
 #include "collector/device_location.hpp"
 #include "collector/host/blindspots.hpp"
 #include "collector/proc/process_cache.hpp"
@@ -39,6 +40,8 @@ class DeviceWorker {
   DeviceLocation location_;
   std::shared_ptr<Readers> readers_;
   Worker ports_, netdev_, resources_;
+  Cadence awake_;
+  bool resting_ = false;  ///< In this tick, the ports and the netdev of a quiet device are left alone.
   bool ports_started_ = false, netdev_started_ = false, resources_started_ = false;
   std::vector<PortState> infiniband_states_;
 };

@@ -1,6 +1,7 @@
 #include "diagnosis/recorded_evidence.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "catalog/signals.hpp"
 #include "catalog/symptoms.hpp"
@@ -22,27 +23,31 @@ std::optional<WallTime> time_of_reading(const analysis::PortActivity& port, Sign
                                                                             (snapshot.taken_at - *newest));
 }
 
-/// The ports whose traffic was read for the sample before.
-using PortsJustRead = std::set<const PortReadings*>;
-
 /// The exporter reads the state of a quiet InfiniBand port only with its error counters, and repeats it in between.
-bool state_was_read(const analysis::PortActivity& port, const Snapshot& snapshot, const PortReadings& readings,
-                    PortsJustRead& just_read) {
-  if (port.port->link_layer != LinkLayer::InfiniBand || !port.port->active()) return true;
-  const auto is_new = [&](Signal signal) {
-    return snapshot.wall_time - time_of_reading(port, signal, snapshot).value_or(snapshot.wall_time) < 900ms;
-  };
-  if (!is_new(Signal::TxBytes)) {
-    just_read.erase(&readings);
-    return false;
+struct StateReads {
+  bool traffic_was_new = false;  ///< In the sample before. Then the port is not quiet.
+  std::optional<WallTime> last;
+
+  void add(const analysis::PortActivity& port, const Snapshot& snapshot) {
+    const auto is_new = [&](Signal signal) {
+      return snapshot.wall_time - time_of_reading(port, signal, snapshot).value_or(snapshot.wall_time) < 900ms;
+    };
+    const bool was_new = std::exchange(traffic_was_new, is_new(Signal::TxBytes));
+    if (port.port->link_layer != LinkLayer::InfiniBand || !port.port->active() ||
+        (traffic_was_new && (was_new || is_new(Signal::LinkDowns))))
+      last = snapshot.wall_time;
   }
-  return !just_read.insert(&readings).second || is_new(Signal::LinkDowns);
-}
+};
+using StateReadsOfPorts = std::map<const PortReadings*, StateReads>;
 
 void add_port_readings(const analysis::PortActivity& port, const Snapshot& snapshot, PortReadings& readings,
-                       PortsJustRead& just_read) {
-  if (port.port->state != PortState::Unknown && state_was_read(port, snapshot, readings, just_read))
-    readings.active[snapshot.wall_time] = port.port->active() ? 1 : 0;
+                       StateReadsOfPorts& state_reads) {
+  StateReads& reads = state_reads[&readings];
+  // It may have been down ever since it was last read.
+  if (!port.port->active() && reads.last)
+    readings.active.erase(readings.active.upper_bound(*reads.last), readings.active.end());
+  reads.add(port, snapshot);
+  if (port.port->state != PortState::Unknown) readings.active[snapshot.wall_time] = port.port->active() ? 1 : 0;
   for (const Signal signal : watched_signals()) {
     const auto time = time_of_reading(port, signal, snapshot);
     if (time && port[signal].total) readings.totals[signal][*time] = *port[signal].total;
@@ -61,7 +66,7 @@ void add_traced_failures(const Trace& trace, HostHistory& history) {
   }
 }
 
-void add_assessment(const analysis::Assessment& assessment, HostHistory& history, PortsJustRead& just_read) {
+void add_assessment(const analysis::Assessment& assessment, HostHistory& history, StateReadsOfPorts& state_reads) {
   const Snapshot& snapshot = *assessment.snapshot;
   history.samples.insert(snapshot.wall_time);
   for (const analysis::DeviceActivity& activity : assessment.devices) {
@@ -69,7 +74,7 @@ void add_assessment(const analysis::Assessment& assessment, HostHistory& history
     if (activity.device->stale) continue;
     DeviceHistory& device = history.devices[activity.device->name];
     for (const analysis::PortActivity& port : activity.ports) {
-      if (port.port->has_own_link()) add_port_readings(port, snapshot, device.ports[port.port->number], just_read);
+      if (port.port->has_own_link()) add_port_readings(port, snapshot, device.ports[port.port->number], state_reads);
     }
     if (const auto qps = activity.device->resources[ResourceKind::Qp].used) device.qps[snapshot.wall_time] = *qps;
     const auto limit = std::ranges::find(activity.limits, analysis::LimitKind::Device, &analysis::Limit::kind);
@@ -94,12 +99,12 @@ Status add_recording(const HostRecording& source, const std::optional<TimeWindow
   if (length > 0s) options.window = std::min(options.window, length);
   options.hysteresis = false;
   analysis::Analyzer analyzer(options);
-  PortsJustRead just_read;
+  StateReadsOfPorts state_reads;
   for (std::size_t index = 0; index < recording->size(); ++index) {
     const WallTime time = recording->time_at(index);
     if (window && (time < window->from || time > window->to)) continue;
     // A damaged sample leaves a gap.
-    if (const auto snapshot = recording->at(index)) add_assessment(*analyzer.update(*snapshot), history, just_read);
+    if (const auto snapshot = recording->at(index)) add_assessment(*analyzer.update(*snapshot), history, state_reads);
   }
   return {};
 }

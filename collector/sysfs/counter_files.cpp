@@ -71,7 +71,7 @@ void CounterFiles::read_errors(std::string_view driver, Heartbeat& progress) {
   constexpr std::size_t kOthersInTurn = 2;
   const MonoTime now = mono_now();
   std::vector<File*> others;
-  list();
+  if (files_.empty()) list();
   for (File& file : files_) {
     const CounterSpec* spec = find_counter_spec(driver, group_, file.counter.name).spec;
     if (spec == nullptr || !spec->signal) {
@@ -109,6 +109,7 @@ void CounterFiles::retry_failed_files() {
 }
 
 void CounterFiles::append_to(std::vector<Counter>& counters) const {
+  counters.reserve(counters.size() + files_.size());
   for (const File& file : files_) counters.push_back(file.counter);
 }
 

@@ -205,14 +205,14 @@ def test_a_quiet_device_is_read_seldom_and_one_with_a_new_finding_for_every_samp
     healthy, faulty = sysfs.add_mlx5("mlx5_0"), sysfs.add_mlx5(
         "mlx5_1", {"state": "1: DOWN", "counters/port_rcv_data": 9}
     )
-    with serve(sysfs, "--quiet-interval", "1h") as exporter:
+    with serve(sysfs, "--quiet-interval", 20) as exporter:
         exporter.page(lambda page: page.find("rdma_finding", id="link_down"))
         for step in 1, 2, 3:
             for device in healthy, faulty:
                 device.set({"counters/port_xmit_data": step})
             page = exporter.page(lambda page: page.value("rdma_port_tx_bytes_total", device="mlx5_1") == 4 * step)
         assert page.value("rdma_port_tx_bytes_total", device="mlx5_0") == 0
-        # The carrier costs no firmware command, so it is watched all the time.
+        # The carrier costs no firmware command, so it is looked at four times as often.
         healthy.set({"state": "1: DOWN"})
         write_files(sysfs.root / "class/net/eth1", {"carrier_changes": 1})
         exporter.page(lambda page: page.find("rdma_finding", id="link_down", device="mlx5_0"))

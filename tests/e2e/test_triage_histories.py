@@ -124,17 +124,19 @@ def test_only_a_link_that_was_down_at_the_right_time_confirms(tmp_path, fault, b
     assert bearings(judged(ALL_BLAME_2, write_history(tmp_path, 2, fault))[1]) == {"gpu2": bearing}
 
 
-def test_an_infiniband_link_that_a_quiet_exporter_saw_late_confirms(tmp_path):
+@pytest.mark.parametrize("fails, bearing", [(True, "confirms"), (False, "weakens")])
+def test_an_infiniband_link_that_a_quiet_exporter_saw_late(tmp_path, fails, bearing):
     def seen_late(nic, second):
         """It went down 4 s before the failure, just after its state was read, and 16 s before it was read again."""
+        if fails:
+            link_down(10)(nic, second)
         nic.use_infiniband()
         for counter in nic.port["counters"]:
             counter["read_at_ns"] -= (second + 6) % (8 if counter["name"].startswith("port_") else 16) * 10**9
-        if second >= 10:
-            nic.port |= {"state": "DOWN", "physical_state": "POLLING"}
 
     evidence = judged(ALL_BLAME_2, write_history(tmp_path, 2, seen_late, range(-102, 60)))[1]
-    assert bearings(evidence) == {"gpu2": "confirms"}
+    assert bearings(evidence) == {"gpu2": bearing}
+    assert not [seen for seen in evidence["gpu2"]["observations"] if "port go down" in seen and "too late" in seen]
 
 
 def test_a_port_that_was_down_long_before_the_job_reveals_nobody(tmp_path):
