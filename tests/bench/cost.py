@@ -150,9 +150,9 @@ def main() -> None:
     if IN_VM:
         return in_the_lab()
     print("| What | rdmatop | Peer | Ratio |\n|---|---|---|---|")
-    for case, *options in ("by default", "--quiet-interval", 8 * INTERVAL), ("at its dearest",):
-        with tempfile.TemporaryDirectory() as folder:
-            on_a_tree(Path(folder), case, *options)
+    with tempfile.TemporaryDirectory() as folder:
+        on_a_tree(Path(folder) / "default", "by default", "--quiet-interval", 8 * INTERVAL)
+        on_a_tree(Path(folder) / "dearest", "at its dearest")
     if "--no-vm" not in sys.argv:
         lab = (ROOT / "lab/vm", "-k", "6.12", "-n", "infiniband infiniband ethernet ethernet")
         print(

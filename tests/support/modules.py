@@ -53,7 +53,8 @@ class Module:
         common = {**identity, 0x4C: degrees(self.celsius), 0x80: degrees(*HEAT[:2])}
         light = {0x50: self.rx, 0x60: self.tx, 0x88: LIGHT_IN[:2], 0x8C: LIGHT_OUT[:2]}
         return {
-            "pddr@3": common | {at: struct.pack(f">{len(dbm)}h", *map(round, dbm)) for at, dbm in light.items()},
+            "pddr@3": common
+            | {at: struct.pack(f">{len(dbm)}h", *(round(each) for each in dbm)) for at, dbm in light.items()},
             "pddr@3-uw": common | {at: power(dbm, 1000) for at, dbm in light.items()},
         }
 

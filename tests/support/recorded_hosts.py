@@ -224,9 +224,9 @@ def cable_faults(sample: Sample) -> None:
     unplugged["last_down"] = {"reason": "loss of lock on the signal (reason 3)", "receiver": "local"}
     unplugged["far_end"]["remembered"] = True
     behind_switch = sample.nic()
-    full = {"gigatransfers": 32, "max_gigatransfers": 32, "width": 16, "max_width": 16}
-    slow = {**full, "gigatransfers": 8, "aer": {"corrected": 30 * second}}
-    ends = {"0000:10:01.0": slow, "0000:11:00.0": {**slow, "aer": {}}, "0000:12:00.0": full}
+    full: Json = {"gigatransfers": 32, "max_gigatransfers": 32, "width": 16, "max_width": 16}
+    slow: Json = {**full, "gigatransfers": 8, "aer": {"corrected": 30 * second}}
+    ends: dict[str, Json] = {"0000:10:01.0": slow, "0000:11:00.0": {**slow, "aer": {}}, "0000:12:00.0": full}
     behind_switch.pci["bridges"] = [{"address": address, **end} for address, end in ends.items()]
     cable(behind_switch, second)
 
