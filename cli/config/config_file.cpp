@@ -29,6 +29,8 @@ Result<std::vector<Statement>> split_statements(std::string_view text, const Con
     ++number;
     if (contains(line, std::string_view("\0", 1)))
       return Error{"this is not a text file in UTF-8"}.within(file.place_of(number));
+    if (contains(trim(line), "\r"))
+      return Error{"lines end in CR alone", "save it with LF or CRLF"}.within(file.place_of(number));
     const bool continues = open_lists > 0;
     char quote = 0;
     std::size_t end = 0;

@@ -91,6 +91,7 @@ def test_one_device_is_not_taken_for_a_host_that_lacks_the_others(config):
         ("[docter]\nwindow = 1", 3, "did you mean 'doctor'"),
         ("[doctor]\nlisten = ':1'", 3, "not a key of doctor"),
         ("registers", 2, "not KEY = VALUE"),
+        ("# a\rtop = 1", 2, "CR alone"),
         ("x", 2, "not KEY = VALUE"),
         ("history =", 2, "not KEY = VALUE"),
         ('history = "/a', 2, "quote is not closed"),

@@ -134,7 +134,7 @@ def test_history_is_shown_and_is_no_fault(sysfs):
     sysfs.add_mlx5("mlx5_0", {"counters/symbol_error": 65535, "hw_counters/req_transport_retries_exceeded": 9})
     sysfs.add_mlx5("mlx5_1", {"state": "1: DOWN", "phys_state": "2: Polling"})
     report = doctor(sysfs, status=0)
-    assert raised(report) == {("counter_saturated", "mlx5_0"), ("link_down", "mlx5_1")}
+    assert raised(report) == {("counter_saturated", "mlx5_0"), ("link_errors", "mlx5_0"), ("link_down", "mlx5_1")}
     assert [(old["counter"], old["count"]) for old in report["earlier_counts"]] == [
         ("req_transport_retries_exceeded", 9)
     ]
@@ -222,4 +222,7 @@ def test_the_thresholds_in_force_can_be_listed():
 
 def test_a_real_idle_node_with_old_counts_is_healthy(outside_data):
     report = rdmatop_json("doctor", "--sysfs-root", outside_data / "sysfs/gpud-h100/sys", "--window", 0.4)
-    assert {finding["id"] for finding in report["findings"]} == {"counter_saturated"}
+    assert {(finding["id"], finding["severity"]) for finding in report["findings"]} == {
+        ("counter_saturated", "info"),
+        ("link_flap", "info"),
+    }

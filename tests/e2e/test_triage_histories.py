@@ -130,7 +130,7 @@ def test_an_infiniband_link_that_a_quiet_exporter_saw_late(tmp_path, fails, bear
         """It went down 4 s before the failure, just after its state was read, and 16 s before it was read again."""
         if fails:
             link_down(10)(nic, second)
-        nic.use_infiniband()
+        nic.port["link_layer"] = "InfiniBand"
         for counter in nic.port["counters"]:
             counter["read_at_ns"] -= (second + 6) % (8 if counter["name"].startswith("port_") else 16) * 10**9
 

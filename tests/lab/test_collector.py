@@ -152,7 +152,10 @@ def test_an_ordinary_tick_on_mlx5_makes_at_most_five_reads_of_firmware(sysfs, tm
 
     data = ("counters/port_xmit_data", "counters/port_rcv_data")
     idle, busy = (*data, "state"), (*data, "counters/port_xmit_packets", "counters/port_rcv_packets")
-    with Background(*strace, RDMATOP, "record", tmp_path / "r", "--sysfs-root", sysfs.root, "--interval", 0.5):
+    # The cable is read every few minutes, and asks for the state first.
+    with Background(
+        *strace, RDMATOP, "record", tmp_path / "r", "--sysfs-root", sysfs.root, "--interval", 0.5, "--disable", "links"
+    ):
         wait_for(lambda: idle in ordinary_ticks(), timeout=90)
         wait_for(lambda: device.add({data[0]: 1000}) or busy in ordinary_ticks(), timeout=90)
     assert ordinary_ticks() == {idle, busy}
