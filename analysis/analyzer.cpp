@@ -156,7 +156,7 @@ void Analyzer::State::carry_findings(Assessment& assessment) {
   std::ranges::stable_sort(assessment.findings, comes_before);
 }
 
-Analyzer::Analyzer(AnalyzerOptions options) : state_(std::make_unique<State>(State{.options = options})) {}
+Analyzer::Analyzer(AnalyzerOptions options) : state_(std::make_unique<State>(State{.options = std::move(options)})) {}
 Analyzer::Analyzer(Analyzer&&) noexcept = default;
 Analyzer& Analyzer::operator=(Analyzer&&) noexcept = default;
 Analyzer::~Analyzer() = default;

@@ -106,8 +106,8 @@ Json pcie_path_json(const PciFunction& pci) {
           {{"address", address}, {"corrected", aer->corrected}, {"nonfatal", aer->nonfatal}, {"fatal", aer->fatal}});
   };
   add_errors(pci.address, pci.aer);
-  for (auto bridge = pci.bridges.rbegin(); bridge != pci.bridges.rend(); ++bridge)
-    add_errors(bridge->address, bridge->aer);
+  std::for_each(pci.bridges.rbegin(), pci.bridges.rend(),
+                [&](const PciBridge& bridge) { add_errors(bridge.address, bridge.aer); });
   return {{"address", pci.address},
           {"links", json_array(analysis::pcie_links(pci), pcie_link_json)},
           {"weakest", weakest ? pcie_link_json(*weakest) : Json()},

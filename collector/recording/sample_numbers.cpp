@@ -112,14 +112,14 @@ struct NumberSetter {
   }
 };
 
-/// Calls `take` with each number that has nothing but digits and is not inside a string.
+/// Calls `take` with the place, length and value of each number that has nothing but digits and is not inside a string.
 void for_each_number_in(std::string_view line, const auto& take) {
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line[at] == '"') {
       for (++at; at < line.size() && line[at] != '"'; ++at) at += line[at] == '\\' ? 1 : 0;
     } else if (line[at] == '-' || (line[at] >= '0' && line[at] <= '9')) {
       const std::string_view word = line.substr(at, line.find_first_of(",]}", at) - at);
-      if (const auto number = parse_unsigned(word)) take(word, *number);
+      if (const auto number = parse_unsigned(word)) take(at, word.size(), *number);
       at += word.size() - 1;
     }
   }
@@ -141,19 +141,20 @@ bool set_numbers(Snapshot& snapshot, const std::vector<std::uint64_t>& values) {
 
 std::vector<std::uint64_t> numbers_in(std::string_view line) {
   std::vector<std::uint64_t> values;
-  for_each_number_in(line, [&](std::string_view /*word*/, std::uint64_t number) { values.push_back(number); });
+  for_each_number_in(line,
+                     [&](std::size_t /*at*/, std::size_t /*size*/, std::uint64_t number) { values.push_back(number); });
   return values;
 }
 
 std::string with_numbers(std::string_view line, const std::vector<std::uint64_t>& values) {
   std::string text;
-  const char* copied = line.data();
+  std::size_t copied = 0;
   auto value = values.begin();
-  for_each_number_in(line, [&](std::string_view word, std::uint64_t /*number*/) {
-    text.append(copied, word.data()).append(fmt::format_int(*value++).c_str());
-    copied = word.data() + word.size();
+  for_each_number_in(line, [&](std::size_t at, std::size_t size, std::uint64_t /*number*/) {
+    text.append(line, copied, at - copied).append(fmt::format_int(*value++).c_str());
+    copied = at + size;
   });
-  return text.append(copied, line.data() + line.size());
+  return text.append(line, copied);
 }
 
 }  // namespace rdmatop::collector

@@ -16,7 +16,7 @@ using Counts = std::map<std::string, std::uint64_t>;
 
 /// A host that a test changes between samples, which are a second apart.
 struct Scene {
-  explicit Scene(AnalyzerOptions options = {.hysteresis = false}) : analyzer(options) {
+  explicit Scene(AnalyzerOptions options = {.hysteresis = false}) : analyzer(std::move(options)) {
     now.taken_at = MonoTime(1000s);
     now.wall_time = WallTime(1'800'000'000s);
     now.host.max_map_count = 65530;

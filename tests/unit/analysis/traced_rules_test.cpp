@@ -19,7 +19,7 @@ TraceEvent& refuse(Scene& scene, VerbFailure failure) {
 }
 
 struct TracedScene : Scene {
-  explicit TracedScene(AnalyzerOptions options = {.hysteresis = false}) : Scene(options) {
+  explicit TracedScene(AnalyzerOptions options = {.hysteresis = false}) : Scene(std::move(options)) {
     add_device("mlx5", {{"req_transport_retries_exceeded", 0}});
     now.trace.emplace();
   }
