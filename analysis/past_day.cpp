@@ -58,7 +58,10 @@ Episode outage_episode(const Outages& outages, const Review& past, const Thresho
 }
 
 void add_earlier(std::vector<Episode>& live, Episode earlier) {
-  if (earlier.finding.drain) add_steps(earlier.finding.next, next_steps("verify", {}));
+  if (std::vector<std::string>& next = earlier.finding.next; earlier.finding.drain) {
+    std::erase(next, next_steps("bundle", {}).front());
+    add_steps(next, next_steps("bundle verify", {.here = {{"past", "yes"}}}));
+  }
   const auto now =
       std::ranges::find_if(live, [&](const Episode& e) { return same_subject(e.finding, earlier.finding); });
   if (now == live.end()) {
@@ -96,8 +99,12 @@ void add_large_totals(Review& live, const Thresholds& thresholds) {
 }
 
 void add_history(Review& live, const Review& past, const Thresholds& thresholds) {
-  for (const Episode& episode : past.episodes) {
-    if (still_counts(episode.finding)) add_earlier(live.episodes, episode);
+  for (Episode episode : past.episodes) {
+    Finding& finding = episode.finding;
+    // These stay raised for a time after their event, and it is the event whose age counts.
+    if (episode.cleared && (finding.id == FindingId::FirmwareFault || finding.id == FindingId::PcieErrors))
+      finding.last_seen = std::max(finding.since, finding.last_seen - from_seconds(thresholds.fault_seconds));
+    if (still_counts(finding)) add_earlier(live.episodes, std::move(episode));
   }
   for (const Outages& outages : past.outages) {
     const bool is_present_outage = outages.count == 1 && find_episode(live, FindingId::LinkDown, outages) != nullptr;

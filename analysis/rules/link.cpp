@@ -231,12 +231,9 @@ RuleResult counter_saturated(const PortScope& at) {
                                    each.counter->name, format_count(*each.counter->value), each.match.spec->bits));
   }
   if (stuck.empty()) return {};
-  return Finding{
-      .severity = Severity::Info,
-      .summary = fmt::format("{} has stopped counting {}", at.name(), join(stuck, ", ")),
-      .evidence = std::move(evidence),
-      .next = {fmt::format("perfquery -R -C {} -P {}  # resets the port's counters, for every other monitor too",
-                           shell_quote(at.device.name), at.port.number)}};
+  return Finding{.severity = Severity::Info,
+                 .summary = fmt::format("{} has stopped counting {}", at.name(), join(stuck, ", ")),
+                 .evidence = std::move(evidence)};
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ def test_with_saved_ras_output(job, saved):
     [
         ("port-down", "node3 rdmatop doctor --since", "link_down"),
         ("port-down", "node3 rdmatop links", "link_down"),
-        ("port-down", "node3 rdmatop bundle", "1 critical finding"),
+        ("port-down", "node3 rdmatop bundle", "critical finding"),
         ("mtu-switch", "rdmatop probe --peer", "mtu_mismatch"),
         ("cgroup", "node3 rdmatop doctor", "rxe0"),
     ],

@@ -91,7 +91,7 @@ def test_a_carrier_that_the_driver_dropped_to_change_a_setting_is_no_outage(host
 
 def test_a_firmware_fault_of_hours_ago_drains_and_a_refusal_does_not(host):
     def faults(sample, age):
-        errors = int(age < 5 * HOUR)
+        errors = int(age <= 5 * HOUR)
         reporter = {"pci_address": "0000:1a:00.0", "device": "mlx5_0", "name": "fw_fatal"}
         sample.host["health"] = [reporter | {"errors": errors, "recoveries": errors}]
         if age == 7 * HOUR:
@@ -99,7 +99,8 @@ def test_a_firmware_fault_of_hours_ago_drains_and_a_refusal_does_not(host):
 
     source = host(faults)
     assert {f["id"] for f in doctor(source, 1)["findings"]} == {"firmware_fault", "qp_exhaustion"}
-    assert drain_reason(source).startswith("firmware_fault mlx5_0 (") and "," not in drain_reason(source)
+    assert drain_reason(source) == "firmware_fault mlx5_0 (5 h ago)\n"
+    assert "ticket.tar.gz --since 1d" in rdmatop("doctor", "--window", 0.3, *source, status=1).stdout
 
 
 def test_reboots_clock_steps_restarts_and_missing_samples_are_gaps(host):
