@@ -80,7 +80,7 @@ std::vector<CableActivity> CableTracker::update(const Port& port, std::uint64_t 
 }
 
 SteadyErrors SlowErrorTracker::update(MonoTime now, std::uint64_t new_errors, std::uint64_t link_changes) {
-  // Error counters are read about every 10 s, so the errors of a link's training can show that much later.
+  // Error counters are read every 10 to 16 s, so the errors of a link's training can show that much later.
   constexpr Duration kOneBurst = 9s, kTraining = 30s, kKept = 1h, kOver = 15min;
   if (std::exchange(link_changes_, link_changes) != link_changes) changed_at_ = now;
   if (changed_at_ && now - *changed_at_ < kTraining) {

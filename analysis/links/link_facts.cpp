@@ -147,20 +147,21 @@ class CableFacts {
 };
 
 void add_pcie_facts(const PciFunction& pci, std::vector<LinkFact>& facts) {
-  for (const PcieLink& link : pcie_links(pci)) {
+  const std::vector<PcieLink> links = pcie_links(pci);
+  for (const PcieLink& link : links) {
     std::string text = fmt::format("{} {}", link.now.text(), link.place());
     if (link.degraded())
       text += fmt::format("; {} {}", link.upper.empty() ? "it supports" : "both support", link.possible.text());
     facts.push_back(
         {link.lower == pci.address ? "PCIe" : "PCIe above", text, link.degraded() ? Tone::Warning : Tone::Plain});
   }
-  if (pcie_links(pci).empty()) facts.push_back({kUnknownLabel, "PCIe: sysfs gives no speed, as for a VF", Tone::Dim});
+  if (links.empty()) facts.push_back({kUnknownLabel, "PCIe: sysfs gives no speed, as for a VF", Tone::Dim});
   if (const auto aer = aer_of_path(pci)) {
     facts.push_back({"PCIe errors",
                      fmt::format("since boot: {} corrected, {} non-fatal, {} fatal", format_count(aer->corrected),
                                  format_count(aer->nonfatal), format_count(aer->fatal)),
                      aer->fatal > 0 ? Tone::Warning : Tone::Plain});
-  } else if (!pcie_links(pci).empty()) {
+  } else if (!links.empty()) {
     facts.push_back({kUnknownLabel, "PCIe errors: sysfs has no AER counts", Tone::Dim});
   }
 }

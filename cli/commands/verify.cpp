@@ -118,14 +118,15 @@ Result<Outcome> run_verify(const CommonOptions& common, const VerifyOptions& opt
   // A pass of some devices says nothing about the others.
   const bool of_whole_host = !common.has_flag("--device") && !common.has_flag("--exclude");
   const std::string folder = history_folder(common, options.history);
-  verify.recorded = verify.failures() == 0 && of_whole_host && !folder.empty();
-  const Status written = verify.recorded ? collector::write_verified_time(folder, started) : Status();
-  if (!written) verify.recorded = false;
+  const bool passed = verify.failures() == 0;
+  const bool records = passed && of_whole_host && !folder.empty();
+  const Status written = records ? collector::write_verified_time(folder, started) : Status();
+  verify.recorded = records && written;
   TRY(print(common.json ? report::verify_json(verify) : report::verify_text(verify, stdout_style())));
   if (!written) return written.error().with_hint("earlier faults still count; run it as root");
-  if (verify.failures() == 0 && !of_whole_host) note("earlier faults still count, since some devices were left out");
+  if (passed && !of_whole_host) note("earlier faults still count, since some devices were left out");
   if (probed.error && options.peer && probes::failure_of(*probed.error)) return *probed.error;
-  return verify.failures() > 0 ? Outcome::FaultFound : Outcome::Fine;
+  return passed ? Outcome::Fine : Outcome::FaultFound;
 }
 
 }  // namespace
