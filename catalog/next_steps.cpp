@@ -31,6 +31,8 @@ constexpr std::string_view kFindInterface = "rdma link show {device}/{port}";
 constexpr std::string_view kNeedsHistory = "if 'rdmatop serve' keeps a history";
 
 #define PATH_SETTINGS "<< --gid-index {gid_index}>><< --tc {traffic_class}>><< --sl {service_level}>>"
+#define NEW_TOKEN "RDMATOP_PROBE_TOKEN=$(openssl rand -hex 16) "
+#define MESH_TASKS " --ntasks-per-node=1 rdmatop probe mesh<< --device {device}>>"
 
 // clang-format off
 constexpr Step kSteps[] = {
@@ -68,6 +70,8 @@ constexpr Step kSteps[] = {
      "two_hosts", RunAt::Peer, " --token-file - < probe.token &"},
     {"path_test", "rdmatop probe --peer {peer_host}<< --device {device}>>" PATH_SETTINGS " --wait 30", "", "two_hosts", RunAt::Here,
      " --token-file - < probe.token"},
+    {"mesh", NEW_TOKEN "srun --jobid {slurm_job} --overlap" MESH_TASKS, "tests the job's paths while it runs", "", RunAt::AnyHost},
+    {"mesh", NEW_TOKEN "srun -w {host_list}" MESH_TASKS, "tests the paths between them", "!slurm_job", RunAt::AnyHost},
     {"listener", "pgrep -a rdmatop", "is the listener running?"},
     {"adaptive_routing", "rdmatop ar show", "", "connectx roce"},
     {"adaptive_routing", "rdmatop ar {on_or_off} --device {device} --dry-run"},
@@ -142,6 +146,7 @@ constexpr Step kSteps[] = {
     {"socket_route", "ip route get {peer_ip}", "is that the interface that you meant?"},
     {"read_line", "less +{line} {file}", "", "", RunAt::AnyHost},
     {"uptime", "sinfo -R", "lists the nodes that are down", "triage !host !in_pods", RunAt::AnyHost},
+    {"exporter", "systemctl status rdmatop", "is only the exporter down?"},
     {"uptime", "uptime"},
     {"last_boot", "journalctl -k -b -1 -n 50 --no-pager", "the kernel's last lines before a reboot"},
     {"address_owner", "getent hosts {unnamed}", "shows whose address it is", "!in_pods", RunAt::AnyHost},
@@ -176,6 +181,8 @@ constexpr Step kSteps[] = {
 };
 // clang-format on
 #undef PATH_SETTINGS
+#undef NEW_TOKEN
+#undef MESH_TASKS
 
 /// All that a step may refer to, when it runs at `own`.
 StepValues values_at(const StepContext& context, const StepValues& own, const std::optional<StepValues>& other) {
@@ -187,7 +194,7 @@ StepValues values_at(const StepContext& context, const StepValues& own, const st
   flag("roce", context.link_layer == LinkLayer::Ethernet);
   flag("ib", context.link_layer == LinkLayer::InfiniBand);
   // doctor's own host has no name here, since commands for it need no ssh.
-  const bool both_named = context.adviser == Adviser::Triage
+  const bool both_named = context.adviser == Adviser::Triage || context.adviser == Adviser::Fleet
                               ? is_plain_name(host) && is_plain_name(peer)
                               : context.adviser == Adviser::Doctor && is_plain_name(host + peer);
   flag("one_host", both_named && host == peer);

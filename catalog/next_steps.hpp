@@ -14,13 +14,15 @@
 namespace rdmatop {
 
 inline constexpr std::uint16_t kDefaultProbePort = 18520;
+/// RoCE v2's BTH, RETH and ICRC. With these, a ping is as long as an RDMA write of a full MTU.
+inline constexpr std::uint32_t kRoceHeaderBytes = 12 + 16 + 4;
 
 /// What is known, by the names that the table of steps uses: "device", "netdev", "pid". Empty means unknown.
 using StepValues = std::map<std::string, std::string, std::less<>>;
 
-/// The command that is giving advice.
-enum class Adviser { Doctor, Probe, Triage };
-constexpr auto enum_names(Adviser) { return names("doctor", "probe", "triage"); }
+/// The command that is giving advice. Fleet stands for `probe mesh` too.
+enum class Adviser { Doctor, Probe, Triage, Fleet };
+constexpr auto enum_names(Adviser) { return names("doctor", "probe", "triage", "fleet"); }
 
 struct StepContext {
   Adviser adviser = Adviser::Doctor;

@@ -12,8 +12,22 @@
 /// What doctor, probe and triage can see, and the causes that each symptom points to.
 namespace rdmatop {
 
+/// What a finding says about its own host, among those of a whole fleet.
+enum class FindingKind {
+  Failure,      ///< Its NIC or link loses traffic, so its peers may have findings too.
+  Degradation,  ///< Its NIC or link is slow, or may fail soon.
+  Setting,
+  Job,
+  Traffic,  ///< The fault may be anywhere on the path.
+  Visibility,
+};
+constexpr auto enum_names(FindingKind) {
+  return names("failure", "degradation", "setting", "job", "traffic", "visibility");
+}
+
 struct FindingInfo {
   FindingId id;
+  FindingKind kind;
   std::string_view title;
   CauseList causes;  ///< Its rule may narrow them. The first decides whether a host is drained.
   std::string_view meaning;

@@ -20,6 +20,7 @@ Command probe_command();
 Command ar_command();
 Command plan_command();
 Command triage_command();
+Command fleet_command();
 Command explain_command();
 Command serve_command();
 Command record_command();

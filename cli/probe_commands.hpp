@@ -11,6 +11,7 @@
 namespace rdmatop::cli {
 
 Command probe_listen_command();
+Command probe_mesh_command();
 Command probe_capacity_command();
 
 /// Where NCCL's variables come from, beside the environment.

@@ -4,8 +4,8 @@
 
 namespace rdmatop::cli {
 
-void add_prometheus_options(Command& command, fleet::PrometheusOptions& options) {
-  command.option("--prometheus", "URL", options.url, "Check the suspects against rdmatop's metrics there");
+void add_prometheus_options(Command& command, fleet::PrometheusOptions& options, std::string help) {
+  command.option("--prometheus", "URL", options.url, std::move(help));
   command.option("--prometheus-timeout", "DURATION", options.timeout,
                  fmt::format("How long to wait for all its answers together (default {:.0f}s)",
                              to_seconds(fleet::kDefaultPrometheusTimeout)));

@@ -10,11 +10,11 @@ namespace {
 /// These choose what one run does or prints, or confirm a change.
 constexpr std::string_view kOnlyOnCommandLine =
     "config json markdown replay demo since until job at run once list-metrics list-thresholds drain-reason yes force "
-    "stress dry-run";
+    "stress bandwidth rank text dry-run";
 
 /// One file serves every command, so some keys must be left out of some runs. All columns are lists of words.
 struct LeftOut {
-  std::string_view keys, commands;  ///< No command stands for all.
+  std::string_view keys, commands;  ///< No command stands for all; a subcommand goes by its last word.
   std::string_view with_flags;      ///< With any of these on the command line.
   std::string_view without_key;     ///< Unless this is set. With neither, only a key at the top is left out.
 };
@@ -33,6 +33,8 @@ constexpr LeftOut kLeftOut[] = {
     // What is set for the service would make these slow, or mean something else.
     {"trace hosts", "view snapshot doctor", "", ""},
     {"interval", "doctor", "", ""},
+    {"hosts window", "fleet", "", ""},
+    {"hosts wait flows", "mesh", "", ""},
     {"history-size", "view", "", ""},
 };
 // clang-format on
@@ -103,7 +105,8 @@ bool does_not_apply(const ConfigEntry& entry, const std::string& name, const Com
            });
   };
   return std::ranges::any_of(kLeftOut, [&](const LeftOut& row) {
-    if (!has_word(row.keys, entry.key) || (!row.commands.empty() && !has_word(row.commands, name))) return false;
+    if (!has_word(row.keys, entry.key) || (!row.commands.empty() && !has_word(row.commands, words(name).back())))
+      return false;
     if (!row.without_key.empty()) return !is_set(row.without_key);
     if (row.with_flags.empty()) return entry.command.empty();
     return std::ranges::any_of(words(row.with_flags), [&](std::string_view flag) { return common.has_flag(flag); });

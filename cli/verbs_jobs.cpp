@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "catalog/next_steps.hpp"
+#include "catalog/port_roles.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
@@ -86,12 +87,22 @@ Result<collector::VerbsFacts> query_verbs(const std::string& device) {
   return collector::VerbsFacts{std::move(limits.most), std::move(limits.active_mtu_by_port), limits.sizes};
 }
 
-SnapshotPtr take_brief_snapshot(const DeviceFilter& filter) {
-  ReaderSet disabled;
-  for (const Reader reader : all_of_enum<Reader>()) {
-    if (reader != Reader::Netlink && reader != Reader::Resources && reader != Reader::Netdev) disabled.insert(reader);
+SnapshotPtr take_brief_snapshot(const DeviceFilter& filter, const std::optional<collector::SamplerJobs>& far_end_jobs) {
+  constexpr Duration kWaitForFarEnds = 5s;
+  collector::SamplerOptions options{.filter = filter};
+  for (const Reader reader : all_of_enum<Reader>()) options.disabled.insert(reader);
+  for (const Reader reader : {Reader::Netlink, Reader::Resources, Reader::Netdev}) options.disabled.erase(reader);
+  if (far_end_jobs) {
+    for (const Reader reader : {Reader::Links, Reader::Lldp, Reader::Mad}) options.disabled.erase(reader);
+    options.demand = {.interval = 200ms, .cable_period = 1h};
+    options.jobs = *far_end_jobs;
   }
-  const SnapshotPtr snapshot = collector::start_sampler({.filter = filter, .disabled = disabled})->next(1min);
+  const std::unique_ptr<Source> source = collector::start_sampler(std::move(options));
+  SnapshotPtr snapshot = source->next(1min);
+  const MonoTime end = mono_now() + kWaitForFarEnds;
+  while (far_end_jobs && snapshot && !all_cables_read(*snapshot) && mono_now() < end) {
+    if (SnapshotPtr later = source->next(200ms)) snapshot = std::move(later);
+  }
   return snapshot ? snapshot : std::make_shared<Snapshot>();
 }
 

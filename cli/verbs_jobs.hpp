@@ -13,7 +13,9 @@ namespace rdmatop::cli {
 Result<collector::VerbsFacts> query_verbs(const std::string& device);
 
 /// Only what the ports' roles and the devices' PCI functions need. Empty if this host cannot be read.
-SnapshotPtr take_brief_snapshot(const DeviceFilter& filter);
+/// With `far_end_jobs` it also waits a few seconds for the switch ports.
+SnapshotPtr take_brief_snapshot(const DeviceFilter& filter,
+                                const std::optional<collector::SamplerJobs>& far_end_jobs = {});
 
 /// Hosts that run `rdmatop probe listen`.
 struct ProbePeers {

@@ -33,10 +33,17 @@ enum class SuspectReason {
   NodeFailure,
   BadGid,
   RankBehind,
+  Finding,
+  Switch,
+  OddOneOut,
+  MovesLess,
+  Retransmits,
+  FailedPaths,
 };
 constexpr auto enum_names(SuspectReason) {
   return names("died_first", "port_event", "common_peer", "silent", "only_reporter", "rail", "counters", "node_failure",
-               "bad_gid", "rank_behind");
+               "bad_gid", "rank_behind", "finding", "switch", "odd_one_out", "moves_less", "retransmits",
+               "failed_paths");
 }
 
 /// A host, a NIC, a rank, a switch or a bare fabric address that the evidence singles out.

@@ -45,13 +45,7 @@ bool is_unreachable(const TestedPath* path) {
   return path->failure == ProbeFailure::TotalLoss || path->failure == ProbeFailure::NoRoute;
 }
 
-/// These come from the process or from the host's settings, whatever state the NIC and the fabric are in.
-bool tested_nothing(const TestedPath& path) {
-  using enum ProbeFailure;
-  constexpr ProbeFailure kBeforeAnyTraffic[] = {LocalSourceDropped, NoPermission,     MemlockLimit, CgroupLimit,
-                                                MapCountLimit,      AttributeRefused, PeerLost};
-  return path.failure && std::ranges::count(kBeforeAnyTraffic, *path.failure) > 0;
-}
+bool tested_nothing(const TestedPath& path) { return path.failure && comes_before_any_traffic(*path.failure); }
 
 /// For each port that reaches another, a number that it shares with all the ports that it is connected to.
 std::map<std::string, std::size_t> group_connected_ports(const std::vector<TestedPath>& paths) {
@@ -81,6 +75,13 @@ void name_isolated_rails(const std::vector<TestedPath>& paths, std::vector<std::
 }
 
 }  // namespace
+
+bool comes_before_any_traffic(ProbeFailure failure) {
+  using enum ProbeFailure;
+  constexpr ProbeFailure kBeforeAnyTraffic[] = {LocalSourceDropped, NoPermission,     MemlockLimit, CgroupLimit,
+                                                MapCountLimit,      AttributeRefused, PeerLost};
+  return std::ranges::count(kBeforeAnyTraffic, failure) > 0;
+}
 
 std::vector<std::size_t> find_paths_between_fabrics(const std::vector<TestedPath>& paths) {
   const std::map<std::string, std::size_t> groups = group_connected_ports(paths);

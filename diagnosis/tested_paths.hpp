@@ -16,6 +16,9 @@ struct TestedPath {
   bool link_rates_differ = false;
 };
 
+/// These come from the process or from the host's settings, whatever state the NIC and the fabric are in.
+bool comes_before_any_traffic(ProbeFailure failure);
+
 /// The positions of the failed paths that run between two InfiniBand fabrics, each of which works. This finds fabrics
 /// that have the same subnet prefix and the same LID for their subnet managers.
 std::vector<std::size_t> find_paths_between_fabrics(const std::vector<TestedPath>& paths);

@@ -20,7 +20,6 @@ namespace {
 
 // Our choice: a slow Prometheus must not delay a verdict for long.
 constexpr long kConnectSeconds = 3;
-constexpr std::size_t kMaxAnswerBytes = std::size_t{8} << 20;
 
 void add_sample(const nlohmann::json& sample, TimeSeries& series) {
   constexpr double kLatestSecond = 9e9;
@@ -47,15 +46,22 @@ std::string part_of(const Url& url, CURLUPart part) {
   return text != nullptr ? text : "";
 }
 
+struct AnswerBody {
+  std::size_t max_bytes = 0;
+  std::string text;
+};
+
 /// Taking fewer bytes than were offered stops the transfer.
 std::size_t append_to_body(char* bytes, std::size_t /*always_1*/, std::size_t count, void* body) {
-  return static_cast<std::string*>(body)->append(bytes, count).size() <= kMaxAnswerBytes ? count : 0;
+  auto& answer = *static_cast<AnswerBody*>(body);
+  return answer.text.append(bytes, count).size() <= answer.max_bytes ? count : 0;
 }
 
 Error transfer_error(const std::string& origin, CURLcode code, const PrometheusOptions& options) {
   Error failed{fmt::format("cannot query {}: {}", origin, CURL_API(easy_strerror)(code))};
   switch (code) {
-    case CURLE_WRITE_ERROR: return {origin + " answered with more than 8 MiB"};
+    case CURLE_WRITE_ERROR:
+      return {fmt::format("{} answered with more than {} MiB", origin, options.max_answer_bytes >> 20)};
     case CURLE_COULDNT_CONNECT: return {"cannot connect to " + origin};
     case CURLE_OPERATION_TIMEDOUT:
       return {fmt::format("cannot connect to {}: timed out after {} s", origin, kConnectSeconds)};
@@ -115,6 +121,14 @@ std::string promql_string(std::string_view text) {
   }
   return quoted + '"';
 }
+
+std::string promql_literal(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) pattern.append(contains(R"(\.+*?()|[]{}^$)", {&c, 1}) ? 1 : 0, '\\').push_back(c);
+  return pattern;
+}
+
+std::string promql_range(Duration length) { return fmt::format("[{:.0f}s]", std::max(1.0, to_seconds(length))); }
 
 Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body) {
   try {
@@ -190,7 +204,7 @@ Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expre
                                                        CURL_API(free));
   if (!transfer || !escaped) return Error{"cannot set up libcurl"};
   const std::string url = fmt::format("{}?query={}&time={:.3f}", query_url_, escaped.get(), to_unix_seconds(time));
-  std::string body;
+  AnswerBody body{options_.max_answer_bytes};
   const auto set = [&](CURLoption option, auto value) { CURL_API(easy_setopt)(transfer.get(), option, value); };
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROXY, "");  // Ignore http_proxy and the like.
@@ -226,7 +240,7 @@ Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expre
   CURL_API(easy_getinfo)(transfer.get(), CURLINFO_RESPONSE_CODE, &status);
   if (status == 401 || status == 403) return refusal(status);
   if (code != CURLE_OK) return transfer_error(origin_, code, options_);
-  Result<std::vector<TimeSeries>> series = parse_query_answer(body);
+  Result<std::vector<TimeSeries>> series = parse_query_answer(body.text);
   if (series) return series;
   // A proxy's error can repeat the request's headers.
   const bool shows_token = !token_.empty() && contains(series.error().message, token_.substr(0, 8));

@@ -17,12 +17,14 @@ struct TimeSeries {
 
   /// Empty where there is no such label.
   std::string label(std::string_view name) const;
+  double value() const { return samples.back().second; }
 };
 
 struct PrometheusOptions {
   std::optional<std::string> url;   ///< "http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]"
   std::optional<Duration> timeout;  ///< For all queries together.
   std::optional<std::string> token_file, certificate_file, key_file, ca_file;
+  std::size_t max_answer_bytes = std::size_t{8} << 20;
 };
 
 inline constexpr Duration kDefaultPrometheusTimeout = 30s;
@@ -50,5 +52,9 @@ class PrometheusClient {
 Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body);
 /// `text` as a quoted PromQL string.
 std::string promql_string(std::string_view text);
+/// The regular expression that matches only `text`.
+std::string promql_literal(std::string_view text);
+/// "[300s]"
+std::string promql_range(Duration length);
 
 }  // namespace rdmatop::fleet

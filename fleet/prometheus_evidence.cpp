@@ -56,7 +56,7 @@ void add_series(const TimeSeries& series, HostHistory& history) {
   } else if (metric == metric_name(Metric::Finding)) {
     add_finding_series(series, device);
   } else if (metric == metric_name(Metric::ResourceLimit)) {
-    device.qp_limit = to_count(series.samples.back().second);
+    device.qp_limit = to_count(series.value());
   } else if (metric == metric_name(Metric::ResourceUsed)) {
     add_readings(series, device.qps);
   } else if (metric == metric_name(Metric::ResourcePeak)) {
@@ -66,8 +66,6 @@ void add_series(const TimeSeries& series, HostHistory& history) {
     if (metric == metric_name(signal)) add_readings(series, device.ports[port].totals[signal]);
   }
 }
-
-std::string range_selector(Duration length) { return fmt::format("[{:.0f}s]", std::max(1.0, to_seconds(length))); }
 
 class PrometheusEvidence final : public EvidenceSource {
  public:
@@ -81,7 +79,7 @@ class PrometheusEvidence final : public EvidenceSource {
     const WallTime end = window ? window->to : wall_now();
     const Duration length = 1h + (window ? window->to - window->from : Duration{});
     const std::string hosts = fmt::format("max by (job, instance, hostname) (last_over_time({}{}))",
-                                          metric_name(Metric::HostInfo), range_selector(length));
+                                          metric_name(Metric::HostInfo), promql_range(length));
     for (const TimeSeries& series : TRY(client_.query(hosts, end))) {
       const std::string instance = series.label("instance");
       host_of_instance_[instance] = short_host_name(series.label("hostname"));
@@ -118,13 +116,12 @@ class PrometheusEvidence final : public EvidenceSource {
     const std::string expression = fmt::format(
         "min by (instance, device) (last_over_time({1}{0}) unless on (instance, device, port) "
         R"((last_over_time({2}{0}) < {3} or last_over_time({4}{{role!~"data|"}}{0}))))",
-        range_selector(window.to - window.from), metric_name(Metric::PortMtu), metric_name(Metric::PortState),
+        promql_range(window.to - window.from), metric_name(Metric::PortMtu), metric_name(Metric::PortState),
         kActiveState, metric_name(Metric::PortInfo));
     HostMtus of_nodes;
     for (const TimeSeries& series : TRY(client_.query(expression, window.to))) {
       const auto owner = host_of_instance_.find(series.label("instance"));
-      if (owner != host_of_instance_.end())
-        of_nodes[owner->second][series.label("device")] = to_count(series.samples.back().second);
+      if (owner != host_of_instance_.end()) of_nodes[owner->second][series.label("device")] = to_count(series.value());
     }
     return by_job_host(hosts, of_nodes);
   }
@@ -132,7 +129,7 @@ class PrometheusEvidence final : public EvidenceSource {
   Result<HostFarEnds> far_ends_of(const std::set<std::string>& hosts, const TimeWindow& window) override {
     const std::string expression = fmt::format(
         "last_over_time({0}{1}) and on (instance, device) count by (instance, device) (last_over_time({0}{1})) == 1",
-        metric_name(Metric::FarEndInfo), range_selector(window.to - window.from));
+        metric_name(Metric::FarEndInfo), promql_range(window.to - window.from));
     HostFarEnds of_nodes;
     for (const TimeSeries& series : TRY(client_.query(expression, window.to))) {
       const auto owner = host_of_instance_.find(series.label("instance"));
@@ -195,7 +192,7 @@ class PrometheusEvidence final : public EvidenceSource {
     for (const Signal signal : watched_signals()) metrics += '|' + metric_name(signal);
     const std::string expression =
         fmt::format(R"({{__name__=~"{}",job={},instance={},resource=~"qp|"}}{})", metrics, promql_string(target.first),
-                    promql_string(target.second), range_selector(window.to - window.from));
+                    promql_string(target.second), promql_range(window.to - window.from));
     const std::vector<TimeSeries> all = TRY(client_.query(expression, window.to));
     for (const TimeSeries& series : all) add_series(series, history);
     for (const TimeSeries& series : all) {
@@ -210,11 +207,11 @@ class PrometheusEvidence final : public EvidenceSource {
     const Duration length = window.to - window.from;
     const std::string expression =
         fmt::format("max by (instance) (last_over_time(up{}) and on (job, instance) last_over_time({}{}))",
-                    range_selector(length), metric_name(Metric::HostInfo), range_selector(length + 2min));
+                    promql_range(length), metric_name(Metric::HostInfo), promql_range(length + 2min));
     std::map<std::string, bool> answered;
     for (const TimeSeries& series : TRY(client_.query(expression, window.to))) {
       const auto owner = host_of_instance_.find(series.label("instance"));
-      if (owner != host_of_instance_.end()) answered[owner->second] |= series.samples.back().second > 0;
+      if (owner != host_of_instance_.end()) answered[owner->second] |= series.value() > 0;
     }
     return answered;
   }

@@ -9,9 +9,6 @@
 namespace rdmatop::probes {
 namespace {
 
-/// RoCE v2's BTH, RETH and ICRC. With these, a ping is as long as an RDMA write of a full MTU.
-constexpr std::uint32_t kRoceHeaderBytes = 12 + 16 + 4;
-
 StepValues step_values(const ProbePort& port, const ProbePort& other) {
   return {{"host", port.host},
           {"device", port.device},

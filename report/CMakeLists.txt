@@ -1,1 +1,1 @@
-rdmatop_library(report PUBLIC rdmatop_analysis rdmatop_probes PRIVATE nlohmann_json::nlohmann_json)
+rdmatop_library(report PUBLIC rdmatop_diagnosis rdmatop_probes PRIVATE nlohmann_json::nlohmann_json)

@@ -1,1 +1,1 @@
-rdmatop_library(tui PUBLIC rdmatop_analysis PRIVATE PkgConfig::ncurses Threads::Threads)
+rdmatop_library(tui PUBLIC rdmatop_diagnosis PRIVATE PkgConfig::ncurses Threads::Threads)

@@ -12,13 +12,6 @@
 namespace rdmatop::tui {
 namespace {
 
-/// If both do not fit, `left` is cut short.
-void put_both_ends(Region row, const Line& left, const Line& right) {
-  row.take_right(width_of(right) + 1).put(0, 0, right);
-  row.take_right(1);
-  row.put(0, 0, left);
-}
-
 Line finding_counts(const std::vector<Finding>& findings) {
   Line line;
   for (const Severity severity : {Severity::Critical, Severity::Warning}) {
@@ -130,6 +123,14 @@ void draw_key_bar(Region row, const Model& model) {
   row.put(0, 0, line);
 }
 
+}  // namespace
+
+void put_both_ends(Region row, const Line& left, const Line& right) {
+  row.take_right(width_of(right) + 1).put(0, 0, right);
+  row.take_right(1);
+  row.put(0, 0, left);
+}
+
 void draw_overlay(Region region, Overlay& overlay) {
   const Region rule = region;
   draw_rule(region, {{overlay.title, Tone::Strong}});
@@ -142,16 +143,17 @@ void draw_overlay(Region region, Overlay& overlay) {
   if (viewport.top + viewport.rows < lines.size()) rule.put_right(0, {{" ↓ for more ", Tone::Accent}});
 }
 
-}  // namespace
+bool check_terminal_size(Canvas& canvas) {
+  if (canvas.width() >= kMinWidth && canvas.height() >= kMinHeight) return true;
+  const std::string message = fmt::format("Terminal too small: {}x{}. rdmatop needs {}x{}; q quits.", canvas.width(),
+                                          canvas.height(), kMinWidth, kMinHeight);
+  draw_document(Region(canvas), {{{}, {message}}}, "");
+  return false;
+}
 
 void draw_window(Canvas& canvas, Model& model, const WindowInfo& info) {
+  if (!check_terminal_size(canvas)) return;
   Region region(canvas);
-  if (canvas.width() < kMinWidth || canvas.height() < kMinHeight) {
-    const std::string message = fmt::format("Terminal too small: {}x{}. rdmatop needs {}x{}; q quits.", canvas.width(),
-                                            canvas.height(), kMinWidth, kMinHeight);
-    draw_document(region, {{{}, {message}}}, "");
-    return;
-  }
   const PageInput input = model.input();
   ViewState& state = model.state();
   if (model.replaying()) draw_replay_banner(region.take_top(1), input, info);

@@ -152,7 +152,7 @@ Command probe_command() {
   add_queue_options(c, o.probe.sizes, probes::QueueSizes::kMinDepth);
   c.option("--timeout", "SECONDS", o.probe.timeout, "How long a completion may take (default 5)");
   c.flag("--verbose", o.verbose, "List every check of every path");
-  c.subcommands = {probe_listen_command(), probe_capacity_command(), xrc_receiver_command()};
+  c.subcommands = {probe_listen_command(), probe_mesh_command(), probe_capacity_command(), xrc_receiver_command()};
   return c;
 }
 

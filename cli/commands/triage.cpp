@@ -92,7 +92,7 @@ Command triage_command() {
   command.add({"--replay", "PATH",
                "Check the suspects against a recording, a history, or a folder with one for each host; may be repeated",
                [&flags](std::string_view path) { return parse_value(path, flags.replays.emplace_back()); }});
-  add_prometheus_options(command, flags.prometheus);
+  add_prometheus_options(command, flags.prometheus, "Check the suspects against rdmatop's metrics there");
   command.option("--at", "TIME", flags.at,
                  "When the job failed, such as \"2026-03-01 02:14:07\", if the logs do not say");
   add_analysis_options(command, flags.analysis);

@@ -133,6 +133,7 @@ Examples:
   rdmatop --replay FILE          step through a recording
   rdmatop doctor                 watch for a few seconds, and report what is wrong
   rdmatop triage job.log         say why a job failed, and on which host
+  rdmatop fleet --prometheus URL find the link, switch or host at fault in a whole fleet
   rdmatop links                  show each port's switch, module, bit errors and PCIe path
   rdmatop probe                  check each transport on each port
 
@@ -151,10 +152,10 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
   add_routing_options(command, arguments.routing);
   add_topology_option(command, arguments.links);
   add_trace_options(command, arguments.trace);
-  command.subcommands = {snapshot_command(), doctor_command(),  verify_command(), links_command(),    bundle_command(),
-                         trace_command(),    probe_command(),   triage_command(), explain_command(),  plan_command(),
-                         ar_command(),       serve_command(),   record_command(), counters_command(), config_command(),
-                         info_command(),     generate_command()};
+  command.subcommands = {snapshot_command(), doctor_command(), verify_command(),  links_command(),  bundle_command(),
+                         trace_command(),    probe_command(),  triage_command(),  fleet_command(),  explain_command(),
+                         plan_command(),     ar_command(),     serve_command(),   record_command(), counters_command(),
+                         config_command(),   info_command(),   generate_command()};
   return command;
 }
 

@@ -1,34 +1,63 @@
 import { findings, type FindingRow } from './findings.js';
-import { always, series, type Alert, type Series } from './rule.js';
+import { always, series, testTarget as host, type Alert, type Series } from './rule.js';
+import { jobSelector } from './settings.js';
 
-const host = { job: 'rdmatop', instance: 'node417:9879' };
 const nic = { ...host, device: 'mlx5_3' };
+const doctor = 'ssh {host} rdmatop doctor --since 30m{onDevice}';
+const exporterLog = 'ssh {host} journalctl -u rdmatop -n 50';
 
-function findingAlert({ id, ...row }: FindingRow): Alert {
-  const labels = {
-    ...nic,
-    id,
-    severity: row.alertsAsNote ? 'info' : 'critical',
-    ...(id.endsWith('_limit') ? { pid: '4242' } : {}),
-  };
+/** Once critical it stays so for a while, or each change of severity would be a new alert and a new page. */
+function withOwnSeverity(id: string): string {
+  const finding = (severity: string): string => `rdma_finding{id="${id}", severity${severity}}`;
+  return [
+    `max without (pid) (max_over_time(${finding('="critical"')}[15m]) and ignoring (severity, pid) ${finding('!="info"')})`,
+    `or ignoring (severity) max without (pid) (${finding('="warning"')})`,
+  ].join('\n');
+}
+
+/** So that the ports of one switch make one page. */
+function withSwitch(expr: string): string {
+  const port = 'job, instance, device, port';
+  const farEnds = `max by (${port}, switch) (rdma_port_far_end_info{member=""})`;
+  return `(${expr})\n* on (${port}) group_left (switch) ${farEnds}\nor on (${port}) (${expr})`;
+}
+
+function findingAlert({ id, kind, ...row }: FindingRow): Alert {
+  // The fault behind a traffic finding is mostly another host's. What can wait for minutes needs nobody now.
+  const severity = row.alertsAsNote ? 'info' : kind === 'traffic' || row.minutes > 0 ? 'warning' : undefined;
+  const expr = severity
+    ? `max without (severity, pid) (rdma_finding{id="${id}"${row.alertsAsNote ? '' : ', severity!="info"'}})`
+    : withOwnSeverity(id);
+  const ofLink = kind === 'failure' && id.startsWith('link_');
+  const place = ofLink ? { ...nic, port: '1' } : nic;
+  const farEnd = { [series('rdma_port_far_end_info', { ...place, switch: 'leaf12', switch_port: '7' })]: always(1) };
   return {
     alert: `Rdma${id.replace(/(?:^|_)(.)/g, (_, initial: string) => initial.toUpperCase())}`,
-    expr: `rdma_finding{id="${id}"${row.alertsAsNote ? '' : ', severity!="info"'}}`,
+    expr: ofLink ? withSwitch(expr) : expr,
     for: row.minutes > 0 ? `${row.minutes}m` : undefined,
+    severity,
+    kind,
     finding: id,
     summary: `{where}: ${row.title}`,
-    description: `${row.action} For the evidence, run on {instance}: rdmatop doctor. If it has passed, add --since 30m.`,
-    runbook: `findings.md#${id}`,
-    fires: { given: { [series('rdma_finding', labels)]: always(1) }, labels },
+    description: row.action,
+    command: doctor,
+    meaning: row.meaning,
+    fires: {
+      given: {
+        [series('rdma_finding', { ...place, id, severity: 'critical', pid: '4242' })]: always(1),
+        ...(ofLink ? farEnd : {}),
+      },
+      labels: { ...place, id, severity: 'critical', ...(ofLink ? { switch: 'leaf12' } : {}) },
+    },
     quiet: {
-      [series('rdma_finding', { ...nic, id, severity: 'warning' })]: '1+0x15 stale',
+      [series('rdma_finding', { ...nic, id, severity: 'critical' })]: '1+0x15 stale',
       ...(row.alertsAsNote ? {} : { [series('rdma_finding', { ...nic, id, severity: 'info' })]: always(1) }),
     },
   };
 }
 
 /** The counter gives the verb and the cause. The finding leaves out a connection that succeeded on a later try. */
-function refusalAlert({ id, title }: FindingRow): Alert {
+function refusalAlert({ id, title, kind, meaning }: FindingRow): Alert {
   const proven = 'rdma_verb_failures_total{cause!="unknown"}';
   const labels = { ...nic, verb: 'create_qp', cause: 'cgroup_limit' };
   const finding = (severity: string): string => series('rdma_finding', { ...nic, id, severity, pid: '4242' });
@@ -42,11 +71,13 @@ function refusalAlert({ id, title }: FindingRow): Alert {
     severity: 'warning',
     finding: id,
     summary: `{where}: ${title}: {verb}, because of {cause}`,
-    description: 'For the process and the fix, run on {instance}: rdmatop doctor --since 30m.',
-    runbook: `findings.md#${id}`,
+    description: 'The command names the process and the fix.',
+    kind,
+    command: doctor,
+    meaning,
     fires: {
       given: {
-        [finding('warning')]: '_x19 1 1',
+        [finding('critical')]: always(1),
         [failures({})]: '_x19 1 1',
         [failures({ cause: 'memlock_limit' })]: always(3),
         [failures({ cause: 'unknown' })]: '1+1x20',
@@ -73,17 +104,19 @@ const stale = (portsWork: number): Series => ({
   [series('rdma_source_success', { ...nic, source: 'ports' })]: always(portsWork),
 });
 
-const upgraded = { ...host, instance: 'node418:9879' };
+const upgraded = { ...host, instance: '192.0.2.18:9879' };
 
 const blindness: Alert[] = [
   {
     alert: 'RdmaExporterDown',
-    expr: 'up{job=~".*rdmatop.*"} == 0',
+    expr: `up{${jobSelector}} == 0`,
     for: '2m',
     severity: 'warning',
     summary: '{where}: rdmatop does not answer',
-    description: 'No other RDMA alert can fire for this host.',
-    runbook: 'dashboards.md#rdmaexporterdown',
+    description: 'If it has never answered, check that --listen is not still on loopback.',
+    kind: 'visibility',
+    command: exporterLog,
+    meaning: 'Scrapes have failed for 2 minutes, so no other RDMA alert can fire for this host.',
     ...cases('up', host, always(0), '1+0x18 0 0'),
   },
   {
@@ -92,8 +125,10 @@ const blindness: Alert[] = [
     for: '3m',
     severity: 'warning',
     summary: '{where}: rdmatop serves an old sample',
-    description: 'The page has not changed for five minutes, so what it shows may no longer be true.',
-    runbook: 'dashboards.md#rdmasamplesstopped',
+    description: 'With serve --once, check the timer that runs it. Otherwise read its log, and restart the service.',
+    kind: 'visibility',
+    command: exporterLog,
+    meaning: 'The page has not changed for five minutes, so what it shows may no longer be true.',
     ...cases('rdma_sample_timestamp_seconds', host, always(1000), '1000+60x20'),
   },
   {
@@ -102,8 +137,10 @@ const blindness: Alert[] = [
     for: '1m',
     severity: 'critical',
     summary: '{where}: the device does not answer',
-    description: 'A read has not returned, which most often means that the firmware is stuck.',
-    runbook: 'dashboards.md#rdmadevicehung',
+    description: 'Look for firmware or PCIe errors in the kernel log, and drain the host.',
+    kind: 'failure',
+    command: doctor,
+    meaning: "A read of the device's ports has not returned for a minute. Most often its firmware is stuck.",
     fires: { given: stale(0), labels: nic },
     quiet: stale(1),
   },
@@ -114,7 +151,9 @@ const blindness: Alert[] = [
     severity: 'warning',
     summary: "{where}: rdmatop's source {source} keeps failing",
     description: "The exporter's log gives the error.",
-    runbook: 'dashboards.md#rdmasourcefailing',
+    kind: 'visibility',
+    command: exporterLog,
+    meaning: "One of the exporter's sources has failed for 10 minutes, and the metrics that it feeds are missing.",
     ...cases('rdma_source_success', { ...nic, source: 'resources' }, always(0), '1+0x15 0+0x4'),
   },
   {
@@ -131,8 +170,10 @@ const blindness: Alert[] = [
     severity: 'critical',
     finding: 'device_missing',
     summary: '{where}: no RDMA device, or fewer than in the last six hours',
-    description: 'Run on {instance}: rdmatop doctor.',
-    runbook: 'findings.md#device_missing',
+    description: 'Save the kernel log, and see whether the card is still on the PCI bus.',
+    kind: 'failure',
+    command: 'ssh {host} rdmatop snapshot',
+    meaning: 'This catches a NIC that did not come back after a reboot, which a restarted exporter cannot know of.',
     fires: {
       given: {
         [series('rdma_devices', host)]: '8+0x10 7+0x9',
@@ -160,15 +201,40 @@ const usualRouting = {
 };
 const path = { ...nic, port: '1', peer: 'node418', transport: 'RC' };
 
+const manyHosts = 10;
+const losing = (hosts: number): Series =>
+  Object.fromEntries(
+    Array.from({ length: hosts }, (_, number) => [
+      series('rdma_finding', { ...nic, instance: `node${number}`, id: 'packet_loss', severity: 'critical' }),
+      always(1),
+    ]),
+  );
+
 const fabric: Alert[] = [
+  {
+    // Longer than the timeouts of a job that dies, which needs no page of its own.
+    alert: 'RdmaWidespreadLoss',
+    expr: `count by (job) (count by (job, instance) (max_over_time(rdma_finding{id=~"packet_loss|ack_timeout", severity!="info"}[1m]))) >= ${manyHosts}`,
+    for: '5m',
+    severity: 'critical',
+    kind: 'traffic',
+    summary: '{count} hosts keep retransmitting',
+    description: 'Do not drain them: most are only the peers of one fault. The command ranks the suspects.',
+    command: 'rdmatop fleet --prometheus {prometheus}',
+    meaning: `At least ${manyHosts} hosts have lost packets for 5 minutes. One bad cable or switch does that to every host that sends through it.`,
+    fires: { given: losing(manyHosts), labels: { job: host.job } },
+    quiet: losing(manyHosts - 1),
+  },
   {
     alert: 'RdmaProbeFailing',
     expr: 'rdma_probe_success == 0',
     for: '3m',
     severity: 'warning',
     summary: '{where}: {transport} probes to {peer} fail',
-    description: 'rdma_probe_failure_info has the cause. For the details, run on {instance}: rdmatop probe.',
-    runbook: 'dashboards.md#rdmaprobefailing',
+    description: 'If many hosts fail to one peer, suspect that peer. If one fails to every peer, suspect its own link.',
+    kind: 'traffic',
+    command: 'ssh {host} rdmatop probe{onDevice}{toPeer}',
+    meaning: 'A scheduled probe has failed for 3 minutes. `rdma_probe_failure_info` has the cause.',
     ...cases('rdma_probe_success', path, always(0), '1+0x18 0 0'),
   },
   {
@@ -184,8 +250,11 @@ const fabric: Alert[] = [
     severity: 'warning',
     finding: 'ar_mismatch',
     summary: '{where}: adaptive routing is {state}, unlike on the rest of its rail',
-    description: 'The setting is lost on reboot. Run on {instance}: rdmatop ar.',
-    runbook: 'findings.md#ar_mismatch',
+    description: 'Set it alike on all NICs, and again at every boot.',
+    kind: 'setting',
+    command: 'ssh {host} rdmatop ar show{onDevice}',
+    meaning:
+      'For 15 minutes a NIC has been in the minority of its rail, among the hosts of one scrape job. On a tie both sides alert. It needs `serve --registers`.',
     fires: {
       given: { ...usualRouting, ...routing(nic.instance, nic.device, 'off') },
       labels: { ...nic, state: 'off' },

@@ -1,6 +1,8 @@
 /** Where an incident starts. Graphs read recorded series, since a range query over the raw ones is too slow. */
 import { board, hosts, inJob, rails } from './board.js';
+import { findings as findingRows, type FindingRow } from './findings.js';
 import { graph, stat, table, type Panel } from './panels.js';
+import { jobSelector } from './settings.js';
 
 /** Each point of a fleet graph costs a pass over every port. */
 const points = 60;
@@ -33,6 +35,65 @@ function worstPorts(
   });
 }
 
+const ofKinds = (...kinds: FindingRow['kind'][]): string =>
+  findings(
+    `, severity!="info", id=~"${findingRows
+      .filter(({ kind }) => kinds.includes(kind))
+      .map(({ id }) => id)
+      .join('|')}"`,
+  );
+
+/** Adds a label of an info series where there is one, and keeps the row where there is none. */
+const withLabel = (expr: string, on: string, label: string, info: string): string =>
+  `(${expr} * on (${on}) group_left (${label}) topk by (${on}) (1, max by (${on}, ${label}) (${info})) or on (${on}) ${expr})`;
+
+const ranked = (rank: number, expr: string): string => `${rank} * max by (instance, device, port, id) ${expr}`;
+const ownFaults = `(${ranked(1, ofKinds('failure'))} or ${ranked(2, ofKinds('degradation'))} or ${ranked(3, ofKinds('setting'))})`;
+const retransmitting = `max by (instance, device, port) ${ofKinds('traffic')}`;
+const farEnds = `max by (instance, device, port, switch) ${onRails('rdma_port_far_end_info')}`;
+
+const suspects = [
+  table({
+    title: 'Suspects',
+    description:
+      'Ports with a fault of their own. 1: it loses traffic. 2: it is slow or may fail. 3: a setting. Hosts that only retransmit are left out. rdmatop fleet also weighs switches, rails and twins.',
+    width: 24,
+    linkTo,
+    columns: ['hostname', 'device', 'port', 'switch', 'id', 'instance'],
+    value: { heading: 'rank', unit: 'none', smallestFirst: true },
+    expr: withLabel(
+      withLabel(ownFaults, 'instance, device, port', 'switch', 'rdma_port_far_end_info'),
+      'instance',
+      'hostname',
+      'rdma_host_info',
+    ),
+  }),
+  table({
+    title: 'Ports with findings, by switch',
+    description: 'Many under one switch point to the switch, and not to the hosts.',
+    width: 8,
+    columns: ['switch'],
+    value: { heading: 'ports', unit: 'none' },
+    expr: `count by (switch) (${farEnds} and on (instance, device, port) rdma_finding{severity!="info"})`,
+  }),
+  table({
+    title: 'Ports that retransmit, by rail',
+    description: 'All on one rail point to a link or a switch of that rail.',
+    width: 8,
+    columns: ['device'],
+    value: { heading: 'ports', unit: 'none' },
+    expr: `count by (device) (${retransmitting})`,
+  }),
+  table({
+    title: 'Hosts with findings, by job',
+    description: 'The jobs that a fault touches. For one of them, run rdmatop fleet --job.',
+    width: 8,
+    columns: ['job_id'],
+    value: { heading: 'hosts', unit: 'none' },
+    expr: `count by (job_id) (max by (instance, job_id) (rdma_job_qps{${rails}, job_id=~"$job", job_id!="other"}) and on (instance) ${findings(', severity!="info"')})`,
+  }),
+];
+
 const overview = [
   stat({
     title: 'Hosts reporting',
@@ -43,12 +104,11 @@ const overview = [
   }),
   stat({
     title: 'Exporters down',
-    description:
-      'Targets that fail their scrape, in jobs with rdmatop in their name. They are missing from every other panel.',
+    description: 'Exporters that fail their scrape. They are missing from every other panel.',
     width: 4,
     unit: 'none',
     alarm: 1,
-    expr: `sum(up{job=~".*rdmatop.*", ${hosts}} == bool 0)`,
+    expr: `sum(up{${jobSelector}, ${hosts}} == bool 0)`,
   }),
   stat({
     title: 'Devices hung',
@@ -196,21 +256,11 @@ const byRail = [
   }),
 ];
 
-const farEnds = `max by (instance, device, port, switch) ${onRails('rdma_port_far_end_info')}`;
-
 const byCable = [
-  table({
-    title: 'Ports with findings, by switch',
-    description: 'Many under one switch point to the switch, and not to the hosts.',
-    width: 8,
-    columns: ['switch'],
-    value: { heading: 'ports', unit: 'none' },
-    expr: `count by (switch) (${farEnds} and on (instance, device, port) rdma_finding{severity!="info"})`,
-  }),
   table({
     title: 'Weakest light',
     description: "The twenty lanes nearest to their module's low alarm: the cables to clean first.",
-    width: 8,
+    width: 12,
     columns: ['instance', 'device', 'port', 'direction'],
     value: { heading: 'above the alarm', unit: 'dB', smallestFirst: true },
     linkTo: 'rdmatop-host',
@@ -219,7 +269,7 @@ const byCable = [
   table({
     title: 'Most bit errors',
     description: 'The twenty highest ratios before FEC.',
-    width: 8,
+    width: 12,
     columns: ['instance', 'device', 'port'],
     value: { heading: 'raw BER', unit: 'sci' },
     linkTo: 'rdmatop-host',
@@ -232,5 +282,5 @@ export const fleet = board({
   title: 'RDMA / Fleet',
   description: "Which host and NIC differs from the others. Needs rdmatop's recording rules.",
   hosts: 'all',
-  rows: { 'What is wrong': overview, Outliers: outliers, Cables: byCable, Rails: byRail },
+  rows: { Suspects: suspects, 'What is wrong': overview, Outliers: outliers, Cables: byCable, Rails: byRail },
 });

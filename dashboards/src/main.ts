@@ -1,4 +1,4 @@
-/** Writes grafana/ and rules/ into the folder that it is given. */
+/** Writes grafana/, rules/ and runbook/. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
@@ -8,6 +8,8 @@ import { hostBoard } from './host.js';
 import { qpBoard } from './qps.js';
 import { recordings } from './recordings.js';
 import { alertingRule, alertTests, recordingTests } from './rule.js';
+import { runbook } from './runbook.js';
+import { folder } from './settings.js';
 
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 const yaml = (value: object): string =>
@@ -25,12 +27,11 @@ const files: Record<string, string> = {
   'rules/alerts.yml': yaml({
     groups: Object.entries(alertGroups).map(([name, alerts]) => ({ name, rules: alerts.map(alertingRule) })),
   }),
+  'runbook/index.html': runbook(Object.values(alertGroups).flat()),
   'rules/tests/recording.yml': ruleTests('recording.yml', recordings.flatMap(recordingTests)),
   'rules/tests/alerts.yml': ruleTests('alerts.yml', Object.values(alertGroups).flat().flatMap(alertTests)),
 };
 
-const folder = process.argv[2];
-if (folder === undefined) throw new Error('usage: main.js FOLDER');
 for (const [name, content] of Object.entries(files)) {
   const path = join(folder, name);
   mkdirSync(dirname(path), { recursive: true });

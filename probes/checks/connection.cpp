@@ -33,7 +33,8 @@ Checked<Opened> Connection::open(PathEnd end) {
 
 Checked<> Connection::set_remote(PathEnd end) {
   const Destination other = destination_of(port(end), port(opposite(end)));
-  return ask(end, SetRemote{other.lid, other.gid, path_.mtu(), path_.flows > 1, opened(opposite(end))});
+  return ask(end,
+             SetRemote{other.lid, other.gid, path_.mtu(), path_.flows > 1, opened(opposite(end)), path_.first_flow});
 }
 
 Checked<> Connection::open() {

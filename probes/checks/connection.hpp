@@ -27,6 +27,7 @@ struct Path {
   std::uint32_t flows = 1;
   const CheckOptions& options;
   StopFlag stop;
+  std::uint32_t first_flow = 0;
 
   std::uint32_t mtu() const { return std::min(from.mtu, to.mtu); }
 };

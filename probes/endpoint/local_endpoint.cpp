@@ -9,6 +9,7 @@
 #include "catalog/counter_table.hpp"
 #include "catalog/drivers.hpp"
 #include "os/files.hpp"
+#include "probes/endpoint/flow_counter.hpp"
 #include "probes/endpoint/poll_timer.hpp"
 #include "probes/endpoint/timing.hpp"
 #include "probes/endpoint/traffic.hpp"
@@ -40,7 +41,11 @@ bool is_worth_reading(std::string_view driver, CounterGroup group, std::string_v
 /// The state between an Open and a Close. The receiving processes exit before the XRCD that they share is closed.
 struct LocalEndpoint::Session {
   Session(UniqueFd file, VerbsResources::Setup setup, StopFlag stop)
-      : xrcd_file(std::move(file)), resources(std::move(setup)), traffic(resources, stop), echoer(resources) {}
+      : xrcd_file(std::move(file)),
+        resources(std::move(setup)),
+        traffic(resources, stop),
+        echoer(resources),
+        flows(resources, stop) {}
 
   Checked<> handle(const SetRemote& request) { return resources.set_remote(request); }
   Checked<> handle(const ModifyQp& request) { return resources.modify_qps(request.transition); }
@@ -49,6 +54,8 @@ struct LocalEndpoint::Session {
   Checked<> handle(const Prepare& request) { return traffic.prepare(request.burst); }
   Checked<> handle(const Transmit& request) { return traffic.transmit(request.burst, request.target); }
   Checked<Count> handle(const Collect& request) { return traffic.collect(request.wait); }
+  Checked<FlowCounts> handle(const CountFlows& request) { return flows.count(request.expected); }
+  Checked<> handle(const SendFlows& request) { return flows.send(request.size, request.each); }
   Checked<> handle(const Echo& request) { return echoer.start(request.count); }
   Checked<> handle(const ArmLimit& request) { return resources.arm_limit(request.limit); }
   Checked<Count> handle(const TakeLimitEvents& request) { return resources.take_limit_events(request.wait); }
@@ -71,6 +78,7 @@ struct LocalEndpoint::Session {
   VerbsResources resources;
   Traffic traffic;
   Echoer echoer;
+  FlowCounter flows;
   std::vector<std::unique_ptr<Endpoint>> receivers;
 };
 
@@ -90,8 +98,11 @@ Reply LocalEndpoint::call(const Envelope& envelope) {
     return session_->receivers[envelope.process - 1]->call({.request = envelope.request});
   }
   return std::visit(
-      [this](const auto& request) -> Reply {
-        if constexpr (requires(Session& session) { session.handle(request); }) {
+      [&]<class Asked>(const Asked& request) -> Reply {
+        if constexpr (std::is_base_of_v<MeshRequest, Asked>) {
+          if (!mesh_ && options_.make_mesh_endpoint) mesh_ = options_.make_mesh_endpoint();
+          return mesh_ ? mesh_->call(envelope) : bad_request("this is no member of 'rdmatop probe mesh'");
+        } else if constexpr (requires(Session& session) { session.handle(request); }) {
           return session_ ? to_reply(session_->handle(request)) : bad_request("nothing is open");
         } else {
           return to_reply(this->handle(request));

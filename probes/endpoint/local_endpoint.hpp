@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "probes/protocol/channel.hpp"
@@ -15,6 +16,8 @@ struct EndpointOptions {
   QueueSizes sizes;
   StopFlag stop;
   int inherited_xrcd_file = -1;  ///< Makes this an XRC receiving process.
+  /// Makes what answers the MeshRequests of one connection. Without it they are refused.
+  std::function<std::unique_ptr<Endpoint>()> make_mesh_endpoint;
 };
 
 /// An endpoint on this process's devices. It validates every request, because any may come from a peer.
@@ -42,6 +45,7 @@ class LocalEndpoint final : public Endpoint {
 
   EndpointOptions options_;
   std::unique_ptr<Session> session_;
+  std::unique_ptr<Endpoint> mesh_;
 };
 
 }  // namespace rdmatop::probes

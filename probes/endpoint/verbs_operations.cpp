@@ -38,7 +38,7 @@ int mask_for(const QpKind& kind, Transition transition) {
 }
 
 /// Spread over the 20 bits, and the same in every run, so that a bad ECMP path can be found again.
-std::uint32_t flow_label_of(std::uint32_t qp) { return (qp + 1) * 0x9e377 & 0xfffff; }
+std::uint32_t flow_label_of(std::uint32_t flow) { return (flow + 1) * 0x9e377 & 0xfffff; }
 
 ibv_gid to_verbs_gid(const Gid& gid) {
   ibv_gid raw{};
@@ -63,7 +63,7 @@ ibv_ah_attr VerbsResources::remote_address(std::uint32_t qp) const {
   if (remote_->gid) {
     address.is_global = 1;
     address.grh = {.dgid = to_verbs_gid(*remote_->gid),
-                   .flow_label = remote_->flow_labels ? flow_label_of(qp) : 0,
+                   .flow_label = remote_->flow_labels ? flow_label_of(remote_->first_flow + qp) : 0,
                    .sgid_index = own.gid_index,
                    .hop_limit = kHopLimit,
                    .traffic_class = own.service.traffic_class};

@@ -184,6 +184,10 @@ class Listener {
 
 }  // namespace
 
+void serve_clients(const ListenerOptions& options, ListeningSocket socket) {
+  Listener(options, std::move(socket)).run();
+}
+
 Status run_listener(const ListenerOptions& options) {
   std::vector<std::string> offered;
   for (const PortInfo& port : list_ports(options.endpoint.selection, options.endpoint.gid_rule))
@@ -197,7 +201,7 @@ Status run_listener(const ListenerOptions& options) {
   if (const std::vector<std::string> skipped = options.endpoint.selection.skipped_by_role(); !skipped.empty()) {
     options.log("not offered: " + join(skipped, "; "));
   }
-  Listener(options, *std::move(socket)).run();
+  serve_clients(options, *std::move(socket));
   return {};
 }
 

@@ -21,5 +21,7 @@ struct ListenerOptions {
 
 /// The far end of probes from other hosts. Returns when its work is done or `endpoint.stop` is raised.
 Status run_listener(const ListenerOptions& options);
+/// The same on a socket that is already open, whether or not there is a port to offer.
+void serve_clients(const ListenerOptions& options, ListeningSocket socket);
 
 }  // namespace rdmatop::probes

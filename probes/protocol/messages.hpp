@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/mesh.hpp"
 #include "probes/path/ports.hpp"
 #include "probes/transports.hpp"
 
@@ -130,8 +131,10 @@ struct SetRemote {
   std::uint32_t mtu = 0;
   bool flow_labels = false;
   Opened remote;
+  std::uint32_t first_flow = 0;  ///< The number of the first QP's flow label.
   static auto fields(auto& r) {
-    return std::tie("lid", r.lid, "gid", r.gid, "mtu", r.mtu, "flow_labels", r.flow_labels, "remote", r.remote);
+    return std::tie("lid", r.lid, "gid", r.gid, "mtu", r.mtu, "flow_labels", r.flow_labels, "remote", r.remote,
+                    "first_flow", r.first_flow);
   }
 };
 
@@ -215,13 +218,103 @@ struct Close : Done {
   using Answer = Done;
 };
 
+/// The datagrams that have arrived on each QP since it was opened.
+struct FlowCounts {
+  std::vector<std::uint32_t> small, full;
+  static auto fields(auto& c) { return std::tie("small", c.small, "full", c.full); }
+};
+
+/// Waits until this many datagrams have arrived in all, or no more come. Then it is ready for the next SendFlows.
+struct CountFlows {
+  using Answer = FlowCounts;
+  std::uint32_t expected = 0;
+  static auto fields(auto& r) { return std::tie("expected", r.expected); }
+};
+
+/// Sends `each` datagrams from every QP to its partner.
+struct SendFlows {
+  using Answer = Done;
+  std::uint32_t size = 0, each = 0;
+  static auto fields(auto& r) { return std::tie("size", r.size, "each", r.each); }
+};
+
+/// Only a member of `probe mesh` answers these. Hosts go by their position in the list that all members were given.
+struct MeshRequest {};
+
+struct MeshPort {
+  PortInfo info;
+  std::string switch_name, switch_port;
+  static auto fields(auto& p) {
+    return std::tie("info", p.info, "switch", p.switch_name, "switch_port", p.switch_port);
+  }
+};
+
+struct MeshMember {
+  std::uint32_t leader = 0;
+  bool begun = false;
+  bool joined = false;  ///< It follows the asker, and not another leader.
+  std::string name;
+  std::vector<MeshPort> ports;
+  static auto fields(auto& m) {
+    return std::tie("leader", m.leader, "begun", m.begun, "joined", m.joined, "name", m.name, "ports", m.ports);
+  }
+};
+
+/// Makes the asker the member's leader for as long as the connection lasts, unless it has one.
+struct JoinMesh : MeshRequest {
+  using Answer = MeshMember;
+  std::uint32_t leader = 0;
+  static auto fields(auto& r) { return std::tie("leader", r.leader); }
+};
+
+enum class MeshPhase { Joining, Testing, Over };
+constexpr auto enum_names(MeshPhase) { return names("joining", "testing", "over"); }
+
+/// Sent every few seconds, so that each side knows that the other is alive.
+struct ReportPhase : MeshRequest {
+  using Answer = Done;
+  MeshPhase phase = MeshPhase::Joining;
+  static auto fields(auto& r) { return std::tie("phase", r.phase); }
+};
+
+struct MeshPath {
+  PortInfo from, to;
+  std::uint32_t flows = 0;
+  static auto fields(auto& p) { return std::tie("from", p.from, "to", p.to, "flows", p.flows); }
+};
+
+struct MeshResult {
+  PathCounts counts;
+  std::optional<Fault> fault;
+  bool at_far_end = false;
+  static auto fields(auto& r) { return std::tie("counts", r.counts, "fault", r.fault, "at_far_end", r.at_far_end); }
+};
+
+struct MeshResults {
+  std::vector<MeshResult> results;
+  static auto fields(auto& r) { return std::tie("results", r.results); }
+};
+
+/// Has the member test paths to another.
+struct TestPaths : MeshRequest {
+  using Answer = MeshResults;
+  std::uint32_t peer = 0;
+  std::vector<MeshPath> paths;
+  bool bandwidth = false;
+  static auto fields(auto& r) { return std::tie("peer", r.peer, "paths", r.paths, "bandwidth", r.bandwidth); }
+};
+
 using Request = std::variant<ListPorts, ReadCounters, Open, SetRemote, ModifyQp, Prepare, Transmit, Collect, Echo,
-                             ArmLimit, TakeLimitEvents, OpenTarget, JoinGroup, Close, QueryEce, SetEce>;
+                             ArmLimit, TakeLimitEvents, OpenTarget, JoinGroup, Close, QueryEce, SetEce, CountFlows,
+                             SendFlows, JoinMesh, ReportPhase, TestPaths>;
 inline constexpr auto kRequestNames =
     names("list_ports", "read_counters", "open", "set_remote", "modify_qp", "prepare", "transmit", "collect", "echo",
-          "arm_limit", "take_limit_events", "open_target", "join_group", "close", "query_ece", "set_ece");
-using Reply = std::variant<Fault, Done, PortList, CounterList, Opened, Count, Ece, Working>;
-inline constexpr auto kReplyNames = names("fault", "done", "ports", "counters", "opened", "count", "ece", "working");
+          "arm_limit", "take_limit_events", "open_target", "join_group", "close", "query_ece", "set_ece", "count_flows",
+          "send_flows", "join_mesh", "report_phase", "test_paths");
+using Reply =
+    std::variant<Fault, Done, PortList, CounterList, Opened, Count, Ece, Working, FlowCounts, MeshMember, MeshResults>;
+inline constexpr auto kReplyNames = names("fault", "done", "ports", "counters", "opened", "count", "ece", "working",
+                                          "flow_counts", "mesh_member", "mesh_results");
 static_assert(kRequestNames.size() == std::variant_size_v<Request> && kReplyNames.size() == std::variant_size_v<Reply>);
 
 struct Envelope {

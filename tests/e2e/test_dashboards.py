@@ -6,11 +6,12 @@ import threading
 from contextlib import ExitStack, contextmanager
 
 import pytest
+import yaml
 
 from support import recorded_hosts
 from support.exporter import Exporter
 from support.interface import finding_ids
-from support.programs import ROOT, free_port, rdmatop, run, wait_for
+from support.programs import free_port, rdmatop, rdmatop_json, run, wait_for
 from support.prometheus import (
     DASHBOARDS,
     RULES,
@@ -175,10 +176,25 @@ def test_dashboards_and_rules_name_only_metrics_that_exist():
 def test_every_finding_has_an_alert_and_every_runbook_link_has_its_section():
     alerts = RULES[1].read_text()
     assert set(re.findall(r'rdma_finding\{id="(\w+)"', alerts)) == finding_ids()
-    links = re.findall(r"runbook_url: \S+/([\w.]+)#(\w+)", alerts)
-    assert len(links) == alerts.count("- alert:")
-    for page, anchor in links:
-        assert re.search(rf"(?mi)^#+ `?{anchor}`?$", (ROOT / "docs" / page).read_text()), anchor
+    links = re.findall(r"runbook_url: .*#(\w+)", alerts)
+    assert links == re.findall(r"- alert: (\w+)", alerts)
+    assert links == re.findall(r'<h2 id="(\w+)"', (DASHBOARDS / "runbook/index.html").read_text())
+
+
+def test_an_alert_that_waits_takes_no_label_that_changes_while_it_does():
+    for group in yaml.safe_load(RULES[1].read_text())["groups"]:
+        for rule in group["rules"]:
+            assert "for" not in rule or "severity" in rule["labels"], rule["alert"]
+
+
+def test_the_fleet_command_names_the_faults_of_real_exporters(fleet):
+    """All run on this machine, and so give one host name, apart from the recordings'."""
+
+    def report():
+        found = rdmatop_json("fleet", "--prometheus", fleet.url, "--window", 20, status=1)
+        return "physical errors" in json.dumps(found["suspects"]) and found
+
+    assert any("Several targets give one host name" in note for note in wait_for(report, timeout=90)["notes"])
 
 
 def test_the_example_configuration_loads():

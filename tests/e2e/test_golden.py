@@ -14,4 +14,5 @@ def test_the_output_is_that_of_the_golden_file(case, outputs, pytestconfig):
 
 def test_each_golden_file_has_exactly_one_case():
     files = [str(path.relative_to(GOLDEN)) for path in GOLDEN.rglob("*") if path.is_file()]
+    files = [name for name in files if not name.startswith("fleet/")]  # test_fleet.py has their cases.
     assert sorted(files) == sorted(f"{case.name}.txt" for case in [*CASES, *LAB_CASES])

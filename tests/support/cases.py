@@ -38,7 +38,8 @@ class Output:
 
 Outputs = dict[str, list[Output]]  # By the name of the case.
 
-COMMANDS = """snapshot, doctor, verify, config, config init, config show, links, bundle, trace, probe, probe listen, probe capacity, triage, explain, plan, ar, ar show, ar on, ar off,
+COMMANDS = """snapshot, doctor, verify, config, config init, config show, links, bundle, trace, probe, probe listen, probe mesh,
+probe capacity, triage, fleet, explain, plan, ar, ar show, ar on, ar off,
 ar set, ar check, serve, record, counters, counters bind, counters unbind, info, generate, generate man, generate bash,
 generate zsh"""
 FINDINGS = """qp_exhaustion qp_growth qp_error_state cgroup_limit memlock_limit map_count_limit packet_loss ack_timeout

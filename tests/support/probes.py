@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from support.programs import BUILD, RDMATOP, Background
+from support.programs import BUILD, RDMATOP, Background, free_port
 
 TOKEN = {"RDMATOP_PROBE_TOKEN": "a shared secret"}
 MESH = BUILD / "mesh"
@@ -56,3 +56,28 @@ def check(report: Any, transport: str, name: str) -> Any:
 
 def passed(report: Any, transport: str) -> set[str]:
     return {result["check"] for result in with_status(report, "pass") if result["transport"] == transport}
+
+
+class Mesh:
+    """Members of one `probe mesh` on this machine, each at a port of its own. Leaving a `with` block kills them."""
+
+    def __init__(self, count: int) -> None:
+        self.hosts = [f"127.0.0.1:{free_port()}" for _ in range(count)]
+        self.members: dict[int, Background] = {}
+
+    def __enter__(self) -> "Mesh":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for member in self.members.values():
+            member.kill()
+
+    def start(self, rank: int, *options: object, env: Mapping[str, str] = TOKEN) -> Background:
+        words = ("probe", "mesh", "--hosts", ",".join(self.hosts), "--rank", rank, *options)
+        self.members[rank] = Background(RDMATOP, *words, env=env)
+        return self.members[rank]
+
+    def finish(self, timeout: float = 120) -> dict[int, tuple[int, str]]:
+        """The exit status and the output of each member that had anything to say."""
+        ended = {rank: (member.finish(timeout=timeout), member.output) for rank, member in self.members.items()}
+        return {rank: end for rank, end in ended.items() if end != (0, "")}

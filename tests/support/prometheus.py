@@ -39,6 +39,7 @@ class Prometheus(Background):
         rules: Sequence[Path] = (),
         interval: str = "1s",
         tls: Sequence[Path] = (),
+        alertmanager: str = "",
     ) -> None:
         groups = [
             {"targets": [labels["__address__"]], "labels": {**labels, "instance": name}}
@@ -48,6 +49,7 @@ class Prometheus(Background):
             "global": {"scrape_interval": interval, "scrape_timeout": interval, "evaluation_interval": interval},
             "rule_files": [str(path) for path in rules],
             "scrape_configs": [{"job_name": "rdmatop", "static_configs": groups}],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [alertmanager]}]}] if alertmanager else []},
         }
         (folder / "prometheus.yml").write_text(json.dumps(config))
         address = f"127.0.0.1:{free_port()}"
@@ -69,6 +71,9 @@ class Prometheus(Background):
             f"--storage.tsdb.path={folder}/data",
             f"--web.listen-address={address}",
             f"--web.config.file={folder}/web.yml",
+            f"--web.external-url={self.url}",
+            f"--web.user-assets={DASHBOARDS}/runbook",
+            "--storage.tsdb.retention.time=10y",
             "--log.level=error",
         )
 

@@ -6,7 +6,9 @@ tests:
   - name: RdmaFirmwareFault fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="firmware_fault", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="firmware_fault", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -14,21 +16,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: firmware_fault
               severity: critical
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Firmware fault"
-              description: "Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Firmware fault"
+              description: Save the kernel log, then reboot. Replace the card if it happens again.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: firmware_fault
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#firmware_fault
+              runbook_url: /user/#RdmaFirmwareFault
+  - name: RdmaFirmwareFault fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="firmware_fault", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="firmware_fault", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaFirmwareFault
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: firmware_fault
+              severity: critical
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Firmware fault"
+              description: Save the kernel log, then reboot. Replace the card if it happens again.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: firmware_fault
+              runbook_url: /user/#RdmaFirmwareFault
   - name: RdmaFirmwareFault stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="firmware_fault", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="firmware_fault", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="firmware_fault", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="firmware_fault", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -37,7 +67,9 @@ tests:
   - name: RdmaHighTemperature fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_temperature", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_temperature", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -45,21 +77,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: high_temperature
               severity: critical
+              kind: degradation
             exp_annotations:
-              summary: "node417:9879 mlx5_3: NIC or transceiver too hot"
-              description: "Check the host's fans, airflow and inlet temperature. A NIC that gets hotter shuts down. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: NIC or transceiver too hot"
+              description: Check the host's fans, airflow and inlet temperature. A NIC that gets hotter shuts down.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: high_temperature
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#high_temperature
+              runbook_url: /user/#RdmaHighTemperature
+  - name: RdmaHighTemperature fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_temperature", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_temperature", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaHighTemperature
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: high_temperature
+              severity: critical
+              kind: degradation
+            exp_annotations:
+              summary: "node_417 mlx5_3: NIC or transceiver too hot"
+              description: Check the host's fans, airflow and inlet temperature. A NIC that gets hotter shuts down.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: high_temperature
+              runbook_url: /user/#RdmaHighTemperature
   - name: RdmaHighTemperature stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_temperature", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_temperature", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_temperature", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_temperature", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -68,7 +128,9 @@ tests:
   - name: RdmaCableError fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cable_error", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cable_error", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -76,21 +138,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: cable_error
               severity: critical
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Cable or transceiver error"
-              description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Cable or transceiver error"
+              description: Clean, reseat or replace the cable and its transceivers, then check the switch port.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: cable_error
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#cable_error
+              runbook_url: /user/#RdmaCableError
+  - name: RdmaCableError fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cable_error", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cable_error", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCableError
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: cable_error
+              severity: critical
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Cable or transceiver error"
+              description: Clean, reseat or replace the cable and its transceivers, then check the switch port.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: cable_error
+              runbook_url: /user/#RdmaCableError
   - name: RdmaCableError stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cable_error", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cable_error", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cable_error", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cable_error", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -99,7 +189,9 @@ tests:
   - name: RdmaPcieErrors fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pcie_errors", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pcie_errors", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -107,21 +199,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: pcie_errors
               severity: critical
+              kind: degradation
             exp_annotations:
-              summary: "node417:9879 mlx5_3: PCIe errors"
-              description: "Most often: Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: PCIe errors"
+              description: "Most often: Save the kernel log, then reboot. Replace the card if it happens again."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: pcie_errors
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#pcie_errors
+              runbook_url: /user/#RdmaPcieErrors
+  - name: RdmaPcieErrors fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pcie_errors", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pcie_errors", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaPcieErrors
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: pcie_errors
+              severity: critical
+              kind: degradation
+            exp_annotations:
+              summary: "node_417 mlx5_3: PCIe errors"
+              description: "Most often: Save the kernel log, then reboot. Replace the card if it happens again."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: pcie_errors
+              runbook_url: /user/#RdmaPcieErrors
   - name: RdmaPcieErrors stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pcie_errors", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pcie_errors", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pcie_errors", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pcie_errors", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -130,7 +250,9 @@ tests:
   - name: RdmaQpExhaustion fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_exhaustion", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_exhaustion", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -138,21 +260,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: qp_exhaustion
               severity: critical
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Device running out of QPs"
-              description: "Stop the largest owner if it leaks. Otherwise use fewer QPs for each connection. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Device running out of QPs"
+              description: Stop the largest owner if it leaks. Otherwise use fewer QPs for each connection.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: qp_exhaustion
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_exhaustion
+              runbook_url: /user/#RdmaQpExhaustion
+  - name: RdmaQpExhaustion fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_exhaustion", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_exhaustion", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaQpExhaustion
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: qp_exhaustion
+              severity: critical
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: Device running out of QPs"
+              description: Stop the largest owner if it leaks. Otherwise use fewer QPs for each connection.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: qp_exhaustion
+              runbook_url: /user/#RdmaQpExhaustion
   - name: RdmaQpExhaustion stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_exhaustion", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_exhaustion", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_exhaustion", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_exhaustion", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -161,7 +311,9 @@ tests:
   - name: RdmaQpGrowth fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_growth", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_growth", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -169,21 +321,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: qp_growth
               severity: critical
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3: QP count keeps growing"
-              description: "If the count keeps growing, checkpoint and restart the job before it reaches the limit. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: QP count keeps growing"
+              description: If the count keeps growing, checkpoint and restart the job before it reaches the limit.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: qp_growth
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_growth
+              runbook_url: /user/#RdmaQpGrowth
+  - name: RdmaQpGrowth fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_growth", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_growth", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaQpGrowth
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: qp_growth
+              severity: critical
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: QP count keeps growing"
+              description: If the count keeps growing, checkpoint and restart the job before it reaches the limit.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: qp_growth
+              runbook_url: /user/#RdmaQpGrowth
   - name: RdmaQpGrowth stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_growth", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_growth", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_growth", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_growth", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -192,7 +372,9 @@ tests:
   - name: RdmaQpErrorState fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_error_state", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_error_state", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -200,21 +382,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: qp_error_state
-              severity: critical
+              severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: QPs in the error state"
-              description: "Find the first error in the logs of all ranks. Flushes and closed connections only follow from it. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: QPs in the error state"
+              description: Find the first error in the logs of all ranks. Flushes and closed connections only follow from it.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: qp_error_state
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#qp_error_state
+              runbook_url: /user/#RdmaQpErrorState
+  - name: RdmaQpErrorState fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_error_state", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_error_state", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaQpErrorState
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: qp_error_state
+              severity: warning
+              kind: traffic
+            exp_annotations:
+              summary: "node_417 mlx5_3: QPs in the error state"
+              description: Find the first error in the logs of all ranks. Flushes and closed connections only follow from it.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: qp_error_state
+              runbook_url: /user/#RdmaQpErrorState
   - name: RdmaQpErrorState stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_error_state", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_error_state", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qp_error_state", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qp_error_state", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -223,7 +433,9 @@ tests:
   - name: RdmaCgroupLimit fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cgroup_limit", severity="critical", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cgroup_limit", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -231,22 +443,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: cgroup_limit
               severity: critical
-              pid: "4242"
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3 (pid 4242): Near the rdma cgroup's limit"
-              description: "Raise hca_object or hca_handle in the cgroup's rdma.max, and in the tool that set it. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Near the rdma cgroup's limit"
+              description: Raise hca_object or hca_handle in the cgroup's rdma.max, and in the tool that set it.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: cgroup_limit
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#cgroup_limit
+              runbook_url: /user/#RdmaCgroupLimit
+  - name: RdmaCgroupLimit fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cgroup_limit", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cgroup_limit", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCgroupLimit
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: cgroup_limit
+              severity: critical
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: Near the rdma cgroup's limit"
+              description: Raise hca_object or hca_handle in the cgroup's rdma.max, and in the tool that set it.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: cgroup_limit
+              runbook_url: /user/#RdmaCgroupLimit
   - name: RdmaCgroupLimit stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cgroup_limit", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cgroup_limit", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="cgroup_limit", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="cgroup_limit", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -255,7 +494,9 @@ tests:
   - name: RdmaMemlockLimit fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="memlock_limit", severity="critical", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="memlock_limit", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -263,22 +504,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: memlock_limit
               severity: critical
-              pid: "4242"
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3 (pid 4242): Near the locked-memory limit"
-              description: "Set LimitMEMLOCK=infinity for slurmd or the container runtime. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Near the locked-memory limit"
+              description: Set LimitMEMLOCK=infinity for slurmd or the container runtime.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: memlock_limit
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#memlock_limit
+              runbook_url: /user/#RdmaMemlockLimit
+  - name: RdmaMemlockLimit fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="memlock_limit", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="memlock_limit", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaMemlockLimit
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: memlock_limit
+              severity: critical
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: Near the locked-memory limit"
+              description: Set LimitMEMLOCK=infinity for slurmd or the container runtime.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: memlock_limit
+              runbook_url: /user/#RdmaMemlockLimit
   - name: RdmaMemlockLimit stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="memlock_limit", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="memlock_limit", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="memlock_limit", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="memlock_limit", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -287,7 +555,9 @@ tests:
   - name: RdmaMapCountLimit fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="map_count_limit", severity="critical", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="map_count_limit", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -295,22 +565,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: map_count_limit
               severity: critical
-              pid: "4242"
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3 (pid 4242): Near vm.max_map_count"
-              description: "Raise vm.max_map_count, or spread the QPs over more processes. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Near vm.max_map_count"
+              description: Raise vm.max_map_count, or spread the QPs over more processes.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: map_count_limit
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#map_count_limit
+              runbook_url: /user/#RdmaMapCountLimit
+  - name: RdmaMapCountLimit fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="map_count_limit", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="map_count_limit", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaMapCountLimit
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: map_count_limit
+              severity: critical
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: Near vm.max_map_count"
+              description: Raise vm.max_map_count, or spread the QPs over more processes.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: map_count_limit
+              runbook_url: /user/#RdmaMapCountLimit
   - name: RdmaMapCountLimit stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="map_count_limit", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="map_count_limit", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="map_count_limit", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="map_count_limit", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -319,36 +616,73 @@ tests:
   - name: RdmaVerbFailed fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="verb_failed", severity="warning", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="verb_failed", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="create_qp", cause="cgroup_limit"}
         values: _x19 1 1
-      - series: rdma_verb_failures_total{job="rdmatop", instance="node417:9879", device="mlx5_3", verb="create_qp", cause="cgroup_limit"}
-        values: _x19 1 1
-      - series: rdma_verb_failures_total{job="rdmatop", instance="node417:9879", device="mlx5_3", verb="create_qp", cause="memlock_limit"}
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="create_qp", cause="memlock_limit"}
         values: 3+0x20
-      - series: rdma_verb_failures_total{job="rdmatop", instance="node417:9879", device="mlx5_3", verb="create_qp", cause="unknown"}
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="create_qp", cause="unknown"}
         values: 1+1x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaVerbFailed
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               verb: create_qp
               cause: cgroup_limit
               severity: warning
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3: A verb was refused: create_qp, because of cgroup_limit"
-              description: "For the process and the fix, run on node417:9879: rdmatop doctor --since 30m."
+              summary: "node_417 mlx5_3: A verb was refused: create_qp, because of cgroup_limit"
+              description: The command names the process and the fix.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: verb_failed
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#verb_failed
+              runbook_url: /user/#RdmaVerbFailed
+  - name: RdmaVerbFailed fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="verb_failed", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="verb_failed", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="create_qp", cause="cgroup_limit"}
+        values: _x19 1 1
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="create_qp", cause="memlock_limit"}
+        values: 3+0x20
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="create_qp", cause="unknown"}
+        values: 1+1x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaVerbFailed
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              verb: create_qp
+              cause: cgroup_limit
+              severity: warning
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: A verb was refused: create_qp, because of cgroup_limit"
+              description: The command names the process and the fix.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: verb_failed
+              runbook_url: /user/#RdmaVerbFailed
   - name: RdmaVerbFailed stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="verb_failed", severity="info", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="verb_failed", severity="info", pid="4242"}
         values: 1+0x20
-      - series: rdma_verb_failures_total{job="rdmatop", instance="node417:9879", device="mlx5_3", verb="modify_qp", cause="no_route"}
+      - series: rdma_verb_failures_total{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", verb="modify_qp", cause="no_route"}
         values: 1+1x20
     alert_rule_test:
       - eval_time: 20m
@@ -357,7 +691,9 @@ tests:
   - name: RdmaPacketLoss fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="packet_loss", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="packet_loss", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -365,21 +701,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: packet_loss
-              severity: critical
+              severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Packets lost or reordered"
-              description: "Most often: Read the drop and error counters of the switches between the hosts. On RoCE, check PFC and ECN on each hop. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Packets lost or reordered"
+              description: "Most often: Read the drop and error counters of the switches between the hosts. On RoCE, check PFC and ECN on each hop."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: packet_loss
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#packet_loss
+              runbook_url: /user/#RdmaPacketLoss
+  - name: RdmaPacketLoss fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="packet_loss", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="packet_loss", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaPacketLoss
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: packet_loss
+              severity: warning
+              kind: traffic
+            exp_annotations:
+              summary: "node_417 mlx5_3: Packets lost or reordered"
+              description: "Most often: Read the drop and error counters of the switches between the hosts. On RoCE, check PFC and ECN on each hop."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: packet_loss
+              runbook_url: /user/#RdmaPacketLoss
   - name: RdmaPacketLoss stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="packet_loss", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="packet_loss", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="packet_loss", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="packet_loss", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -388,7 +752,9 @@ tests:
   - name: RdmaAckTimeout fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="ack_timeout", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ack_timeout", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -396,21 +762,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: ack_timeout
-              severity: critical
+              severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: ACK timeouts"
-              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: ACK timeouts"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: ack_timeout
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#ack_timeout
+              runbook_url: /user/#RdmaAckTimeout
+  - name: RdmaAckTimeout fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ack_timeout", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ack_timeout", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaAckTimeout
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: ack_timeout
+              severity: warning
+              kind: traffic
+            exp_annotations:
+              summary: "node_417 mlx5_3: ACK timeouts"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: ack_timeout
+              runbook_url: /user/#RdmaAckTimeout
   - name: RdmaAckTimeout stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="ack_timeout", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ack_timeout", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="ack_timeout", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ack_timeout", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -419,7 +813,9 @@ tests:
   - name: RdmaRetryExceeded fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="retry_exceeded", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="retry_exceeded", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -427,21 +823,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: retry_exceeded
-              severity: critical
+              severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Retries exhausted"
-              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Retries exhausted"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: retry_exceeded
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#retry_exceeded
+              runbook_url: /user/#RdmaRetryExceeded
+  - name: RdmaRetryExceeded fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="retry_exceeded", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="retry_exceeded", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaRetryExceeded
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: retry_exceeded
+              severity: warning
+              kind: traffic
+            exp_annotations:
+              summary: "node_417 mlx5_3: Retries exhausted"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: retry_exceeded
+              runbook_url: /user/#RdmaRetryExceeded
   - name: RdmaRetryExceeded stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="retry_exceeded", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="retry_exceeded", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="retry_exceeded", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="retry_exceeded", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -450,7 +874,9 @@ tests:
   - name: RdmaCompletionErrors fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="completion_errors", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="completion_errors", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -458,21 +884,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: completion_errors
-              severity: critical
+              severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Work requests failed"
-              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Work requests failed"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: completion_errors
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#completion_errors
+              runbook_url: /user/#RdmaCompletionErrors
+  - name: RdmaCompletionErrors fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="completion_errors", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="completion_errors", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCompletionErrors
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: completion_errors
+              severity: warning
+              kind: traffic
+            exp_annotations:
+              summary: "node_417 mlx5_3: Work requests failed"
+              description: "Most often: Find the peer and check it. The host that reports the error is usually healthy."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: completion_errors
+              runbook_url: /user/#RdmaCompletionErrors
   - name: RdmaCompletionErrors stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="completion_errors", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="completion_errors", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="completion_errors", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="completion_errors", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -481,7 +935,9 @@ tests:
   - name: RdmaReceiverNotReady fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="receiver_not_ready", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="receiver_not_ready", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -489,21 +945,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: receiver_not_ready
-              severity: critical
+              severity: warning
+              kind: job
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Receiver not ready"
-              description: "Look at the receiving process: it is stalled, short of CPU, or posts too few receives. The network works. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Receiver not ready"
+              description: "Look at the receiving process: it is stalled, short of CPU, or posts too few receives. The network works."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: receiver_not_ready
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#receiver_not_ready
+              runbook_url: /user/#RdmaReceiverNotReady
+  - name: RdmaReceiverNotReady fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="receiver_not_ready", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="receiver_not_ready", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaReceiverNotReady
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: receiver_not_ready
+              severity: warning
+              kind: job
+            exp_annotations:
+              summary: "node_417 mlx5_3: Receiver not ready"
+              description: "Look at the receiving process: it is stalled, short of CPU, or posts too few receives. The network works."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: receiver_not_ready
+              runbook_url: /user/#RdmaReceiverNotReady
   - name: RdmaReceiverNotReady stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="receiver_not_ready", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="receiver_not_ready", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="receiver_not_ready", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="receiver_not_ready", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -512,7 +996,9 @@ tests:
   - name: RdmaCongestion fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="congestion", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="congestion", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -520,21 +1006,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: congestion
-              severity: critical
+              severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Congestion"
-              description: "Most often: Look for many senders to one receiver, or for an oversubscribed uplink. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Congestion"
+              description: "Most often: Look for many senders to one receiver, or for an oversubscribed uplink."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: congestion
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#congestion
+              runbook_url: /user/#RdmaCongestion
+  - name: RdmaCongestion fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="congestion", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="congestion", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCongestion
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: congestion
+              severity: warning
+              kind: traffic
+            exp_annotations:
+              summary: "node_417 mlx5_3: Congestion"
+              description: "Most often: Look for many senders to one receiver, or for an oversubscribed uplink."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: congestion
+              runbook_url: /user/#RdmaCongestion
   - name: RdmaCongestion stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="congestion", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="congestion", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="congestion", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="congestion", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -543,7 +1057,9 @@ tests:
   - name: RdmaPfcStorm fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pfc_storm", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pfc_storm", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -551,21 +1067,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: pfc_storm
               severity: critical
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Pause storm"
-              description: "Most often: Check its PCIe link, ACS and memory bandwidth. Take it out of service if the pauses spread to other hosts. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Pause storm"
+              description: "Most often: Check its PCIe link, ACS and memory bandwidth. Take it out of service if the pauses spread to other hosts."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: pfc_storm
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#pfc_storm
+              runbook_url: /user/#RdmaPfcStorm
+  - name: RdmaPfcStorm fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pfc_storm", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pfc_storm", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaPfcStorm
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: pfc_storm
+              severity: critical
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Pause storm"
+              description: "Most often: Check its PCIe link, ACS and memory bandwidth. Take it out of service if the pauses spread to other hosts."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: pfc_storm
+              runbook_url: /user/#RdmaPfcStorm
   - name: RdmaPfcStorm stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pfc_storm", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pfc_storm", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="pfc_storm", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="pfc_storm", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -574,7 +1118,11 @@ tests:
   - name: RdmaLinkDown fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_down", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_down", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -582,21 +1130,55 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
+              port: "1"
               id: link_down
               severity: critical
+              switch: leaf12
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Link down"
-              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Link down"
+              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: link_down
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_down
+              runbook_url: /user/#RdmaLinkDown
+  - name: RdmaLinkDown fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_down", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_down", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaLinkDown
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              port: "1"
+              id: link_down
+              severity: critical
+              switch: leaf12
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Link down"
+              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: link_down
+              runbook_url: /user/#RdmaLinkDown
   - name: RdmaLinkDown stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_down", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_down", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_down", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_down", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -605,7 +1187,11 @@ tests:
   - name: RdmaLinkFlap fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_flap", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_flap", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -613,21 +1199,55 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
+              port: "1"
               id: link_flap
               severity: critical
+              switch: leaf12
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Link flapping"
-              description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Link flapping"
+              description: Clean, reseat or replace the cable and its transceivers, then check the switch port.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: link_flap
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_flap
+              runbook_url: /user/#RdmaLinkFlap
+  - name: RdmaLinkFlap fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_flap", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_flap", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaLinkFlap
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              port: "1"
+              id: link_flap
+              severity: critical
+              switch: leaf12
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Link flapping"
+              description: Clean, reseat or replace the cable and its transceivers, then check the switch port.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: link_flap
+              runbook_url: /user/#RdmaLinkFlap
   - name: RdmaLinkFlap stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_flap", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_flap", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_flap", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_flap", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -636,7 +1256,11 @@ tests:
   - name: RdmaLinkErrors fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_errors", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_errors", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -644,21 +1268,55 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
+              port: "1"
               id: link_errors
               severity: critical
+              switch: leaf12
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Physical errors"
-              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Physical errors"
+              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: link_errors
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_errors
+              runbook_url: /user/#RdmaLinkErrors
+  - name: RdmaLinkErrors fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_errors", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_errors", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaLinkErrors
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              port: "1"
+              id: link_errors
+              severity: critical
+              switch: leaf12
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Physical errors"
+              description: "Most often: Clean, reseat or replace the cable and its transceivers, then check the switch port."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: link_errors
+              runbook_url: /user/#RdmaLinkErrors
   - name: RdmaLinkErrors stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_errors", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_errors", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_errors", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_errors", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -667,7 +1325,9 @@ tests:
   - name: RdmaHighBer fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_ber", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_ber", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -675,21 +1335,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: high_ber
-              severity: critical
+              severity: warning
+              kind: degradation
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Bit errors near what FEC can correct"
-              description: "Clean, reseat or replace the cable and its transceivers, then check the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Bit errors near what FEC can correct"
+              description: Clean, reseat or replace the cable and its transceivers, then check the switch port.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: high_ber
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#high_ber
+              runbook_url: /user/#RdmaHighBer
+  - name: RdmaHighBer fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_ber", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_ber", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaHighBer
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: high_ber
+              severity: warning
+              kind: degradation
+            exp_annotations:
+              summary: "node_417 mlx5_3: Bit errors near what FEC can correct"
+              description: Clean, reseat or replace the cable and its transceivers, then check the switch port.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: high_ber
+              runbook_url: /user/#RdmaHighBer
   - name: RdmaHighBer stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_ber", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_ber", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="high_ber", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="high_ber", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -698,7 +1386,9 @@ tests:
   - name: RdmaWeakLight fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="weak_light", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="weak_light", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -706,21 +1396,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: weak_light
-              severity: critical
+              severity: warning
+              kind: degradation
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Weak light"
-              description: "Most often: Clean and reseat the fibre at both ends. If the light stays weak, replace the fibre, then the far end's module. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Weak light"
+              description: "Most often: Clean and reseat the fibre at both ends. If the light stays weak, replace the fibre, then the far end's module."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: weak_light
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#weak_light
+              runbook_url: /user/#RdmaWeakLight
+  - name: RdmaWeakLight fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="weak_light", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="weak_light", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaWeakLight
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: weak_light
+              severity: warning
+              kind: degradation
+            exp_annotations:
+              summary: "node_417 mlx5_3: Weak light"
+              description: "Most often: Clean and reseat the fibre at both ends. If the light stays weak, replace the fibre, then the far end's module."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: weak_light
+              runbook_url: /user/#RdmaWeakLight
   - name: RdmaWeakLight stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="weak_light", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="weak_light", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="weak_light", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="weak_light", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -729,7 +1447,9 @@ tests:
   - name: RdmaLinkDegraded fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_degraded", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_degraded", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -737,21 +1457,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: link_degraded
-              severity: critical
+              severity: warning
+              kind: degradation
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Link slower than it should be"
-              description: "Most often: Reseat the cable, and check the speed set on the switch port. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Link slower than it should be"
+              description: "Most often: Reseat the cable, and check the speed set on the switch port."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: link_degraded
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#link_degraded
+              runbook_url: /user/#RdmaLinkDegraded
+  - name: RdmaLinkDegraded fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_degraded", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_degraded", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaLinkDegraded
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: link_degraded
+              severity: warning
+              kind: degradation
+            exp_annotations:
+              summary: "node_417 mlx5_3: Link slower than it should be"
+              description: "Most often: Reseat the cable, and check the speed set on the switch port."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: link_degraded
+              runbook_url: /user/#RdmaLinkDegraded
   - name: RdmaLinkDegraded stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_degraded", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_degraded", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="link_degraded", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_degraded", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -760,7 +1508,9 @@ tests:
   - name: RdmaCounterSaturated fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="counter_saturated", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="counter_saturated", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -768,19 +1518,47 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: counter_saturated
               severity: info
+              kind: visibility
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Counter stuck at its maximum"
-              description: "Note the value, then reset it with your fabric's tools. rdmatop never resets a counter. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Counter stuck at its maximum"
+              description: Note the value, then reset it with your fabric's tools. rdmatop never resets a counter.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: counter_saturated
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#counter_saturated
+              runbook_url: /user/#RdmaCounterSaturated
+  - name: RdmaCounterSaturated fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="counter_saturated", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="counter_saturated", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaCounterSaturated
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: counter_saturated
+              severity: info
+              kind: visibility
+            exp_annotations:
+              summary: "node_417 mlx5_3: Counter stuck at its maximum"
+              description: Note the value, then reset it with your fabric's tools. rdmatop never resets a counter.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: counter_saturated
+              runbook_url: /user/#RdmaCounterSaturated
   - name: RdmaCounterSaturated stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="counter_saturated", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="counter_saturated", severity="critical"}
         values: 1+0x15 stale
     alert_rule_test:
       - eval_time: 20m
@@ -789,7 +1567,9 @@ tests:
   - name: RdmaMtuMismatch fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="mtu_mismatch", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="mtu_mismatch", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -797,21 +1577,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: mtu_mismatch
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: MTU differs between ports"
-              description: "Set one MTU on every host and switch port of the fabric. RDMA MTU 4096 needs an interface MTU of about 4200. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: MTU differs between ports"
+              description: Set one MTU on every host and switch port of the fabric. RDMA MTU 4096 needs an interface MTU of about 4200.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: mtu_mismatch
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#mtu_mismatch
+              runbook_url: /user/#RdmaMtuMismatch
+  - name: RdmaMtuMismatch fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="mtu_mismatch", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="mtu_mismatch", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaMtuMismatch
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: mtu_mismatch
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: MTU differs between ports"
+              description: Set one MTU on every host and switch port of the fabric. RDMA MTU 4096 needs an interface MTU of about 4200.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: mtu_mismatch
+              runbook_url: /user/#RdmaMtuMismatch
   - name: RdmaMtuMismatch stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="mtu_mismatch", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="mtu_mismatch", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="mtu_mismatch", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="mtu_mismatch", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -820,7 +1628,9 @@ tests:
   - name: RdmaGidUnusable fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="gid_unusable", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gid_unusable", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -828,21 +1638,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: gid_unusable
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: No usable GID"
-              description: "Most often: Give the interface its IP address. The kernel makes a GID for each address. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: No usable GID"
+              description: "Most often: Give the interface its IP address. The kernel makes a GID for each address."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: gid_unusable
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#gid_unusable
+              runbook_url: /user/#RdmaGidUnusable
+  - name: RdmaGidUnusable fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gid_unusable", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gid_unusable", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaGidUnusable
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: gid_unusable
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: No usable GID"
+              description: "Most often: Give the interface its IP address. The kernel makes a GID for each address."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: gid_unusable
+              runbook_url: /user/#RdmaGidUnusable
   - name: RdmaGidUnusable stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="gid_unusable", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gid_unusable", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="gid_unusable", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gid_unusable", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -851,7 +1689,9 @@ tests:
   - name: RdmaArMismatch fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="ar_mismatch", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ar_mismatch", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -859,21 +1699,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: ar_mismatch
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Adaptive routing differs between NICs"
-              description: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Adaptive routing differs between NICs"
+              description: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: ar_mismatch
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch
+              runbook_url: /user/#RdmaArMismatch
+  - name: RdmaArMismatch fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ar_mismatch", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ar_mismatch", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaArMismatch
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: ar_mismatch
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: Adaptive routing differs between NICs"
+              description: "Set it alike on all NICs, and again at every boot: the register does not survive a reboot."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: ar_mismatch
+              runbook_url: /user/#RdmaArMismatch
   - name: RdmaArMismatch stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="ar_mismatch", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ar_mismatch", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="ar_mismatch", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="ar_mismatch", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -882,7 +1750,9 @@ tests:
   - name: RdmaConfigDrift fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="config_drift", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="config_drift", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -890,21 +1760,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: config_drift
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Differs from the expected state"
-              description: "Repair it or set it back. If the change was meant, change the expected state. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Differs from the expected state"
+              description: Repair it or set it back. If the change was meant, change the expected state.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: config_drift
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#config_drift
+              runbook_url: /user/#RdmaConfigDrift
+  - name: RdmaConfigDrift fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="config_drift", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="config_drift", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaConfigDrift
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: config_drift
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: Differs from the expected state"
+              description: Repair it or set it back. If the change was meant, change the expected state.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: config_drift
+              runbook_url: /user/#RdmaConfigDrift
   - name: RdmaConfigDrift stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="config_drift", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="config_drift", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="config_drift", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="config_drift", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -913,7 +1811,9 @@ tests:
   - name: RdmaQosMismatch fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qos_mismatch", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qos_mismatch", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -921,21 +1821,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: qos_mismatch
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Traffic on a priority without PFC or ECN"
-              description: "Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Traffic on a priority without PFC or ECN"
+              description: Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: qos_mismatch
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#qos_mismatch
+              runbook_url: /user/#RdmaQosMismatch
+  - name: RdmaQosMismatch fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qos_mismatch", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qos_mismatch", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaQosMismatch
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: qos_mismatch
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: Traffic on a priority without PFC or ECN"
+              description: Set NCCL_IB_TC to the class that the fabric protects, or fix the NIC's DSCP map.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: qos_mismatch
+              runbook_url: /user/#RdmaQosMismatch
   - name: RdmaQosMismatch stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qos_mismatch", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qos_mismatch", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="qos_mismatch", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="qos_mismatch", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -944,7 +1872,9 @@ tests:
   - name: RdmaAcsEnabled fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="acs_enabled", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="acs_enabled", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -952,21 +1882,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: acs_enabled
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: PCIe ACS redirects GPU traffic"
-              description: "On bare metal, turn ACS off in the BIOS. A virtual machine needs ACS, together with ATS. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: PCIe ACS redirects GPU traffic"
+              description: On bare metal, turn ACS off in the BIOS. A virtual machine needs ACS, together with ATS.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: acs_enabled
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#acs_enabled
+              runbook_url: /user/#RdmaAcsEnabled
+  - name: RdmaAcsEnabled fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="acs_enabled", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="acs_enabled", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaAcsEnabled
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: acs_enabled
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: PCIe ACS redirects GPU traffic"
+              description: On bare metal, turn ACS off in the BIOS. A virtual machine needs ACS, together with ATS.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: acs_enabled
+              runbook_url: /user/#RdmaAcsEnabled
   - name: RdmaAcsEnabled stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="acs_enabled", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="acs_enabled", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="acs_enabled", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="acs_enabled", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -975,7 +1933,9 @@ tests:
   - name: RdmaGpudirectMissing fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="gpudirect_missing", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gpudirect_missing", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -983,21 +1943,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: gpudirect_missing
-              severity: critical
+              severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: GPUDirect RDMA unavailable"
-              description: "Load nvidia_peermem, or use the open GPU kernel modules on Linux 5.12 or later. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: GPUDirect RDMA unavailable"
+              description: Load nvidia_peermem, or use the open GPU kernel modules on Linux 5.12 or later.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: gpudirect_missing
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#gpudirect_missing
+              runbook_url: /user/#RdmaGpudirectMissing
+  - name: RdmaGpudirectMissing fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gpudirect_missing", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gpudirect_missing", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaGpudirectMissing
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: gpudirect_missing
+              severity: warning
+              kind: setting
+            exp_annotations:
+              summary: "node_417 mlx5_3: GPUDirect RDMA unavailable"
+              description: Load nvidia_peermem, or use the open GPU kernel modules on Linux 5.12 or later.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: gpudirect_missing
+              runbook_url: /user/#RdmaGpudirectMissing
   - name: RdmaGpudirectMissing stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="gpudirect_missing", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gpudirect_missing", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="gpudirect_missing", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="gpudirect_missing", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1006,7 +1994,9 @@ tests:
   - name: RdmaDeviceMissing fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="device_missing", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1014,21 +2004,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: device_missing
               severity: critical
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: Device missing"
-              description: "Save the kernel log, then reboot. Replace the card if it happens again. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: Device missing"
+              description: Save the kernel log, then reboot. Replace the card if it happens again.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: device_missing
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
+              runbook_url: /user/#RdmaDeviceMissing
+  - name: RdmaDeviceMissing fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaDeviceMissing
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: device_missing
+              severity: critical
+              kind: failure
+            exp_annotations:
+              summary: "node_417 mlx5_3: Device missing"
+              description: Save the kernel log, then reboot. Replace the card if it happens again.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: device_missing
+              runbook_url: /user/#RdmaDeviceMissing
   - name: RdmaDeviceMissing stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="device_missing", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="device_missing", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1037,7 +2055,9 @@ tests:
   - name: RdmaLimitedVisibility fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="critical"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="limited_visibility", severity="critical", pid="4242"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1045,21 +2065,49 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               id: limited_visibility
-              severity: critical
+              severity: warning
+              kind: visibility
             exp_annotations:
-              summary: "node417:9879 mlx5_3: rdmatop cannot see everything"
-              description: "Most often: Run rdmatop as root, in the host's PID and network namespaces, with /sys mounted. For the evidence, run on node417:9879: rdmatop doctor. If it has passed, add --since 30m."
+              summary: "node_417 mlx5_3: rdmatop cannot see everything"
+              description: "Most often: Run rdmatop as root, in the host's PID and network namespaces, with /sys mounted."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
               finding: limited_visibility
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#limited_visibility
+              runbook_url: /user/#RdmaLimitedVisibility
+  - name: RdmaLimitedVisibility fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="limited_visibility", severity="critical", pid="4242"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="limited_visibility", severity="warning", pid="4243"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaLimitedVisibility
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              device: mlx5_3
+              id: limited_visibility
+              severity: warning
+              kind: visibility
+            exp_annotations:
+              summary: "node_417 mlx5_3: rdmatop cannot see everything"
+              description: "Most often: Run rdmatop as root, in the host's PID and network namespaces, with /sys mounted."
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              finding: limited_visibility
+              runbook_url: /user/#RdmaLimitedVisibility
   - name: RdmaLimitedVisibility stays quiet
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="warning"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="limited_visibility", severity="critical"}
         values: 1+0x15 stale
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="limited_visibility", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="limited_visibility", severity="info"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1068,24 +2116,28 @@ tests:
   - name: RdmaExporterDown fires
     interval: 1m
     input_series:
-      - series: up{job="rdmatop", instance="node417:9879"}
+      - series: up{job="rdmatop", instance="192.0.2.17:9879"}
         values: 0+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaExporterDown
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               severity: warning
+              kind: visibility
             exp_annotations:
-              summary: "node417:9879: rdmatop does not answer"
-              description: No other RDMA alert can fire for this host.
-              runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmaexporterdown
+              summary: "node_417: rdmatop does not answer"
+              description: If it has never answered, check that --listen is not still on loopback.
+              command: ssh node_417 journalctl -u rdmatop -n 50
+              runbook_url: /user/#RdmaExporterDown
   - name: RdmaExporterDown stays quiet
     interval: 1m
     input_series:
-      - series: up{job="rdmatop", instance="node417:9879"}
+      - series: up{job="rdmatop", instance="192.0.2.17:9879"}
         values: 1+0x18 0 0
     alert_rule_test:
       - eval_time: 20m
@@ -1094,24 +2146,28 @@ tests:
   - name: RdmaSamplesStopped fires
     interval: 1m
     input_series:
-      - series: rdma_sample_timestamp_seconds{job="rdmatop", instance="node417:9879"}
+      - series: rdma_sample_timestamp_seconds{job="rdmatop", instance="192.0.2.17:9879"}
         values: 1000+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaSamplesStopped
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               severity: warning
+              kind: visibility
             exp_annotations:
-              summary: "node417:9879: rdmatop serves an old sample"
-              description: The page has not changed for five minutes, so what it shows may no longer be true.
-              runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmasamplesstopped
+              summary: "node_417: rdmatop serves an old sample"
+              description: With serve --once, check the timer that runs it. Otherwise read its log, and restart the service.
+              command: ssh node_417 journalctl -u rdmatop -n 50
+              runbook_url: /user/#RdmaSamplesStopped
   - name: RdmaSamplesStopped stays quiet
     interval: 1m
     input_series:
-      - series: rdma_sample_timestamp_seconds{job="rdmatop", instance="node417:9879"}
+      - series: rdma_sample_timestamp_seconds{job="rdmatop", instance="192.0.2.17:9879"}
         values: 1000+60x20
     alert_rule_test:
       - eval_time: 20m
@@ -1120,29 +2176,33 @@ tests:
   - name: RdmaDeviceHung fires
     interval: 1m
     input_series:
-      - series: rdma_device_stale{job="rdmatop", instance="node417:9879", device="mlx5_3"}
+      - series: rdma_device_stale{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3"}
         values: 1+0x20
-      - series: rdma_source_success{job="rdmatop", instance="node417:9879", device="mlx5_3", source="ports"}
+      - series: rdma_source_success{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", source="ports"}
         values: 0+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaDeviceHung
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               severity: critical
+              kind: failure
             exp_annotations:
-              summary: "node417:9879 mlx5_3: the device does not answer"
-              description: A read has not returned, which most often means that the firmware is stuck.
-              runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmadevicehung
+              summary: "node_417 mlx5_3: the device does not answer"
+              description: Look for firmware or PCIe errors in the kernel log, and drain the host.
+              command: ssh node_417 rdmatop doctor --since 30m --device mlx5_3
+              runbook_url: /user/#RdmaDeviceHung
   - name: RdmaDeviceHung stays quiet
     interval: 1m
     input_series:
-      - series: rdma_device_stale{job="rdmatop", instance="node417:9879", device="mlx5_3"}
+      - series: rdma_device_stale{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3"}
         values: 1+0x20
-      - series: rdma_source_success{job="rdmatop", instance="node417:9879", device="mlx5_3", source="ports"}
+      - series: rdma_source_success{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", source="ports"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1151,26 +2211,30 @@ tests:
   - name: RdmaSourceFailing fires
     interval: 1m
     input_series:
-      - series: rdma_source_success{job="rdmatop", instance="node417:9879", device="mlx5_3", source="resources"}
+      - series: rdma_source_success{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", source="resources"}
         values: 0+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaSourceFailing
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               source: resources
               severity: warning
+              kind: visibility
             exp_annotations:
-              summary: "node417:9879 mlx5_3: rdmatop's source resources keeps failing"
+              summary: "node_417 mlx5_3: rdmatop's source resources keeps failing"
               description: The exporter's log gives the error.
-              runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmasourcefailing
+              command: ssh node_417 journalctl -u rdmatop -n 50
+              runbook_url: /user/#RdmaSourceFailing
   - name: RdmaSourceFailing stays quiet
     interval: 1m
     input_series:
-      - series: rdma_source_success{job="rdmatop", instance="node417:9879", device="mlx5_3", source="resources"}
+      - series: rdma_source_success{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", source="resources"}
         values: 1+0x15 0+0x4
     alert_rule_test:
       - eval_time: 20m
@@ -1179,9 +2243,11 @@ tests:
   - name: RdmaFewerDevices fires
     interval: 1m
     input_series:
-      - series: rdma_devices{job="rdmatop", instance="node417:9879"}
+      - series: rdma_devices{job="rdmatop", instance="192.0.2.17:9879"}
         values: 8+0x10 7+0x9
-      - series: rdma_finding{job="rdmatop", instance="node417:9879", device="mlx5_3", id="device_missing", severity="info"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="info"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1189,53 +2255,204 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               severity: critical
+              kind: failure
             exp_annotations:
-              summary: "node417:9879: no RDMA device, or fewer than in the last six hours"
-              description: "Run on node417:9879: rdmatop doctor."
+              summary: "node_417: no RDMA device, or fewer than in the last six hours"
+              description: Save the kernel log, and see whether the card is still on the PCI bus.
+              command: ssh node_417 rdmatop snapshot
               finding: device_missing
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#device_missing
+              runbook_url: /user/#RdmaFewerDevices
+  - name: RdmaFewerDevices fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_devices{job="rdmatop", instance="192.0.2.17:9879"}
+        values: 8+0x10 7+0x9
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="device_missing", severity="info"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaFewerDevices
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              instance: 192.0.2.17:9879
+              severity: critical
+              kind: failure
+            exp_annotations:
+              summary: "node_417: no RDMA device, or fewer than in the last six hours"
+              description: Save the kernel log, and see whether the card is still on the PCI bus.
+              command: ssh node_417 rdmatop snapshot
+              finding: device_missing
+              runbook_url: /user/#RdmaFewerDevices
   - name: RdmaFewerDevices stays quiet
     interval: 1m
     input_series:
-      - series: rdma_devices{job="rdmatop", instance="node417:9879"}
+      - series: rdma_devices{job="rdmatop", instance="192.0.2.17:9879"}
         values: 7+0x10 8+0x9
-      - series: rdma_devices{job="rdmatop", instance="node418:9879"}
+      - series: rdma_devices{job="rdmatop", instance="192.0.2.18:9879"}
         values: 16+0x10 8+0x9
-      - series: rdma_exporter_build_info{job="rdmatop", instance="node418:9879", commit="old"}
+      - series: rdma_exporter_build_info{job="rdmatop", instance="192.0.2.18:9879", commit="old"}
         values: 1+0x10 stale
-      - series: rdma_exporter_build_info{job="rdmatop", instance="node418:9879", commit="new"}
+      - series: rdma_exporter_build_info{job="rdmatop", instance="192.0.2.18:9879", commit="new"}
         values: _x11 1+0x9
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaFewerDevices
         exp_alerts: []
+  - name: RdmaWidespreadLoss fires
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node0", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node1", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node2", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node3", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node4", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node5", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node6", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node7", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node8", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node9", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaWidespreadLoss
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              severity: critical
+              kind: traffic
+            exp_annotations:
+              summary: 10 hosts keep retransmitting
+              description: "Do not drain them: most are only the peers of one fault. The command ranks the suspects."
+              command: "rdmatop fleet --prometheus "
+              runbook_url: /user/#RdmaWidespreadLoss
+  - name: RdmaWidespreadLoss fires while the severity changes
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node0", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node0", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node1", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node1", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node2", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node2", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node3", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node3", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node4", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node4", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node5", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node5", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node6", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node6", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node7", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node7", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node8", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node8", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_finding{job="rdmatop", instance="node9", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
+      - series: rdma_finding{job="rdmatop", instance="node9", device="mlx5_3", id="packet_loss", severity="warning"}
+        values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaWidespreadLoss
+        exp_alerts:
+          - exp_labels:
+              job: rdmatop
+              severity: critical
+              kind: traffic
+            exp_annotations:
+              summary: 10 hosts keep retransmitting
+              description: "Do not drain them: most are only the peers of one fault. The command ranks the suspects."
+              command: "rdmatop fleet --prometheus "
+              runbook_url: /user/#RdmaWidespreadLoss
+  - name: RdmaWidespreadLoss stays quiet
+    interval: 1m
+    input_series:
+      - series: rdma_finding{job="rdmatop", instance="node0", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node1", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node2", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node3", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node4", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node5", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node6", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node7", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node8", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: RdmaWidespreadLoss
+        exp_alerts: []
   - name: RdmaProbeFailing fires
     interval: 1m
     input_series:
-      - series: rdma_probe_success{job="rdmatop", instance="node417:9879", device="mlx5_3", port="1", peer="node418", transport="RC"}
+      - series: rdma_probe_success{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", peer="node418", transport="RC"}
         values: 0+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
+        values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
         alertname: RdmaProbeFailing
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               port: "1"
               peer: node418
               transport: RC
               severity: warning
+              kind: traffic
             exp_annotations:
-              summary: "node417:9879 mlx5_3: RC probes to node418 fail"
-              description: "rdma_probe_failure_info has the cause. For the details, run on node417:9879: rdmatop probe."
-              runbook_url: file:///usr/share/doc/rdmatop/dashboards.md#rdmaprobefailing
+              summary: "node_417 mlx5_3: RC probes to node418 fail"
+              description: If many hosts fail to one peer, suspect that peer. If one fails to every peer, suspect its own link.
+              command: ssh node_417 rdmatop probe --device mlx5_3 --peer node418
+              runbook_url: /user/#RdmaProbeFailing
   - name: RdmaProbeFailing stays quiet
     interval: 1m
     input_series:
-      - series: rdma_probe_success{job="rdmatop", instance="node417:9879", device="mlx5_3", port="1", peer="node418", transport="RC"}
+      - series: rdma_probe_success{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", peer="node418", transport="RC"}
         values: 1+0x18 0 0
     alert_rule_test:
       - eval_time: 20m
@@ -1250,7 +2467,9 @@ tests:
         values: 1+0x20
       - series: rdma_adaptive_routing_info{job="rdmatop", instance="a", device="mlx5_9", state="off"}
         values: 1+0x20
-      - series: rdma_adaptive_routing_info{job="rdmatop", instance="node417:9879", device="mlx5_3", state="off"}
+      - series: rdma_adaptive_routing_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", state="off"}
+        values: 1+0x20
+      - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m
@@ -1258,15 +2477,17 @@ tests:
         exp_alerts:
           - exp_labels:
               job: rdmatop
-              instance: node417:9879
+              instance: 192.0.2.17:9879
               device: mlx5_3
               state: off
               severity: warning
+              kind: setting
             exp_annotations:
-              summary: "node417:9879 mlx5_3: adaptive routing is off, unlike on the rest of its rail"
-              description: "The setting is lost on reboot. Run on node417:9879: rdmatop ar."
+              summary: "node_417 mlx5_3: adaptive routing is off, unlike on the rest of its rail"
+              description: Set it alike on all NICs, and again at every boot.
+              command: ssh node_417 rdmatop ar show --device mlx5_3
               finding: ar_mismatch
-              runbook_url: file:///usr/share/doc/rdmatop/findings.md#ar_mismatch
+              runbook_url: /user/#RdmaAdaptiveRoutingDiffers
   - name: RdmaAdaptiveRoutingDiffers stays quiet
     interval: 1m
     input_series:
@@ -1276,7 +2497,7 @@ tests:
         values: 1+0x20
       - series: rdma_adaptive_routing_info{job="rdmatop", instance="a", device="mlx5_9", state="off"}
         values: 1+0x20
-      - series: rdma_adaptive_routing_info{job="rdmatop", instance="node417:9879", device="mlx5_3", state="unknown"}
+      - series: rdma_adaptive_routing_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", state="unknown"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m

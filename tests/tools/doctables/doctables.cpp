@@ -92,9 +92,11 @@ void print_alerts() {
   for (const FindingId id : all_of_enum<FindingId>()) {
     const FindingInfo& row = info_of(id);
     const std::vector<const Cause*> causes = row.causes.all();
-    fmt::print("  {{ id: \"{}\", minutes: {}, alertsAsNote: {}, title: \"{}\",\n    action: \"{}{}\" }},\n",
-               name_of(id), row.alert_after / 1min, row.alerts_as_note, row.title,
-               causes.size() > 1 ? "Most often: " : "", causes.front()->action);
+    fmt::print(
+        "  {{ id: \"{}\", kind: \"{}\", minutes: {}, alertsAsNote: {}, title: \"{}\",\n    meaning: \"{}\",\n    "
+        "action: \"{}{}\" }},\n",
+        name_of(id), name_of(row.kind), row.alert_after / 1min, row.alerts_as_note, row.title, row.meaning,
+        causes.size() > 1 ? "Most often: " : "", causes.front()->action);
   }
   fmt::print("];\n");
 }
