@@ -219,7 +219,7 @@ inline constexpr Cause kCauses[] = {
      "the host is up, and its job still runs", "exporter"},
     {"firmware_differs", FaultSite::Host, "the NIC's firmware is not that of the others",
      "Install the same firmware on all NICs of that model.",
-     "the host missed an upgrade, or its card was replaced", "device_info"},
+     "the host missed an upgrade, or its card was replaced", "firmware"},
     {"uneven_traffic", FaultSite::Job, "the job sends less through that NIC",
      "Check NCCL_IB_HCA on that host, and which ranks run there.",
      "the NIC is as fast as the others in `rdmatop probe mesh --bandwidth`", "owners"},

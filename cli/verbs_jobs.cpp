@@ -93,7 +93,8 @@ SnapshotPtr take_brief_snapshot(const DeviceFilter& filter, const std::optional<
   for (const Reader reader : all_of_enum<Reader>()) options.disabled.insert(reader);
   for (const Reader reader : {Reader::Netlink, Reader::Resources, Reader::Netdev}) options.disabled.erase(reader);
   if (far_end_jobs) {
-    for (const Reader reader : {Reader::Links, Reader::Lldp, Reader::Mad}) options.disabled.erase(reader);
+    for (const Reader reader : {Reader::Counters, Reader::Links, Reader::Lldp, Reader::Mad})
+      options.disabled.erase(reader);
     options.demand = {.interval = 200ms, .cable_period = 1h};
     options.jobs = *far_end_jobs;
   }

@@ -13,7 +13,8 @@ namespace rdmatop::cli {
 Result<collector::VerbsFacts> query_verbs(const std::string& device);
 
 /// Only what the ports' roles and the devices' PCI functions need. Empty if this host cannot be read.
-/// With `far_end_jobs` it also waits a few seconds for the switch ports.
+/// With `far_end_jobs` it also waits a few seconds for the switch ports, and reads the counters, which tell a port
+/// that has failed from one that was never used.
 SnapshotPtr take_brief_snapshot(const DeviceFilter& filter,
                                 const std::optional<collector::SamplerJobs>& far_end_jobs = {});
 

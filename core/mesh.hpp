@@ -15,6 +15,7 @@ namespace rdmatop {
 /// A flow is one direction between two QPs, with a flow label of its own. So it keeps to one path through the fabric.
 inline constexpr std::uint32_t kFlowsAtOnce = 16;
 inline constexpr std::uint32_t kSmallDatagramsInFlow = 12, kFullDatagramsInFlow = 4;
+inline constexpr std::uint32_t kDatagramsInFlow = kSmallDatagramsInFlow + kFullDatagramsInFlow;
 
 struct MeshNic {
   std::string device;
@@ -65,6 +66,8 @@ struct PathTest {
   std::optional<ProbeFailure> failure;  ///< Of the whole path. The loss of a part is only in the counts.
   bool at_far_end = false;
   std::string detail;
+
+  bool did_not_pass() const { return failure || counts.lost > 0; }
 };
 
 }  // namespace rdmatop

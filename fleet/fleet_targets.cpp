@@ -47,8 +47,9 @@ std::string job_series(const std::string& job, const std::string& range) {
 /// Moves the fleet's time back to the end of a job that is over.
 Result<TargetValues> targets_of_job(PrometheusClient& client, const FleetRequest& request, Fleet& fleet) {
   const std::string& job = *request.job;
-  const std::string in_window = job_series(job, promql_range(fleet.window));
-  TargetValues targets = TRY(values_by_target(client, in_window, fleet.at));
+  // A job hangs for many minutes after one of its hosts has died.
+  const std::string lately = job_series(job, promql_range(std::max(fleet.window, kHostMemory)));
+  TargetValues targets = TRY(values_by_target(client, lately, fleet.at));
   if (!targets.empty() && (request.at || !TRY(client.query(job_series(job, ""), fleet.at)).empty())) return targets;
   const std::string last_seen =
       fmt::format("max_over_time(max({})[{:.0f}s:30s])", job_series(job, ""), to_seconds(kJobMemory));
@@ -66,7 +67,7 @@ Result<TargetValues> targets_of_job(PrometheusClient& client, const FleetRequest
     fleet.notes.push_back(
         fmt::format("The job was last seen at {}, so this is the time of its end.", format_date_time(end)));
   }
-  return values_by_target(client, in_window, end + 1s);
+  return values_by_target(client, lately, end + 1s);
 }
 
 struct KnownHost {

@@ -21,7 +21,7 @@ namespace {
 
 /// For a leader that is not the first host: by its turn the others have had their time to start.
 constexpr Duration kShortestGathering = 3s;
-constexpr int kMaxTurnsToLead = 3;
+constexpr int kMaxTurnsToLead = 20;
 
 struct MeshFlags {
   probes::AllocationRequest allocation;
@@ -93,8 +93,8 @@ Result<Outcome> lead_mesh(const CommonOptions& common, const MeshFlags& flags, c
             : flags.markdown ? report::mesh_markdown(verdict)
                              : report::mesh_text(verdict, stdout_style())));
   if (!verdict.suspects.empty()) return Outcome::FaultFound;
-  if (verdict.sent == 0)
-    return Error{"no path was tested", "the hosts must reach each other's TCP port, not only the first host's"};
+  if (std::ranges::all_of(verdict.tests, &PathTest::did_not_pass))
+    return Error{"no path could be tested", "the hosts must reach each other's TCP port, not only the first host's"};
   return Outcome::Fine;
 }
 
@@ -110,8 +110,10 @@ Result<Outcome> run_probe_mesh(const CommonOptions& common, const MeshFlags& fla
     if (TRY(listener.follow())) return Outcome::Fine;
     using enum probes::MeshLeader::Standing;
     probes::MeshLeader leader(options);
-    const auto standing = leader.gather(std::max(all_started, mono_now() + std::min(kShortestGathering, options.wait)));
-    if (standing == TooLate && !listener.has_leader()) return Error{"the test began without this host", "raise --wait"};
+    const auto standing = leader.gather(std::max(all_started, mono_now() + std::min(kShortestGathering, options.wait)),
+                                        listener.has_had_leader());
+    if (standing == TooLate && !listener.has_had_leader())
+      return Error{"the test began without this host", "raise --wait"};
     if (standing != Leads) continue;
     Result<Outcome> outcome = lead_mesh(common, flags, options, leader);
     leader.finish();

@@ -17,10 +17,10 @@ route:
       routes:
         - matchers: ['severity = "info"']
           receiver: nobody
-        # The ports of one switch are one page.
+        # A dead switch, or a host that loses all its links, is one page.
         - matchers: ['severity = "critical"']
           receiver: pager
-          group_by: [job, kind, switch]
+          group_by: [job, kind]
           group_wait: 1m
           group_interval: 5m
           repeat_interval: 4h
@@ -35,7 +35,7 @@ inhibit_rules:
     equal: [job]
   # These have paged, and explain the retransmits. RdmaLinkDown is not among them: some link is always down.
   - source_matchers: ['alertname =~ "RdmaLinkFlap|RdmaPfcStorm"', 'severity = "critical"']
-    target_matchers: ['alertname =~ "Rdma.+"', 'kind = "traffic"']
+    target_matchers: ['alertname =~ "Rdma.+"', 'severity = "warning"', 'kind = "traffic"']
     equal: [job]
   # Of the alerts of one NIC, only the first cause is sent.
   - source_matchers: ['alertname =~ "RdmaFirmwareFault|RdmaDeviceHung|RdmaDeviceMissing"', 'severity = "critical"']

@@ -218,11 +218,8 @@ groups:
           runbook_url: "{{ $externalURL }}/user/#RdmaPfcStorm"
       - alert: RdmaLinkDown
         expr: |-
-          (max without (pid) (max_over_time(rdma_finding{id="link_down", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_down", severity!="info"})
-          or ignoring (severity) max without (pid) (rdma_finding{id="link_down", severity="warning"}))
-          * on (job, instance, device, port) group_left (switch) max by (job, instance, device, port, switch) (rdma_port_far_end_info{member=""})
-          or on (job, instance, device, port) (max without (pid) (max_over_time(rdma_finding{id="link_down", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_down", severity!="info"})
-          or ignoring (severity) max without (pid) (rdma_finding{id="link_down", severity="warning"}))
+          max without (pid) (max_over_time(rdma_finding{id="link_down", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_down", severity!="info"})
+          or ignoring (severity) max without (pid) (rdma_finding{id="link_down", severity="warning"})
         labels:
           kind: failure
         annotations:
@@ -233,11 +230,8 @@ groups:
           runbook_url: "{{ $externalURL }}/user/#RdmaLinkDown"
       - alert: RdmaLinkFlap
         expr: |-
-          (max without (pid) (max_over_time(rdma_finding{id="link_flap", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_flap", severity!="info"})
-          or ignoring (severity) max without (pid) (rdma_finding{id="link_flap", severity="warning"}))
-          * on (job, instance, device, port) group_left (switch) max by (job, instance, device, port, switch) (rdma_port_far_end_info{member=""})
-          or on (job, instance, device, port) (max without (pid) (max_over_time(rdma_finding{id="link_flap", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_flap", severity!="info"})
-          or ignoring (severity) max without (pid) (rdma_finding{id="link_flap", severity="warning"}))
+          max without (pid) (max_over_time(rdma_finding{id="link_flap", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_flap", severity!="info"})
+          or ignoring (severity) max without (pid) (rdma_finding{id="link_flap", severity="warning"})
         labels:
           kind: failure
         annotations:
@@ -248,11 +242,8 @@ groups:
           runbook_url: "{{ $externalURL }}/user/#RdmaLinkFlap"
       - alert: RdmaLinkErrors
         expr: |-
-          (max without (pid) (max_over_time(rdma_finding{id="link_errors", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_errors", severity!="info"})
-          or ignoring (severity) max without (pid) (rdma_finding{id="link_errors", severity="warning"}))
-          * on (job, instance, device, port) group_left (switch) max by (job, instance, device, port, switch) (rdma_port_far_end_info{member=""})
-          or on (job, instance, device, port) (max without (pid) (max_over_time(rdma_finding{id="link_errors", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_errors", severity!="info"})
-          or ignoring (severity) max without (pid) (rdma_finding{id="link_errors", severity="warning"}))
+          max without (pid) (max_over_time(rdma_finding{id="link_errors", severity="critical"}[15m]) and ignoring (severity, pid) rdma_finding{id="link_errors", severity!="info"})
+          or ignoring (severity) max without (pid) (rdma_finding{id="link_errors", severity="warning"})
         labels:
           kind: failure
         annotations:
@@ -483,7 +474,9 @@ groups:
   - name: rdmatop-fabric
     rules:
       - alert: RdmaWidespreadLoss
-        expr: count by (job) (count by (job, instance) (max_over_time(rdma_finding{id=~"packet_loss|ack_timeout", severity!="info"}[1m]))) >= 10
+        expr: |-
+          count by (job) (count by (job, instance) (max_over_time(rdma_finding{id=~"packet_loss|ack_timeout", severity!="info"}[1m]))) >= 10
+          unless on (job) (max_over_time(rdma_finding{id=~"link_flap|pfc_storm", severity="critical"}[5m]) unless max_over_time(rdma_finding{id=~"link_flap|pfc_storm", severity="critical"}[1h] offset 30m))
         for: 5m
         labels:
           severity: critical

@@ -15,25 +15,15 @@ function withOwnSeverity(id: string): string {
   ].join('\n');
 }
 
-/** So that the ports of one switch make one page. */
-function withSwitch(expr: string): string {
-  const port = 'job, instance, device, port';
-  const farEnds = `max by (${port}, switch) (rdma_port_far_end_info{member=""})`;
-  return `(${expr})\n* on (${port}) group_left (switch) ${farEnds}\nor on (${port}) (${expr})`;
-}
-
 function findingAlert({ id, kind, ...row }: FindingRow): Alert {
   // The fault behind a traffic finding is mostly another host's. What can wait for minutes needs nobody now.
   const severity = row.alertsAsNote ? 'info' : kind === 'traffic' || row.minutes > 0 ? 'warning' : undefined;
   const expr = severity
     ? `max without (severity, pid) (rdma_finding{id="${id}"${row.alertsAsNote ? '' : ', severity!="info"'}})`
     : withOwnSeverity(id);
-  const ofLink = kind === 'failure' && id.startsWith('link_');
-  const place = ofLink ? { ...nic, port: '1' } : nic;
-  const farEnd = { [series('rdma_port_far_end_info', { ...place, switch: 'leaf12', switch_port: '7' })]: always(1) };
   return {
     alert: `Rdma${id.replace(/(?:^|_)(.)/g, (_, initial: string) => initial.toUpperCase())}`,
-    expr: ofLink ? withSwitch(expr) : expr,
+    expr,
     for: row.minutes > 0 ? `${row.minutes}m` : undefined,
     severity,
     kind,
@@ -43,11 +33,8 @@ function findingAlert({ id, kind, ...row }: FindingRow): Alert {
     command: doctor,
     meaning: row.meaning,
     fires: {
-      given: {
-        [series('rdma_finding', { ...place, id, severity: 'critical', pid: '4242' })]: always(1),
-        ...(ofLink ? farEnd : {}),
-      },
-      labels: { ...place, id, severity: 'critical', ...(ofLink ? { switch: 'leaf12' } : {}) },
+      given: { [series('rdma_finding', { ...nic, id, severity: 'critical', pid: '4242' })]: always(1) },
+      labels: { ...nic, id, severity: 'critical' },
     },
     quiet: {
       [series('rdma_finding', { ...nic, id, severity: 'critical' })]: '1+0x15 stale',
@@ -202,6 +189,8 @@ const usualRouting = {
 const path = { ...nic, port: '1', peer: 'node418', transport: 'RC' };
 
 const manyHosts = 10;
+/** In their first half hour, the page for these is also that for the loss. One that goes on must not hide a new fault. */
+const paging = 'rdma_finding{id=~"link_flap|pfc_storm", severity="critical"}';
 const losing = (hosts: number): Series =>
   Object.fromEntries(
     Array.from({ length: hosts }, (_, number) => [
@@ -214,7 +203,10 @@ const fabric: Alert[] = [
   {
     // Longer than the timeouts of a job that dies, which needs no page of its own.
     alert: 'RdmaWidespreadLoss',
-    expr: `count by (job) (count by (job, instance) (max_over_time(rdma_finding{id=~"packet_loss|ack_timeout", severity!="info"}[1m]))) >= ${manyHosts}`,
+    expr: [
+      `count by (job) (count by (job, instance) (max_over_time(rdma_finding{id=~"packet_loss|ack_timeout", severity!="info"}[1m]))) >= ${manyHosts}`,
+      `unless on (job) (max_over_time(${paging}[5m]) unless max_over_time(${paging}[1h] offset 30m))`,
+    ].join('\n'),
     for: '5m',
     severity: 'critical',
     kind: 'traffic',
@@ -223,7 +215,10 @@ const fabric: Alert[] = [
     command: 'rdmatop fleet --prometheus {prometheus}',
     meaning: `At least ${manyHosts} hosts have lost packets for 5 minutes. One bad cable or switch does that to every host that sends through it.`,
     fires: { given: losing(manyHosts), labels: { job: host.job } },
-    quiet: losing(manyHosts - 1),
+    quiet: {
+      ...losing(manyHosts),
+      [series('rdma_finding', { ...nic, id: 'link_flap', severity: 'critical' })]: always(1),
+    },
   },
   {
     alert: 'RdmaProbeFailing',

@@ -70,6 +70,12 @@ FleetVerdict diagnose_fleet(Fleet fleet, const Thresholds& thresholds) {
   }
   faults = combine_faults(nics.places, nics.data, std::move(faults));
   verdict.affected = explain_retransmits(nics, thresholds, faults);
+  // A single flap that has hurt nobody is not urgent.
+  for (NicFault& fault : faults) {
+    if (fault.rank == FaultRank::Failure && fault.severity < Severity::Critical &&
+        fault.suspect.confidence < Confidence::High)
+      fault.rank = FaultRank::OldFailure;
+  }
   faults = combine_faults(nics.places, nics.data, std::move(faults));
   const auto whole_seconds = [](WallTime time) {
     return format_iso_time(std::chrono::ceil<std::chrono::seconds>(time));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "catalog/symptoms.hpp"
 #include "core/text.hpp"
@@ -13,6 +14,9 @@ namespace rdmatop::diagnosis {
 namespace {
 
 using MaybeFault = std::optional<NicFault>;
+
+constexpr const char* kHasPhysicalErrors = "has physical errors";
+constexpr const char* kReceivesDamaged = "receives damaged packets";
 
 std::uint64_t whole_events(double count) {
   return static_cast<std::uint64_t>(std::llround(std::clamp(count, 1.0, 1e18)));
@@ -92,13 +96,14 @@ MaybeFault physical_errors(const FleetPort& port, const Fleet& fleet, const Thre
   const bool was_down = port.inactive || port.increase_of(LinkDowns) > 0;
   if (is_raised ? largest == 0 && port.increase_of(BadIcrc) > 0 : !are_many || was_down || port.role != PortRole::Data)
     return {};
-  NicFault fault = link_failure(
-      "has physical errors",
-      counts.empty() ? "its exporter has raised link_errors"
-                     : fmt::format("about {} {}", join(counts, ", "), in_window(fleet)),
-      on_cable + serious > 0 || damaged == 0 ? CauseList("link_fault") : CauseList("link_fault fabric_loss"),
-      are_many && !was_down && (serious > 0 || on_cable >= least) ? Confidence::High : Confidence::Medium,
-      Severity::Warning);
+  const bool may_be_passed_on = on_cable + serious == 0 && damaged > 0;
+  NicFault fault =
+      link_failure(may_be_passed_on ? kReceivesDamaged : kHasPhysicalErrors,
+                   counts.empty() ? "its exporter has raised link_errors"
+                                  : fmt::format("about {} {}", join(counts, ", "), in_window(fleet)),
+                   !may_be_passed_on ? CauseList("link_fault") : CauseList("link_fault fabric_loss"),
+                   are_many && !was_down && (serious > 0 || on_cable >= least) ? Confidence::High : Confidence::Medium,
+                   Severity::Warning);
   fault.suspect.reason = SuspectReason::Counters;
   fault.size = largest;
   if (!are_many && !counts.empty()) fault.rank = FaultRank::OldFailure;
@@ -125,8 +130,8 @@ bool stands_alone(FindingId id, const FleetFinding& finding) {
   using enum FindingId;
   const FindingKind kind = info_of(id).kind;
   if (id == LinkDown || id == LinkFlap || id == LinkErrors || id == PfcStorm) return false;
-  return kind == FindingKind::Failure || kind == FindingKind::Job ||
-         (finding.active && (kind == FindingKind::Degradation || kind == FindingKind::Setting));
+  return kind == FindingKind::Failure || (kind == FindingKind::Job && finding.severity == Severity::Critical) ||
+         (finding.active && kind != FindingKind::Traffic && kind != FindingKind::Visibility);
 }
 
 MaybeFault pause_source(const FleetPort& port, const Fleet& fleet, const Thresholds& thresholds) {
@@ -149,6 +154,21 @@ MaybeFault hung_device(const FleetPort& port) {
                               .confidence = Confidence::Medium,
                               .causes = CauseList("adapter_failure").all()},
                   .severity = Severity::Critical};
+}
+
+void demote_passed_on_damage(std::vector<NicFault>& faults) {
+  std::set<std::string> rails_with_bad_cable;
+  for (const NicFault& fault : faults) {
+    if (fault.suspect.what == kHasPhysicalErrors && fault.suspect.confidence == Confidence::High)
+      rails_with_bad_cable.insert(fault.suspect.device);
+  }
+  for (NicFault& fault : faults) {
+    if (fault.suspect.what != kReceivesDamaged || !rails_with_bad_cable.contains(fault.suspect.device)) continue;
+    fault.rank = FaultRank::Symptom;
+    fault.may_be_switch = false;
+    fault.suspect.confidence = Confidence::Low;
+    fault.suspect.why += ". A switch may be passing them on from the bad cable on this rail";
+  }
 }
 
 NicFault silent_host(const FleetHost& host) {
@@ -182,6 +202,7 @@ std::vector<NicFault> find_own_faults(const FleetNics& nics, const Thresholds& t
       if (stands_alone(id, finding)) faults.push_back(fault_at(nics.places, nic, raised_fault(id, finding)));
     }
   }
+  demote_passed_on_damage(faults);
   // Where most are silent, the monitoring has failed and not the hosts.
   const bool most_answer =
       2 * static_cast<std::size_t>(std::ranges::count_if(fleet.hosts, &FleetHost::answers)) >= fleet.hosts.size();

@@ -47,6 +47,14 @@ std::vector<std::string> symptoms_of(const FleetPort& port, const Thresholds& th
   return symptoms;
 }
 
+/// Healthy fabrics are congested at times, and a job that is cancelled leaves QPs in error.
+bool is_only_an_aftereffect(const FleetPort& port, const Thresholds& thresholds) {
+  FleetPort without = port;
+  without.findings.erase(FindingId::Congestion);
+  without.findings.erase(FindingId::QpErrorState);
+  return symptoms_of(without, thresholds).empty();
+}
+
 class RetransmitSearch {
  public:
   RetransmitSearch(const FleetNics& nics, const Thresholds& thresholds, std::vector<NicFault>& faults)
@@ -61,8 +69,9 @@ class RetransmitSearch {
   }
 
   NicList run() {
+    find_switches(/*only_if_apart=*/true);
     explain_by_faults(/*on_own_rail=*/true);
-    find_switches();
+    find_switches(/*only_if_apart=*/false);
     explain_by_faults(/*on_own_rail=*/true);
     explain_by_faults(/*on_own_rail=*/false);
     NicList explained;
@@ -99,7 +108,11 @@ class RetransmitSearch {
   }
 
   bool can_cause_loss(const NicFault& fault) const {
-    if (fault.rank != FaultRank::SilentHost) return fault.rank <= FaultRank::SharedPath;
+    const auto was_idle = [&](std::size_t nic) {
+      return nics_.ports[nic]->sent_bits_per_second == 0.0 && nics_.ports[nic]->jobs.empty();
+    };
+    if (fault.rank != FaultRank::SilentHost)
+      return fault.rank <= FaultRank::SharedPath && (fault.nics.empty() || !std::ranges::all_of(fault.nics, was_idle));
     return WallTime(from_seconds(fault.size)) > nics_.fleet.at - nics_.fleet.window;
   }
 
@@ -120,9 +133,29 @@ class RetransmitSearch {
     }
   }
 
+  NicList unexplained() const {
+    NicList nics;
+    std::ranges::copy_if(left_, std::back_inserter(nics),
+                         [&](std::size_t nic) { return !is_only_an_aftereffect(*nics_.ports[nic], thresholds_); });
+    return nics;
+  }
+
+  /// Nearly all that retransmit are on this one switch, and nothing ties a known fault to them.
+  bool stands_apart(const NicGroup& group, std::size_t affected) const {
+    const std::set<std::string> jobs = jobs_at({.nics = group.affected});
+    const auto is_tied = [&](const NicFault& fault) {
+      const auto is_shared = [&](const std::string& job) { return jobs.contains(job); };
+      const auto is_on_it = [&](std::size_t nic) { return nics_.places[nic].switch_name == group.switch_name; };
+      return can_cause_loss(fault) &&
+             (std::ranges::any_of(jobs_at(fault), is_shared) || std::ranges::any_of(fault.nics, is_on_it));
+    };
+    return !group.switch_name.empty() && 4 * group.affected.size() >= 3 * affected &&
+           std::ranges::none_of(faults_, is_tied);
+  }
+
   /// A job that fails by itself has symptoms on every switch and rail that it uses, so the rest must look better.
-  void find_switches() {
-    const NicList affected(left_.begin(), left_.end());
+  void find_switches(bool only_if_apart) {
+    const NicList affected = unexplained();
     const std::set<std::string> jobs = jobs_at({.nics = affected});
     NicList busy;
     std::ranges::copy_if(nics_.data, std::back_inserter(busy), [&](std::size_t nic) {
@@ -134,6 +167,7 @@ class RetransmitSearch {
       const std::size_t others = busy.size() - group.all.size(),
                         affected_others = affected.size() - group.affected.size();
       if (others == 0 || 2 * affected_others * group.all.size() > group.affected.size() * others) continue;
+      if (only_if_apart && !stands_apart(group, affected.size())) continue;
       NicFault fault =
           switch_fault(nics_.places, group, kRetransmits,
                        {.suspect = {.confidence = Confidence::Medium,
@@ -161,7 +195,7 @@ class RetransmitSearch {
   }
 
   void name_the_rest() {
-    NicList rest(left_.begin(), left_.end());
+    NicList rest = unexplained();
     const auto count_at = [&](std::size_t nic) { return retransmits_of(*nics_.ports[nic]); };
     std::ranges::stable_sort(rest, std::greater(), count_at);
     // A NIC whose path drops everything retransmits to all its peers, and each of them only to it.

@@ -62,14 +62,14 @@ void compare_setting(const FleetNics& nics, const ComparedSetting& setting, Diff
       std::erase_if(odd.odd, [&, &of = values](std::size_t nic) { return natural_less(odd.usual, of.at(nic)); });
     if (odd.odd.empty()) continue;
     if (!odd.are_few) {
-      found.notes.push_back(fmt::format("The {} of {} is {} on {}, and differs on {}: too many to single out.",
+      found.notes.push_back(fmt::format("The {} of {} is \"{}\" on {}, and differs on {}: too many to single out.",
                                         setting.noun, std::get<0>(key), odd.usual, count_of(odd.usual_count, "NIC"),
                                         format_count(odd.odd.size())));
       continue;
     }
     for (const std::size_t nic : odd.odd) {
-      const std::string why = fmt::format("its {} is {}, but {} on {}", setting.noun, values.at(nic), odd.usual,
-                                          count_of(odd.usual_count, "other NIC"));
+      const std::string why = fmt::format("its {} is {}, and that of {} is {}", setting.noun, values.at(nic),
+                                          count_of(odd.usual_count, "other NIC"), odd.usual);
       found.faults.push_back(fault_at(nics.places, nic,
                                       {.suspect = {.reason = SuspectReason::OddOneOut,
                                                    .why = why,

@@ -32,9 +32,12 @@ std::vector<TwinShare> shares_on_rail(const FleetNics& nics, const NicList& rail
   const double usual = quantile_of(rates, 0.5);
   const auto uneven = static_cast<std::size_t>(
       std::ranges::count_if(rates, [&](double rate) { return rate < kUsualShareOfTwins * usual; }));
+  // Without a job to show for it, light traffic may be anything.
+  const FleetPort& first = *nics.ports[rail.front()];
+  const double least =
+      std::max(kLeastBitsCompared, first.jobs.empty() ? first.link_bits_per_second.value_or(0) / 100 : 0);
   std::vector<TwinShare> shares;
-  if (rail.size() < 2 || usual < kLeastBitsCompared || uneven > std::max<std::size_t>(1, rail.size() / 10))
-    return shares;
+  if (rail.size() < 2 || usual < least || uneven > std::max<std::size_t>(1, rail.size() / 10)) return shares;
   for (std::size_t i = 0; i < rail.size(); ++i) shares.push_back({rail[i], rail.size() - 1, rates[i] / usual, usual});
   return shares;
 }

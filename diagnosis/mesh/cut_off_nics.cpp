@@ -106,6 +106,7 @@ class CutOffSearch {
     NicFault& fault = found_.emplace_back(fault_at(places_, nic, fault_in_state(state_)));
     fault.suspect.why = fmt::format("{}, which work with each other: {}", why, last.detail);
     fault.peer = last.a == nic ? last.b : last.a;
+    if (!is_in_main(nic)) doubt_if_alone_on_switch(places_, groups_.front(), fault);
   }
 
   void judge_group(const NicList& group) {
@@ -160,6 +161,14 @@ class CutOffSearch {
 
 bool RailPath::touches(const NicList& nics) const {
   return std::ranges::binary_search(nics, a) || std::ranges::binary_search(nics, b);
+}
+
+void doubt_if_alone_on_switch(const NicPlaces& places, const NicList& peers, NicFault& fault) {
+  const std::string other = sole_switch(places, peers), own = places[fault.nics.front()].switch_name;
+  if (other.empty() || own.empty() || own == other) return;
+  fault.suspect.confidence = Confidence::Low;
+  fault.suspect.why +=
+      fmt::format(". But it alone is on {}, so the fault may as well be between that and {}", own, other);
 }
 
 std::vector<NicFault> find_cut_off_nics(const NicPlaces& places, RailPaths& paths, PathState state) {

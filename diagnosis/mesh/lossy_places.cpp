@@ -59,8 +59,9 @@ std::optional<NicFault> lossy_nic(const NicPlaces& places, std::size_t nic, cons
   const NicTally& own = tallies.at(nic);
   if (own.faulty < 2 || own.faulty_share() < 0.5 || own.lost < kLeastLostAtOnePlace) return {};
   std::uint64_t others_sent = 0, others_lost = 0;
+  NicList peers;
   for (const RailPath* path : own.paths) {
-    const NicTally& peer = tallies.at(path->a == nic ? path->b : path->a);
+    const NicTally& peer = tallies.at(peers.emplace_back(path->a == nic ? path->b : path->a));
     others_sent += peer.sent - path->sent;
     others_lost += peer.lost - path->lost;
   }
@@ -70,18 +71,20 @@ std::optional<NicFault> lossy_nic(const NicPlaces& places, std::size_t nic, cons
   const bool on_nearly_all = own.faulty_share() >= kNearlyAll;
   if (!on_nearly_all && (pattern.by_flow || 2 * own.faulty < faulty_on_rail)) return {};
   const RailPath& last = **std::ranges::find_if(own.paths, &RailPath::is_faulty);
-  return fault_at(
-      places, nic,
-      {.suspect = {.reason = SuspectReason::FailedPaths,
-                   .why = fmt::format("{}. Its peers lose {} on their other paths", pattern.why,
-                                      format_percent(loss_of_peers)),
-                   .what = pattern.what,
-                   .confidence =
-                       on_nearly_all && own.faulty > 2 && !pattern.by_flow ? Confidence::High : Confidence::Medium,
-                   .causes = (pattern.by_flow ? pattern.causes : CauseList("link_fault fabric_loss")).all()},
-       .severity = Severity::Critical,
-       .size = ratio_of(own.lost, own.sent),
-       .peer = last.a == nic ? last.b : last.a});
+  NicFault fault =
+      fault_at(places, nic,
+               {.suspect = {.reason = SuspectReason::FailedPaths,
+                            .why = fmt::format("{}. Its peers lose {} on their other paths", pattern.why,
+                                               format_percent(loss_of_peers)),
+                            .what = pattern.what,
+                            .confidence = on_nearly_all && own.faulty > 2 && !pattern.by_flow ? Confidence::High
+                                                                                              : Confidence::Medium,
+                            .causes = (pattern.by_flow ? pattern.causes : CauseList("link_fault fabric_loss")).all()},
+                .severity = Severity::Critical,
+                .size = ratio_of(own.lost, own.sent),
+                .peer = last.a == nic ? last.b : last.a});
+  doubt_if_alone_on_switch(places, peers, fault);
+  return fault;
 }
 
 }  // namespace
@@ -105,7 +108,7 @@ LossPattern loss_pattern(const std::vector<const RailPath*>& paths) {
   };
   if (sum.dead_flows == sum.flows)
     return {"no_route wrong_gid switch_fault", "carries nothing", "every test failed, " + where, true};
-  if (2 * sum.dead_flows * (kSmallDatagramsInFlow + kFullDatagramsInFlow) >= sum.lost)
+  if (2 * sum.dead_flows * kDatagramsInFlow >= sum.lost)
     return {"fabric_loss no_route", "drops all packets of some flows", of_flows(sum.dead_flows, "carried nothing"),
             true};
   if (2 * sum.small_only_flows * kFullDatagramsInFlow >= sum.lost)

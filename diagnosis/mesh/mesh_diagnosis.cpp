@@ -39,7 +39,7 @@ void add_test(const PathTest& test, std::size_t position, double least_bits, Rai
   PathCounts counts = test.counts;
   if (path.state == PathState::Dead) {
     counts = {.flows = 2 * test.flows, .dead_flows = 2 * test.flows};
-    counts.sent = counts.lost = counts.flows * (kSmallDatagramsInFlow + kFullDatagramsInFlow);
+    counts.sent = counts.lost = counts.flows * kDatagramsInFlow;
   }
   if (test.failure) path.detail = test.detail;
   if (is_slow && !test.failure)
@@ -55,14 +55,17 @@ void add_test(const PathTest& test, std::size_t position, double least_bits, Rai
   path.lost += counts.lost;
 }
 
-NicFault absent_host(const MeshHost& host) {
+/// Many that never answered more likely started too late, or too early, than died.
+NicFault absent_host(const MeshHost& host, bool are_few) {
   const bool is_dead = host.absence == ProbeFailure::PeerUnreachable || host.absence == ProbeFailure::PeerLost;
   return {
       .suspect = {.host = host.name,
                   .reason = SuspectReason::Silent,
                   .why = host.detail,
                   .what = host.absence == ProbeFailure::PeerLost ? "stopped answering during the test" : "took no part",
-                  .confidence = is_dead ? Confidence::High : Confidence::Low,
+                  .confidence = !is_dead  ? Confidence::Low
+                                : are_few ? Confidence::High
+                                          : Confidence::Medium,
                   .causes = (!is_dead            ? CauseList("listener_fault")
                              : host.nics.empty() ? CauseList("host_down listener_fault")
                                                  : CauseList("adapter_failure host_down"))
@@ -76,8 +79,10 @@ class MeshSearch {
   MeshSearch(MeshVerdict& verdict, const MeshRails& rails) : verdict_(verdict), rails_(rails), faults_(rails.faults) {}
 
   std::vector<NicFault> run() {
+    const std::size_t absent =
+        std::ranges::count_if(verdict_.hosts, [](const MeshHost& host) { return host.absence.has_value(); });
     for (const MeshHost& host : verdict_.hosts) {
-      if (host.absence) faults_.push_back(absent_host(host));
+      if (host.absence) faults_.push_back(absent_host(host, absent == 1 || 10 * absent <= verdict_.hosts.size()));
     }
     find_local_faults();
     RailPaths rest;
@@ -94,7 +99,7 @@ class MeshSearch {
       if (std::ranges::any_of(paths, &RailPath::is_faulty)) rest.insert(rest.end(), paths.begin(), paths.end());
     }
     judge_the_rest(rest);
-    return combine_faults(rails_.places, rails_.in_use, std::move(faults_));
+    return std::move(faults_);
   }
 
  private:
@@ -220,10 +225,11 @@ class MeshSearch {
 }  // namespace
 
 std::string MeshVerdict::summary() const {
-  return fmt::format("{} among {}: {} on {} in {}, with {} of {} lost",
+  const std::size_t failed = std::ranges::count_if(tests, &PathTest::did_not_pass);
+  return fmt::format("{} among {}: {} of {} passed, on {} in {}",
                      suspects.empty() ? "No suspect" : count_of(suspects.size(), "suspect"),
-                     count_of(hosts.size(), "host"), count_of(tests.size(), "test"), count_of(rails, "rail"),
-                     count_of(rounds, "round"), format_count(lost), count_of(sent, "datagram"));
+                     count_of(hosts.size(), "host"), format_count(tests.size() - failed),
+                     count_of(tests.size(), "path test"), count_of(rails, "rail"), count_of(rounds, "round"));
 }
 
 MeshVerdict test_mesh(std::vector<MeshHost> hosts, std::uint32_t flows, const RunRound& run) {
@@ -231,14 +237,11 @@ MeshVerdict test_mesh(std::vector<MeshHost> hosts, std::uint32_t flows, const Ru
   MeshTests done = run_schedule(hosts, rails, flows, run);
   MeshVerdict verdict{std::move(hosts), std::move(done.tests), rails.rails.size(), done.rounds};
   verdict.notes = rails.notes;
-  for (const PathTest& test : verdict.tests) {
-    verdict.sent += test.counts.sent;
-    verdict.lost += test.counts.lost;
-  }
   const std::vector<NicFault> faults = MeshSearch(verdict, rails).run();
-  verdict.suspects = advise_on(rails.places, faults);
+  verdict.suspects = advise_on(rails.places, combine_faults(rails.places, rails.in_use, faults));
   std::set<std::string> excluded;
-  for (const RankedSuspect& suspect : verdict.suspects) {
+  for (const NicFault& fault : faults) {
+    const Suspect& suspect = fault.suspect;
     if (suspect.confidence != Confidence::High) continue;
     excluded.insert(suspect.on_switch.begin(), suspect.on_switch.end());
     if (!suspect.host.empty()) excluded.insert(suspect.host);

@@ -15,9 +15,8 @@ struct MeshVerdict {
   std::vector<RankedSuspect> suspects;
   std::vector<std::string> exclude;  ///< The hosts that a job is sure to fail on.
   std::vector<std::string> notes;
-  std::uint64_t sent = 0, lost = 0;
 
-  /// "1 suspect among 4 hosts: 12 tests on 2 rails in 2 rounds"
+  /// "1 suspect among 4 hosts: 9 of 12 path tests passed, on 2 rails in 2 rounds"
   std::string summary() const;
 };
 

@@ -31,6 +31,9 @@ std::vector<NicFault> find_cut_off_nics(const NicPlaces& places, RailPaths& path
 /// The NICs and switches whose paths lose far more than the others of their rail. Takes their paths out.
 std::vector<NicFault> find_lossy_places(const NicPlaces& places, const NicList& rail, RailPaths& paths);
 
+/// A NIC whose peers are all on one other switch cannot be told from the links between the two.
+void doubt_if_alone_on_switch(const NicPlaces& places, const NicList& peers, NicFault& fault);
+
 /// What the faults of `paths` look like, as the causes that fit and as a predicate: "loses 2.1% of its datagrams".
 struct LossPattern {
   CauseList causes;

@@ -84,7 +84,7 @@ class RailFinder {
         add_missing_nics(model_.nics[rail], lacking[rail], rails[rail].size());
         add_rail(rails[rail]);
       } else {
-        found_.notes.push_back(fmt::format("Not tested: {}, which is down on every host or unused on most.",
+        found_.notes.push_back(fmt::format("Not tested: {}, which is unused on most hosts.",
                                            port_name(model_.nics[rail].device, model_.nics[rail].port)));
       }
     }
@@ -116,8 +116,7 @@ class RailFinder {
 
   bool is_in_use(const NicList& rail) const {
     const std::size_t used = std::ranges::count_if(rail, [&](std::size_t nic) { return !nic_at(nic).unused; });
-    return 2 * used >= rail.size() &&
-           std::ranges::any_of(rail, [&](std::size_t nic) { return nic_at(nic).problem != ProbeFailure::PortDown; });
+    return 2 * used >= rail.size();
   }
 
   void add_missing_nics(const MeshNic& model, const std::vector<std::string>& hosts, std::size_t present) {
@@ -156,8 +155,8 @@ class RailFinder {
     const bool breaks_jobs = comparison.rank == FaultRank::Failure;
     if (!breaks_jobs && !odd.are_few) return {};
     for (const std::size_t nic : odd.odd) {
-      const std::string why = fmt::format("its {} is {}, but {} on {}", comparison.noun, values[nic], odd.usual,
-                                          count_of(odd.usual_count, "other host"));
+      const std::string why = fmt::format("its {} is {}, and that of {} is {}", comparison.noun, values[nic],
+                                          count_of(odd.usual_count, "other host"), odd.usual);
       found_.faults.push_back(
           fault_at(found_.places, nic,
                    {.suspect = {.reason = SuspectReason::OddOneOut,

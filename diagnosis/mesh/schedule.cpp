@@ -14,8 +14,6 @@ constexpr int kMaxTestersOfOneHost = 2;
 
 using HostPair = std::pair<std::size_t, std::size_t>;
 
-bool did_not_pass(const PathTest& test) { return test.failure || test.counts.lost > 0; }
-
 class Schedule {
  public:
   Schedule(std::vector<MeshHost>& hosts, const MeshRails& rails, const RunRound& run)
@@ -45,11 +43,11 @@ class Schedule {
     }
     const std::vector<PathTest> first_tests = done_.tests;
     for (const PathTest& test : first_tests) {
-      if (!did_not_pass(test)) continue;
+      if (!test.did_not_pass()) continue;
       for (const MeshEnd end : {test.from, test.to}) failed_rails_[end.host].insert(rail_of_.at(end));
     }
     for (const PathTest& test : first_tests) {
-      if (did_not_pass(test)) plan({test.from.host, test.to.host}, /*every_rail=*/false);
+      if (test.did_not_pass()) plan({test.from.host, test.to.host}, /*every_rail=*/false);
     }
     run_round();
     for (int round = 0; round < kRoundsAgainstGoodHosts; ++round) {
@@ -90,7 +88,7 @@ class Schedule {
     for (const PathTest& test : done_.tests) {
       for (const MeshEnd end : {test.from, test.to}) {
         ++tests[end.host];
-        failures[end.host] += did_not_pass(test) ? 1 : 0;
+        failures[end.host] += test.did_not_pass() ? 1 : 0;
       }
     }
     std::vector<std::size_t> good;

@@ -75,7 +75,8 @@ std::vector<NicFault> as_host(const NicPlaces& places, std::vector<NicFault> ali
     if (std::ranges::count(devices, places[nic].device) == 0) devices.push_back(places[nic].device);
   }
   if (devices.size() > 1) {
-    all.suspect.why = fmt::format("on {}. On {}: {}", join(devices, ", "), all.suspect.device, all.suspect.why);
+    all.suspect.why =
+        fmt::format("that holds for {}. On {}, {}", join(devices, ", "), all.suspect.device, all.suspect.why);
     all.suspect.device.clear();
     all.suspect.far_end.clear();
   }
@@ -88,7 +89,7 @@ std::vector<NicFault> as_many_hosts(std::vector<NicFault> alike) {
   all.nics = nics_of(alike);
   for (const NicFault& each : alike) all.suspect.on_switch.push_back(each.suspect.host);
   std::ranges::sort(all.suspect.on_switch, natural_less);
-  all.suspect.why = fmt::format("they are {:.200}. On {}: {}", compress_host_list(all.suspect.on_switch),
+  all.suspect.why = fmt::format("they are {:.200}. On {}, {}", compress_host_list(all.suspect.on_switch),
                                 host_and_device(all.suspect.host, all.suspect.device), all.suspect.why);
   all.suspect.confidence = std::min(all.suspect.confidence, Confidence::Medium);
   all.suspect.host = all.suspect.device = all.suspect.far_end = "";
@@ -163,6 +164,7 @@ std::vector<NicFault> combine_faults(const NicPlaces& places, const NicList& amo
   combine_by(
       faults, [](const NicFault& f) { return std::pair(f.suspect.host.empty(), f.suspect.what); }, as_many_hosts);
   combine_by(faults, [](const NicFault& f) { return std::pair(f.suspect.host, f.suspect.device); }, as_one_place);
+  for (NicFault& fault : faults) fault.may_be_switch = false;
   sort_by_urgency(faults);
   return faults;
 }
@@ -187,7 +189,7 @@ std::vector<RankedSuspect> advise_on(const NicPlaces& places, const std::vector<
                                 {"reason", std::string(trim(reason))}}});
     }
     const bool is_on_a_path = fault.rank == FaultRank::SharedPath || fault.rank == FaultRank::Symptom;
-    if (known.contains("since") && fault.rank != FaultRank::SilentHost)
+    if (known.contains("since") && fault.rank != FaultRank::SilentHost && suspect.reason != SuspectReason::OddOneOut)
       add_steps(suspect.next, next_steps("look_back", context));
     if (known.contains("since") && is_on_a_path) {
       context.here["host_list"] = hosts_to_test(places, fault);

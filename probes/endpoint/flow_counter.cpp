@@ -8,15 +8,20 @@ namespace {
 
 /// A receive has its QP's position for an id. The opcode of a failed completion is undefined.
 constexpr std::uint64_t kFlowSendId = UINT64_MAX;
-constexpr std::uint32_t kSmallestMtu = 256, kLargestMtu = 4096;
+constexpr std::uint32_t kSmallDatagramBytes = 64, kLargestMtu = 4096;
+static_assert(2 * kDatagramsInFlow <= kMaxMessagesAtOnce, "a QP's share of the CQ holds its sends and its receives");
 
 }  // namespace
 
-Checked<> FlowCounter::check_ready() {
+Checked<> FlowCounter::get_ready() {
   if (resources_.transport() != Transport::Ud || !resources_.can_send())
     return bad_request("there are no connected UD QPs");
-  for (std::vector<std::uint32_t>* each : {&counts_.small, &counts_.full, &posted_})
-    each->resize(resources_.qp_count());
+  if (!counts_.small.empty()) return Done{};
+  counts_.small = counts_.full = std::vector<std::uint32_t>(resources_.qp_count());
+  for (std::uint32_t i = 0; i < kDatagramsInFlow * resources_.qp_count(); ++i) {
+    const std::uint32_t qp = i % resources_.qp_count();
+    TRY(resources_.post_receive(qp, qp, resources_.scratch().first(kGrhBytes + kLargestMtu)));
+  }
   return Done{};
 }
 
@@ -30,33 +35,30 @@ Checked<> FlowCounter::poll_until(IsDone is_done) {
     timer.restart();
     // A send that fails is a datagram that does not arrive.
     if (completion->wr_id == kFlowSendId) --sending_;
-    if (completion->wr_id >= posted_.size()) continue;
+    if (completion->wr_id >= counts_.small.size()) continue;
     if (completion->status != IBV_WC_SUCCESS) return resources_.completion_failed("receiving a datagram", *completion);
-    --posted_[completion->wr_id];
     ++arrived_;
-    ++(completion->byte_len < kGrhBytes + kSmallestMtu ? counts_.small : counts_.full)[completion->wr_id];
+    ++(completion->byte_len > kGrhBytes + kSmallDatagramBytes ? counts_.full : counts_.small)[completion->wr_id];
   }
   return interruption();
 }
 
-Checked<> FlowCounter::send(std::uint32_t size, std::uint32_t each) {
-  TRY(check_ready());
-  if (size > kLargestMtu || each > kMaxDatagramsOfFlowAtOnce) return bad_request("too many datagrams, or too large");
-  for (std::uint32_t round = 0; round < each && sending_ <= resources_.qp_count(); ++round) {
+Checked<> FlowCounter::send(std::uint32_t full_size) {
+  TRY(get_ready());
+  if (full_size > kLargestMtu) return bad_request("the datagrams are too large");
+  // It gives up if the sends stop completing, as on a port that is paused.
+  for (std::uint32_t sent = 0; sent < kDatagramsInFlow && sending_ <= resources_.qp_count(); ++sent) {
+    const Bytes payload = resources_.scratch().last(sent < kSmallDatagramsInFlow ? kSmallDatagramBytes : full_size);
     for (std::uint32_t qp = 0; qp < resources_.qp_count(); ++qp, ++sending_)
-      TRY(resources_.post({.id = kFlowSendId, .buffer = resources_.scratch().last(size), .from_qp = qp, .to_qp = qp}));
+      TRY(resources_.post({.id = kFlowSendId, .buffer = payload, .from_qp = qp, .to_qp = qp}));
     TRY(poll_until([&] { return sending_ == 0; }));
   }
   return Done{};
 }
 
-Checked<FlowCounts> FlowCounter::count(std::uint32_t expected) {
-  TRY(check_ready());
-  TRY(poll_until([&] { return arrived_ >= expected; }));
-  for (std::uint32_t qp = 0; qp < posted_.size(); ++qp) {
-    for (; posted_[qp] < kMaxDatagramsOfFlowAtOnce; ++posted_[qp])
-      TRY(resources_.post_receive(qp, qp, resources_.scratch().first(kGrhBytes + kLargestMtu)));
-  }
+Checked<FlowCounts> FlowCounter::count(bool wait) {
+  TRY(get_ready());
+  TRY(poll_until([&] { return !wait || arrived_ == kDatagramsInFlow * resources_.qp_count(); }));
   return counts_;
 }
 

@@ -1,25 +1,21 @@
 #pragma once
 
-#include <vector>
-
 #include "os/stop_flag.hpp"
 #include "probes/endpoint/verbs_resources.hpp"
 
 namespace rdmatop::probes {
 
-/// With the sends of one round, these fill the CQ.
-inline constexpr std::uint32_t kMaxDatagramsOfFlowAtOnce = 6;
-
-/// Counts the datagrams that arrive on each UD QP. Unlike Traffic it reads no payload, so it can go on after a loss.
+/// Sends one flow from each UD QP to its partner, and counts what arrives on each. Unlike Traffic it reads no payload.
 class FlowCounter {
  public:
   FlowCounter(VerbsResources& resources, StopFlag stop) : resources_(resources), stop_(stop) {}
 
-  Checked<> send(std::uint32_t size, std::uint32_t each);
-  Checked<FlowCounts> count(std::uint32_t expected);
+  Checked<> send(std::uint32_t full_size);
+  Checked<FlowCounts> count(bool wait);
 
  private:
-  Checked<> check_ready();
+  /// Posts the receives, the first time.
+  Checked<> get_ready();
   /// Until `is_done`, or until nothing has completed for a while.
   template <class IsDone>
   Checked<> poll_until(IsDone is_done);
@@ -27,7 +23,6 @@ class FlowCounter {
   VerbsResources& resources_;
   StopFlag stop_;
   FlowCounts counts_;
-  std::vector<std::uint32_t> posted_;  ///< The receives of each QP.
   std::uint32_t arrived_ = 0, sending_ = 0;
 };
 

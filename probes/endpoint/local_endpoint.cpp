@@ -54,8 +54,8 @@ struct LocalEndpoint::Session {
   Checked<> handle(const Prepare& request) { return traffic.prepare(request.burst); }
   Checked<> handle(const Transmit& request) { return traffic.transmit(request.burst, request.target); }
   Checked<Count> handle(const Collect& request) { return traffic.collect(request.wait); }
-  Checked<FlowCounts> handle(const CountFlows& request) { return flows.count(request.expected); }
-  Checked<> handle(const SendFlows& request) { return flows.send(request.size, request.each); }
+  Checked<FlowCounts> handle(const CountFlows& request) { return flows.count(request.wait); }
+  Checked<> handle(const SendFlows& request) { return flows.send(request.full_size); }
   Checked<> handle(const Echo& request) { return echoer.start(request.count); }
   Checked<> handle(const ArmLimit& request) { return resources.arm_limit(request.limit); }
   Checked<Count> handle(const TakeLimitEvents& request) { return resources.take_limit_events(request.wait); }

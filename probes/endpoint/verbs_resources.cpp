@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::uint32_t kPsnMask = 0xffffff;
 constexpr std::uint32_t kDefaultInlineBytes = 32;
-constexpr int kCqEntries = 4 * kMaxMessagesAtOnce;
 
 }  // namespace
 
@@ -34,8 +33,9 @@ Checked<Opened> VerbsResources::create() {
   context_ = TRY(open_context(device()));
   if (xrc) TRY(open_domain());
   pd_ = TRY(own(ibv_alloc_pd(context_.get()), "ibv_alloc_pd", device()));
-  cq_ = TRY(
-      own(ibv_create_cq(context_.get(), kCqEntries, nullptr, nullptr, 0), "ibv_create_cq", device(), kQueuePinBytes));
+  const auto entries = static_cast<int>(std::max(qp_count(), 4U) * kMaxMessagesAtOnce);
+  cq_ =
+      TRY(own(ibv_create_cq(context_.get(), entries, nullptr, nullptr, 0), "ibv_create_cq", device(), kQueuePinBytes));
   if (transport() == Transport::Srq || setup_.xrc_receiver) TRY(create_srq());
 
   psn_ = std::random_device()() & kPsnMask;

@@ -17,6 +17,8 @@ namespace {
 constexpr Duration kPhaseInterval = 2s, kJoinPause = 200ms;
 /// Longer than a member waits for its peer, and shorter than it waits for its leader.
 constexpr Duration kMemberAnswerTime = 25s;
+/// For a member to notice that its leader has died, or has given way.
+constexpr Duration kTimeToLeaveLeader = 45s;
 
 MeshNic as_mesh_nic(const MeshPort& port) {
   const PortInfo& info = port.info;
@@ -84,18 +86,20 @@ void MeshLeader::on_every_host(const std::function<void(std::size_t)>& task) {
   }
 }
 
-void MeshLeader::join(std::size_t host, MonoTime deadline, std::atomic<Standing>& standing) {
+void MeshLeader::join(std::size_t host, MonoTime deadline, bool has_had_leader, std::atomic<Standing>& standing) {
   const Allocation& allocation = options_.allocation;
   const StopFlag stop = options_.endpoint.stop;
   MeshHost& joining = hosts_[host];
+  MonoTime end = deadline;
   const auto try_to_join = [&]() -> Status {
     auto member = std::make_unique<RemoteEndpoint>(
         TRY(connect_to_listener(allocation.addresses[host], options_.token, {}, stop)), kMemberAnswerTime);
     const Checked<MeshMember> answer = member->ask(JoinMesh{{}, static_cast<std::uint32_t>(allocation.own)});
     if (!answer) return Error{answer.error().detail};
     if (!answer->joined) {
-      if (answer->begun || answer->leader < allocation.own)
-        standing = answer->begun ? Standing::TooLate : Standing::GaveWay;
+      if (answer->begun && !has_had_leader) standing = Standing::TooLate;
+      if (!answer->begun && answer->leader < allocation.own) standing = Standing::GaveWay;
+      end = deadline + kTimeToLeaveLeader;
       return Error{"it follows another leader"};
     }
     joining = {is_plain_name(answer->name) ? answer->name : allocation.entries[host]};
@@ -108,14 +112,14 @@ void MeshLeader::join(std::size_t host, MonoTime deadline, std::atomic<Standing>
   for (Status joined = try_to_join(); !joined; joined = try_to_join()) {
     joining.absence = failure_of(joined.error()).value_or(ProbeFailure::PeerRefused);
     joining.detail = joined.error().message;
-    if (mono_now() >= deadline || standing != Standing::Leads || stop.raised()) return;
+    if (mono_now() >= end || standing != Standing::Leads || stop.raised()) return;
     std::this_thread::sleep_for(kJoinPause);
   }
 }
 
-MeshLeader::Standing MeshLeader::gather(MonoTime deadline) {
+MeshLeader::Standing MeshLeader::gather(MonoTime deadline, bool has_had_leader) {
   std::atomic<Standing> standing = Standing::Leads;
-  on_every_host([&](std::size_t host) { join(host, deadline, standing); });
+  on_every_host([&](std::size_t host) { join(host, deadline, has_had_leader, standing); });
   if (standing == Standing::Leads) phase_ = MeshPhase::Testing;
   return standing;
 }

@@ -17,8 +17,8 @@ class MeshLeader {
   explicit MeshLeader(const MeshOptions& options);
 
   /// Connects to the hosts until all have answered or `deadline` has come. It gives way to a leader that is earlier in
-  /// the list, and is too late if another has begun to test.
-  Standing gather(MonoTime deadline);
+  /// the list, and is too late if another has begun to test without it.
+  Standing gather(MonoTime deadline, bool has_had_leader);
   /// In the order of the allocation.
   const std::vector<MeshHost>& hosts() const { return hosts_; }
   void run_round(std::vector<PathTest>& tests, std::vector<MeshHost>& hosts);
@@ -26,7 +26,7 @@ class MeshLeader {
   void finish();
 
  private:
-  void join(std::size_t host, MonoTime deadline, std::atomic<Standing>& standing);
+  void join(std::size_t host, MonoTime deadline, bool has_had_leader, std::atomic<Standing>& standing);
   void test_paths(std::size_t host, const std::vector<PathTest*>& tests);
   /// Runs `task` for all hosts at once, and meanwhile keeps up the connections of those that are done.
   void on_every_host(const std::function<void(std::size_t)>& task);

@@ -23,7 +23,7 @@ struct MeshListener::State {
   MeshPhase phase = MeshPhase::Joining;
   /// The last sign of a leader or of progress. Before the first, the time by which all hosts should have started.
   MonoTime last_sign = mono_now() + options.wait;
-  bool has_led = false;
+  bool has_led = false, has_had_leader = false;
 };
 
 namespace {
@@ -67,6 +67,7 @@ class MemberEndpoint final : public Endpoint {
     if (!state_->leader) {
       state_->leader = request.leader;
       state_->last_sign = mono_now();
+      state_->has_had_leader |= request.leader != state_->options.allocation.own;
       is_leader_ = true;
     }
     const MeshOptions& options = state_->options;
@@ -122,9 +123,9 @@ Result<MeshListener> MeshListener::start(const MeshOptions& options) {
   return MeshListener(state);
 }
 
-bool MeshListener::has_leader() const {
+bool MeshListener::has_had_leader() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->leader && *state_->leader != state_->options.allocation.own;
+  return state_->has_had_leader;
 }
 
 Result<bool> MeshListener::follow() const {

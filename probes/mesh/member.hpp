@@ -28,7 +28,8 @@ class MeshListener {
   /// True once a leader has said that the test is over. False when it is this host's turn to lead: the first host's at
   /// once, and a later one's if it has no leader for a while.
   Result<bool> follow() const;
-  bool has_leader() const;
+  /// Another host, now or earlier.
+  bool has_had_leader() const;
 
   struct State;
 

@@ -7,12 +7,11 @@
 
 #include "core/units.hpp"
 #include "probes/checks/checks.hpp"
-#include "probes/endpoint/flow_counter.hpp"
 
 namespace rdmatop::probes {
 namespace {
 
-static_assert(kFlowsAtOnce <= kMaxQps && kSmallDatagramsInFlow == 2 * kMaxDatagramsOfFlowAtOnce);
+static_assert(kFlowsAtOnce <= kMaxQps);
 
 std::uint32_t datagrams_in(const FlowCounts& counts) {
   return std::reduce(counts.small.begin(), counts.small.end()) + std::reduce(counts.full.begin(), counts.full.end());
@@ -24,25 +23,15 @@ Fault blocked_path(ProbeFailure failure, const Path& path, PathEnd sender, std::
   return {failure, "counting datagrams", fmt::format("{} from {} to {}", what, from.label(), to.label())};
 }
 
-Checked<> count_one_way(Connection& connection, PathEnd sender, PathCounts& total) {
+Checked<> add_arrivals(Connection& connection, PathEnd sender, PathCounts& total) {
+  constexpr std::uint32_t kSent = kFlowsAtOnce * kDatagramsInFlow;
   const Path& path = connection.path();
-  const PathEnd receiver = opposite(sender);
-  FlowCounts counts = TRY(connection.ask(receiver, CountFlows{}));
-  std::uint32_t sent = 0;
-  for (const SendFlows burst :
-       {SendFlows{kSmallBytes, kMaxDatagramsOfFlowAtOnce}, SendFlows{path.mtu(), kFullDatagramsInFlow},
-        SendFlows{kSmallBytes, kMaxDatagramsOfFlowAtOnce}}) {
-    TRY(connection.ask(sender, burst));
-    sent += burst.each * kFlowsAtOnce;
-    counts = TRY(connection.ask(receiver, CountFlows{datagrams_in(counts) + burst.each * kFlowsAtOnce}));
-  }
-  // A busy host may only be late.
-  if (datagrams_in(counts) < sent) counts = TRY(connection.ask(receiver, CountFlows{sent}));
+  const FlowCounts counts = TRY(connection.ask(opposite(sender), CountFlows{}));
   if (counts.small.size() != kFlowsAtOnce || counts.full.size() != kFlowsAtOnce)
     return bad_request("the counts are not of these QPs");
   total.flows += kFlowsAtOnce;
-  total.sent += sent;
-  total.lost += sent - std::min(sent, datagrams_in(counts));
+  total.sent += kSent;
+  total.lost += kSent - std::min(kSent, datagrams_in(counts));
   std::uint32_t dead = 0, small_only = 0;
   for (std::uint32_t flow = 0; flow < kFlowsAtOnce; ++flow) {
     dead += counts.small[flow] + counts.full[flow] == 0 ? 1 : 0;
@@ -57,11 +46,15 @@ Checked<> count_one_way(Connection& connection, PathEnd sender, PathCounts& tota
 }
 
 Checked<> run_path_test(Path path, bool bandwidth, PathCounts& counts) {
+  constexpr std::array kEnds{PathEnd::Near, PathEnd::Far};
   const std::uint32_t flows = std::exchange(path.flows, kFlowsAtOnce);
   for (; path.first_flow < flows; path.first_flow += kFlowsAtOnce) {
     Connection datagrams(path, Transport::Ud);
     TRY(datagrams.connect());
-    for (const PathEnd sender : {PathEnd::Near, PathEnd::Far}) TRY(count_one_way(datagrams, sender, counts));
+    for (const PathEnd end : kEnds) TRY(datagrams.ask(end, CountFlows{}));
+    for (const PathEnd end : kEnds) TRY(datagrams.ask(end, SendFlows{path.mtu()}));
+    for (const PathEnd end : kEnds) TRY(datagrams.ask(end, CountFlows{.wait = true}));
+    for (const PathEnd end : kEnds) TRY(add_arrivals(datagrams, end, counts));
   }
   if (counts.lost > 0) return Done{};
   path.first_flow = 0;

@@ -224,18 +224,18 @@ struct FlowCounts {
   static auto fields(auto& c) { return std::tie("small", c.small, "full", c.full); }
 };
 
-/// Waits until this many datagrams have arrived in all, or no more come. Then it is ready for the next SendFlows.
+/// The first one posts the receives. With `wait`, it answers when all have arrived or no more come.
 struct CountFlows {
   using Answer = FlowCounts;
-  std::uint32_t expected = 0;
-  static auto fields(auto& r) { return std::tie("expected", r.expected); }
+  bool wait = false;
+  static auto fields(auto& r) { return std::tie("wait", r.wait); }
 };
 
-/// Sends `each` datagrams from every QP to its partner.
+/// Sends a flow's datagrams from every QP to its partner.
 struct SendFlows {
   using Answer = Done;
-  std::uint32_t size = 0, each = 0;
-  static auto fields(auto& r) { return std::tie("size", r.size, "each", r.each); }
+  std::uint32_t full_size = 0;
+  static auto fields(auto& r) { return std::tie("full_size", r.full_size); }
 };
 
 /// Only a member of `probe mesh` answers these. Hosts go by their position in the list that all members were given.

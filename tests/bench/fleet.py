@@ -1,10 +1,12 @@
-"""What a fleet of 1,250 hosts and 10,000 ports costs a real Prometheus, and how fast the fleet dashboard answers.
+"""What a fleet of 1,250 hosts and 10,000 ports costs a real Prometheus, and how fast its users are answered.
 
 Each simulated host serves the page that rdmatop makes of eight generated mlx5 devices, with counters that move, plus
 the series that only a live kernel gives: resources, ceilings, eight owners a NIC, a job and PFC. A few hosts have
 faults. Prometheus scrapes them all every 30 s and evaluates the shipped rules. The series that the dashboard ranges
 over are given the hour before, as blocks. Each query then runs three times over that hour with every variable at All,
 and with one job chosen, while scraping goes on; the slower of the two medians counts. It needs about 6 GB of memory.
+Once there are five minutes of scrapes, `rdmatop fleet` runs five times, beside the time that Prometheus counts for its
+queries. It must rank a bad cable first, before a silent host and 13 slow links.
 An argument gives another number of hosts.
 """
 
@@ -19,7 +21,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from support.exporter import Page
-from support.programs import rdmatop, run, wait_for
+from support.programs import rdmatop, rdmatop_json, run, wait_for
 from support.prometheus import RULES, PanelQuery, Prometheus, panel_queries
 from support.sysfs import SysfsTree
 
@@ -28,7 +30,18 @@ RAILS = [f"mlx5_{number}" for number in range(8)]
 INTERVAL = 30
 HOUR = 3600
 # The simulated series that move, and how much in a second.
-MOVING = {"tx_bytes": 4e10, "rx_bytes": 4e10, "sequence_naks": 0.1, "cnps_received": 50, "symbol_errors": 0.001}
+BAD_CABLE, SILENT = HOSTS // 3, HOSTS // 2
+MOVING = {
+    "tx_bytes": 4e10,
+    "tx_packets": 1e7,
+    "rx_bytes": 4e10,
+    "sequence_naks": 0.1,
+    "cnps_received": 50,
+    "symbol_errors": 0.001,
+}
+
+
+SILENCED = threading.Event()
 
 
 def job_of(host: int) -> str:
@@ -45,7 +58,7 @@ def fixed_part(folder: Path) -> str:
         tree.add_mlx5(rail)
     page = rdmatop("serve", "--once", "--sysfs-root", folder).stdout
     replaced = "|".join(f"rdma_port_{signal}_total" for signal in MOVING)
-    lines = [re.sub(f"(?m)^(#|rdma_sample_|rdma_finding|rdma_port_rate|{replaced}).*\n", "", page)]
+    lines = [re.sub(f"(?m)^(#|rdma_sample_|rdma_host_info|rdma_finding|rdma_port_rate|{replaced}).*\n", "", page)]
     for rail in RAILS:
         device = f'device="{rail}"'
         for kind in ("qp", "cq", "mr", "pd", "srq", "ctx", "cm_id"):
@@ -62,13 +75,20 @@ def fixed_part(folder: Path) -> str:
 def own_part(host: int, seconds: float) -> Iterator[str]:
     faulty = host % 100 == 7
     yield f"rdma_sample_timestamp_seconds {time.time()}\n"
+    yield f'rdma_host_info{{hostname="gpu{host}"}} 1\n'
+    if host == BAD_CABLE:
+        yield 'rdma_finding{id="link_errors",severity="warning",device="mlx5_3",port="1"} 1\n'
+    elif job_of(host) == job_of(BAD_CABLE):
+        yield 'rdma_finding{id="packet_loss",severity="warning",device="mlx5_3",port="1"} 1\n'
     if faulty:
         yield 'rdma_finding{id="link_degraded",severity="warning",device="mlx5_0",port="1"} 1\n'
         yield 'rdma_probe_failure_info{device="mlx5_0",port="1",peer="p",transport="RC",check="send",cause="timeout"} 1\n'
     for number, rail in enumerate(RAILS):
         port, elapsed = f'device="{rail}",port="1"', seconds * weight(host, number)
         for signal, rate in MOVING.items():
-            yield f"rdma_port_{signal}_total{{{port}}} {elapsed * rate}\n"
+            is_bad = (host, number, signal) == (BAD_CABLE, 3, "symbol_errors")
+            yield f"rdma_port_{signal}_total{{{port}}} {int(elapsed * (20 if is_bad else rate))}\n"
+        yield f'rdma_port_far_end_info{{{port},switch="leaf{number}-{host // 32}",switch_port="{host % 32}"}} 1\n'
         for direction in ("rx", "tx"):
             yield f'rdma_port_pause_seconds_total{{{port},direction="{direction}",priority="3"}} {elapsed / 100}\n'
         yield f"rdma_port_rate_bytes_per_second{{{port}}} {25e9 if faulty and number == 0 else 50e9}\n"
@@ -82,7 +102,7 @@ def start_hosts(fixed: bytes) -> ThreadingHTTPServer:
 
     class Host(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            self.send_response(200)
+            self.send_response(503 if self.path == f"/{SILENT}" and SILENCED.is_set() else 200)
             self.end_headers()
             self.wfile.write(fixed + "".join(own_part(int(self.path[1:]), time.time() - started)).encode())
 
@@ -130,9 +150,28 @@ def median_seconds(server: Prometheus, query: PanelQuery, job: str) -> float:
     return statistics.median(taken)
 
 
+def own_metric(server: Prometheus, name: str, **labels: object) -> float:
+    return sum(sample.value for sample in Page(server.fetch("/metrics").decode()).find(name, **labels))
+
+
+def report_fleet_command(server: Prometheus) -> None:
+    wait_for(lambda: server.query(f"min(count_over_time(up[5m])) >= {300 // INTERVAL}"), timeout=600, pause=5)
+    for options in (), ("--job", job_of(BAD_CABLE)):
+        taken = []
+        for _ in range(5):
+            queries = ("prometheus_http_request_duration_seconds_sum", "/api/v1/query")
+            before, began = own_metric(server, queries[0], handler=queries[1]), time.perf_counter()
+            report = rdmatop_json("fleet", "--prometheus", server.url, *options, status=1)
+            taken.append((time.perf_counter() - began, own_metric(server, queries[0], handler=queries[1]) - before))
+            assert report["suspects"][0]["host"] == f"gpu{BAD_CABLE}", report["suspects"][0]
+        (whole, in_queries), slowest = sorted(taken)[2], max(taken)[0]
+        figures = f"{whole:.2f} s, {whole / in_queries:.2f} times Prometheus's own; slowest {slowest:.2f} s"
+        print(f"| {' '.join(['rdmatop fleet', *options])}: {report['summary']} | {figures} | 3 s |", flush=True)
+
+
 def report_cost(server: Prometheus) -> None:
     def own(name: str) -> float:
-        return sum(sample.value for sample in Page(server.fetch("/metrics").decode()).find(name))
+        return own_metric(server, name)
 
     series = float(server.query("sum(scrape_samples_scraped)")[0]["value"][1])
     before = own("process_cpu_seconds_total")
@@ -157,11 +196,13 @@ def main() -> None:
             scraped_twice = f"count(count_over_time(up[5m]) >= 2 and up == 1) == {HOSTS}"
             wait_for(lambda: server.query(scraped_twice), timeout=600, pause=2)
             print(f"| {HOSTS:,} hosts | Measured | Target |\n|---|---|---|")
+            SILENCED.set()
             report_cost(server)
             for query in panel_queries():
                 if query.dashboard == "fleet":
                     slowest = max(median_seconds(server, query, job) for job in (".*", job_of(0)))
                     print(f"| panel: {query.title} | {slowest:.2f} s | 2 s |", flush=True)
+            report_fleet_command(server)
 
 
 if __name__ == "__main__":

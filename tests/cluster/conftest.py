@@ -1,6 +1,7 @@
 """One boot of lab/cluster runs the scenarios of all chosen tests. Each test waits for its own."""
 
 import os
+import shlex
 import shutil
 import signal
 
@@ -14,7 +15,7 @@ SECONDS_FOR_EACH = 600
 
 
 def chosen_scenarios(session):
-    names = (item.callspec.params["scenario"] for item in session.items if "job" in item.fixturenames)
+    names = (item.callspec.params["scenario"] for item in session.items if "folder" in item.fixturenames)
     return list(dict.fromkeys(names))
 
 
@@ -29,16 +30,24 @@ def cluster(request):
         shutil.rmtree(OUT / name, ignore_errors=True)
     limit = SECONDS_FOR_EACH * (len(names) + 1)
     options = ("-n", os.environ.get("RDMATOP_CLUSTER_HOSTS", 4), "-t", limit, "-o", OUT)
-    with Background(ROOT / "lab/cluster/boot", *options, "scenario", *names) as guests:
+    jobs = [name for name in names if not name.startswith("mesh-")]
+    meshes = [name.removeprefix("mesh-") for name in names if name not in jobs]
+    script = f"{shlex.join(['mesh', *meshes])} && {shlex.join(['scenario', *jobs])}"
+    with Background(ROOT / "lab/cluster/boot", *options, "bash", "-c", script) as guests:
         yield guests
         guests.finish(signal.SIGTERM)
         (OUT / "lab.log").write_text(guests.output)
 
 
 @pytest.fixture
-def job(cluster, scenario):
+def folder(cluster, scenario):
     if cluster:
         cluster.wait_for_line(f"lab: {scenario} is done", timeout=2 * SECONDS_FOR_EACH)
-    done = Job(OUT / scenario)
+    return OUT / scenario
+
+
+@pytest.fixture
+def job(folder):
+    done = Job(folder)
     assert done.truth["fault"] != "unplanned", f"the job did not run as planned, in two tries; see {done.log}"
     return done

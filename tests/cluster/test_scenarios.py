@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.cluster import check_verdict
-from support.programs import rdmatop_json
+from support.programs import rdmatop, rdmatop_json
 from support.prometheus import Prometheus
 
 SCENARIOS = """
@@ -37,6 +37,22 @@ def test_with_prometheus(job, tmp_path):
         server.wait_until_ready()
         assert len(server.query("last_over_time(rdma_host_info[10y])")) == job.truth["hosts"]
         judge(job, "prometheus", "--prometheus", server.url)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_the_fleet_command_is_sure_of_no_innocent_host(job, tmp_path):
+    shutil.copytree(job.folder / "prometheus", tmp_path / "data")
+    with Prometheus(tmp_path, {}) as server:
+        server.wait_until_ready()
+        end = max(series["values"][-1][0] for series in server.query("up[10y]"))
+        words = ("fleet", "--prometheus", server.url, "--at", int(end))
+        (job.folder / "fleet.txt").write_text(rdmatop(*words, status=None).stdout)
+        suspects = rdmatop_json(*words, status=None)["suspects"]
+    assert {each["host"] for each in suspects if each["confidence"] != "low"} <= {job.truth["host"], None}
+    if job.truth["fault"] in ("port-down", "port-flap", "mtu-host", "node-failure"):
+        assert suspects[0]["host"] == job.truth["host"]
+    if job.truth["fault"] in ("clean", "cancelled", "time-limit"):
+        assert suspects == []
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

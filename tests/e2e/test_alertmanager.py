@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import yaml
 
-from support.programs import Background, free_port, wait_for
+from support.programs import BUILD, Background, free_port, wait_for
 from support.prometheus import DASHBOARDS, DIRECT, RULES, Prometheus
 
 
@@ -23,8 +23,7 @@ def loss():
 
 
 def dead_port():
-    far_end = 'rdma_port_far_end_info{device="mlx5_3",port="1",switch="leaf12",switch_port="7"} 1\n'
-    return far_end + finding("link_down", "critical") + finding("link_flap", "warning")
+    return finding("link_down", "critical") + finding("link_flap", "warning")
 
 
 # The faults are each in a scrape job of their own: what each of its hosts serves.
@@ -64,7 +63,22 @@ class Server(BaseHTTPRequestHandler):
 
 def in_seconds(text):
     """Twice as many, to leave room for the evaluations, which are one a second."""
-    return re.sub(r"(?<=[ \[])(\d+)m\b", lambda minutes: f"{2 * int(minutes[1])}s", text)
+    return re.sub(r"(?<=[ \[])(?<!since )(\d+)m\b", lambda minutes: f"{2 * int(minutes[1])}s", text)
+
+
+def with_its_templates():
+    """Debian's build reads them from /usr/share, and ./dev only unpacks the package."""
+    unpacked = BUILD / "servers/usr/share"
+    mounted = (
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        'mount --bind "$0" /usr/share && exec "$@"',
+        unpacked,
+    )
+    return mounted if (unpacked / "prometheus/alertmanager").exists() else ()
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +97,7 @@ def notifications(tmp_path_factory):
         (folder / "alerts.yml").write_text(in_seconds(RULES[1].read_text()))
         stack.enter_context(
             Background(
+                *with_its_templates(),
                 "prometheus-alertmanager",
                 f"--config.file={folder}/alertmanager.yml",
                 f"--storage.path={folder}/manager",

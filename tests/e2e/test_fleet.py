@@ -2,6 +2,7 @@
 
 import copy
 import shlex
+import time
 
 import pytest
 
@@ -43,6 +44,9 @@ def healthy_but_odd(hosts):
         hosts[0].put("port_tx_bytes_total", rising(1.5e10), rail)
     hosts[3].put("port_symbol_errors_total", changing(70_000, 4464, 100), 0)  # Its exporter restarted.
     hosts[4].put("port_rate_bytes_per_second", 100e9, 0)
+    for host in hosts[16:24]:  # A busy moment, a job that connects, and one that is cancelled.
+        for name in "congestion", "qp_growth", "qp_error_state":
+            host.finding(0, name, value=changing(1, 0, 200))
     hosts[5].first_seen = 120
     hosts[6].last_seen, hosts[6].up_afterwards = 600, None  # Scaled down.
     hosts.append(copy.copy(hosts[7]))  # Its pod got another address.
@@ -155,6 +159,39 @@ def job_that_ended(hosts):
             host.put("job_qps", changing(3000, None, 570), rail, job_id="slurm:4711")
 
 
+@case(
+    ("node07", "mlx5_2", None),
+    ("node05", "mlx5_2", None),
+    ("node06", "mlx5_2", None),
+    ("node08", "mlx5_2", None),
+    leaves=False,
+)
+def damage_that_a_switch_passes_on(hosts):
+    hosts[7].put("port_symbol_errors_total", rising(2, 200), 2)
+    for host in hosts[5:9]:
+        host.put("port_rx_errors_total", rising(1, 200), 2)
+
+
+@case((None, "mlx5_1", "leaf1-0"), ("node30", "mlx5_1", None))
+def lossy_leaf_beside_a_flap_where_jobs_are_unknown(hosts):
+    for host in hosts:
+        host.series = {key: series for key, series in host.series.items() if key[0] != "rdma_job_qps"}
+    for host in hosts[:8]:
+        host.retransmit(1)
+    hosts[30].finding(1, "link_flap")
+
+
+@case((None, "mlx5_0", "a switch of the mlx5_0 rail"), (None, None, None), hosts=96, rails=2, leaves=False)
+def many_old_outages(hosts):
+    for host in hosts[:3] + hosts[6::4]:
+        host.lose_link(0, at=2000)
+
+
+@case(("node11", None, None), note="No data")
+def host_that_died_long_before_its_job(hosts):
+    hosts[11].last_seen = 780
+
+
 @case(("$(reboot)\x1b[2J", "mlx5_0", None))
 def hostile_names(hosts):
     hosts[3].put("host_info", 1, hostname="$(reboot)\x1b[2J")
@@ -166,7 +203,10 @@ def hostile_names(hosts):
 def on(tmp_path_factory):
     """Gives the words that run the command on a fleet."""
     folder = tmp_path_factory.mktemp("fleets")
-    times = dict(zip(FLEETS, store(folder, list(FLEETS.values()))))
+    # Each is out of the hour that the next one looks back at.
+    times = {name: 1_772_324_100 + 2 * 3600 * position for position, name in enumerate(FLEETS)}
+    times["job_that_ended"] = int(time.time())
+    store(folder, {times[name]: fleet for name, fleet in FLEETS.items()})
     with Prometheus(folder, {}) as server:
         server.wait_until_ready()
         yield lambda name: ("fleet", "--prometheus", server.url, "--at", times[name])
@@ -202,17 +242,28 @@ def test_only_a_certain_fault_of_a_host_suggests_a_drain(on):
         return [step for suspect in suspects for step in suspect["next"] if "DRAIN" in step]
 
     drained = {name for name in FLEETS if drains(name)}
-    assert drained == {"bad_cable", "bad_cable_without_findings_beside_an_old_outage", "job_that_ended"}
+    assert drained == {
+        "bad_cable",
+        "bad_cable_without_findings_beside_an_old_outage",
+        "job_that_ended",
+        "damage_that_a_switch_passes_on",
+    }
 
 
 def test_a_job_or_a_list_of_hosts_narrows_it(on):
     assert len(rdmatop_json(*on("bad_cable"), "--job", 4711, status=1)["hosts"]) == 16
     assert places(rdmatop_json(*on("bad_cable"), "--job", "slurm:4712")) == []
     assert places(rdmatop_json(*on("slow_nic"), "--job", 4711, status=1)) == [("node05", "mlx5_1", None)]
+    assert places(rdmatop_json(*on("host_that_died_long_before_its_job"), "--job", 4711, status=1))[0][0] == "node11"
     listed = rdmatop_json(*on("bad_cable"), "--hosts", "node[06-08].example,login1", status=1)
     assert [host["name"] for host in listed["hosts"]] == ["node06", "node07", "node08"]
     assert "login1" in listed["notes"][0]
-    assert len(rdmatop_json(*on("job_that_ended"), "--job", 4711, status=1)["hosts"]) == 16
+
+
+def test_a_job_that_is_over_is_judged_at_its_end(on):
+    report = rdmatop_json(*on("job_that_ended")[:3], "--job", 4711, status=1)
+    assert len(report["hosts"]) == 16 and "time of its end" in report["notes"][0]
+    assert "node03 mlx5_0 (leaf0-0 port 3) lost its link" in report["suspects"][0]["why"]
 
 
 def test_names_from_outside_stay_text(on):
@@ -238,7 +289,7 @@ def test_what_cannot_be_judged_is_an_error(on, options, message):
 
 
 def test_no_data_is_not_health(on):
-    assert "no rdmatop metrics" in rdmatop(*on("healthy")[:3], status=2).stderr
+    assert "no rdmatop metrics" in rdmatop(*on("healthy")[:4], "2020-01-01 00:00:00", status=2).stderr
     assert "cannot connect" in rdmatop("fleet", "--prometheus", f"http://127.0.0.1:{free_port()}", status=2).stderr
     assert "needs --prometheus" in rdmatop("fleet", status=2).stderr
 
@@ -246,7 +297,9 @@ def test_no_data_is_not_health(on):
 @pytest.mark.parametrize("size", [(120, 36), (60, 14)])
 def test_on_a_terminal_it_shows_a_map_and_a_hosts_details(on, size):
     with Terminal(*on("bad_cable"), size=size) as terminal:
-        terminal.wait_for(r"mlx5_2 +r{7}✗r{8}·{16}", r"▴ node07", r"node07 mlx5_2 \(leaf2-0 port 7\) has physical")
+        terminal.wait_for(
+            r"(mlx5_2|2 more) +r{7}✗r{8}·{16}", r"▴ node07", r"node07 mlx5_2 \(leaf2-0 port 7\) has physical"
+        )
         terminal.press("Enter")
         terminal.wait_for(r"mlx5_2:1 +up", "symbol_errors")
         terminal.press("Escape")

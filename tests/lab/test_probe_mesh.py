@@ -7,6 +7,7 @@ import pytest
 
 from support.lab import drop, netem
 from support.probes import Mesh
+from support.programs import run, wait_for
 
 
 def run_mesh(devices, *options, status=0):
@@ -44,19 +45,17 @@ def test_the_member_behind_a_faulty_wire_is_named(fault, cause):
 
 
 def test_the_others_go_on_when_the_leader_dies(devices):
+    def is_connected_to(host):
+        return run("ss", "-Htn", "state", "established", "dst", host).stdout
+
     with Mesh(4) as mesh:
         leader = mesh.start(0, "--device", devices[0], "--wait", 300)
-        members = [
-            mesh.start(rank, "--json", "--device", devices[0], "--wait", 8, "--flows", 16, "-v") for rank in (1, 2)
-        ]
-        for member in members:
-            member.wait_for_line("is probing")
+        for rank in 1, 2:
+            mesh.start(rank, "--json", "--device", devices[0], "--wait", 8, "--flows", 16)
+        wait_for(lambda: all(map(is_connected_to, mesh.hosts[1:3])))
         leader.finish(signal.SIGKILL)
         del mesh.members[0]
-        ended = mesh.finish()
-    assert sorted(status for status, _ in ended.values()) == [0, 1]
-    (report,) = [
-        json.loads(line) for _, output in ended.values() for line in output.splitlines() if line.startswith("{")
-    ]
-    assert {each["host"] for each in report["suspects"]} == {mesh.hosts[0], mesh.hosts[3]}
+        ((status, output),) = mesh.finish().values()
+    report = json.loads(output)
+    assert status == 1 and {each["host"] for each in report["suspects"]} == {mesh.hosts[0], mesh.hosts[3]}
     assert report["tests"] and all(test["failure"] is None for test in report["tests"])

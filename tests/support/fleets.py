@@ -1,7 +1,7 @@
 """Made-up fleets in a real Prometheus. Each has a time of its own, so that one server holds them all."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -85,14 +85,12 @@ class Fleet:
                         yield series, f"{series} {sample} {now - ago}\n"
 
 
-def store(folder: Path, fleets: Sequence[Fleet]) -> list[int]:
-    """Writes them as Prometheus's data, and returns their times. Each is out of the others' memory."""
-    times = [1_772_323_200 + LENGTH + 2 * 3600 * position for position in range(len(fleets))]
+def store(folder: Path, fleets: Mapping[int, Fleet]) -> None:
+    """Writes them, by their times, as Prometheus's data."""
     lines = defaultdict(list)
-    for fleet, now in zip(fleets, times):
+    for now, fleet in sorted(fleets.items()):
         for series, line in fleet.samples(now):
             lines[series].append(line)
     (folder / "past").write_text("".join(line for own in lines.values() for line in own) + "# EOF\n")
-    blocks = ("promtool", "tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=1000h")
+    blocks = ("promtool", "tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=20000h")
     run(*blocks, folder / "past", folder / "data", timeout=600)
-    return times

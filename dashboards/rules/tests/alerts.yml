@@ -1118,9 +1118,7 @@ tests:
   - name: RdmaLinkDown fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_down", severity="critical", pid="4242"}
-        values: 1+0x20
-      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_down", severity="critical", pid="4242"}
         values: 1+0x20
       - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
@@ -1132,10 +1130,8 @@ tests:
               job: rdmatop
               instance: 192.0.2.17:9879
               device: mlx5_3
-              port: "1"
               id: link_down
               severity: critical
-              switch: leaf12
               kind: failure
             exp_annotations:
               summary: "node_417 mlx5_3: Link down"
@@ -1146,12 +1142,10 @@ tests:
   - name: RdmaLinkDown fires while the severity changes
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_down", severity="critical", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_down", severity="critical", pid="4242"}
         values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_down", severity="warning", pid="4243"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_down", severity="warning", pid="4243"}
         values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
-      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
-        values: 1+0x20
       - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
@@ -1162,10 +1156,8 @@ tests:
               job: rdmatop
               instance: 192.0.2.17:9879
               device: mlx5_3
-              port: "1"
               id: link_down
               severity: critical
-              switch: leaf12
               kind: failure
             exp_annotations:
               summary: "node_417 mlx5_3: Link down"
@@ -1187,9 +1179,7 @@ tests:
   - name: RdmaLinkFlap fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_flap", severity="critical", pid="4242"}
-        values: 1+0x20
-      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_flap", severity="critical", pid="4242"}
         values: 1+0x20
       - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
@@ -1201,10 +1191,8 @@ tests:
               job: rdmatop
               instance: 192.0.2.17:9879
               device: mlx5_3
-              port: "1"
               id: link_flap
               severity: critical
-              switch: leaf12
               kind: failure
             exp_annotations:
               summary: "node_417 mlx5_3: Link flapping"
@@ -1215,12 +1203,10 @@ tests:
   - name: RdmaLinkFlap fires while the severity changes
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_flap", severity="critical", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_flap", severity="critical", pid="4242"}
         values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_flap", severity="warning", pid="4243"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_flap", severity="warning", pid="4243"}
         values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
-      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
-        values: 1+0x20
       - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
@@ -1231,10 +1217,8 @@ tests:
               job: rdmatop
               instance: 192.0.2.17:9879
               device: mlx5_3
-              port: "1"
               id: link_flap
               severity: critical
-              switch: leaf12
               kind: failure
             exp_annotations:
               summary: "node_417 mlx5_3: Link flapping"
@@ -1256,9 +1240,7 @@ tests:
   - name: RdmaLinkErrors fires
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_errors", severity="critical", pid="4242"}
-        values: 1+0x20
-      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_errors", severity="critical", pid="4242"}
         values: 1+0x20
       - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
@@ -1270,10 +1252,8 @@ tests:
               job: rdmatop
               instance: 192.0.2.17:9879
               device: mlx5_3
-              port: "1"
               id: link_errors
               severity: critical
-              switch: leaf12
               kind: failure
             exp_annotations:
               summary: "node_417 mlx5_3: Physical errors"
@@ -1284,12 +1264,10 @@ tests:
   - name: RdmaLinkErrors fires while the severity changes
     interval: 1m
     input_series:
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_errors", severity="critical", pid="4242"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_errors", severity="critical", pid="4242"}
         values: stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale
-      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", id="link_errors", severity="warning", pid="4243"}
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_errors", severity="warning", pid="4243"}
         values: 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1 stale 1
-      - series: rdma_port_far_end_info{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", port="1", switch="leaf12", switch_port="7"}
-        values: 1+0x20
       - series: rdma_host_info{instance="192.0.2.17:9879", hostname="node;417"}
         values: 1+0x20
     alert_rule_test:
@@ -1300,10 +1278,8 @@ tests:
               job: rdmatop
               instance: 192.0.2.17:9879
               device: mlx5_3
-              port: "1"
               id: link_errors
               severity: critical
-              switch: leaf12
               kind: failure
             exp_annotations:
               summary: "node_417 mlx5_3: Physical errors"
@@ -2419,6 +2395,10 @@ tests:
       - series: rdma_finding{job="rdmatop", instance="node7", device="mlx5_3", id="packet_loss", severity="critical"}
         values: 1+0x20
       - series: rdma_finding{job="rdmatop", instance="node8", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="node9", device="mlx5_3", id="packet_loss", severity="critical"}
+        values: 1+0x20
+      - series: rdma_finding{job="rdmatop", instance="192.0.2.17:9879", device="mlx5_3", id="link_flap", severity="critical"}
         values: 1+0x20
     alert_rule_test:
       - eval_time: 20m

@@ -70,7 +70,6 @@ struct SimulatedFabric {
   }
 
   void run(PathTest& test, std::size_t round, std::mt19937& random) const {
-    constexpr std::uint32_t kDatagrams = kSmallDatagramsInFlow + kFullDatagramsInFlow;
     PathCounts& counts = test.counts;
     for (const auto& [from, to] : {std::pair(test.from, test.to), std::pair(test.to, test.from)}) {
       const PathCounts before = counts;
@@ -81,15 +80,15 @@ struct SimulatedFabric {
         const FlowFate its = fate(flow);
         const std::uint32_t lost = its.small_only ? kFullDatagramsInFlow
                                    : its.loss > 0
-                                       ? std::binomial_distribution<std::uint32_t>(kDatagrams, its.loss)(random)
+                                       ? std::binomial_distribution<std::uint32_t>(kDatagramsInFlow, its.loss)(random)
                                        : 0;
         counts.lost += lost;
-        counts.dead_flows += lost == kDatagrams ? 1 : 0;
+        counts.dead_flows += lost == kDatagramsInFlow ? 1 : 0;
         counts.small_only_flows += its.small_only ? 1 : 0;
         counts.bits_per_second = static_cast<std::uint64_t>(its.speed * 390e9);
       }
       counts.flows += test.flows;
-      counts.sent += test.flows * kDatagrams;
+      counts.sent += test.flows * kDatagramsInFlow;
       if (counts.dead_flows - before.dead_flows == test.flows) test.failure = ProbeFailure::TotalLoss;
       if (counts.small_only_flows - before.small_only_flows == test.flows) test.failure = ProbeFailure::LargePacketLoss;
     }
@@ -212,6 +211,27 @@ TEST(Mesh, NamesWhatIsWrongBeforeAnythingIsSent) {
   EXPECT_THAT(suspects_in(verdict), testing::UnorderedElementsAre("n1 mlx5_0", "n3 mlx5_1", "n5", "n7 mlx5_1", "n9"));
   EXPECT_THAT(verdict.exclude, ElementsAre("n1", "n3", "n5", "n7", "n9"));
   EXPECT_THAT(verdict.notes, ElementsAre(testing::HasSubstr("mlx5_2")));
+}
+
+TEST(Mesh, ExcludesNoHostThatIsAloneOnItsLeaf) {
+  for (const double loss : {1.0, 0.1}) {
+    const auto between_leaves = [&](const SimulatedFlow& flow) { return losing(flow.leaves(0), loss); };
+    const MeshVerdict verdict = SimulatedFabric{.host_count = 8, .hosts_on_leaf = 7, .fate = between_leaves}.test();
+    EXPECT_THAT(verdict.suspects, ElementsAre(testing::Field(&Suspect::confidence, Confidence::Low)));
+    EXPECT_THAT(verdict.exclude, IsEmpty());
+  }
+}
+
+TEST(Mesh, ExcludesADeadRackAndNamesARailThatIsDownEverywhere) {
+  const auto lose_rack = [](std::vector<MeshHost>& hosts) {
+    for (std::size_t host = 0; host < 24; ++host) hosts[host].absence = ProbeFailure::PeerUnreachable;
+  };
+  EXPECT_EQ((SimulatedFabric{.host_count = 256, .rails = 1, .change = lose_rack}.test().exclude.size()), 24U);
+  EXPECT_THAT((SimulatedFabric{.host_count = 64, .rails = 1, .change = lose_rack}.test().exclude), IsEmpty());
+  const auto lose_rail = [](std::vector<MeshHost>& hosts) {
+    for (MeshHost& host : hosts) host.nics[1].problem = ProbeFailure::PortDown;
+  };
+  EXPECT_THAT(suspects_in(SimulatedFabric{.host_count = 8, .change = lose_rail}.test()), ElementsAre("leaf1-0"));
 }
 
 TEST(Mesh, TwoHostsThatFailSingleOutNeither) {
