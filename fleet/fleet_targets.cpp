@@ -134,7 +134,11 @@ Status keep_named_hosts(const std::vector<std::string>& wanted, KnownHosts& host
 
 Status mark_hosts_that_do_not_answer(PrometheusClient& client, FleetTargets& found) {
   Fleet& fleet = found.fleet;
-  const std::string& info = metric_name(Metric::HostInfo);
+  std::vector<std::string> instances;
+  for (const auto& [target, position] : found.hosts) {
+    if (!fleet.hosts[position].answers()) instances.push_back(target.second);
+  }
+  const std::string info = metric_name(Metric::HostInfo) + '{' + instance_matcher(instances) + '}';
   const std::string memory = promql_range(kHostMemory);
   const std::string of_exporters = fmt::format(" and on (job, instance) last_over_time({}{})", info, memory);
   const TargetValues last_up =

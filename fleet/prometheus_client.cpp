@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <future>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -20,6 +22,10 @@ namespace {
 
 // Our choice: a slow Prometheus must not delay a verdict for long.
 constexpr long kConnectSeconds = 3;
+/// Reverse proxies refuse a request line of 8 KiB.
+constexpr std::size_t kMaxFormInUrl = 7000;
+/// A fifth of what Prometheus runs at once by default.
+constexpr int kQueriesAtOnce = 4;
 
 void add_sample(const nlohmann::json& sample, TimeSeries& series) {
   constexpr double kLatestSecond = 9e9;
@@ -128,6 +134,14 @@ std::string promql_literal(std::string_view text) {
   return pattern;
 }
 
+std::string instance_matcher(const std::vector<std::string>& instances) {
+  constexpr std::size_t kMaxInstances = 256;
+  if (instances.size() > kMaxInstances) return "";
+  std::vector<std::string> patterns(instances.size());
+  std::ranges::transform(instances, patterns.begin(), promql_literal);
+  return "instance=~" + promql_string(join(patterns, "|")) + ",";
+}
+
 std::string promql_range(Duration length) { return fmt::format("[{:.0f}s]", std::max(1.0, to_seconds(length))); }
 
 Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body) {
@@ -203,10 +217,12 @@ Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expre
   const std::unique_ptr<char, void (*)(void*)> escaped(CURL_API(easy_escape)(transfer.get(), expression.c_str(), 0),
                                                        CURL_API(free));
   if (!transfer || !escaped) return Error{"cannot set up libcurl"};
-  const std::string url = fmt::format("{}?query={}&time={:.3f}", query_url_, escaped.get(), to_unix_seconds(time));
+  const std::string form = fmt::format("query={}&time={:.3f}", escaped.get(), to_unix_seconds(time));
+  const std::string url = form.size() <= kMaxFormInUrl ? query_url_ + '?' + form : query_url_;
   AnswerBody body{options_.max_answer_bytes};
   const auto set = [&](CURLoption option, auto value) { CURL_API(easy_setopt)(transfer.get(), option, value); };
   set(CURLOPT_URL, url.c_str());
+  if (form.size() > kMaxFormInUrl) set(CURLOPT_POSTFIELDS, form.c_str());
   set(CURLOPT_PROXY, "");  // Ignore http_proxy and the like.
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
@@ -246,6 +262,22 @@ Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expre
   const bool shows_token = !token_.empty() && contains(series.error().message, token_.substr(0, 8));
   return (shows_token ? Error{"the query failed"} : series.error())
       .within(fmt::format("{} (HTTP {})", origin_, status));
+}
+
+Result<std::vector<std::vector<TimeSeries>>> PrometheusClient::query_all(const std::vector<std::string>& expressions,
+                                                                         WallTime time) {
+  std::vector<std::vector<TimeSeries>> answers(expressions.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&](PrometheusClient own) -> Status {
+    for (std::size_t i = next++; i < expressions.size(); i = next++) answers[i] = TRY(own.query(expressions[i], time));
+    return {};
+  };
+  const MonoTime started = mono_now();
+  std::array<std::future<Status>, kQueriesAtOnce> workers;
+  for (std::future<Status>& worker : workers) worker = std::async(std::launch::async, work, *this);
+  for (std::future<Status>& worker : workers) TRY(worker.get());
+  waited_ += mono_now() - started;
+  return answers;
 }
 
 }  // namespace rdmatop::fleet

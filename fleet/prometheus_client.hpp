@@ -36,6 +36,8 @@ class PrometheusClient {
   static Result<PrometheusClient> create(const PrometheusOptions& options);
 
   Result<std::vector<TimeSeries>> query(const std::string& expression, WallTime time);
+  /// Several at a time. The answers are in the order of the expressions.
+  Result<std::vector<std::vector<TimeSeries>>> query_all(const std::vector<std::string>& expressions, WallTime time);
 
  private:
   Error refusal(long status) const;
@@ -54,6 +56,8 @@ Result<std::vector<TimeSeries>> parse_query_answer(std::string_view body);
 std::string promql_string(std::string_view text);
 /// The regular expression that matches only `text`.
 std::string promql_literal(std::string_view text);
+/// `instance=~"a|b",` to go before other matchers; empty if they are too many to save the server any work.
+std::string instance_matcher(const std::vector<std::string>& instances);
 /// "[300s]"
 std::string promql_range(Duration length);
 

@@ -79,9 +79,9 @@ class RetransmitSearch {
       if (victims_[i].empty()) continue;
       std::ranges::sort(victims_[i]);
       const std::vector<std::string> hosts = hosts_at(nics_.places, victims_[i]);
-      faults_[i].suspect.why += fmt::format(". It can explain the retransmits on {}, which {} no fault of that kind",
+      faults_[i].suspect.why += fmt::format(". It can explain the retransmits on {}, which {} no failure of {} own",
                                             hosts.size() == 1 ? hosts.front() : count_of(hosts.size(), "host"),
-                                            hosts.size() == 1 ? "has" : "have");
+                                            hosts.size() == 1 ? "has" : "have", hosts.size() == 1 ? "its" : "their");
       faults_[i].severity = Severity::Critical;
       faults_[i].victims = victims_[i].size();
       explained.insert(explained.end(), victims_[i].begin(), victims_[i].end());

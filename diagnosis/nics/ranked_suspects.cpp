@@ -22,7 +22,8 @@ constexpr std::size_t kMaxCausesOfSuspect = 3;
 void sort_by_urgency(std::vector<NicFault>& faults) {
   std::ranges::stable_sort(faults, {}, [](const NicFault& fault) {
     return std::tuple(fault.rank, fault.victims == 0, !fault.suspect.host.empty(),
-                      -static_cast<int>(fault.suspect.confidence), -static_cast<int>(fault.severity), -fault.size);
+                      -static_cast<int>(fault.suspect.confidence), -static_cast<int>(fault.severity), -fault.size,
+                      fault.nics.empty() ? 0 : fault.nics.front());
   });
 }
 

@@ -92,6 +92,8 @@ def own_part(host: int, seconds: float) -> Iterator[str]:
         for direction in ("rx", "tx"):
             yield f'rdma_port_pause_seconds_total{{{port},direction="{direction}",priority="3"}} {elapsed / 100}\n'
         yield f"rdma_port_rate_bytes_per_second{{{port}}} {25e9 if faulty and number == 0 else 50e9}\n"
+        yield f'rdma_module_light_margin_db{{{port},direction="rx"}} {5 * weight(host, number)}\n'
+        yield f'rdma_port_bit_error_ratio{{{port},stage="raw"}} {1e-9 * weight(host, number)}\n'
         yield f'rdma_job_qps{{device="{rail}",job_id="{job_of(host)}"}} 3000\n'
         yield f'rdma_adaptive_routing_info{{device="{rail}",state="{"off" if faulty else "on"}"}} 1\n'
 
@@ -200,7 +202,7 @@ def main() -> None:
             report_cost(server)
             for query in panel_queries():
                 if query.dashboard == "fleet":
-                    slowest = max(median_seconds(server, query, job) for job in (".*", job_of(0)))
+                    slowest = max(median_seconds(server, query, job) for job in (".*", job_of(BAD_CABLE)))
                     print(f"| panel: {query.title} | {slowest:.2f} s | 2 s |", flush=True)
             report_fleet_command(server)
 

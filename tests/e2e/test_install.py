@@ -30,7 +30,7 @@ def test_every_part_is_installed_and_nothing_of_the_sources(prefix):
     assert files >= {*EVERYWHERE, "share/man/man1/rdmatop.1", "share/zsh/site-functions/_rdmatop"}
     assert (prefix / "share/man/man1/rdmatop.1").read_text() == rdmatop("generate", "man").stdout
     dashboards = prefix / "share/rdmatop/dashboards"
-    assert sorted(os.listdir(dashboards)) == ["grafana", "provisioning", "rules"]
+    assert sorted(os.listdir(dashboards)) == ["grafana", "provisioning", "rules", "runbook"]
     assert sorted(os.listdir(dashboards / "rules")) == ["alerts.yml", "recording.yml"]
     assert all(json.loads(path.read_text())["panels"] for path in dashboards.glob("grafana/*"))
 
