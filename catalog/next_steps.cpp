@@ -70,7 +70,7 @@ constexpr Step kSteps[] = {
      "two_hosts", RunAt::Peer, " --token-file - < probe.token &"},
     {"path_test", "rdmatop probe --peer {peer_host}<< --device {device}>>" PATH_SETTINGS " --wait 30", "", "two_hosts", RunAt::Here,
      " --token-file - < probe.token"},
-    {"mesh", NEW_TOKEN "srun --jobid {slurm_job} --overlap" MESH_TASKS, "tests the job's paths while it runs", "", RunAt::AnyHost},
+    {"mesh", NEW_TOKEN "srun --jobid {slurm_job} --overlap -N $(squeue -h -j {slurm_job} -o %D)" MESH_TASKS, "tests the job's paths while it runs", "", RunAt::AnyHost},
     {"mesh", NEW_TOKEN "srun -w {host_list}" MESH_TASKS, "tests the paths between them", "!slurm_job", RunAt::AnyHost},
     {"listener", "pgrep -a rdmatop", "is the listener running?"},
     {"adaptive_routing", "rdmatop ar show", "", "connectx roce"},

@@ -28,7 +28,7 @@ bool is_current(const TimeSeries& series) { return series.value() > 1; }
 
 void add_fleet_finding(const TimeSeries& series, FleetFindings& findings) {
   const auto id = from_name<FindingId>(series.label("id"));
-  if (!id) return;
+  if (!id || series.value() <= 0) return;
   FleetFinding& finding = findings[*id];
   finding.severity =
       std::max(finding.severity, from_name<Severity>(series.label("severity")).value_or(Severity::Warning));
@@ -68,9 +68,9 @@ class FleetReader {
     return fmt::format("{}({}{})", function, selector, promql_range(targets_.fleet.window));
   }
 
-  /// The series that were above 0 in the window: 2 for those that still are, and else 1.
+  /// 2 for the series that are above 0, 1 for those that were earlier in the window, and else 0.
   std::string recent_or_current(const std::string& selector) const {
-    return fmt::format("2 * sgn({} > 0) or sgn({} > 0)", selector, over_window("max_over_time", selector));
+    return fmt::format("2 * sgn({} > 0) or sgn({})", selector, over_window("max_over_time", selector));
   }
 
   /// `labels` are those that are kept, beside the target's and the device.
@@ -140,7 +140,7 @@ class FleetReader {
     for_hosts(", job_id", recent_or_current(now(Metric::JobQps, R"(job_id!="other")")),
               [](const TimeSeries& series, FleetHost& host) {
                 host.jobs.insert(series.label("job_id"));
-                if (!host.answers()) return;
+                if (!host.answers() || series.value() <= 0) return;
                 FleetPort& port = port_in(host, series);
                 port.jobs.insert(series.label("job_id"));
                 port.holds_qps = port.holds_qps || is_current(series);

@@ -71,14 +71,19 @@ Result<probes::MeshOptions> mesh_options(const CommonOptions& common, const Mesh
   return options;
 }
 
+/// A host that reaches no other is more likely cut off itself, and must not blame them.
+Status require_another_host(const std::vector<MeshHost>& hosts) {
+  const auto is_absent = [](const MeshHost& host) { return host.absence.has_value(); };
+  if (std::ssize(hosts) - std::ranges::count_if(hosts, is_absent) > 1) return {};
+  const MeshHost& absent = *std::ranges::find_if(hosts, is_absent);
+  return Error{fmt::format("no other host answers; {}: {}", absent.name, absent.detail),
+               "start it on every host with the same token and hosts, open its TCP port, or raise --wait"};
+}
+
 Result<Outcome> lead_mesh(const CommonOptions& common, const MeshFlags& flags, const probes::MeshOptions& options,
                           probes::MeshLeader& leader) {
   const std::vector<MeshHost>& hosts = leader.hosts();
-  const auto absent = std::ranges::find_if(hosts, [](const MeshHost& host) { return host.absence.has_value(); });
-  if (std::ranges::count_if(hosts, [](const MeshHost& host) { return !host.absence; }) < 2) {
-    return Error{fmt::format("no other host answered; {}: {}", absent->name, absent->detail),
-                 "start it on every host with the same token and hosts, open its TCP port, or raise --wait"};
-  }
+  TRY(require_another_host(hosts));
   if (std::ranges::all_of(hosts, [](const MeshHost& host) { return host.nics.empty(); }))
     return probes::explain_no_port(options.endpoint.selection);
   int round = 0;
@@ -89,6 +94,7 @@ Result<Outcome> lead_mesh(const CommonOptions& common, const MeshFlags& flags, c
       });
   show_progress("");
   if (options.endpoint.stop.raised()) return Error{"interrupted before the test was complete"};
+  TRY(require_another_host(hosts));
   TRY(print(common.json      ? report::mesh_json(verdict)
             : flags.markdown ? report::mesh_markdown(verdict)
                              : report::mesh_text(verdict, stdout_style())));

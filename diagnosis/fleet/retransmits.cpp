@@ -16,8 +16,6 @@
 namespace rdmatop::diagnosis {
 namespace {
 
-/// More than this many NICs that merely retransmit are not worth a line each.
-constexpr std::size_t kMaxRetransmittersNamed = 4;
 constexpr std::string_view kRetransmits = "retransmits or is slowed";
 
 double retransmits_of(const FleetPort& port) {
@@ -29,20 +27,21 @@ std::vector<std::string> symptoms_of(const FleetPort& port, const Thresholds& th
   const double bytes = port.sent_bits_per_second.value_or(0) / 8;
   const double packets =
       port.increases.contains(Signal::TxPackets) ? port.increase_of(Signal::TxPackets) : bytes * 300 / 4096;
-  const auto count = [&](Signal signal, double least, double ratio, std::string_view noun) {
+  const auto count = [&](Signal signal, double least, double ratio, std::string_view noun,
+                         std::string_view plural = {}) {
     const double events = port.increase_of(signal);
     if (events > 0 && events >= std::max(least, ratio * packets))
-      symptoms.push_back("about " + count_of(static_cast<std::uint64_t>(std::clamp(events, 1.0, 1e18)), noun));
+      symptoms.push_back("about " + count_of(static_cast<std::uint64_t>(std::clamp(events, 1.0, 1e18)), noun, plural));
   };
   count(Signal::SequenceNaks, thresholds.loss_events, thresholds.loss_ratio, "sequence NAK");
   // Soft-RoCE's timer also fires on a healthy link.
   if (!traits_of(port.driver).software)
     count(Signal::AckTimeouts, thresholds.timeout_events, thresholds.timeout_ratio, "ACK timeout");
-  count(Signal::RetriesExceeded, 0, 0, "exhausted retry count");
+  count(Signal::RetriesExceeded, 0, 0, "QP out of retries", "QPs out of retries");
   for (const auto& [id, finding] : port.findings) {
     const bool is_icrc = id == FindingId::LinkErrors && port.increase_of(Signal::BadIcrc) > 0;
     if (info_of(id).kind == FindingKind::Traffic || id == FindingId::PfcStorm || is_icrc)
-      symptoms.push_back(fmt::format("the finding {}", name_of(id)));
+      symptoms.emplace_back(name_of(id));
   }
   return symptoms;
 }
@@ -74,6 +73,8 @@ class RetransmitSearch {
     find_switches(/*only_if_apart=*/false);
     explain_by_faults(/*on_own_rail=*/true);
     explain_by_faults(/*on_own_rail=*/false);
+    find_one_that_stands_out();
+    explain_by_faults(/*on_own_rail=*/true);
     NicList explained;
     for (std::size_t i = 0; i < victims_.size(); ++i) {
       if (victims_[i].empty()) continue;
@@ -187,44 +188,53 @@ class RetransmitSearch {
         nics_.places, nic,
         {.suspect = {.reason = SuspectReason::Retransmits,
                      .why = fmt::format("it had {} {}, and no physical errors. The fault may be anywhere on its paths",
-                                        join(symptoms_of(port, thresholds_), " and "), in_window(nics_.fleet)),
+                                        join(symptoms_of(port, thresholds_), ", "), in_window(nics_.fleet)),
                      .what = std::string(kRetransmits),
                      .causes = CauseList("fabric_loss peer_down").all()},
          .rank = FaultRank::Symptom,
          .size = retransmits_of(port)});
   }
 
-  void name_the_rest() {
+  /// A NIC whose path drops everything retransmits to all its peers, and each of them only to it.
+  void find_one_that_stands_out() {
     NicList rest = unexplained();
     const auto count_at = [&](std::size_t nic) { return retransmits_of(*nics_.ports[nic]); };
     std::ranges::stable_sort(rest, std::greater(), count_at);
-    // A NIC whose path drops everything retransmits to all its peers, and each of them only to it.
-    if (rest.size() > 2 && count_at(rest[1]) > 0 &&
-        count_at(rest[0]) >= thresholds_.sibling_factor * count_at(rest[1])) {
-      NicFault& first = faults_.emplace_back(retransmitter(rest[0]));
-      first.rank = FaultRank::SharedPath;
-      first.suspect.confidence = Confidence::Medium;
-      first.suspect.what = "retransmits far more than any other NIC";
-      first.suspect.why +=
-          fmt::format(", but the next of {} has only {:.0f}", count_of(rest.size() - 1, "other"), count_at(rest[1]));
-      rest.erase(rest.begin());
-    }
-    if (rest.size() <= kMaxRetransmittersNamed) {
+    if (rest.size() <= 2 || count_at(rest[1]) == 0 ||
+        count_at(rest[0]) < thresholds_.sibling_factor * count_at(rest[1]))
+      return;
+    NicFault& first = faults_.emplace_back(retransmitter(rest[0]));
+    first.rank = FaultRank::SharedPath;
+    first.suspect.confidence = Confidence::Medium;
+    first.suspect.what = "retransmits far more than any other NIC";
+    first.suspect.why += fmt::format(", but no other has more than {:.0f} retransmits", count_at(rest[1]));
+    left_.erase(rest[0]);
+  }
+
+  /// Of several hosts that merely retransmit, each is more likely a peer of the fault than its place.
+  void name_the_rest() {
+    const NicList rest = unexplained();
+    const std::vector<std::string> hosts = hosts_at(nics_.places, rest);
+    if (hosts.size() <= 1) {
       for (const std::size_t nic : rest) faults_.push_back(retransmitter(nic));
       return;
     }
-    std::ranges::sort(rest);
-    const std::vector<std::string> hosts = hosts_at(nics_.places, rest);
-    faults_.push_back({.suspect = {.reason = SuspectReason::Retransmits,
-                                   .why = fmt::format("they are in {:.200}, and no link, switch or rail stands out",
-                                                      compress_host_list(hosts)),
-                                   .what = fmt::format("is common to {}, each of which {}",
-                                                       count_of(rest.size(), "NIC"), kRetransmits),
-                                   .switch_name = "the fabric or their job",
-                                   .on_switch = hosts,
-                                   .causes = CauseList("fabric_loss peer_down fabric_congestion").all()},
-                       .rank = FaultRank::Symptom,
-                       .nics = rest});
+    const std::string& first = nics_.places[rest.front()].device;
+    const bool on_one_rail =
+        std::ranges::all_of(rest, [&](std::size_t nic) { return nics_.places[nic].device == first; });
+    faults_.push_back(
+        {.suspect = {.device = on_one_rail ? first : "",
+                     .reason = SuspectReason::Retransmits,
+                     .why = fmt::format(
+                         "they are {} {:.200}. None has a fault of its own, and no switch or rail stands out",
+                         on_one_rail ? first + " of" : "in", compress_host_list(hosts)),
+                     .what =
+                         fmt::format("is common to {}, each of which {}", count_of(rest.size(), "NIC"), kRetransmits),
+                     .switch_name = "a path or a peer",
+                     .on_switch = hosts,
+                     .causes = CauseList("fabric_loss peer_down fabric_congestion").all()},
+         .rank = FaultRank::Symptom,
+         .nics = rest});
   }
 
   const FleetNics& nics_;

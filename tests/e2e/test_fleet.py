@@ -100,11 +100,23 @@ def lossy_rail(hosts):
         host.retransmit(3)
 
 
-@case((None, None, "the fabric or their job"))
+@case((None, None, "a path or a peer"))
 def a_job_that_fails_on_every_rail(hosts):
     for host in hosts[:16]:
         for rail in range(4):
             host.finding(rail, "retry_exceeded", "critical", changing(1, None, 90))
+
+
+@case((None, "mlx5_1", "a path or a peer"))
+def two_peers_of_a_port_that_shows_nothing(hosts):
+    for host in hosts[2], hosts[12]:
+        host.finding(1, "retry_exceeded", "critical")
+
+
+@case(("node02", "mlx5_1", None))
+def one_that_retransmits_to_all_its_peers(hosts):
+    for number in 2, 3, 9, 12:
+        hosts[number].retransmit(1, 90_000 if number == 2 else 5000)
 
 
 @case(("node05", "mlx5_1", None))

@@ -23,7 +23,7 @@ def test_a_member_with_another_token_joins_nobody():
         mesh.start(1, *NO_DEVICE, env={"RDMATOP_PROBE_TOKEN": "another"})
         ended = mesh.finish()
     assert [status for status, _ in ended.values()] == [2, 2]
-    assert "no other host answered" in ended[0][1] and "refused the token" in ended[0][1]
+    assert "no other host answers" in ended[0][1] and "refused the token" in ended[0][1]
 
 
 @pytest.mark.parametrize(
