@@ -215,7 +215,14 @@ class RetransmitSearch {
   void name_the_rest() {
     const NicList rest = unexplained();
     const std::vector<std::string> hosts = hosts_at(nics_.places, rest);
-    if (hosts.size() <= 1) {
+    // Timeouts alone say only that some peer did not answer.
+    const auto loses_packets = [&](std::size_t nic) {
+      const FleetPort& port = *nics_.ports[nic];
+      return port.findings.contains(FindingId::PacketLoss) ||
+             port.increase_of(Signal::SequenceNaks) >
+                 port.increase_of(Signal::AckTimeouts) + port.increase_of(Signal::RetriesExceeded);
+    };
+    if (hosts.empty() || (hosts.size() == 1 && std::ranges::any_of(rest, loses_packets))) {
       for (const std::size_t nic : rest) faults_.push_back(retransmitter(nic));
       return;
     }
@@ -225,11 +232,9 @@ class RetransmitSearch {
     faults_.push_back(
         {.suspect = {.device = on_one_rail ? first : "",
                      .reason = SuspectReason::Retransmits,
-                     .why = fmt::format(
-                         "they are {} {:.200}. None has a fault of its own, and no switch or rail stands out",
-                         on_one_rail ? first + " of" : "in", compress_host_list(hosts)),
-                     .what =
-                         fmt::format("is common to {}, each of which {}", count_of(rest.size(), "NIC"), kRetransmits),
+                     .why = fmt::format("seen {} {:.200}, with no fault there and no switch or rail that stands out",
+                                        on_one_rail ? "on " + first + " of" : "on", compress_host_list(hosts)),
+                     .what = fmt::format("makes {} retransmit or wait", count_of(rest.size(), "NIC")),
                      .switch_name = "a path or a peer",
                      .on_switch = hosts,
                      .causes = CauseList("fabric_loss peer_down fabric_congestion").all()},

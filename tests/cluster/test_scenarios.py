@@ -40,7 +40,7 @@ def test_with_prometheus(job, tmp_path):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_the_fleet_command_is_sure_of_no_innocent_host(job, tmp_path):
+def test_the_fleet_command_names_no_innocent_host(job, tmp_path):
     shutil.copytree(job.folder / "prometheus", tmp_path / "data")
     with Prometheus(tmp_path, {}) as server:
         server.wait_until_ready()
@@ -48,7 +48,7 @@ def test_the_fleet_command_is_sure_of_no_innocent_host(job, tmp_path):
         words = ("fleet", "--prometheus", server.url, "--at", int(end))
         (job.folder / "fleet.txt").write_text(rdmatop(*words, status=None).stdout)
         suspects = rdmatop_json(*words, status=None)["suspects"]
-    assert {each["host"] for each in suspects if each["confidence"] != "low"} <= {job.truth["host"], None}
+    assert {each["host"] for each in suspects} <= {job.truth["host"], None}
     if job.truth["fault"] in ("port-down", "port-flap", "mtu-host", "node-failure"):
         assert suspects[0]["host"] == job.truth["host"]
     if job.truth["fault"] in ("clean", "cancelled", "time-limit"):

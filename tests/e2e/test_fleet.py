@@ -113,6 +113,16 @@ def two_peers_of_a_port_that_shows_nothing(hosts):
         host.finding(1, "retry_exceeded", "critical")
 
 
+@case((None, "mlx5_1", "a path or a peer"))
+def one_host_that_times_out(hosts):
+    hosts[2].put("port_ack_timeouts_total", rising(500, 200), 1)
+
+
+@case(("node02", "mlx5_1", None))
+def one_host_that_loses_packets(hosts):
+    hosts[2].retransmit(1)
+
+
 @case(("node02", "mlx5_1", None))
 def one_that_retransmits_to_all_its_peers(hosts):
     for number in 2, 3, 9, 12:
