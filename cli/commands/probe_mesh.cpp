@@ -33,7 +33,7 @@ struct MeshFlags {
   LinkOptions links;
 };
 
-Result<std::optional<probes::Allocation>> allocation_from(probes::AllocationRequest request) {
+Result<std::optional<probes::MeshAllocation>> allocation_from(probes::AllocationRequest request) {
   std::array<char, HOST_NAME_MAX + 1> name{};
   ::gethostname(name.data(), name.size() - 1);
   request.host_name = name.data();
@@ -45,7 +45,7 @@ Result<std::optional<probes::Allocation>> allocation_from(probes::AllocationRequ
 }
 
 Result<probes::MeshOptions> mesh_options(const CommonOptions& common, const MeshFlags& flags,
-                                         probes::Allocation allocation) {
+                                         probes::MeshAllocation allocation) {
   const Result<std::string> token = read_probe_token(flags.token_file);
   if (!token && flags.token_file) return token.error();
   if (!token)
@@ -107,7 +107,7 @@ Result<Outcome> lead_mesh(const CommonOptions& common, const MeshFlags& flags, c
 Result<Outcome> run_probe_mesh(const CommonOptions& common, const MeshFlags& flags) {
   if (common.json && flags.markdown) return Error{"--json and --markdown exclude each other", "give one of them"};
   if (flags.flows % kFlowsAtOnce != 0) return Error{fmt::format("--flows must be a multiple of {}", kFlowsAtOnce)};
-  const std::optional<probes::Allocation> allocation = TRY(allocation_from(flags.allocation));
+  const std::optional<probes::MeshAllocation> allocation = TRY(allocation_from(flags.allocation));
   if (!allocation) return Outcome::Fine;
   const probes::MeshOptions options = TRY(mesh_options(common, flags, *allocation));
   const MonoTime all_started = mono_now() + options.wait;

@@ -21,7 +21,7 @@ bool is_own_address(const Address& address) {
   return is_address(address.host) && open_listening_socket({address.host, 0});
 }
 
-Result<std::size_t> own_position(const AllocationRequest& request, const Allocation& allocation) {
+Result<std::size_t> own_position(const AllocationRequest& request, const MeshAllocation& allocation) {
   const std::vector<Address>& all = allocation.addresses;
   if (request.rank && *request.rank >= all.size()) return Error{fmt::format("--rank must be below {}", all.size())};
   if (request.rank) return *request.rank;
@@ -41,18 +41,18 @@ Result<std::size_t> own_position(const AllocationRequest& request, const Allocat
 
 }  // namespace
 
-Result<std::optional<Allocation>> find_allocation(const AllocationRequest& request) {
+Result<std::optional<MeshAllocation>> find_allocation(const AllocationRequest& request) {
   std::string local_rank;
   for (const char* name : kMpiLocalRanks) local_rank = local_rank.empty() ? request.variable(name) : local_rank;
   const bool is_mpi = !local_rank.empty();
   if (!is_mpi) local_rank = request.variable("SLURM_LOCALID");
-  if (!request.rank && parse_unsigned(local_rank).value_or(0) > 0) return std::optional<Allocation>();
+  if (!request.rank && parse_unsigned(local_rank).value_or(0) > 0) return std::optional<MeshAllocation>();
 
   const std::string list =
       request.hosts.value_or(request.variable(is_mpi ? "SLURM_JOB_NODELIST" : "SLURM_STEP_NODELIST"));
   if (list.empty())
     return Error{"the hosts to test are unknown", "start it with srun, or give every host the same --hosts LIST"};
-  Allocation allocation{expand_host_list(list, kMaxMeshHosts + 1)};
+  MeshAllocation allocation{expand_host_list(list, kMaxMeshHosts + 1)};
   if (allocation.entries.size() > kMaxMeshHosts)
     return Error{fmt::format("there are more than {}", count_of(kMaxMeshHosts, "host"))};
   if (allocation.entries.size() < 2)

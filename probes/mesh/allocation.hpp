@@ -14,7 +14,7 @@ inline constexpr std::uint16_t kDefaultMeshPort = 18521;
 inline constexpr std::size_t kMaxMeshHosts = 8192;
 
 /// The hosts of one run, in the same order on each of them.
-struct Allocation {
+struct MeshAllocation {
   std::vector<std::string> entries;  ///< As given: HOST or HOST:PORT.
   std::vector<Address> addresses;
   std::size_t own = 0;
@@ -30,6 +30,6 @@ struct AllocationRequest {
 };
 
 /// Nothing for a task that is not the first of its host, and so has nothing to do.
-Result<std::optional<Allocation>> find_allocation(const AllocationRequest& request);
+Result<std::optional<MeshAllocation>> find_allocation(const AllocationRequest& request);
 
 }  // namespace rdmatop::probes

@@ -65,7 +65,8 @@ void MeshLeader::on_every_host(const std::function<void(std::size_t)>& task) {
   std::size_t working = hosts_.size();
   const auto count_done = [&](std::size_t done) {
     const std::lock_guard lock(mutex);
-    if ((working -= done) == 0) all_done.notify_all();
+    working -= done;
+    if (working == 0) all_done.notify_all();
   };
   const auto are_all_done = [&] {
     std::unique_lock lock(mutex);
@@ -87,7 +88,7 @@ void MeshLeader::on_every_host(const std::function<void(std::size_t)>& task) {
 }
 
 void MeshLeader::join(std::size_t host, MonoTime deadline, bool has_had_leader, std::atomic<Standing>& standing) {
-  const Allocation& allocation = options_.allocation;
+  const MeshAllocation& allocation = options_.allocation;
   const StopFlag stop = options_.endpoint.stop;
   MeshHost& joining = hosts_[host];
   MonoTime end = deadline;

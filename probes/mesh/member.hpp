@@ -10,7 +10,7 @@
 namespace rdmatop::probes {
 
 struct MeshOptions {
-  Allocation allocation;
+  MeshAllocation allocation;
   std::string token;  ///< With the list of hosts in it, so that a member of another run is refused.
   EndpointOptions endpoint;
   CheckOptions checks;

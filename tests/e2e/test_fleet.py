@@ -14,6 +14,13 @@ from support.prometheus import Prometheus
 from support.tmux import Terminal
 
 FLEETS, EXPECTED = {}, {}
+# Those with a golden file, and their forms. They come first, so that their times stay.
+PRINTED = {
+    "healthy": ("",),
+    "bad_cable": ("", "--json", "--markdown"),
+    "lossy_leaf_and_a_bad_cable_in_another_job": ("",),
+    "odd_ones": ("",),
+}
 
 
 def case(*suspects, note=None, status=None, **shape):
@@ -226,7 +233,7 @@ def on(tmp_path_factory):
     """Gives the words that run the command on a fleet."""
     folder = tmp_path_factory.mktemp("fleets")
     # Each is out of the hour that the next one looks back at.
-    times = {name: 1_772_324_100 + 2 * 3600 * position for position, name in enumerate(FLEETS)}
+    times = {name: 1_772_324_100 + 2 * 3600 * position for position, name in enumerate({**PRINTED, **FLEETS})}
     times["job_that_ended"] = int(time.time())
     store(folder, {times[name]: fleet for name, fleet in FLEETS.items()})
     with Prometheus(folder, {}) as server:
@@ -247,9 +254,9 @@ def test_the_suspects_are_those_planted_and_no_others(on, name):
     assert bool(report["causes"]) == bool(suspects)
 
 
-@pytest.mark.parametrize("name", ["healthy", "bad_cable", "lossy_leaf_and_a_bad_cable_in_another_job", "odd_ones"])
+@pytest.mark.parametrize("name", PRINTED)
 def test_what_is_printed(on, name, tmp_path, request):
-    forms = ("", "--json", "--markdown") if name == "bad_cable" else ("",)
+    forms = PRINTED[name]
     shown = Case(f"fleet/{name.split('_and_')[0]}", shlex.join(map(str, on(name))), forms)
     update_in = golden.GOLDEN if request.config.getoption("--update-golden") else None
     outputs = [run_form(shown, form, tmp_path) for form in forms]

@@ -15,7 +15,7 @@ std::string place_in_allocation(const char* host_name, std::map<std::string, std
                          return environment[name];
                        }});
   if (!found) return found.error().message;
-  const std::optional<Allocation>& all = *found;
+  const std::optional<MeshAllocation>& all = *found;
   return all ? std::to_string(all->own) + " of " + std::to_string(all->entries.size()) + " as " + all->own_name
              : "idle";
 }
