@@ -213,8 +213,13 @@ def test_a_dscp_without_an_entry_keeps_the_firmwares_priority(roce):
         with hold(roce.device, 1, ("env", f"NCCL_IB_TC={traffic_class}")):
             return set(doctor(roce))
 
-    run("dcb", "pfc", "set", "dev", roce.netdev, "prio-pfc", "all:off", "3:on")
-    run("dcb", "app", "add", "dev", roce.netdev, "dscp-prio", "40:5")
+    def dcb(*words):
+        """Now and then it calls a change that it has made a protocol error."""
+        if run("dcb", *words, status=None).returncode != 0:
+            run("dcb", *words)
+
+    dcb("pfc", "set", "dev", roce.netdev, "prio-pfc", "all:off", "3:on")
+    dcb("app", "add", "dev", roce.netdev, "dscp-prio", "40:5")
     try:
         assert findings_with(106) == set()
         assert findings_with(160) == {"warning qos_mismatch"}

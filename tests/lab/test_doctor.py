@@ -1,6 +1,5 @@
 """Injected faults, each of which `rdmatop doctor` must name with no wrong finding beside it."""
 
-import json
 import signal
 from contextlib import nullcontext
 
@@ -123,8 +122,8 @@ def test_each_ceiling_is_named_with_the_process_under_it():
 
 def test_the_history_shows_what_a_departed_process_held_under_which_limit_and_in_which_job(tmp_path):
     def look_back():
-        done = rdmatop("doctor", "--since", "30m", "--history", tmp_path, "--json", status=None)
-        return json.loads(done.stdout or '{"holders": []}')
+        """Before the first sample is written, it is an error."""
+        return {"holders": []} | rdmatop_json("doctor", "--since", "30m", "--history", tmp_path, status=None)
 
     def recorded(**facts):
         report = look_back()
