@@ -2,14 +2,18 @@
 
 import shutil
 import threading
+import time
 
 import pytest
 
-from support.programs import BUILD, RDMATOP, ROOT, run
+from support.exporter import Exporter
+from support.programs import BUILD, RDMATOP, ROOT, rdmatop, run, wait_for
 from support.recorded_hosts import adapter_faults, holder, write_recording
 from support.scripts import write_script
 
 DRAIN = "update|NodeName=node7|State=DRAIN|Reason=rdmatop: "
+RESUME = "update|NodeName=node7|State=UNDRAIN"
+OURS = {"state": "IDLE+DRAIN", "reason": "rdmatop: link_down mlx5_0 [root@2026-03-01T02:09:00]"}
 DOWN = {"state": "1: DOWN", "phys_state": "2: Polling", "counters/link_downed": 1, "counters/port_rcv_data": 900}
 
 
@@ -17,12 +21,12 @@ DOWN = {"state": "1: DOWN", "phys_state": "2: Polling", "counters/link_downed": 
 def check(sysfs, tmp_path):
     """Runs the check, and gives the changes that it asked Slurm for."""
 
-    def run_check(settings="", state="MIXED", update_status=0, status=0):
+    def run_check(settings="", state="MIXED", reason="other", update_status=0, status=0):
         updates = tmp_path / "updates"
         updates.write_text("")
         write_script(
             tmp_path / "bin/scontrol",
-            f"""[ "$1" = update ] || {{ echo 'NodeName=node7 State={state} Reason=other'; exit; }}
+            f"""[ "$1" = update ] || {{ echo 'NodeName=node7 State={state} Reason={reason}'; exit; }}
                 IFS='|'; echo "$*" >>{updates}; exit {update_status}""",
         )
         write_script(tmp_path / "bin/logger", "")
@@ -58,6 +62,81 @@ def test_an_earlier_drain_keeps_its_reason(sysfs, check):
 def test_a_node_whose_state_is_unknown_keeps_its_reason(sysfs, check):
     sysfs.add_mlx5("mlx5_0", DOWN)
     assert check("SCONTROL=false", status=1) == [] and "its state is unknown" in check.said
+
+
+@pytest.mark.parametrize("state", ["IDLE+DRAIN", "MIXED+DRAIN"])
+def test_a_repaired_node_is_resumed(sysfs, check, state):
+    device = sysfs.add_mlx5("mlx5_0", DOWN)
+    assert check(**OURS | {"state": state}) == []
+    device.set({"state": "4: ACTIVE", "phys_state": "5: LinkUp"})
+    assert check(**OURS | {"state": state}) == [RESUME] and "resumed node7" in check.said
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"settings": "RESUME=no"},
+        {"reason": "a fan"},
+        {"reason": "a fan; it was Reason=rdmatop: link_down"},
+        {"reason": "rdmatop is being upgraded"},
+        {"state": "DOWN+DRAIN"},
+        {"state": "IDLE+DRAIN+REBOOT_REQUESTED"},
+        {"state": "IDLE"},
+    ],
+    ids=str,
+)
+def test_a_healthy_node_is_resumed_only_from_this_check_s_own_drain(sysfs, check, difference):
+    sysfs.add_mlx5("mlx5_0")
+    assert check(**OURS | difference) == [] and check.said == ""
+
+
+def test_a_reason_that_someone_gives_during_the_check_stays(sysfs, check, tmp_path):
+    sysfs.add_mlx5("mlx5_0")
+    retitle = f"sed -i 's/Reason=rdmatop:/Reason=mine:/' {tmp_path}/bin/scontrol"
+    write_script(tmp_path / "slow", f'[ "$2" != --json ] || {retitle}; exec {RDMATOP} "$@"')
+    assert check(f"RDMATOP={tmp_path}/slow", **OURS) == [] and check.said == ""
+
+
+@pytest.mark.parametrize("settings", ["DOCTOR_ARGS+=(--no-such-option)", "TIME_LIMIT=0.01", "RDMATOP=/nonexistent"])
+def test_a_check_that_cannot_run_resumes_nothing(sysfs, check, settings):
+    sysfs.add_mlx5("mlx5_0")
+    assert check(settings, **OURS) == [] and "the check itself failed" in check.said
+
+
+def test_a_node_whose_nics_have_all_gone_is_not_resumed(check):
+    assert check(**OURS) == [] and "the check itself failed" in check.said
+
+
+def test_a_node_whose_nic_does_not_answer_is_not_resumed(sysfs, check):
+    sysfs.add_mlx5("mlx5_0")
+    sysfs.add_mlx5("mlx5_1", DOWN).hang("state")
+    assert check(**OURS) == [] and "could not see all" in check.said
+
+
+def test_a_node_whose_history_is_too_slow_to_read_is_not_resumed(check, tmp_path):
+    """A stand-in for doctor, which would take 25 s to say this."""
+    words = "the history was not read within"
+    assert words.encode() in RDMATOP.read_bytes()
+    write_script(tmp_path / "slow", f'[ "$2" != --json ] || echo "{words} 25 s"')
+    assert check(f"RDMATOP={tmp_path}/slow", **OURS) == [] and "not read in time" in check.said
+
+
+def test_a_link_that_flapped_in_the_history_keeps_the_node_drained_until_verify_has_passed(sysfs, check, tmp_path):
+    device, history = sysfs.add_mlx5("mlx5_0"), tmp_path / "history"
+    source = ("--sysfs-root", sysfs.root, "--history", history)
+    with Exporter(*source, "--interval", 0.05) as exporter:
+        exporter.page(lambda page: page.value("rdma_port_link_downs_total") == 0)
+        device.add({"counters/link_downed": 2})
+        wait_for(lambda: rdmatop("doctor", "--drain-reason", "--window", 0.1, *source, status=None).stdout)
+    assert check(f"DOCTOR_ARGS+=(--history {history})", **OURS) == [] and "found link_flap" in check.said
+    (history / ".verified").write_text(str(time.time_ns()))
+    assert check(f"DOCTOR_ARGS+=(--history {history})", **OURS) == [RESUME]
+
+
+def test_a_resume_that_slurm_refuses_is_an_error_and_an_unknown_state_is_not(sysfs, check):
+    sysfs.add_mlx5("mlx5_0")
+    assert check(**OURS, update_status=1, status=1) == [RESUME] and "could not resume" in check.said
+    assert check("SCONTROL=false") == [] and "is unknown" in check.said
 
 
 def test_it_finds_its_programs_in_the_empty_environment_that_slurmd_gives(sysfs, tmp_path):
