@@ -1,4 +1,4 @@
-# NOT RUN: this manifest has not been tested on a cluster. It tests 8 nodes with `rdmatop probe mesh`:
+# A real API server accepts this manifest, but no kubelet has run it. It tests 8 nodes with `rdmatop probe mesh`:
 #
 #   kubectl create secret generic rdmatop-mesh --from-literal=token=$(openssl rand -hex 16)
 #   kubectl apply -f mesh-job.yaml

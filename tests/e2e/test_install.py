@@ -1,21 +1,17 @@
 """What `cmake --install` and the .deb lay down. tests/install/fresh-root tries the .deb on a bare system."""
 
-import http.client
 import json
 import os
 import re
-from contextlib import closing
 
 import pytest
-import yaml
 
-from support.programs import BUILD, RDMATOP, ROOT, Background, free_port, rdmatop, run, wait_for
+from support.programs import BUILD, ROOT, free_port, rdmatop, run
 
-PACKAGING = ROOT / "packaging"
 EVERYWHERE = """bin/rdmatop lib/systemd/system/rdmatop.service lib/sysusers.d/rdmatop.conf
 share/bash-completion/completions/rdmatop share/doc/rdmatop/copyright share/doc/rdmatop/findings.md
 share/doc/rdmatop/install.md share/rdmatop/dashboards/rules/alerts.yml share/rdmatop/dashboards/rules/recording.yml
-share/rdmatop/kubernetes/daemonset.yaml share/rdmatop/slurm/health-check""".split()
+share/rdmatop/kubernetes/mesh-job.yaml share/rdmatop/slurm/health-check""".split()
 
 
 @pytest.fixture(scope="module")
@@ -76,39 +72,3 @@ def test_the_package_has_debian_s_layout_and_depends_on_what_the_program_loads(t
         "libcurl4",
     }
     assert not any(name.endswith("-dev") for name in depends)
-
-
-def test_the_daemonset_s_arguments_serve_what_the_kubelet_and_the_pod_monitor_ask_for(sysfs, tmp_path):
-    daemons, monitor = (
-        yaml.safe_load((PACKAGING / f"kubernetes/{name}.yaml").read_text()) for name in ("daemonset", "podmonitor")
-    )
-    pod = daemons["spec"]["template"]
-    (container,) = pod["spec"]["containers"]
-    (endpoint,) = monitor["spec"]["podMetricsEndpoints"]
-    assert monitor["spec"]["selector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()
-    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
-    probes = [value["httpGet"] for key, value in container.items() if key.endswith("Probe")]
-    (port,) = {ports.get(request["port"], request["port"]) for request in [endpoint, *probes]}
-
-    # A free loopback port stands for the pod's port on every address, and a temporary folder for each volume.
-    address = f"127.0.0.1:{free_port()}"
-    places = {mount["mountPath"]: tmp_path / mount["name"] for mount in container["volumeMounts"]}
-    assert f":{port}" in container["args"]
-    assert {word for word in container["args"] if word.startswith("/")} <= set(places), "the root is read-only"
-    for folder in places.values():
-        folder.mkdir()
-    arguments = [{**places, f":{port}": address}.get(word, word) for word in container["args"]]
-
-    def get(path):
-        with closing(http.client.HTTPConnection(address, timeout=30)) as connection:
-            connection.request("GET", path)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    sysfs.add_mlx5("mlx5_0")
-    with Background(RDMATOP, *arguments, "--sysfs-root", sysfs.root) as exporter:
-        exporter.wait_for_line("serving ")
-        assert {get(probe["path"])[0] for probe in probes} == {200}
-        # The page is refused with 503 until the first sample.
-        wait_for(lambda: get(endpoint.get("path", "/metrics"))[0] != 503)
-        assert "rdma_devices 1" in get(endpoint.get("path", "/metrics"))[1]
