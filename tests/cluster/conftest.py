@@ -30,9 +30,10 @@ def cluster(request):
         shutil.rmtree(OUT / name, ignore_errors=True)
     limit = SECONDS_FOR_EACH * (len(names) + 1)
     options = ("-n", os.environ.get("RDMATOP_CLUSTER_HOSTS", 4), "-t", limit, "-o", OUT)
-    jobs = [name for name in names if not name.startswith("mesh-")]
-    meshes = [name.removeprefix("mesh-") for name in names if name not in jobs]
-    script = f"{shlex.join(['mesh', *meshes])} && {shlex.join(['scenario', *jobs])}"
+    meshes = [name.removeprefix("mesh-") for name in names if name.startswith("mesh-")]
+    jobs = [name for name in names if not name.startswith("mesh-") and name != "drain"]
+    commands = [["drain"]] * ("drain" in names) + [["mesh", *meshes], ["scenario", *jobs]]
+    script = " && ".join(map(shlex.join, commands))
     with Background(ROOT / "lab/cluster/boot", *options, "bash", "-c", script) as guests:
         yield guests
         guests.finish(signal.SIGTERM)
