@@ -66,7 +66,7 @@ def signals() -> str:
 
 
 def metrics() -> str:
-    """Leaves out the metrics that only repeat a signal."""
-    repeats = {meaning for *_, meaning in rows_in(printed("signals"))}
-    rows = [(f"`{name}`", meaning) for name, _, _, meaning in rows_in(printed("metrics")) if meaning not in repeats]
+    """Leaves out the metrics that are named after a signal."""
+    repeats = {f"rdma_port_{name}_total" for name, *_ in rows_in(printed("signals"))}
+    rows = [(f"`{name}`", meaning) for name, _, _, meaning in rows_in(printed("metrics")) if name not in repeats]
     return table(("Metric", "Meaning"), rows)
