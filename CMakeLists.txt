@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rdmatop VERSION 0.1.0 DESCRIPTION "Diagnostics and observability for RDMA clusters" LANGUAGES CXX)
+project(rdmatop VERSION 0.2.0 DESCRIPTION "Diagnostics and observability for RDMA clusters" LANGUAGES CXX)
 
 option(RDMATOP_TESTS "Build the tests and their tools" OFF)
 option(RDMATOP_WERROR "Treat warnings as errors" OFF)

@@ -72,6 +72,7 @@ struct LinkHistory {
   std::uint64_t ups = 0;             ///< Likewise.
   std::uint64_t recent_downs = 0;    ///< In the longer window of Thresholds::flap_seconds.
   std::uint64_t new_outages = 0;     ///< Times that it went down since the Assessment before.
+  bool came_back = false;            ///< It went down in the window, and is known to have been up again since.
   std::optional<Duration> down_for;  ///< Where it was seen to go down, and still is.
   std::optional<std::uint64_t> best_rate_bits_per_second;
   SteadyErrors steady;

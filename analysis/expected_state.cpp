@@ -1,6 +1,6 @@
 #include "analysis/expected_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

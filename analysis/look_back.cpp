@@ -1,6 +1,6 @@
 #include "analysis/look_back.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "analysis/past_day.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

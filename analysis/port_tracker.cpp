@@ -6,6 +6,15 @@
 #include "analysis/signals.hpp"
 
 namespace rdmatop::analysis {
+namespace {
+
+/// An interface's counts are read apart from its port's state, which may be from just before the link went down.
+bool is_up_after(const Port& port, bool has_just_changed) {
+  if (!port.netdev || !port.netdev->carrier_up_count) return port.active();
+  return port.active() && port.netdev->carrier.value_or(true) && !has_just_changed;
+}
+
+}  // namespace
 
 void PortTracker::count_changes(const PortActivity& activity, MonoTime now) {
   const Port& port = *activity.port;
@@ -86,6 +95,8 @@ PortActivity PortTracker::update(const Device& device, const Port& port, MonoTim
     counted.in_flap_window.add(now, counted.count, from_seconds(options.thresholds.flap_seconds));
     link.recent_downs = std::max(link.recent_downs, counted.in_flap_window.rise().value_or(0));
   }
+  const bool has_just_changed = std::exchange(all_changes_, all_changes) != all_changes;
+  link.came_back = link.downs > 0 && (link.ups > 0 || is_up_after(port, has_just_changed));
   if (went_down_at_) link.down_for = now - *went_down_at_;
   if (port.active()) best_rate_ = std::max(best_rate_, port.rate_bits_per_second);
   link.best_rate_bits_per_second = best_rate_;

@@ -40,7 +40,7 @@ class PortTracker {
   std::optional<bool> was_active_;
   std::optional<MonoTime> went_down_at_;
   std::optional<std::uint64_t> carrier_downs_, carrier_ups_, best_rate_;
-  std::uint64_t recovery_events_ = 0, link_errors_ = 0, teardown_failures_ = 0, outages_ = 0;
+  std::uint64_t recovery_events_ = 0, link_errors_ = 0, teardown_failures_ = 0, outages_ = 0, all_changes_ = 0;
   bool has_phy_counter_ = false;
   Series recent_teardown_failures_;
   std::string netdev_;

@@ -1,6 +1,6 @@
 #include "catalog/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -35,10 +35,15 @@ std::string glossary_key(std::string_view text) {
   return join(parts, "_");
 }
 
-/// The action of the likeliest cause leads, and the details list all of them.
+/// The likeliest cause leads, and the details list all of them.
 Explanation with_causes(Explanation explanation, CauseList causes) {
   for (const Cause* cause : causes.all()) {
-    if (explanation.advice.empty()) explanation.advice = cause->action;
+    if (explanation.advice.empty()) {
+      explanation.advice = causes.all().size() == 1
+                               ? std::string(cause->action)
+                               : fmt::format("Likeliest cause: {}. To confirm: {}. If it holds: {}", cause->title,
+                                             cause->test, cause->action);
+    }
     explanation.details.push_back(fmt::format("Possible cause: {} ({}).", cause->title, cause->id));
   }
   return explanation;
@@ -156,7 +161,7 @@ void add_symptoms_and_causes(Glossary& glossary) {
               info_of(id).causes);
   }
   for (const Cause& cause : kCauses) {
-    add_named(glossary, "cause", cause.id, cause.title, fmt::format("If so, {}.", cause.test));
+    add_named(glossary, "cause", cause.id, cause.title, fmt::format("To confirm: {}.", cause.test));
     glossary.back().explanation.advice = cause.action;
   }
 }
@@ -182,6 +187,14 @@ Result<std::vector<Explanation>> explain(std::string_view word) {
        {add_statuses, add_vendor_errors, add_symptoms_and_causes, add_counters, add_events_and_errnos, add_other_ids})
     add(glossary);
   const std::string wanted = glossary_key(word);
+  // Statuses are printed in decimal, and syndromes in hexadecimal.
+  if (word.starts_with("0x") && parse_unsigned(word)) {
+    std::vector<Explanation> codes;
+    for (const char* kind : {"syndrome ", "vendor "}) {
+      for (Explanation& each : explain(kind + wanted).value_or({})) codes.push_back(std::move(each));
+    }
+    if (!codes.empty()) return codes;
+  }
   std::vector<Explanation> found;
   std::vector<std::string> known;
   for (const GlossaryEntry& entry : glossary) {

@@ -1,6 +1,6 @@
 #include "catalog/link_reasons.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -99,7 +99,7 @@ const MetricSpec* spec_of(Signal signal);
 /// The rows of every Metric.
 std::vector<const MetricSpec*> metric_table();
 
-/// Every metric, as the Markdown table of docs/metrics.md.
+/// Every metric, as a Markdown table.
 std::string describe_metrics();
 
 }  // namespace rdmatop

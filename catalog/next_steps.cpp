@@ -1,6 +1,6 @@
 #include "catalog/next_steps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/address_book.hpp"
 #include "core/text.hpp"
@@ -56,15 +56,15 @@ constexpr Step kSteps[] = {
     {"plan", "rdmatop plan --nodes {nodes} --procs {procs} --nics {nics} --nccl alltoall"
              "<< --qps-per-connection {qps_per_connection}>><< --channels-per-peer {channels_per_peer}>>",
      "", "", RunAt::AnyHost},
-    {"plan", "rdmatop plan --nodes 128 --procs 8 --nccl alltoall<< --max-qp {refused_at}>>",
-     "with your job's size; ranks the settings that save QPs", "doctor"},
-    {"capacity", "rdmatop probe capacity --device {device}", "only on an idle host", "triage"},
+    {"plan", "rdmatop plan --nodes 128 --procs 8 --nics 8 --nccl alltoall<< --max-qp {refused_at}>>",
+     "with your nodes, GPUs and NICs; ranks the settings that save QPs", "doctor"},
+    {"capacity", "rdmatop probe capacity --device {device}", "only on an idle host; --force goes past 45% of max_qp", "triage"},
     {"path_test", "rdmatop probe --device {device}",
      "add --peer and a host that runs 'rdmatop probe listen', to test the path", "doctor !local_peer !has_peer"},
     {"path_test", "rdmatop probe --device {device} --to {local_peer}" PATH_SETTINGS},
     {"path_test", "rdmatop probe --device {device}" PATH_SETTINGS,
      "add --peer and that host, which must run 'rdmatop probe listen'", "doctor !two_hosts !local_peer has_peer"},
-    {"path_test", "openssl rand -hex 16 > probe.token", "for the next two, which test the path", "two_hosts",
+    {"path_test", "(umask 077 && openssl rand -hex 16 > probe.token)", "for the next two, which test the path", "two_hosts",
      RunAt::AnyHost},
     {"path_test", "rdmatop probe listen 0.0.0.0:{probe_port}<< --device {device}>> --sessions 1 --idle-exit 60", "",
      "two_hosts", RunAt::Peer, " --token-file - < probe.token &"},
@@ -82,8 +82,9 @@ constexpr Step kSteps[] = {
     {"link", "rdmatop links --device {device}", "shows the switch port, the module and the bit errors"},
     {"configuration", "rdmatop links --device {device}", "shows the switch port and the PCIe path", "link_differs"},
     {"configuration", "rdmatop config show", "shows what is expected, and where that is set"},
-    {"verify", "rdmatop verify", "after the repair; once it passes, earlier faults no longer count"},
-    {"bundle", "rdmatop bundle rdmatop-ticket.tar.gz --since 2h", "for the ticket", "!past"},
+    {"verify", "rdmatop verify", "after the repair, with --peer HOST to cross the cables; a pass clears earlier faults"},
+    {"bundle", "rdmatop bundle rdmatop-ticket.tar.gz --since {since}", "for the ticket", "!past"},
+    {"bundle", "rdmatop bundle rdmatop-ticket.tar.gz --since 2h", "for the ticket", "!past !since"},
     {"bundle", "rdmatop bundle rdmatop-ticket.tar.gz --since 1d", "for the ticket", "past"},
     {"link_up", "ip link set {netdev} up"},
     {"link_up", kFindInterface, "shows its network interface", "roce !netdev"},
@@ -134,7 +135,6 @@ constexpr Step kSteps[] = {
     {"providers", "ls /etc/libibverbs.d /usr/lib*/libibverbs /usr/lib/*/libibverbs", "compare with the host's", "", RunAt::InJob},
     {"same_fabric", "ibv_devinfo<< -d {device}>>", "on one InfiniBand fabric, sm_lid is the same", "", RunAt::BothEnds},
     {"security_group", "aws ec2 describe-security-group-rules", "look for both rules that name the group itself", "", RunAt::AnyHost},
-    {"choose_nics", "export NCCL_IB_DISABLE=1", "only where the hosts have no RDMA fabric", "", RunAt::InJob},
     {"gpu_initiated", "export NCCL_GIN_TYPE=2", "uses the CPU proxy in place of GDAKI", "", RunAt::InJob},
     {"gpu_initiated", "grep -E 'PeerMappingOverride|EnableStreamMemOPs' /proc/driver/nvidia/params"},
     {"firmware", "ibv_devinfo<< -d {device}>> | grep -E 'hca_id|board_id|fw_ver'"},
@@ -327,11 +327,16 @@ std::vector<std::string> describe_causes(const std::vector<LikelyCause>& causes)
                                   : likely.confidence == Confidence::Medium ? "probably "
                                   : lines.empty()                           ? "either "
                                                                             : "or ";
-    const std::string advice = causes.size() > 1 ? fmt::format("If so, {}.", cause.test) : std::string(cause.action);
+    const std::string advice =
+        causes.size() > 1 ? fmt::format("To confirm: {}.", cause.test) : std::string(cause.action);
     lines.push_back(fmt::format("{}{} ({}). {}{}", lead, cause.title, cause.id,
                                 calls_for_drain(likely) ? "Drain the host. " : "", advice));
   }
   return lines;
+}
+
+std::string drain_reason(const Cause& cause, std::string_view device) {
+  return std::string(trim(fmt::format("rdmatop verdict: {} {}", cause.id, device)));
 }
 
 }  // namespace rdmatop

@@ -43,6 +43,9 @@ void add_steps(std::vector<std::string>& commands, const std::vector<std::string
 /// The commands of all the causes in order, each once.
 std::vector<std::string> next_steps(const std::vector<LikelyCause>& causes);
 
+/// For Slurm. It does not begin with "rdmatop: ", since the health check resumes the nodes whose reason does.
+std::string drain_reason(const Cause& cause, std::string_view device);
+
 /// Only a certain cause is reason enough to take a host out of service.
 inline bool calls_for_drain(const LikelyCause& likely) {
   return cause_named(likely.id).drain && likely.confidence == Confidence::High;

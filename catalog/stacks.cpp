@@ -1,6 +1,6 @@
 #include "catalog/stacks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "catalog/thresholds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

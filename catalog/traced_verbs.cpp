@@ -1,6 +1,6 @@
 #include "catalog/traced_verbs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catalog/verbs_codes.hpp"
 #include "core/result.hpp"

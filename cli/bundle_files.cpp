@@ -1,8 +1,6 @@
 #include "cli/bundle_files.hpp"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
-#include <infiniband/verbs.h>
+#include <fmt/format.h>
 
 #include "cli/version.hpp"
 #include "collector/host/kernel_log.hpp"
@@ -10,23 +8,17 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
+#include "probes/verbs/library.hpp"
 #include "report/doctor.hpp"
 
 namespace rdmatop::cli {
 namespace {
 
-/// Its file's name ends in the release of rdma-core.
-std::string verbs_library() {
-  Dl_info library{};
-  if (::dladdr(reinterpret_cast<void*>(&ibv_get_device_list), &library) == 0) return "unknown";
-  return std::string(base_name(real_path(library.dli_fname).value_or(library.dli_fname)));
-}
-
 void add_software_versions(const std::string& sysfs_root, std::vector<std::string>& lines) {
   const std::string release = read_file("/etc/os-release").value_or("");
   lines.push_back(fmt::format("system: {}", collector::uevent_value(release, "PRETTY_NAME")));
   std::erase(lines.back(), '"');
-  lines.push_back("verbs library: " + verbs_library());
+  lines.push_back(fmt::format("verbs library: {}", base_name(probes::verbs_library_path().value_or("none"))));
   // Modules that come with the kernel have no version of their own.
   for (const char* module : {"ib_core", "mlx5_core", "mlx5_ib", "mlx4_core", "bnxt_en", "bnxt_re", "efa", "ionic",
                              "irdma", "ice", "nvidia", "nvidia_peermem", "amdgpu"}) {

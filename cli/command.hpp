@@ -60,6 +60,7 @@ struct Option {
 struct Command {
   std::string name;
   std::string summary;
+  std::string group;           ///< Its heading among the subcommands in --help.
   std::string notes;           ///< Examples and the like, for the end of --help.
   std::vector<Common> common;  ///< Without Disable, Config and Log, which accepted_common() adds.
   std::vector<Option> options;

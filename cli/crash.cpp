@@ -3,6 +3,7 @@
 #include <execinfo.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -24,6 +25,13 @@ namespace {
 constexpr const char* kMemoryMessage = "out of memory";
 constexpr const char* kMemoryHint = "raise the memory limit (ulimit -v, or the cgroup's), or give it less to read";
 
+struct NamedSignal {
+  int number;
+  const char* name;
+};
+constexpr NamedSignal kCrashSignals[] = {
+    {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGILL, "SIGILL"}, {SIGFPE, "SIGFPE"}, {SIGABRT, "SIGABRT"}};
+
 // Prepared in advance, because a signal handler cannot allocate.
 std::string crash_version, memory_error_json;
 std::array<void*, 64> crash_frames;
@@ -42,7 +50,8 @@ void report_and_die(int signal) {
     say({"rdmatop: ", kMemoryMessage, "\n  hint: ", kMemoryHint, "\n"});
     ::_exit(2);
   }
-  say({"\n", crash_version.c_str(), " crashed with SIG", ::sigabbrev_np(signal), "\n"});
+  say({"\n", crash_version.c_str(), " crashed with ",
+       std::ranges::find(kCrashSignals, signal, &NamedSignal::number)->name, "\n"});
   if (const char* what = uncaught_what) say({"Uncaught exception: ", what, "\n"});
   say({"This is a bug. Please report it with the command line and this backtrace:\n"});
   ::backtrace_symbols_fd(crash_frames.data(), ::backtrace(crash_frames.data(), crash_frames.size()), STDERR_FILENO);
@@ -81,7 +90,7 @@ void install_crash_handlers() {
   action.sa_handler = report_and_die;
   action.sa_flags = SA_ONSTACK;
   ::sigfillset(&action.sa_mask);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) ::sigaction(signal, &action, nullptr);
+  for (const NamedSignal& signal : kCrashSignals) ::sigaction(signal.number, &action, nullptr);
   std::set_new_handler(on_out_of_memory);
   std::set_terminate(on_terminate);
 }

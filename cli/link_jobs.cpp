@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "collector/links/topology.hpp"
+#include "collector/recording/seek.hpp"
 #include "probes/links/far_end_query.hpp"
 #include "probes/links/link_registers.hpp"
 
@@ -23,6 +24,18 @@ Status refuse_link_options(const LinkOptions& options) {
   if (!options.topology && !options.period) return {};
   return Error{"--topology and --links-period act on this host, not on a recording",
                "leave them out; recorded cables are shown anyway"};
+}
+
+void add_recorded_cables(const std::string& history, collector::SamplerJobs& jobs) {
+  if (history.empty()) return;
+  jobs.recorded_cables = [history](const Device& device, const Port& port) -> std::vector<Cable> {
+    const SnapshotPtr last = collector::read_sample_at(history, wall_now()).value_or(nullptr);
+    // The host may have been cabled anew since an older one.
+    const Device* then = last && wall_now() - last->wall_time < 24h ? last->find_device(device.name) : nullptr;
+    const Port* recorded = then != nullptr ? then->find_port(port.number) : nullptr;
+    if (recorded == nullptr) return {};
+    return {recorded->cables().begin(), recorded->cables().end()};
+  };
 }
 
 Status add_link_jobs(const CommonOptions& common, const LinkOptions& options, const std::optional<std::string>& tool,

@@ -23,4 +23,7 @@ Status add_link_jobs(const CommonOptions& common, const LinkOptions& options, co
                      collector::SamplerJobs& jobs);
 Status refuse_link_options(const LinkOptions& options);
 
+/// Lets a link that is already down have the switch port that the history has for it.
+void add_recorded_cables(const std::string& history, collector::SamplerJobs& jobs);
+
 }  // namespace rdmatop::cli

@@ -51,6 +51,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   // Devices have threads of their own; an arena for each would multiply the memory used.
   ::mallopt(M_ARENA_MAX, 2);
+  // The release's own ncurses does not know where distributions keep terminfo. The empty entry is the library's
+  // default.
+  ::setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", /*overwrite=*/0);
   if (asks_for_json(argc, argv)) cli::expect_json();
   Result<cli::Outcome> outcome = run(argc, argv);
   const bool finished = cli::finish_json(outcome ? "" : report::error_member(outcome.error()));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -34,7 +34,10 @@ class Parser {
       return Outcome::Fine;
     } catch (const CLI::CallForHelp&) {
       const std::vector<CLI::App*> path = chosen_path();
-      TRY(print(path.back()->help(spelled({path.begin(), path.end() - 1}))));
+      // Not as CLI11's footer, which its newer releases wrap anew.
+      const std::string& notes = commands_.at(path.back())->notes;
+      const std::string help = path.back()->help(spelled({path.begin(), path.end() - 1}));
+      TRY(print(fmt::format("{}\n{}", trim(help), notes.empty() ? "" : "\n" + notes + "\n")));
       return Outcome::Fine;
     } catch (const CLI::ParseError& error) {
       return Error{error.what(), help_hint()};
@@ -54,8 +57,8 @@ class Parser {
  private:
   void declare(const Command& command, CLI::App& app) {
     commands_[&app] = &command;
-    app.footer(command.notes)->allow_extras()->require_subcommand(0, 1);
-    if (command.hidden) app.group("");
+    app.allow_extras()->require_subcommand(0, 1);
+    if (command.hidden || !command.group.empty()) app.group(command.group);
     for (const Option& option : command.options) declare(option, app);
     // Every level parses every common option, so that one may come before its subcommand. Help shows those that apply.
     for (const auto& [which, option] : common_options_) {

@@ -1,6 +1,6 @@
 #include "cli/past_time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/option_values.hpp"
 #include "core/units.hpp"

@@ -1,6 +1,6 @@
 #include "cli/probe_commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rdmatop::cli {
 namespace {

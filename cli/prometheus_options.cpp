@@ -1,6 +1,6 @@
 #include "cli/prometheus_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rdmatop::cli {
 

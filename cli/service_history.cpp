@@ -1,6 +1,6 @@
 #include "cli/service_history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 

@@ -1,6 +1,6 @@
 #include "cli/sources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "cli/verify_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catalog/port_roles.hpp"
 #include "core/text.hpp"
@@ -74,7 +74,7 @@ VerifyCheck check_probes(const Device& device, const Port& port, const std::vect
           return check;
         }
         ++passed;
-        check.detail = of_load ? fmt::format("{} s {}, at last {}", passed, way, result.detail)
+        check.detail = of_load ? fmt::format("{} s {}; the last: {}", passed, way, result.detail)
                                : fmt::format("{} {}", count_of(passed, "check"), way);
       }
     }

@@ -19,7 +19,7 @@ endif()
 string(REPLACE "x86_64" "x86" bpf_architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REPLACE "aarch64" "arm64" bpf_architecture ${bpf_architecture})
 # The BPF target knows no multiarch folder, where asm/types.h is.
-set(bpf_includes ${bpf_INCLUDE_DIRS} /usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
+set(bpf_includes ${bpf_INCLUDE_DIRS} /usr/include/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
 list(TRANSFORM bpf_includes PREPEND -idirafter)
 set(bpf_folder ${PROJECT_SOURCE_DIR}/collector/bpf)
 set(bpf_object ${CMAKE_CURRENT_BINARY_DIR}/trace.bpf.o)

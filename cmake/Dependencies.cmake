@@ -1,20 +1,19 @@
-# Distribution packages only; packages.txt names them for Debian 12.
+# None is vendored. packages.txt names them for Debian, and packaging/release/environment.txt for conda-forge.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(OpenSSL REQUIRED)
-pkg_check_modules(verbs REQUIRED IMPORTED_TARGET libibverbs)
-pkg_check_modules(libnl REQUIRED IMPORTED_TARGET libnl-3.0)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
-# Headers only: these four are loaded on first use (os/shared_library.hpp).
+# Headers only: these are loaded on first use (os/shared_library.hpp). Tests link the first two.
+pkg_check_modules(verbs REQUIRED IMPORTED_TARGET libibverbs)
+pkg_check_modules(libnl REQUIRED IMPORTED_TARGET libnl-3.0)
 pkg_check_modules(curl REQUIRED libcurl>=7.62)
 pkg_check_modules(archive REQUIRED libarchive)
 pkg_check_modules(mad REQUIRED libibmad)

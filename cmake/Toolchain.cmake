@@ -20,8 +20,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fsta
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 11 and 12 raise these falsely inside std::string and std::optional (GCC bugs 105329 and 80635).
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # GCC 11 and 12 raise this falsely inside std::string (GCC bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # And every GCC this one, inside std::optional (GCC bug 80635).
+  add_compile_options(-Wno-maybe-uninitialized)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 19 raises this inside libstdc++ 12's own std::stable_sort.

@@ -176,6 +176,9 @@ void PortReader::read(Depth depth, RdmaNetlink* netlink, Heartbeat& progress) {
       files->list();
       files->read_all(progress);
     }
+    // A link that link_downed has just counted must not be seen as still up.
+    if (port_.active() && port_.link_layer == LinkLayer::InfiniBand && state_has_changed(netlink))
+      read_attributes(netlink);
   }
   read_hardware_counters(depth, netlink, progress);
   if (depth != Depth::Ordinary) read_bound_counters(netlink);

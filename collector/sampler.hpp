@@ -34,6 +34,8 @@ struct SamplerJobs {
   bool registers_of_any_tree = false;  ///< Also where sysfs is a copy, whose PCI addresses may be another host's.
   /// Asks the neighbour of an InfiniBand port for its name and counters, or says in the cable why not.
   std::function<void(const Device&, const Port&, Cable&)> query_far_end;
+  /// A port's cables as the service last recorded them. Asked for a link that was down before the first reading.
+  std::function<std::vector<Cable>(const Device&, const Port&)> recorded_cables;
   std::shared_ptr<const std::map<std::uint64_t, FarEnd>> topology;  ///< By the GUID of our port.
   /// The sampler fills in the run's serial and time.
   std::function<ProbeRun(const ProbeRequest&)> run_probe;

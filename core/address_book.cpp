@@ -1,6 +1,6 @@
 #include "core/address_book.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

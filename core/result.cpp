@@ -1,8 +1,7 @@
 #include "core/result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cstring>
 #include <system_error>
 
 namespace rdmatop {
@@ -14,11 +13,6 @@ Error Error::within(std::string_view context) const {
 }
 
 std::string errno_text(int errno_value) { return std::generic_category().message(errno_value); }
-
-std::string errno_name(int errno_value) {
-  const char* name = strerrorname_np(errno_value);
-  return name != nullptr ? name : std::to_string(errno_value);
-}
 
 Error errno_error(std::string_view what, int errno_value) {
   return {.message = fmt::format("{}: {}", what, errno_text(errno_value)), .errno_value = errno_value};

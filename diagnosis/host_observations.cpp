@@ -1,6 +1,6 @@
 #include "diagnosis/host_observations.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

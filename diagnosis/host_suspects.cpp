@@ -1,6 +1,6 @@
 #include "diagnosis/host_suspects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -147,6 +147,29 @@ bool explains_the_error(const JobEvent& death, std::size_t reporters, const Name
          time_between(death.when, first.when).value_or(0s) <= kLongestWatchdogWait;
 }
 
+Suspect failed_node(const JobEvent& notice, const JobEvidence& evidence, const Cascade& cascade) {
+  // Slurm gives a host up after 5 min by default, and some sites allow it three times that.
+  constexpr Duration kLongestWaitForANode = 20min;
+  Suspect suspect{.host = std::string(notice.host),
+                  .reason = SuspectReason::NodeFailure,
+                  .why = fmt::format("its launcher lost contact with it ({})", cited(evidence.cite(notice))),
+                  .cause = evidence.cite(notice),
+                  .what = "went down",
+                  .confidence = Confidence::High,
+                  .causes = CauseList("host_down").all()};
+  if (ErrorEnds(evidence, cascade).reporters_of(notice.host) > 0) return suspect;
+  const Duration delay = time_between(evidence.first->when, notice.when).value_or(0s);
+  if (is_verbs_error(evidence.first->kind) && delay > kLongestWaitForANode && !differs_by_a_zone(delay)) {
+    suspect.why += fmt::format(", but only {} after the first error", format_duration(delay));
+    suspect.confidence = Confidence::Low;
+  } else if (notice.only_a_daemon) {
+    suspect.what = "lost its MPI daemon";
+    suspect.confidence = Confidence::Medium;
+    suspect.causes = CauseList("host_down process_died").all();
+  }
+  return suspect;
+}
+
 }  // namespace
 
 std::vector<Suspect> port_suspects(const JobEvidence& evidence, const Cascade& cascade) {
@@ -210,13 +233,7 @@ std::vector<Suspect> dead_hosts(const JobEvidence& evidence, const Cascade& casc
   std::vector<Suspect> found;
   for (const JobEvent* each : of_kind(evidence.events, NodeFailure)) {
     if (each->host.empty() || is_among(found, each->host)) continue;
-    found.push_back({.host = std::string(each->host),
-                     .reason = SuspectReason::NodeFailure,
-                     .why = fmt::format("its launcher lost contact with it ({})", cited(evidence.cite(*each))),
-                     .cause = evidence.cite(*each),
-                     .what = "went down",
-                     .confidence = Confidence::High,
-                     .causes = CauseList("host_down").all()});
+    found.push_back(failed_node(*each, evidence, cascade));
   }
   // That many hosts more likely lost their power or the management network.
   if (found.size() > kFewHosts) return {};

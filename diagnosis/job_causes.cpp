@@ -1,6 +1,6 @@
 #include "diagnosis/job_causes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,6 +1,6 @@
 #include "diagnosis/job_diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
@@ -140,14 +140,19 @@ std::vector<Suspect> silent_in_a_hang(const JobEvidence& evidence) {
 }
 
 std::vector<Suspect> find_suspects(const JobEvidence& evidence, const HangDiagnosis& hang, const Cascade& cascade) {
-  std::vector<Suspect> suspects = gid_suspects(evidence);
-  if (!suspects.empty()) return suspects;
-  suspects = port_suspects(evidence, cascade);
+  std::vector<Suspect> suspects = port_suspects(evidence, cascade);
+  if (std::vector<Suspect> with_gids = gid_suspects(evidence); !with_gids.empty()) {
+    // A wrong GID explains no lost link.
+    std::erase_if(suspects, [](const Suspect& each) { return each.confidence != Confidence::High; });
+    append_new_hosts(suspects, with_gids);
+    return suspects;
+  }
   if (!suspects.empty() && suspects.front().reason == SuspectReason::Rail) return suspects;
   drop_reporters(cascade, suspects);
   std::vector<Suspect> dead = dead_hosts(evidence, cascade);
   // A host that goes down takes its links with it. Otherwise the link came first.
-  if (!dead.empty() && dead.front().reason == SuspectReason::NodeFailure) std::swap(suspects, dead);
+  if (!dead.empty() && dead.front().reason == SuspectReason::NodeFailure && dead.front().confidence > Confidence::Low)
+    std::swap(suspects, dead);
   if (!suspects.empty()) std::erase_if(dead, [](const Suspect& each) { return each.confidence == Confidence::Low; });
   append_new_hosts(suspects, dead);
 

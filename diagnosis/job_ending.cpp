@@ -13,7 +13,7 @@ constexpr Duration kTimeThatShowsWork = 2min;
 /// More steps than a process prints when it flushes its output on exit.
 constexpr std::uint32_t kStepsBeyondABuffer = 4 * kStepsThatShowWork;
 
-bool is_stop(EventKind kind) { return is_any(kind, Signalled, Cancelled, TimeLimit, Preempted); }
+bool is_stop(EventKind kind) { return is_any(kind, Signalled, TimeLimit, Preempted); }
 bool is_notice(EventKind kind) { return is_stop(kind) || is_any(kind, NodeFailure, Finished, Closed); }
 bool shows_a_death(EventKind kind) { return is_any(kind, Crash, Killed, Watchdog, FollowOn, Exception, Exit); }
 
@@ -60,6 +60,7 @@ class EndingSearch {
 
   JobEnding find() && {
     set_aside_outlived();
+    drop_killed_daemons();
     if (!has_finished()) {
       look_for_a_stop();
       if (ending_.notice == nullptr) look_for_an_orderly_close();
@@ -151,6 +152,16 @@ class EndingSearch {
     return event.kind == FailedCall ||
            (same_source && (finished.steps_after >= event.steps_after + kStepsThatShowWork ||
                             finished.communicators_after > event.communicators_after));
+  }
+
+  /// Whatever stops a job, or kills its processes for their memory, kills mpirun's daemons too.
+  void drop_killed_daemons() {
+    const JobEvents causes = of_kind(ending_.remaining, Signalled, TimeLimit, Preempted, Killed, Crash);
+    if (causes.empty()) return;
+    const Earliest cause(causes);
+    std::erase_if(ending_.remaining,
+                  [&](const JobEvent* each) { return each->only_a_daemon && cause.place(*each, 2s) != Order::Before; });
+    has_node_failure_ = !of_kind(ending_.remaining, NodeFailure).empty();
   }
 
   bool has_finished() {

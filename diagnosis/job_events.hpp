@@ -53,7 +53,6 @@ enum class EventKind : std::uint8_t {
   Exit,  ///< With a status other than 0.
   NodeFailure,
   Signalled,  ///< Told to stop, by a user or because another process failed.
-  Cancelled,
   TimeLimit,
   Preempted,
   Finished,
@@ -113,7 +112,8 @@ struct JobEvent {
   std::uint32_t steps_after = 0, communicators_after = 0;
   std::optional<Duration> worked_on;  ///< Until the last step that has a time. Negative if that came first.
   bool in_kernel_log = false;
-  bool primary = false;  ///< Of the same kind as the first real error.
+  bool only_a_daemon = false;  ///< A NodeFailure that mpirun also reports when its daemon is killed.
+  bool primary = false;        ///< Of the same kind as the first real error.
 };
 
 using JobEvents = std::vector<const JobEvent*>;

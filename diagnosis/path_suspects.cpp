@@ -1,6 +1,6 @@
 #include "diagnosis/path_suspects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "diagnosis/small_mtus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

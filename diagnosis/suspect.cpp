@@ -1,6 +1,6 @@
 #include "diagnosis/suspect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/address_book.hpp"
 

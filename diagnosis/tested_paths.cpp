@@ -1,6 +1,6 @@
 #include "diagnosis/tested_paths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "fleet/fleet_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "fleet/fleet_targets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
 #include "fleet/prometheus_client.hpp"
 
 #include <curl/curl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -68,7 +68,7 @@ Error transfer_error(const std::string& origin, CURLcode code, const PrometheusO
   switch (code) {
     case CURLE_WRITE_ERROR:
       return {fmt::format("{} answered with more than {} MiB", origin, options.max_answer_bytes >> 20)};
-    case CURLE_COULDNT_CONNECT: return {"cannot connect to " + origin};
+    case CURLE_COULDNT_CONNECT: return {"cannot connect to " + origin, "check the host and the port; no proxy is used"};
     case CURLE_OPERATION_TIMEDOUT:
       return {fmt::format("cannot connect to {}: timed out after {} s", origin, kConnectSeconds)};
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -234,6 +234,10 @@ Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expre
   set(CURLOPT_ACCEPT_ENCODING, "gzip");
   set(CURLOPT_WRITEFUNCTION, append_to_body);
   set(CURLOPT_WRITEDATA, &body);
+  // The release's own libcurl does not know where this distribution keeps its CAs.
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
+    if (::access(file, R_OK) == 0) set(CURLOPT_CAINFO, file);
+  }
   // The curl program reads these variables, but libcurl does not.
   if (const char* file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0') set(CURLOPT_CAINFO, file);
   if (const char* folder = std::getenv("SSL_CERT_DIR"); folder != nullptr && *folder != '\0')

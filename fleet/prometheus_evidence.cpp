@@ -1,6 +1,6 @@
 #include "fleet/prometheus_evidence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,7 +1,7 @@
 #include "os/decompress.hpp"
 
 #include <archive.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lzma.h>
 #include <zstd.h>
 #include <zstd_errors.h>

@@ -8,12 +8,14 @@
 
 namespace rdmatop {
 
-/// A library that few commands need, loaded on first use and never unloaded. Linking libcurl and libarchive would load
-/// 26 more libraries at every start of rdmatop.
+/// A library that not every host has, or that few commands need. It is loaded on first use and never unloaded. Linking
+/// libcurl and libarchive would load 26 more libraries at every start of rdmatop.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const char* soname) : handle_(::dlopen(soname, RTLD_NOW)) {
+  /// With RTLD_GLOBAL, a library in LD_PRELOAD can replace its functions, as if it were linked.
+  explicit SharedLibrary(const char* soname, int scope = RTLD_LOCAL) : handle_(::dlopen(soname, RTLD_NOW | scope)) {
     if (handle_ == nullptr) status_ = Error{std::string("cannot load ") + ::dlerror(), "install that library"};
+    if (scope == RTLD_GLOBAL) handle_ = RTLD_DEFAULT;
   }
 
   /// Check this before calling any function of the library.
@@ -27,5 +29,9 @@ class SharedLibrary {
 
 }  // namespace rdmatop
 
-/// A function of a SharedLibrary, with the type that the library's header declares.
-#define LIBRARY_FUNCTION(library, name) reinterpret_cast<decltype(&(name))>((library).symbol(#name))
+/// A function of a SharedLibrary, with the type that the library's header declares. Null if it has none.
+#define LIBRARY_FUNCTION(library, name)                                                     \
+  ([] {                                                                                     \
+    static const auto found = reinterpret_cast<decltype(&(name))>((library).symbol(#name)); \
+    return found;                                                                           \
+  }())

@@ -1,7 +1,7 @@
 #include "os/subprocess.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/stat.h>
@@ -15,6 +15,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/files.hpp"
 #include "os/log.hpp"
 #include "os/unique_fd.hpp"
 
@@ -58,7 +59,10 @@ Result<std::unique_ptr<Subprocess>> Subprocess::start(std::vector<std::string> a
     if (fds[number] < 0) ::posix_spawn_file_actions_addopen(&files, number, "/dev/null", O_RDWR, 0);
   }
   // A verbs context or a client's socket must not stay open in a child that hangs.
-  ::posix_spawn_file_actions_addclosefrom_np(&files, static_cast<int>(fds.size()));
+  for (const std::string& name : list_directory("/proc/self/fd").value_or({})) {
+    const std::uint64_t number = parse_unsigned(name).value_or(0);
+    if (number >= fds.size()) ::posix_spawn_file_actions_addclose(&files, static_cast<int>(number));
+  }
   sigset_t none, all;
   ::sigemptyset(&none);
   ::sigfillset(&all);

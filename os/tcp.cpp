@@ -1,6 +1,6 @@
 #include "os/tcp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 

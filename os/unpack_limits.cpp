@@ -1,6 +1,6 @@
 #include "os/unpack_limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

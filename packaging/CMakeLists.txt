@@ -8,7 +8,15 @@ install(FILES ${PROJECT_SOURCE_DIR}/collector/bpf/LICENSE TYPE DOC RENAME copyri
 foreach(folder grafana provisioning rules runbook)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/dashboards/${folder} DESTINATION ${data}/dashboards PATTERN tests EXCLUDE)
 endforeach()
-install(DIRECTORY kubernetes DESTINATION ${data})
+install(DIRECTORY kubernetes ${PROJECT_SOURCE_DIR}/examples DESTINATION ${data})
+# File by file, since the chart's rules and dashboards are links that lead out of its folder.
+file(GLOB_RECURSE chart RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS FOLLOW_SYMLINKS helm/*)
+foreach(file ${chart})
+  file(REAL_PATH ${file} source)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file FILENAME name)
+  install(FILES ${source} DESTINATION ${data}/${folder} RENAME ${name})
+endforeach()
 install(PROGRAMS slurm/health-check DESTINATION ${data}/slurm)
 # systemd looks in lib, whatever the distribution calls its folder of libraries.
 install(FILES systemd/rdmatop.service DESTINATION lib/systemd/system)
@@ -31,17 +39,42 @@ set(CPACK_PACKAGE_DESCRIPTION
   "Says what is wrong with RDMA devices, or with the NCCL job that used them,
 and what to do next: a live view, findings, transport probes, triage of job
 logs, QP planning and a Prometheus exporter with dashboards and alerts.")
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian/arrange.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/arrange.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# shlibdeps cannot see what is loaded at run time: the providers by libibverbs, and the other two by rdmatop.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ibverbs-providers, libarchive13, liblzma5, libcurl4")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libbpf1, libibmad5")
+set(RDMATOP_CARRY_FROM "" CACHE PATH "A conda environment whose libraries the packages carry along")
+set(CPACK_RDMATOP_CARRY_FROM ${RDMATOP_CARRY_FROM})
+if(RDMATOP_CARRY_FROM)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28), ibverbs-providers, libnl-3-200")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libibmad5")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # shlibdeps cannot see what is loaded on first use.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "ibverbs-providers, libnl-3-200, libarchive13, liblzma5, libcurl4")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libbpf1, libibmad5")
+endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mstflint, lldpd")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/postinst debian/prerm debian/postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_PACKAGE_FILE_NAME rdmatop-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_LICENSE "Apache-2.0, and those in /usr/share/doc/rdmatop")
+set(CPACK_RPM_PACKAGE_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
+set(CPACK_RPM_PACKAGE_VENDOR "${CPACK_PACKAGE_CONTACT}")
+set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
+set(CPACK_PACKAGE_RELOCATABLE OFF)
+# Otherwise it would offer its own libraries to other packages.
+set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
+set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.28, libibverbs, libnl3")
+set(CPACK_RPM_PACKAGE_SUGGESTS "infiniband-diags, mstflint, lldpd")
+set(CPACK_RPM_POST_INSTALL_SCRIPT_FILE ${CMAKE_CURRENT_SOURCE_DIR}/rpm/post)
+set(CPACK_RPM_PRE_UNINSTALL_SCRIPT_FILE ${CMAKE_CURRENT_SOURCE_DIR}/rpm/preun)
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/lib/systemd /usr/lib/systemd/system /usr/lib/sysusers.d
+  /usr/share/man /usr/share/man/man1 /usr/share/bash-completion /usr/share/bash-completion/completions /usr/share/zsh
+  /usr/share/zsh/site-functions)
+# Links by build id would clash with any other package that carries the same library.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none\n%define __os_install_post %{nil}")
 # Not left to the umask of whoever builds the package.
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -1,6 +1,6 @@
 #include "probes/fault.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 

@@ -1,6 +1,6 @@
 #include "probes/probe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -204,8 +204,7 @@ std::vector<std::string> not_checked_lines(const analysis::Assessment& assessmen
   lines.reserve(rules_by_reason.size() + 1);
   for (const auto& [reason, rules] : rules_by_reason) lines.push_back(join(rules, ", ") + reason);
   std::ranges::sort(lines);
-  if (!assessment.snapshot->host.kernel_events)
-    lines.emplace_back("the kernel log: it was not read; that may need root");
+  if (!assessment.snapshot->host.kernel_events) lines.emplace_back("the kernel log: not read, which may need root");
   return lines;
 }
 

@@ -1,6 +1,6 @@
 #include "report/markdown.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

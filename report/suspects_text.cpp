@@ -1,5 +1,5 @@
 // `fleet` and `probe mesh`, which both print a list of suspects.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

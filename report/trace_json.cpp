@@ -1,6 +1,6 @@
 #include "report/trace_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catalog/traced_verbs.hpp"
 #include "core/units.hpp"

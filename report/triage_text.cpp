@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -38,8 +38,8 @@ std::vector<std::string> cause_lines(const Verdict& verdict) {
   std::vector<std::string> lines;
   for (const LikelyCause& each : verdict.causes) {
     const Cause& cause = cause_named(each.id);
-    lines.push_back(fmt::format("{} ({}, {} confidence). If so, {}.", cause.title, cause.id, name_of(each.confidence),
-                                verdict.in_own_terms(cause.test)));
+    lines.push_back(fmt::format("{} ({}, {} confidence). To confirm: {}.", cause.title, cause.id,
+                                name_of(each.confidence), verdict.in_own_terms(cause.test)));
   }
   return lines;
 }
@@ -104,7 +104,7 @@ std::string triage_text(const Verdict& verdict, const TextStyle& style) {
   std::string text =
       style.paint(label, tone_of(verdict.severity)) + style.wrap(label + "  ", verdict.summary).substr(label.size());
   text += timeline_table(verdict, style);
-  if (!verdict.folded.empty()) text += style.wrap("  folded: ", folded_text(verdict));
+  if (!verdict.folded.empty()) text += style.wrap("  not shown: ", folded_text(verdict));
   text += '\n';
   const auto section = [&](std::string_view title, const std::vector<std::string>& paragraphs) {
     for (const std::string& paragraph : paragraphs) {

@@ -1,6 +1,6 @@
 #include "triage/hosts_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 
@@ -50,6 +50,8 @@ Status add_hosts_file(std::string_view text, AddressBook& book) {
 
 Status read_hosts_file(const std::string& path, AddressBook& book) {
   const Result<std::string> text = read_text(path, kMaxHostsFileBytes);
+  if (!text && text.error().errno_value == ENOENT)
+    return text.error().within(path).with_hint("here --hosts takes a file in the form of /etc/hosts");
   const Status added = text ? add_hosts_file(*text, book) : text.error();
   return added ? added : added.error().within(path);
 }

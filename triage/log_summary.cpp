@@ -87,16 +87,25 @@ std::size_t bytes_of(const Group& group) { return group.storage.size() + kBookke
 std::uint64_t LogSummary::key_of(const Record& record) { return hash_of_facts(essentials_of(record.facts)); }
 
 LogSummary::Slot& LogSummary::slot_of(std::uint64_t key) {
-  static_assert((kOutlineBudget + kMinForOneRole * static_cast<std::size_t>(Role::Count)) / kBookkeepingBytes * 3 / 2 <=
-                kSlots);
-  std::size_t slot = key % kSlots;
-  while (slots_[slot].group != nullptr && slots_[slot].key != key) slot = (slot + 1) % kSlots;
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t slot = key & mask;
+  while (slots_[slot].group != nullptr && slots_[slot].key != key) slot = (slot + 1) & mask;
   return slots_[slot];
+}
+
+void LogSummary::fill_slots(std::size_t size) {
+  slots_.assign(size, Slot());
+  used_slots_ = 0;
+  for (RoleGroups& role : roles_) {
+    for (Group& group : role.groups) slot_of(group.key) = {group.key, &group};
+    used_slots_ += role.groups.size();
+  }
 }
 
 Group* LogSummary::find_or_add(const Record& record, std::uint64_t key, std::size_t budget) {
   const bool is_event = !describes_the_job(record.facts.role);
   if (is_event) key = in_section(key, section_);
+  if (used_slots_ * 3 > slots_.size() * 2) fill_slots(slots_.size() * 4);
   Slot& slot = slot_of(key);
   if (slot.group != nullptr && !(is_event && is_after_a_pause(*slot.group, record, sections().back())))
     return slot.group;
@@ -125,12 +134,12 @@ Group* LogSummary::find_or_add(const Record& record, std::uint64_t key, std::siz
   role.bytes += bytes_of(group);
   bytes_ += bytes_of(group);
   slot = {key, &group};
+  ++used_slots_;
   return &group;
 }
 
 /// The last run is the one that is judged, so the others must not use up the budget.
 void LogSummary::drop_details_of_earlier_runs() {
-  std::ranges::fill(slots_, Slot());
   for (RoleGroups& role : roles_) {
     std::size_t kept = 0;
     std::uint32_t section = 0;
@@ -144,8 +153,8 @@ void LogSummary::drop_details_of_earlier_runs() {
       bytes_ -= bytes_of(group) + group.text.size();
       return true;
     });
-    for (Group& group : role.groups) slot_of(group.key) = {group.key, &group};
   }
+  fill_slots(slots_.size());
   bytes_after_dropping_ = bytes_;
 }
 

@@ -45,7 +45,9 @@ class LogSummary {
   /// In the order of the logs.
   void add(const Record& record, std::uint64_t key, LogPlace place);
   /// Call it a few records before add(). Without that, a log of distinct errors is 1.1 to 1.2 times slower.
-  void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[in_section(key, section_) % kSlots]); }
+  void prefetch(std::uint64_t key) const {
+    __builtin_prefetch(&slots_[in_section(key, section_) & (slots_.size() - 1)]);
+  }
 
   /// After the last add().
   void settle_host_names();
@@ -73,15 +75,14 @@ class LogSummary {
     Group* group = nullptr;
   };
 
-  /// An open-addressed table, 1.5 times the Groups that fit the budget. With std::unordered_map, a log of distinct
-  /// errors is 1.6 times slower.
-  static constexpr std::size_t kSlots = std::size_t{1} << 18;
+  static constexpr std::size_t kFirstSlots = 256;
 
   static std::uint64_t in_section(std::uint64_t key, std::uint32_t section) {
     return key + section * 0x9e3779b97f4a7c15;
   }
   const RoleGroups& of(Role role) const { return roles_[static_cast<std::size_t>(role)]; }
   Slot& slot_of(std::uint64_t key);
+  void fill_slots(std::size_t size);
   /// Null where it is new and would take the LogSummary past `budget`.
   Group* find_or_add(const Record& record, std::uint64_t key, std::size_t budget);
   void enter_section(std::uint32_t section);
@@ -90,7 +91,10 @@ class LogSummary {
   SectionSplitter splitter_;
   std::uint32_t section_ = 0;
   std::array<RoleGroups, static_cast<std::size_t>(Role::Count)> roles_;
-  std::vector<Slot> slots_ = std::vector<Slot>(kSlots);
+  /// An open-addressed table, a power of two long. With std::unordered_map, a log of distinct errors is 1.6 times
+  /// slower.
+  std::vector<Slot> slots_ = std::vector<Slot>(kFirstSlots);
+  std::size_t used_slots_ = 0;
   std::size_t bytes_ = 0, bytes_after_dropping_ = 0;
   bool overflowed_ = false;
 };

@@ -1,6 +1,6 @@
 #include "analysis/links/link_facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

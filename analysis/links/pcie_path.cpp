@@ -1,6 +1,6 @@
 #include "analysis/links/pcie_path.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/plan/advice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catalog/drivers.hpp"
 #include "core/units.hpp"

@@ -1,6 +1,6 @@
 #include "analysis/plan/gin.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rdmatop::analysis {
 namespace {

@@ -1,6 +1,6 @@
 #include "analysis/plan/nccl_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

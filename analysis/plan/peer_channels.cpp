@@ -1,6 +1,6 @@
 #include "analysis/plan/peer_channels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // What a cable's own readings show: light, heat, bit errors, and the switch port's errors and MTU.
 #include "analysis/rules/cable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/rules/excess.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

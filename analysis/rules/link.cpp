@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
@@ -31,7 +31,7 @@ std::size_t counterparts_all_up(const PortScope& at) {
 
 bool is_flapping(const PortScope& at) {
   const LinkHistory& link = at.activity.link;
-  return link.recent_downs >= 2 || (link.downs >= 1 && (link.ups >= 1 || at.port.active()));
+  return link.recent_downs >= 2 || link.came_back;
 }
 
 struct Degradation {

@@ -1,5 +1,5 @@
 // The PCIe links between a NIC and its root port: their speed, and their AER counts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/rules/retransmit_peers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -13,7 +13,7 @@ namespace rdmatop::analysis {
 namespace {
 
 /// With more peers than this, the fault is not that of one of them.
-constexpr std::size_t kMostPeersNamed = 3;
+constexpr std::size_t kMaxPeersNamed = 3;
 
 bool shows_retransmits(const CounterTrend& counter) {
   using enum Signal;
@@ -59,7 +59,7 @@ void name_peers(const PortScope& at, Finding& finding) {
   for (const Qp* qp : qps) {
     if (paths.insert(qp->path.get()).second) peers.insert(qp->path->peer());
   }
-  if (peers.size() > kMostPeersNamed) {
+  if (peers.size() > kMaxPeersNamed) {
     finding.evidence.push_back(fmt::format("{} lead to {}, so none stands out", which, count_of(peers.size(), "peer")));
     return;
   }

@@ -1,6 +1,6 @@
 #include "analysis/rules/scope.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

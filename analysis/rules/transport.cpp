@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/rules/excess.hpp"
 #include "analysis/rules/rules.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -140,7 +140,8 @@ Command ar_switch_command(bool on) {
 
 Command ar_set_command() {
   Command command = ar_subcommand("set", "Set fields of ROCE_ACCL, until reboot");
-  command.arguments("FIELD=VALUE", add_ar_write_options(command).assignments, "Fields as 'rdmatop ar' names them");
+  command.arguments("SETTING", add_ar_write_options(command).assignments,
+                    "FIELD=VALUE, with a field as 'rdmatop ar' names it");
   return command;
 }
 

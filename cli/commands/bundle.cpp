@@ -1,7 +1,7 @@
 #include "collector/recording/bundle.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -62,6 +62,7 @@ Result<BundleSamples> gather_samples(const CommonOptions& common, const BundleOp
   collector::SamplerJobs jobs = basic_jobs();
   add_routing_job(options.routing, jobs);
   TRY(add_link_jobs(common, options.links, options.routing.tool, jobs));
+  add_recorded_cables(history_folder(common, options.history), jobs);
   BundleSamples samples{TRY(open_past(common, options))};
   if (common.replay) return samples;
   Watch watch{options.analysis, kDoctorQpBudget, 2min, [&](const SnapshotPtr& snapshot) {

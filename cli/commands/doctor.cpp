@@ -1,6 +1,6 @@
 #include "report/doctor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -44,6 +44,7 @@ Result<analysis::DoctorReport> examine_host(const CommonOptions& common, const D
   collector::SamplerJobs jobs = basic_jobs();
   add_routing_job(options.routing, jobs);
   TRY(add_link_jobs(common, options.links, options.routing.tool, jobs));
+  add_recorded_cables(history_folder(common, options.history), jobs);
   TRY(add_tracer(common, options.trace, jobs));
   if (jobs.trace_error) print_error(*jobs.trace_error);
   const PastDayReader past(common, options.history, options.analysis);

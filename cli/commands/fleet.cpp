@@ -1,6 +1,6 @@
 #include "report/fleet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/analysis_options.hpp"
 #include "cli/commands.hpp"

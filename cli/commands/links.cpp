@@ -7,6 +7,7 @@
 #include "cli/link_jobs.hpp"
 #include "cli/output.hpp"
 #include "cli/routing_job.hpp"
+#include "cli/service_history.hpp"
 #include "cli/sources.hpp"
 #include "cli/watch.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 struct LinksOptions {
   std::optional<Duration> window;
-  std::optional<std::string> tool;
+  std::optional<std::string> tool, history;
   LinkOptions links;
   analysis::AnalyzerOptions analysis;
 };
@@ -23,6 +24,7 @@ struct LinksOptions {
 Result<analysis::Review> review_links(const CommonOptions& common, const LinksOptions& options) {
   collector::SamplerJobs jobs = basic_jobs();
   TRY(add_link_jobs(common, options.links, options.tool, jobs));
+  add_recorded_cables(history_folder(common, options.history), jobs);
   Watch watch{.analysis = options.analysis, .wait_for_cables = 2min};
   watch.analysis.window = options.window.value_or(common.replay ? options.analysis.window : 3s);
   if (!common.replay) return watch_host(common, watch, std::move(jobs));
@@ -60,6 +62,7 @@ Command links_command() {
   auto& options = command.runs(run_links);
   command.option("--window", "SECONDS", options.window, "How long to watch (default 3); longer shows rarer errors");
   add_topology_option(command, options.links);
+  add_history_option(command, options.history);
   add_register_tool_option(command, options.tool);
   add_threshold_option(command, options.analysis);
   return command;

@@ -38,7 +38,7 @@ Command probe_listen_command() {
                 "  RDMATOP_PROBE_TOKEN=$secret rdmatop probe listen 192.0.2.17:18520 --sessions 1",
             .common = {Common::Device, Common::Exclude}};
   ListenFlags& o = c.runs(run_probe_listen);
-  c.argument("ADDR:PORT", o.address, "The TCP address to listen on; it need not be on the RDMA network");
+  c.argument("ADDRESS", o.address, "ADDR:PORT to listen on, by TCP; it need not be on the RDMA network");
   c.option("--token-file", "FILE", o.token_file, kTokenFileHelp);
   c.bounded("--sessions", o.listener.sessions, 1, INT32_MAX, "Exit after serving this many probes (default: no limit)");
   c.option("--idle-exit", "DURATION", o.listener.idle_exit, "Exit after this long without a probe");

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -99,7 +99,7 @@ Result<Outcome> lead_mesh(const CommonOptions& common, const MeshFlags& flags, c
             : flags.markdown ? report::mesh_markdown(verdict)
                              : report::mesh_text(verdict, stdout_style())));
   if (!verdict.suspects.empty()) return Outcome::FaultFound;
-  if (std::ranges::all_of(verdict.tests, &PathTest::did_not_pass))
+  if (std::ranges::all_of(verdict.tests, [](const PathTest& test) { return test.failure.has_value(); }))
     return Error{"no path could be tested", "the hosts must reach each other's TCP port, not only the first host's"};
   return Outcome::Fine;
 }

@@ -1,6 +1,6 @@
 #include "tui/view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -128,14 +128,13 @@ Command root_command() {
 Press ? there for the keys. If stdout is not a terminal, it prints one snapshot.
 
 Examples:
-  rdmatop                        watch this host
-  rdmatop --demo                 replay a recording of traffic, packet loss and a QP leak
-  rdmatop --replay FILE          step through a recording
-  rdmatop doctor                 watch for a few seconds, and report what is wrong
   rdmatop triage job.log         say why a job failed, and on which host
   rdmatop fleet --prometheus URL find the link, switch or host at fault in a whole fleet
+  rdmatop doctor                 watch this host for a few seconds, and report what is wrong
   rdmatop links                  show each port's switch, module, bit errors and PCIe path
   rdmatop probe                  check each transport on each port
+  rdmatop                        watch this host
+  rdmatop --demo                 replay a recording of traffic, packet loss and a QP leak
 
 Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked.)",
       .common = {Common::Json, Common::Device, Common::Exclude, Common::Interval, Common::Replay, Common::SysfsRoot}};
@@ -152,10 +151,16 @@ Exit status: 0 nothing wrong, 1 a fault was found, 2 could not do what was asked
   add_routing_options(command, arguments.routing);
   add_topology_option(command, arguments.links);
   add_trace_options(command, arguments.trace);
-  command.subcommands = {snapshot_command(), doctor_command(), verify_command(),  links_command(),  bundle_command(),
-                         trace_command(),    probe_command(),  triage_command(),  fleet_command(),  explain_command(),
-                         plan_command(),     ar_command(),     serve_command(),   record_command(), counters_command(),
-                         config_command(),   info_command(),   generate_command()};
+  const auto add_group = [&](const char* heading, std::list<Command> commands) {
+    for (Command& each : commands) each.group = heading;
+    command.subcommands.splice(command.subcommands.end(), commands);
+  };
+  add_group("Find the host", {triage_command(), fleet_command(), explain_command()});
+  add_group("Look at the host",
+            {doctor_command(), links_command(), snapshot_command(), trace_command(), counters_command(), ar_command()});
+  add_group("Test, report and return to service", {probe_command(), bundle_command(), verify_command()});
+  add_group("Before the next incident",
+            {serve_command(), config_command(), record_command(), plan_command(), info_command(), generate_command()});
   return command;
 }
 

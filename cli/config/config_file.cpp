@@ -1,6 +1,6 @@
 #include "cli/config/config_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/Config.hpp>
 #include <algorithm>

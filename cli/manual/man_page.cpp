@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/manual/manual.hpp"
 #include "cli/manual/outline.hpp"

@@ -11,7 +11,7 @@ OutlinedOption outline_option(const Option& option) {
   const std::string& value = option.value_name;
   if (contains(value, "|")) {
     for (const std::string_view choice : split(value, '|')) outlined.choices.emplace_back(choice);
-  } else if (value == "FIELD=VALUE") {
+  } else if (value == "SETTING") {
     for (const AcclField& field : accl_fields()) outlined.choices.push_back(std::string(field.name) + "=");
   }
   outlined.kind = !outlined.choices.empty()              ? ValueKind::Choice

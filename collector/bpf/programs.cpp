@@ -12,9 +12,10 @@ rdmatop::Result<std::unique_ptr<rdmatop::collector::BpfPrograms>> rdmatop::colle
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -141,7 +142,7 @@ class LoadedPrograms final : public BpfPrograms {
   }
 
   std::optional<trace_answer> ask(const std::function<void()>& request) const override {
-    const std::uint32_t thread = ::gettid();
+    const auto thread = static_cast<std::uint32_t>(::syscall(SYS_gettid));
     trace_answer answer{};
     if (!kprobes_allowed_ || LIBBPF(bpf_map_update_elem)(answers_, &thread, &answer, BPF_ANY) != 0) return std::nullopt;
     request();

@@ -1,6 +1,6 @@
 #include "collector/host/blindspots.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

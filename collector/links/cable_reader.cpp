@@ -1,6 +1,6 @@
 #include "collector/links/cable_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -86,6 +86,13 @@ std::optional<std::uint64_t> port_guid(const Port& port) {
   return guid;
 }
 
+void remember_far_end(std::span<const Cable> before, Cable& cable) {
+  const auto earlier = std::ranges::find(before, cable.member, &Cable::member);
+  if (cable.far_end || earlier == before.end() || !earlier->far_end) return;
+  cable.far_end = earlier->far_end;
+  cable.far_end->remembered = true;
+}
+
 }  // namespace
 
 void CableReader::read_ethtool(const Target& target, Cable& cable) {
@@ -145,6 +152,7 @@ void CableReader::read_lldp(const Target& target, Cable& cable) {
     if (!neighbours_) neighbours_ = read_lldp_neighbours();
     const LldpNeighbours& heard = TRY(*neighbours_);
     const auto found = heard.find(target.interface);
+    if (found == heard.end() && !cable.link_up) return Error{"the link is down"};
     if (found == heard.end())
       return Error{"lldpd has heard no neighbour; the switch may send no LLDP, or the NIC's firmware may keep it"};
     if (!found->second) return Error{"lldpd has heard several neighbours"};
@@ -194,10 +202,9 @@ std::vector<Cable> CableReader::read(const DeviceLocation& location, const Devic
     Cable cable = target.counts_only ? *earlier : Cable{.member = member.name, .link_up = member.up.value_or(true)};
     cable.counts = {};
     read_cable(target, cable);
-    if (!cable.far_end && earlier != before.end() && earlier->far_end) {
-      cable.far_end = earlier->far_end;
-      cable.far_end->remembered = true;
-    }
+    remember_far_end(before, cable);
+    if (before.empty() && !cable.link_up && !cable.far_end && jobs_.recorded_cables)
+      remember_far_end(jobs_.recorded_cables(device, port), cable);
     if (cable.far_end) cable.has(CablePart::FarEnd);
     cables.push_back(std::move(cable));
   }

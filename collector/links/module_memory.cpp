@@ -1,6 +1,6 @@
 #include "collector/links/module_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

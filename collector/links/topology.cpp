@@ -1,6 +1,6 @@
 #include "collector/links/topology.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <netlink/attr.h>
-
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "collector/netlink/libnl.hpp"
 
 namespace rdmatop::collector {
 
@@ -31,10 +31,11 @@ struct Attribute {
 template <class Visit>
 void for_each_attribute(std::string_view bytes, Visit visit) {
   int left = static_cast<int>(bytes.size());
-  for (const auto* at = reinterpret_cast<const nlattr*>(bytes.data()); nla_ok(at, left) != 0;
-       at = nla_next(at, &left)) {
+  for (const auto* at = reinterpret_cast<const nlattr*>(bytes.data()); LIBNL(nla_ok)(at, left) != 0;
+       at = LIBNL(nla_next)(at, &left)) {
     // nla_type masks NLA_F_NESTED, which some of the kernel's nests carry and some do not.
-    visit(Attribute{nla_type(at), {static_cast<const char*>(nla_data(at)), static_cast<std::size_t>(nla_len(at))}});
+    visit(Attribute{LIBNL(nla_type)(at),
+                    {static_cast<const char*>(LIBNL(nla_data)(at)), static_cast<std::size_t>(LIBNL(nla_len)(at))}});
   }
 }
 

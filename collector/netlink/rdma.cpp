@@ -1,6 +1,6 @@
 #include "collector/netlink/rdma.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netlink/netlink.h>
 
 #include <algorithm>

@@ -176,7 +176,7 @@ std::vector<Counter> parse_hardware_counters(std::string_view payload, MonoTime 
 }
 
 void parse_bound_counters(std::string_view payload, MonoTime read_at, std::vector<BoundCounters>& sets) {
-  constexpr std::size_t kMostQpnsKept = 16;  // They are recorded with every sample.
+  constexpr std::size_t kMaxQpnsKept = 16;  // They are recorded with every sample.
   for_each_entry(payload, RDMA_NLDEV_ATTR_STAT_COUNTER, [&](std::string_view entry) {
     BoundCounters& set = sets.emplace_back();
     for_each_attribute(entry, [&](const Attribute& a) {
@@ -189,7 +189,7 @@ void parse_bound_counters(std::string_view payload, MonoTime read_at, std::vecto
         if (a.type == RDMA_NLDEV_ATTR_RES_LQPN && a.u32()) set.qpns.push_back(*a.u32());
       });
     });
-    if (set.qps > kMostQpnsKept) set.qpns = {};
+    if (set.qps > kMaxQpnsKept) set.qpns = {};
     set.counters = parse_hardware_counters(entry, read_at);
   });
 }

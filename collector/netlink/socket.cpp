@@ -1,8 +1,5 @@
 #include "collector/netlink/socket.hpp"
 
-#include <netlink/attr.h>
-#include <netlink/msg.h>
-#include <netlink/netlink.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,6 +9,7 @@
 #include <cstring>
 #include <new>
 
+#include "collector/netlink/libnl.hpp"
 #include "os/log.hpp"
 
 namespace rdmatop::collector {
@@ -29,8 +27,8 @@ int reported_errno(std::string_view payload) {
 bool walk_datagram(std::string_view datagram, const ReplyHandler& handle, int& refusal) {
   int left = static_cast<int>(datagram.size());
   auto* header = reinterpret_cast<nlmsghdr*>(const_cast<char*>(datagram.data()));
-  for (; nlmsg_ok(header, left) != 0; header = nlmsg_next(header, &left)) {
-    const std::string_view payload(static_cast<const char*>(nlmsg_data(header)), nlmsg_datalen(header));
+  for (; LIBNL(nlmsg_ok)(header, left) != 0; header = LIBNL(nlmsg_next)(header, &left)) {
+    const std::string_view payload(static_cast<const char*>(LIBNL(nlmsg_data)(header)), LIBNL(nlmsg_datalen)(header));
     if (header->nlmsg_type == NLMSG_DONE || header->nlmsg_type == NLMSG_ERROR) {
       refusal = reported_errno(payload);
       return true;
@@ -49,39 +47,39 @@ bool wants_more_than_one_message(const NetlinkRequest& request) {
 }  // namespace
 
 NetlinkRequest::NetlinkRequest(std::string name, int type, int flags)
-    : name_(std::move(name)), message_(nlmsg_alloc_simple(type, NLM_F_REQUEST | flags), nlmsg_free) {
+    : name_(std::move(name)), message_(LIBNL(nlmsg_alloc_simple)(type, NLM_F_REQUEST | flags), LIBNL(nlmsg_free)) {
   if (!message_) throw std::bad_alloc();
 }
 
 NetlinkRequest& NetlinkRequest::header(std::string_view bytes) {
-  nlmsg_append(message_.get(), const_cast<char*>(bytes.data()), bytes.size(), NLMSG_ALIGNTO);
+  LIBNL(nlmsg_append)(message_.get(), const_cast<char*>(bytes.data()), bytes.size(), NLMSG_ALIGNTO);
   return *this;
 }
 
 NetlinkRequest& NetlinkRequest::u8(int type, std::uint8_t value) {
-  nla_put_u8(message_.get(), type, value);
+  LIBNL(nla_put_u8)(message_.get(), type, value);
   return *this;
 }
 
 NetlinkRequest& NetlinkRequest::u32(int type, std::uint32_t value) {
-  nla_put_u32(message_.get(), type, value);
+  LIBNL(nla_put_u32)(message_.get(), type, value);
   return *this;
 }
 
 NetlinkRequest& NetlinkRequest::text(int type, const std::string& value) {
-  nla_put_string(message_.get(), type, value.c_str());
+  LIBNL(nla_put_string)(message_.get(), type, value.c_str());
   return *this;
 }
 
 NetlinkRequest& NetlinkRequest::nested(int type, const std::function<void()>& add) {
-  nlattr* nest = nla_nest_start(message_.get(), type | NLA_F_NESTED);
+  nlattr* nest = LIBNL(nla_nest_start)(message_.get(), type | NLA_F_NESTED);
   add();
-  nla_nest_end(message_.get(), nest);
+  LIBNL(nla_nest_end)(message_.get(), nest);
   return *this;
 }
 
 std::string_view NetlinkRequest::bytes() const {
-  const nlmsghdr* start = nlmsg_hdr(message_.get());
+  const nlmsghdr* start = LIBNL(nlmsg_hdr)(message_.get());
   return {reinterpret_cast<const char*>(start), start->nlmsg_len};
 }
 
@@ -92,23 +90,24 @@ Result<bool> read_datagram(std::string_view datagram, const ReplyHandler& handle
   return ended;
 }
 
-NetlinkSocket::NetlinkSocket(nl_sock* socket) : socket_(socket, nl_socket_free) {}
+NetlinkSocket::NetlinkSocket(nl_sock* socket) : socket_(socket, LIBNL(nl_socket_free)) {}
 
 Result<NetlinkSocket> NetlinkSocket::open(int protocol) {
-  NetlinkSocket opened(nl_socket_alloc());
+  TRY(libnl().status());
+  NetlinkSocket opened(LIBNL(nl_socket_alloc)());
   if (!opened.socket_) return errno_error("cannot open a netlink socket", ENOMEM);
-  const auto connect = [&] { return nl_connect(opened.socket_.get(), protocol) >= 0; };
+  const auto connect = [&] { return LIBNL(nl_connect)(opened.socket_.get(), protocol) >= 0; };
   const char* name = protocol == NETLINK_RDMA    ? "NETLINK_RDMA"
                      : protocol == NETLINK_ROUTE ? "NETLINK_ROUTE"
                                                  : "NETLINK_GENERIC";
   if (!logged("open", name, connect)) return errno_error("cannot open a netlink socket", errno);
   // libnl shrinks the receive buffer to 32 KiB, which a batch of replies would overrun.
-  nl_socket_set_buffer_size(opened.socket_.get(), 256 * 1024, 0);
+  LIBNL(nl_socket_set_buffer_size)(opened.socket_.get(), 256 * 1024, 0);
   return opened;
 }
 
 Status NetlinkSocket::send_bytes(std::string_view bytes) {
-  if (nl_sendto(socket_.get(), const_cast<char*>(bytes.data()), bytes.size()) < 0) {
+  if (LIBNL(nl_sendto)(socket_.get(), const_cast<char*>(bytes.data()), bytes.size()) < 0) {
     return errno_error("cannot send a netlink request", errno);
   }
   return {};
@@ -120,7 +119,7 @@ Result<bool> NetlinkSocket::receive(const ReplyHandler& handle, std::size_t read
   alignas(nlmsghdr) std::array<char, kLargestRead> buffer;
   read_bytes = std::min(read_bytes, buffer.size());
   const ssize_t length =
-      TEMP_FAILURE_RETRY(::recv(nl_socket_get_fd(socket_.get()), buffer.data(), read_bytes, MSG_TRUNC));
+      TEMP_FAILURE_RETRY(::recv(LIBNL(nl_socket_get_fd)(socket_.get()), buffer.data(), read_bytes, MSG_TRUNC));
   if (length < 0) return errno_error("cannot read a netlink reply", errno);
   if (static_cast<std::size_t>(length) > read_bytes) return errno_error("cannot read a netlink reply", EMSGSIZE);
   return read_datagram({buffer.data(), static_cast<std::size_t>(length)}, handle);
@@ -156,7 +155,8 @@ Status NetlinkSocket::exchange_batch(const NetlinkRequest& request, std::span<co
     replies[i].msg_hdr = {.msg_iov = &vectors[i], .msg_iovlen = 1};
   }
   // The kernel has answered every request by the time the send returns.
-  const int count = ::recvmmsg(nl_socket_get_fd(socket_.get()), replies.data(), kLargestBatch, MSG_DONTWAIT, nullptr);
+  const int count =
+      ::recvmmsg(LIBNL(nl_socket_get_fd)(socket_.get()), replies.data(), kLargestBatch, MSG_DONTWAIT, nullptr);
   if (count != static_cast<int>(values.size()))
     return errno_error("netlink replies were lost", count < 0 ? errno : ENOBUFS);
   for (int i = 0; i < count; ++i) {

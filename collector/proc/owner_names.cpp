@@ -1,6 +1,6 @@
 #include "collector/proc/owner_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pwd.h>
 
 #include <vector>
@@ -66,9 +66,9 @@ std::optional<std::string> array_task_name(std::string_view environment, std::st
 
 template <class Key, class T, class Read>
 std::shared_ptr<const T> OwnerNames::look_up(std::map<Key, Known<T>>& known, const Key& key, Read read) {
-  constexpr std::size_t kMostKept = 1024;
+  constexpr std::size_t kMaxKept = 1024;
   constexpr Duration kPauseAfterFailure = 1min;
-  if (known.size() > kMostKept) known.clear();
+  if (known.size() > kMaxKept) known.clear();
   Known<T>& entry = known[key];
   if (!entry.value && mono_now() >= entry.ask_again_at)
     entry = {timed_read<T>(std::move(read)), mono_now() + kPauseAfterFailure};

@@ -1,6 +1,7 @@
 #include "collector/proc/process.hpp"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -94,7 +95,7 @@ std::optional<bool> in_host_namespace(const std::string& kind) {
 std::optional<int> process_of_thread(int thread) {
   if (const auto pid = parse_unsigned(status_field(proc_text(thread, "status"), "Tgid"))) return static_cast<int>(*pid);
   // Without /proc, the null signal still tells whether the thread is its process's first.
-  if (::tgkill(thread, thread, 0) == 0 || errno == EPERM) return thread;
+  if (::syscall(SYS_tgkill, thread, thread, 0) == 0 || errno == EPERM) return thread;
   return std::nullopt;
 }
 

@@ -1,6 +1,6 @@
 #include "collector/recording/bundle.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "collector/recording/frames.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zstd.h>
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "collector/recording/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
 

@@ -1,6 +1,6 @@
 #include "collector/recording/stored_recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

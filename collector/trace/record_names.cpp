@@ -1,6 +1,6 @@
 #include "collector/trace/record_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -98,11 +98,11 @@ std::optional<NamedRecord> RecordNames::name(const trace_record& record, WallTim
 }
 
 void RecordNames::forget_what_may_change() {
-  constexpr std::size_t kMostCgroups = 1024;
+  constexpr std::size_t kMaxCgroups = 1024;
   // A job's cgroup goes with its last process, so what was read when the device was opened is kept for a while.
   static constexpr Duration kCallerLifetime = 1min;
   devices_.clear();
-  if (cgroups_.size() > kMostCgroups) cgroups_.clear();
+  if (cgroups_.size() > kMaxCgroups) cgroups_.clear();
   std::erase_if(callers_, [](const auto& entry) { return mono_now() - entry.second.used_at > kCallerLifetime; });
   for (auto& [pid, caller] : callers_) caller.limits.clear();
 }

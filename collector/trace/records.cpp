@@ -80,8 +80,8 @@ std::optional<std::uint32_t> bytes_of_mtu(std::uint32_t code) {
 }
 
 void set_timeout(QpPath& path, std::uint8_t timeout, std::uint8_t retries, std::uint8_t rnr_retries) {
-  constexpr std::uint8_t kLongestTimeout = 31, kMostRetries = 7;
-  if (timeout > kLongestTimeout || retries > kMostRetries || rnr_retries > kMostRetries) return;
+  constexpr std::uint8_t kLongestTimeout = 31, kMaxRetries = 7;
+  if (timeout > kLongestTimeout || retries > kMaxRetries || rnr_retries > kMaxRetries) return;
   path.timeout = timeout;
   path.retries = retries;
   path.rnr_retries = rnr_retries;

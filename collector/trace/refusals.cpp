@@ -1,6 +1,6 @@
 #include "collector/trace/refusals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 

@@ -57,12 +57,12 @@ void TraceState::report(const TraceEvent& event) {
 
 void TraceState::keep(const TraceEvent& event) {
   // Enough for 8 processes on each of 8 NICs.
-  constexpr std::size_t kMostKept = 64;
+  constexpr std::size_t kMaxKept = 64;
   const auto earlier = std::ranges::find_if(recent_, [&](const TraceEvent& other) { return is_repeat(other, event); });
   const std::uint64_t repeats = earlier != recent_.end() ? earlier->count : 0;
   if (earlier != recent_.end()) recent_.erase(earlier);
   recent_.emplace_back(event).count += repeats;
-  if (recent_.size() <= kMostKept) return;
+  if (recent_.size() <= kMaxKept) return;
   const auto harmless = std::ranges::find_if_not(recent_, is_fault);
   recent_.erase(harmless != recent_.end() ? harmless : recent_.begin());
 }

@@ -13,10 +13,10 @@ bool may_have_a_peer(const Qp& qp) {
 
 void TracedQps::add(Entry entry) {
   // Twice the max_qp of a ConnectX-6. A process that falsifies its requests must not use up our memory.
-  constexpr std::size_t kMostQps = 524'288;
+  constexpr std::size_t kMaxQps = 524'288;
   const std::uint32_t qpn = entry.qp.qpn;
   remove(qpn);
-  if (entries_.size() == kMostQps) return;
+  if (entries_.size() == kMaxQps) return;
   if (const Entry* replaced = entry.handle ? find(*entry.handle) : nullptr) remove(replaced->qp.qpn);
   if (entry.handle) by_handle_[*entry.handle] = qpn;
   devx_qps_ += entry.qp.is_devx() ? 1 : 0;

@@ -21,7 +21,7 @@ constexpr Duration kReadPeriod = 100ms, kPauseAfterWaking = 10ms, kUpkeepPeriod 
 constexpr Duration kLongestWaitForReader = 5s;
 /// A QP that is going to send leaves RTR at once.
 constexpr Duration kTimeToReachRts = 500ms;
-constexpr std::size_t kMostEventsQueued = 250'000;
+constexpr std::size_t kMaxEventsQueued = 250'000;
 
 }  // namespace
 
@@ -38,8 +38,8 @@ struct Tracer::Shared {
 
   void enqueue(const TraceEvent& event) {
     if (event.kind == TraceEventKind::QpEvent && event.device.empty() && !every_device) return;
-    if (queue.size() < kMostEventsQueued) return queue.push_back(event);
-    if (queue.size() == kMostEventsQueued)
+    if (queue.size() < kMaxEventsQueued) return queue.push_back(event);
+    if (queue.size() == kMaxEventsQueued)
       queue.push_back({.at = event.at, .kind = TraceEventKind::EventsLost, .count = 0});
     queue.back().count += event.kind == TraceEventKind::EventsLost ? event.count : 1;
   }

@@ -1,6 +1,6 @@
 #include "diagnosis/fleet/fleet_diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

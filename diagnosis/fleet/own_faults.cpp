@@ -1,6 +1,6 @@
 #include "diagnosis/fleet/own_faults.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -112,7 +112,9 @@ MaybeFault physical_errors(const FleetPort& port, const Fleet& fleet, const Thre
 
 NicFault raised_fault(FindingId id, const FleetFinding& finding) {
   const FindingInfo& info = info_of(id);
-  const bool is_sure = info.causes.all().size() == 1 && finding.severity == Severity::Critical && finding.active;
+  // A job that is still connecting looks like a leak.
+  const bool is_sure = info.causes.all().size() == 1 && finding.severity == Severity::Critical && finding.active &&
+                       id != FindingId::QpGrowth;
   return {.suspect = {.reason = SuspectReason::Finding,
                       .why = fmt::format("its exporter {} \"{}\"", finding.active ? "reports" : "reported", info.title),
                       .what = fmt::format("has {}", name_of(id)),
@@ -130,6 +132,8 @@ bool stands_alone(FindingId id, const FleetFinding& finding) {
   using enum FindingId;
   const FindingKind kind = info_of(id).kind;
   if (id == LinkDown || id == LinkFlap || id == LinkErrors || id == PfcStorm) return false;
+  // The sender raises it too, and the fault is the receiver's.
+  if (id == ReceiverNotReady) return false;
   return kind == FindingKind::Failure || (kind == FindingKind::Job && finding.severity == Severity::Critical) ||
          (finding.active && kind != FindingKind::Traffic && kind != FindingKind::Visibility);
 }
@@ -186,7 +190,7 @@ NicFault silent_host(const FleetHost& host) {
 
 }  // namespace
 
-std::string in_window(const Fleet& fleet) { return "in the last " + format_duration(fleet.window); }
+std::string in_window(const Fleet& fleet) { return "in this window of " + format_duration(fleet.window); }
 
 std::vector<NicFault> find_own_faults(const FleetNics& nics, const Thresholds& thresholds) {
   const Fleet& fleet = nics.fleet;

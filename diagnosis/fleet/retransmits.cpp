@@ -1,6 +1,6 @@
 #include "diagnosis/fleet/retransmits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -22,11 +22,11 @@ double retransmits_of(const FleetPort& port) {
   return port.increase_of(Signal::AckTimeouts) + port.increase_of(Signal::SequenceNaks);
 }
 
-std::vector<std::string> symptoms_of(const FleetPort& port, const Thresholds& thresholds) {
+std::vector<std::string> symptoms_of(const FleetPort& port, Duration window, const Thresholds& thresholds) {
   std::vector<std::string> symptoms;
   const double bytes = port.sent_bits_per_second.value_or(0) / 8;
-  const double packets =
-      port.increases.contains(Signal::TxPackets) ? port.increase_of(Signal::TxPackets) : bytes * 300 / 4096;
+  const double packets = port.increases.contains(Signal::TxPackets) ? port.increase_of(Signal::TxPackets)
+                                                                    : bytes * to_seconds(window) / 4096;
   const auto count = [&](Signal signal, double least, double ratio, std::string_view noun,
                          std::string_view plural = {}) {
     const double events = port.increase_of(signal);
@@ -47,11 +47,11 @@ std::vector<std::string> symptoms_of(const FleetPort& port, const Thresholds& th
 }
 
 /// Healthy fabrics are congested at times, and a job that is cancelled leaves QPs in error.
-bool is_only_an_aftereffect(const FleetPort& port, const Thresholds& thresholds) {
+bool is_only_an_aftereffect(const FleetPort& port, Duration window, const Thresholds& thresholds) {
   FleetPort without = port;
   without.findings.erase(FindingId::Congestion);
   without.findings.erase(FindingId::QpErrorState);
-  return symptoms_of(without, thresholds).empty();
+  return symptoms_of(without, window, thresholds).empty();
 }
 
 class RetransmitSearch {
@@ -59,7 +59,7 @@ class RetransmitSearch {
   RetransmitSearch(const FleetNics& nics, const Thresholds& thresholds, std::vector<NicFault>& faults)
       : nics_(nics), thresholds_(thresholds), faults_(faults), victims_(faults.size()) {
     for (const std::size_t nic : nics.data) {
-      if (!symptoms_of(*nics.ports[nic], thresholds).empty()) left_.insert(nic);
+      if (!symptoms_of(*nics.ports[nic], nics.fleet.window, thresholds).empty()) left_.insert(nic);
     }
     for (const NicFault& fault : faults) {
       if (fault.rank != FaultRank::Failure) continue;
@@ -136,8 +136,9 @@ class RetransmitSearch {
 
   NicList unexplained() const {
     NicList nics;
-    std::ranges::copy_if(left_, std::back_inserter(nics),
-                         [&](std::size_t nic) { return !is_only_an_aftereffect(*nics_.ports[nic], thresholds_); });
+    std::ranges::copy_if(left_, std::back_inserter(nics), [&](std::size_t nic) {
+      return !is_only_an_aftereffect(*nics_.ports[nic], nics_.fleet.window, thresholds_);
+    });
     return nics;
   }
 
@@ -188,7 +189,8 @@ class RetransmitSearch {
         nics_.places, nic,
         {.suspect = {.reason = SuspectReason::Retransmits,
                      .why = fmt::format("it had {} {}, and no physical errors. The fault may be anywhere on its paths",
-                                        join(symptoms_of(port, thresholds_), ", "), in_window(nics_.fleet)),
+                                        join(symptoms_of(port, nics_.fleet.window, thresholds_), ", "),
+                                        in_window(nics_.fleet)),
                      .what = std::string(kRetransmits),
                      .causes = CauseList("fabric_loss peer_down").all()},
          .rank = FaultRank::Symptom,
@@ -234,7 +236,7 @@ class RetransmitSearch {
                      .reason = SuspectReason::Retransmits,
                      .why = fmt::format("seen {} {:.200}, with no fault there and no switch or rail that stands out",
                                         on_one_rail ? "on " + first + " of" : "on", compress_host_list(hosts)),
-                     .what = fmt::format("makes {} retransmit or wait", count_of(rest.size(), "NIC")),
+                     .what = fmt::format("is causing retransmits or waits on {}", count_of(rest.size(), "NIC")),
                      .switch_name = "a path or a peer",
                      .on_switch = hosts,
                      .causes = CauseList("fabric_loss peer_down fabric_congestion").all()},

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -37,13 +37,13 @@ constexpr ComparedSetting kComparedSettings[] = {
      false, true},
     {"link rate", "has a slower link than the rest of its rail", gigabits_of, "slow_link", FaultRank::Slow, false,
      true},
-    {"RDMA MTU", "has another MTU than the rest of its rail",
+    {"RDMA MTU", "has a different MTU from the rest of its rail",
      [](const FleetPort& port) { return is_in_use(port) && port.mtu ? fmt::format("{:.0f}", *port.mtu) : ""; },
      "mtu_mismatch"},
     {"adaptive routing", "has adaptive routing set unlike the rest of its rail",
      [](const FleetPort& port) { return is_in_use(port) ? port.adaptive_routing : ""; }, "ar_mismatch"},
-    {"firmware", "has other firmware than the rest of its model", [](const FleetPort& port) { return port.firmware; },
-     "firmware_differs", FaultRank::Setting, true},
+    {"firmware", "has different firmware from other NICs of its model",
+     [](const FleetPort& port) { return port.firmware; }, "firmware_differs", FaultRank::Setting, true},
 };
 
 void compare_setting(const FleetNics& nics, const ComparedSetting& setting, Differences& found) {

@@ -1,6 +1,6 @@
 #include "diagnosis/mesh/mesh_diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "diagnosis/nics/ranked_suspects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -181,13 +181,12 @@ std::vector<RankedSuspect> advise_on(const NicPlaces& places, const std::vector<
     const Confidence of_cause = suspect.causes.size() == 1 ? suspect.confidence : Confidence::Low;
     for (const Cause* cause : suspect.causes)
       suspect.likely.push_back({cause->id, of_cause, suspect.headline(), next_steps(cause->steps, context)});
-    if (!suspect.host.empty() && suspect.confidence == Confidence::High &&
+    if (!suspect.host.empty() && suspect.confidence == Confidence::High && !suspect.causes.empty() &&
         std::ranges::all_of(suspect.causes, &Cause::drain)) {
-      const std::string reason = fmt::format("rdmatop: {} {}", suspect.causes.front()->id, context.here["device"]);
       suspect.next =
           next_steps("drain", {Adviser::Fleet,
                                {{"host", is_plain_name(suspect.host) ? std::string(short_host_name(suspect.host)) : ""},
-                                {"reason", std::string(trim(reason))}}});
+                                {"reason", drain_reason(*suspect.causes.front(), context.here["device"])}}});
     }
     const bool is_on_a_path = fault.rank == FaultRank::SharedPath || fault.rank == FaultRank::Symptom;
     if (known.contains("since") && fault.rank != FaultRank::SilentHost && suspect.reason != SuspectReason::OddOneOut)

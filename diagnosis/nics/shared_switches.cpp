@@ -1,6 +1,6 @@
 #include "diagnosis/nics/shared_switches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "exporters/http/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gnutls/abstract.h>
 #include <microhttpd.h>
 #include <sys/resource.h>

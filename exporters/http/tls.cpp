@@ -1,6 +1,6 @@
 #include "exporters/http/tls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gnutls/x509.h>
 #include <sys/stat.h>
 

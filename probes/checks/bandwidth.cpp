@@ -1,6 +1,6 @@
 #include "probes/checks/bandwidth.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The checks that move data or time it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

@@ -1,6 +1,6 @@
 #include "probes/checks/loss_test.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/units.hpp"
 #include "probes/checks/checks.hpp"

@@ -1,6 +1,6 @@
 #include "probes/checks/path_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

@@ -1,5 +1,5 @@
 // The checks of shared receive queues: plain ones, and XRC's.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "probes/endpoint/timing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/units.hpp"
 #include "probes/endpoint/poll_timer.hpp"

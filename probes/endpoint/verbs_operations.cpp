@@ -1,6 +1,6 @@
 // Addressing the other end, moving QPs through their states, and posting to them.
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

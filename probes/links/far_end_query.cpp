@@ -1,6 +1,6 @@
 #include "probes/links/far_end_query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <infiniband/mad.h>
 #include <infiniband/umad.h>
 

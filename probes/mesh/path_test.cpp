@@ -1,6 +1,6 @@
 #include "probes/mesh/path_test.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "probes/path/gid_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

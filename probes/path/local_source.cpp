@@ -1,6 +1,6 @@
 #include "probes/path/local_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ifaddrs.h>
 #include <net/if_arp.h>
 #include <netinet/in.h>

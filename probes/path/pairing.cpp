@@ -1,6 +1,6 @@
 #include "probes/path/pairing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "probes/path/ports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <net/if.h>
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "probes/path/gid_choice.hpp"
 #include "probes/path/subnets.hpp"
 #include "probes/verbs/creation.hpp"
+#include "probes/verbs/library.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -34,6 +35,15 @@ std::vector<GidEntry> roce_gids(ibv_context* context, int port, int length) {
       entry->type = more.gid_type == IBV_GID_TYPE_ROCE_V2 ? GidType::RoceV2 : GidType::IbOrRoceV1;
       std::array<char, IF_NAMESIZE> name{};
       if (::if_indextoname(more.ndev_ifindex, name.data()) != nullptr) entry->netdev = name.data();
+    } else {
+      // libibverbs has no such query before rdma-core 32.
+      const auto attribute = [&](std::string_view kind) {
+        return read_attribute(fmt::format("{}/ports/{}/gid_attrs/{}/{}",
+                                          static_cast<const char*>(context->device->ibdev_path), port, kind, index))
+            .value_or("");
+      };
+      entry->type = from_name<GidType>(attribute("types")).value_or(entry->type);
+      entry->netdev = attribute("ndevs");
     }
     table.push_back(*entry);
   }
@@ -127,6 +137,7 @@ Error no_verbs_device() {
   if (known.empty()) {
     return {"this host has no RDMA device to probe", "'rdmatop snapshot' says why; 'rdmatop --demo' needs no device"};
   }
+  if (const Status loaded = load_verbs_library(); !loaded) return loaded.error();
   return {fmt::format("the kernel has {}, but libibverbs finds no RDMA device", join(known, ", ")),
           path_exists("/dev/infiniband")
               ? "install the device's provider (Debian: ibverbs-providers), and check that /dev/infiniband has uverbs*"
@@ -186,9 +197,9 @@ std::string_view driver_of(const std::string& device) {
   const std::string folder = "/sys/class/infiniband/" + device;
   const std::string link = read_link(folder + "/device/driver").value_or("");
   // The counters come first: on older kernels a software device sits on the PCI function of its netdev.
+  const std::vector<std::string> counters = list_directory(folder + "/ports/1/hw_counters").value_or({});
   for (const std::string_view driver :
-       {driver_by_counters(list_directory(folder + "/ports/1/hw_counters").value_or({})),
-        driver_by(&DriverTraits::pci_drivers, base_name(link))}) {
+       {driver_by_counters(counters), driver_by(&DriverTraits::pci_drivers, base_name(link))}) {
     if (!driver.empty()) return driver;
   }
   return driver_by(&DriverTraits::device_names, device);

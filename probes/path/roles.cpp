@@ -1,6 +1,6 @@
 #include "probes/path/roles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "probes/path/subnets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rdmatop::probes {
 namespace {

@@ -1,6 +1,6 @@
 #include "probes/peer/listener.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 

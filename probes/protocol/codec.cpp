@@ -1,6 +1,6 @@
 #include "probes/protocol/codec.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <concepts>

@@ -1,8 +1,7 @@
 #include "probes/protocol/handshake.hpp"
 
-#include <fmt/core.h>
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
+#include <fmt/format.h>
+#include <gnutls/crypto.h>
 #include <sys/random.h>
 
 #include <cerrno>
@@ -30,19 +29,18 @@ Result<std::string> with_nonce(std::string greeting) {
   return greeting;
 }
 
-/// Empty if OpenSSL fails, which matches no proof.
+/// Empty if GnuTLS fails, which matches no proof.
 std::string proof(std::string_view role, std::string_view token, std::string_view greeting, std::string_view hello) {
   const std::string text = fmt::format("{}{}{}", role, greeting, hello.substr(0, kGreetingBytes));
   std::string digest(kProofBytes, '\0');
-  const bool made = HMAC(EVP_sha256(), token.data(), static_cast<int>(token.size()),
-                         reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-                         reinterpret_cast<unsigned char*>(digest.data()), nullptr) != nullptr;
+  const bool made =
+      gnutls_hmac_fast(GNUTLS_MAC_SHA256, token.data(), token.size(), text.data(), text.size(), digest.data()) == 0;
   return made ? digest : "";
 }
 
 bool is_same_proof(std::string_view given, std::string_view right) {
   return given.size() == kProofBytes && right.size() == kProofBytes &&
-         CRYPTO_memcmp(given.data(), right.data(), kProofBytes) == 0;
+         gnutls_memcmp(given.data(), right.data(), kProofBytes) == 0;
 }
 
 }  // namespace

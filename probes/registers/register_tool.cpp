@@ -1,6 +1,6 @@
 #include "probes/registers/register_tool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "probes/registers/tool_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "probes/verbs/creation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

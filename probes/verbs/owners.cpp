@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "os/unique_fd.hpp"
+#include "probes/verbs/library.hpp"
 
 namespace rdmatop::probes {
 namespace {
@@ -39,6 +40,7 @@ std::vector<std::string> verbs_device_names() {
 }
 
 Result<Owned<ibv_context>> open_device(const std::string& name) {
+  TRY(load_verbs_library());
   int count = 0;
   const DeviceList list(ibv_get_device_list(&count), ibv_free_device_list);
   for (ibv_device* device : std::span(list.get(), count)) {

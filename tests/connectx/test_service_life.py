@@ -34,9 +34,8 @@ def test_a_round_of_quiet_readings_costs_less_than_a_scrape_and_finds_a_pulled_c
         rounds = (time.monotonic() - began) // 2 + 1
         assert all(0 < used[name] <= rounds * SCRAPE_OF_NODE_EXPORTER[name] for name in used), used
         ib.control("link", "down"), roce.control("link", "down")
-        exporter.page(lambda page: len(page.find("rdma_finding", id="link_down")) == 2)
-        # A link that goes down between the readings of its state and of its carrier count is a flap for hold_seconds.
-        exporter.page(lambda page: not page.find("rdma_finding", id="link_flap"), timeout=20)
+        page = exporter.page(lambda page: len(page.find("rdma_finding", id="link_down")) == 2)
+    assert not page.find("rdma_finding", id="link_flap")
 
 
 @pytest.mark.only_on("6.12")

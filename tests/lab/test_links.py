@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support.lab import AS_NOBODY
+from support.exporter import Exporter
+from support.lab import AS_NOBODY, link_change
 from support.programs import BUILD, RDMATOP, Background, rdmatop_json, run, wait_for
 
 UNPACKED = BUILD / "servers/usr"
@@ -15,12 +16,12 @@ LLDPD = {
 }
 
 
-def links(status=0):
-    return rdmatop_json("links", "--window", 0.5, "--device", "rxe0", env=LLDPD, status=status)
+def links(*options, status=0):
+    return rdmatop_json("links", *options, "--window", 0.5, "--device", "rxe0", env=LLDPD, status=status)
 
 
 @pytest.mark.faults
-def test_lldp_names_the_far_end_and_its_largest_frame():
+def test_lldp_names_the_far_end_and_its_largest_frame(tmp_path):
     assert links()["links"][0]["unknown"]["far_end"] == "lldpd is not running"
     for database, line in ("passwd", "_lldpd:x:999:999::/run/lldpd:/bin/false"), ("group", "_lldpd:x:999:"):
         with Path("/etc", database).open("a") as file:
@@ -45,3 +46,9 @@ def test_lldp_names_the_far_end_and_its_largest_frame():
         assert "576" in run("sh", "-c", finding["next"][0], env=LLDPD).stdout
         refused = run(*AS_NOBODY, RDMATOP, "links", "--window", 0.5, "--device", "rxe0", env=LLDPD).stdout
         assert "lldpd's socket needs root" in refused
+        with Exporter("--history", tmp_path, "--interval", 0.5, "--device", "rxe0", env=LLDPD) as exporter:
+            exporter.page(lambda page: page.find("rdma_port_far_end_info"))
+    # lldpd has stopped, and so knows no more than it would of a link that is down.
+    with link_change("veth1", "down"):
+        end = links("--history", tmp_path, status=None)["links"][0]["far_end"]
+    assert (end["switch"], end["port"], end["remembered"]) == ("leaf12", "veth1", True)

@@ -1,6 +1,6 @@
 #include "triage/decoding/log_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "triage/hangs/hang_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "triage/hangs/plain_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "triage/hangs/plain_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <streambuf>

@@ -1,6 +1,6 @@
 #include "triage/hangs/ras_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "triage/messages/export_stamp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 

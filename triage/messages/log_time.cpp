@@ -1,6 +1,6 @@
 #include "triage/messages/log_time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "triage/messages/message_index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

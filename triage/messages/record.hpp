@@ -35,7 +35,6 @@ enum class Role : std::uint8_t {
   WorkerExit,  ///< The same from torchrun, of which each host has one.
   Signalled,
   Restart,
-  Cancelled,
   TimeLimit,
   Preempted,
   NodeFailure,

@@ -13,7 +13,7 @@ namespace rdmatop::triage {
 namespace {
 
 /// A title, Grafana's summary of the query or logcli's notes may come first.
-constexpr std::uint32_t kMostTitleLines = 8;
+constexpr std::uint32_t kMaxTitleLines = 8;
 
 /// Splits one row of a table, whose quoted cells may go on over several lines.
 class CsvRow {
@@ -138,7 +138,7 @@ bool starts_with_a_time(std::string_view line) {
 
 std::unique_ptr<ExportReader> csv_export_reader(std::string_view head) {
   constexpr std::size_t kLongestHeader = 2048;
-  for (std::uint32_t number = 1; number <= kMostTitleLines && !head.empty(); ++number) {
+  for (std::uint32_t number = 1; number <= kMaxTitleLines && !head.empty(); ++number) {
     const std::string_view line = take_line(head).substr(0, kLongestHeader);
     for (const char separator : {',', ';', '\t', '|'}) {
       CsvRow row;
@@ -159,11 +159,11 @@ std::unique_ptr<ExportReader> text_export_reader(std::string_view head) {
   std::vector<std::string_view> timed;
   timed.reserve(kLinesChecked);
   bool follows_a_blank_line = false;
-  for (std::size_t number = 0; number < kMostTitleLines + kLinesChecked && !head.empty(); ++number) {
+  for (std::size_t number = 0; number < kMaxTitleLines + kLinesChecked && !head.empty(); ++number) {
     const std::string_view line = take_line(head);
     if (starts_with_a_time(line)) timed.push_back(line);
     if (timed.empty()) follows_a_blank_line = line.empty();
-    if (timed.size() == kLinesChecked || (timed.empty() && number == kMostTitleLines)) break;
+    if (timed.size() == kLinesChecked || (timed.empty() && number == kMaxTitleLines)) break;
   }
   if (timed.empty()) return nullptr;
   static const std::string colour = R"((?:\x1b\[[\d;]*m)?)";

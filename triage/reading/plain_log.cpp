@@ -1,6 +1,6 @@
 #include "triage/reading/plain_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>
@@ -17,11 +17,11 @@ namespace rdmatop::triage {
 namespace {
 
 constexpr std::size_t kDecidingBytes = std::size_t{32} << 10;
-constexpr std::size_t kMostBytesSorted = std::size_t{128} << 20;
-constexpr std::size_t kMostBytesExamined = std::size_t{8} << 20;
+constexpr std::size_t kMaxBytesSorted = std::size_t{128} << 20;
+constexpr std::size_t kMaxBytesExamined = std::size_t{8} << 20;
 
 Error too_large_to_sort(std::string_view what, std::string_view remedy) {
-  return {fmt::format("{} and is larger than {} MiB; {}", what, kMostBytesSorted >> 20, remedy)};
+  return {fmt::format("{} and is larger than {} MiB; {}", what, kMaxBytesSorted >> 20, remedy)};
 }
 
 Error too_large_to_reverse() {
@@ -51,7 +51,7 @@ class ReadAhead final : public ByteStream {
   std::string_view next_line() {
     std::string_view text = ahead(1);
     std::size_t end = text.find('\n');
-    while (end == std::string_view::npos && rest_ && text.size() <= kMostBytesSorted) {
+    while (end == std::string_view::npos && rest_ && text.size() <= kMaxBytesSorted) {
       const std::size_t searched = text.size();
       text = ahead(searched + 1);
       end = text.find('\n', searched);
@@ -129,7 +129,7 @@ class SortedExport final : public StampedStream {
   }
 
   void read_part() {
-    while (entries_.bytes() <= kMostBytesSorted) {
+    while (entries_.bytes() <= kMaxBytesSorted) {
       std::string_view line = input_->next_line();
       if (line.empty()) {
         const Status finished = reader_->finish(entries_);
@@ -137,7 +137,7 @@ class SortedExport final : public StampedStream {
         input_.reset();
         break;
       }
-      if (reader_->waiting_bytes() + line.size() > kMostBytesSorted) {
+      if (reader_->waiting_bytes() + line.size() > kMaxBytesSorted) {
         return refuse(too_large_to_sort("it is one JSON document or one row", "export a shorter time"));
       }
       reader_->add_line(without_bom(take_line(line)), ++lines_, entries_);
@@ -154,9 +154,9 @@ class SortedExport final : public StampedStream {
 class ReversedLog final : public StampedStream {
  public:
   explicit ReversedLog(std::unique_ptr<ReadAhead> input)
-      : input_(std::move(input)), rest_(input_->ahead(kMostBytesSorted + 1)) {
+      : input_(std::move(input)), rest_(input_->ahead(kMaxBytesSorted + 1)) {
     error_ = input_->error;
-    if (rest_.size() > kMostBytesSorted) {
+    if (rest_.size() > kMaxBytesSorted) {
       error_ = too_large_to_reverse();
       rest_ = {};
     }
@@ -186,7 +186,7 @@ ByteStreamPtr as_plain_log(ByteStreamPtr text) {
   auto input = std::make_unique<ReadAhead>(std::move(text));
   // Spreadsheets on macOS may end lines with CR alone.
   if (const std::string_view start = input->ahead(kDecidingBytes); !contains(start, "\n") && contains(start, "\r")) {
-    std::string lines(input->ahead(kMostBytesExamined));
+    std::string lines(input->ahead(kMaxBytesExamined));
     if (!contains(lines, "\n")) std::ranges::replace(lines, '\r', '\n');
     input->replace(lines.size(), lines);
   }
@@ -195,9 +195,9 @@ ByteStreamPtr as_plain_log(ByteStreamPtr text) {
     if (auto reader = reader_for(head)) return std::make_unique<SortedExport>(std::move(input), std::move(reader));
   }
   if (const std::optional<Wrapping> wrapping = find_wrapping(head)) {
-    const std::string_view wrapped = input->ahead(kMostBytesExamined);
+    const std::string_view wrapped = input->ahead(kMaxBytesExamined);
     input->replace(wrapped.size(), join_wrapped_lines(without_bom(wrapped), *wrapping));
-  } else if (is_newest_first(head) && is_newest_first(input->ahead(kMostBytesExamined))) {
+  } else if (is_newest_first(head) && is_newest_first(input->ahead(kMaxBytesExamined))) {
     return std::make_unique<ReversedLog>(std::move(input));
   }
   return input;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -130,8 +130,7 @@ std::vector<std::string> steps_for(const Suspect& suspect, StepContext context) 
   const bool is_unfit =
       suspect.confidence == Confidence::High && suspect.causes.size() == 1 && suspect.causes.front()->drain;
   if (is_unfit) {
-    context.here["reason"] =
-        std::string(trim(fmt::format("rdmatop: {} {}", suspect.causes.front()->id, context.here["device"])));
+    context.here["reason"] = drain_reason(*suspect.causes.front(), context.here["device"]);
     steps = next_steps("drain", context);
   }
   add_steps(steps, next_steps("lid_owner address_owner pod read_line", context));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -28,7 +28,7 @@ std::string suspects_text(const std::vector<Suspect>& suspects) {
   const Suspect& top = suspects.front();
   std::vector<std::string> told;
   for (const Suspect& each : suspects) {
-    if (each.confidence == Confidence::Low && &each != &top) continue;
+    if (each.what.empty() || (each.confidence == Confidence::Low && &each != &top)) continue;
     told.push_back(suspect_name(each) + ' ' + each.what + (each.far_end.empty() ? "" : " (" + each.far_end + ")"));
   }
   if (told.size() <= 2) return join(told, ", and ");
@@ -82,8 +82,14 @@ std::string headline(const Incident& incident, const Verdict& verdict) {
   const Cause& cause = cause_named(likely.id);
   const std::string action = verdict.in_own_terms(cause.action);
   if (likely.confidence == Confidence::High) {
-    return fmt::format("{}. Cause: {}. {}{}", fact, cause.title, calls_for_drain(likely) ? "Drain the host. " : "",
-                       action);
+    const bool names_several = verdict.suspects.size() > 1 && !verdict.suspects.front().host.empty();
+    std::vector<std::string> sure;
+    for (const Suspect& each : verdict.suspects) {
+      if (each.confidence == Confidence::High && std::ranges::count(each.causes, &cause) > 0) sure.push_back(each.host);
+    }
+    const std::string drain =
+        fmt::format("Drain {}. ", names_several && !sure.empty() ? join(sure, " and ") : "the host");
+    return fmt::format("{}. Cause: {}. {}{}", fact, cause.title, calls_for_drain(likely) ? drain : "", action);
   }
   // These two only say that the cause is unknown.
   if (verdict.suspects.empty() && likely.id == "earlier_error") return fmt::format("{}. {}", fact, action);

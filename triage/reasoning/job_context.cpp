@@ -1,6 +1,6 @@
 #include "triage/reasoning/job_context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

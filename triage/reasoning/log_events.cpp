@@ -61,7 +61,6 @@ std::optional<EventKind> kind_of(const Facts& facts) {
     case Role::WorkerExit: return Exit;
     case Role::Signalled:
     case Role::Restart: return Signalled;
-    case Role::Cancelled: return Cancelled;
     case Role::TimeLimit: return TimeLimit;
     case Role::Preempted: return Preempted;
     case Role::NodeFailure: return NodeFailure;
@@ -161,7 +160,8 @@ LogEvents::Event& LogEvents::add(const Group& group, EventKind kind, const RunLo
              .steps_after = section.steps - group.steps,
              .communicators_after = section.communicators - group.communicators,
              .worked_on = time_to_last_step(group, section),
-             .in_kernel_log = facts.from_kernel || (!section.is_from_job && facts.explanation == nullptr)},
+             .in_kernel_log = facts.from_kernel || (!section.is_from_job && facts.explanation == nullptr),
+             .only_a_daemon = facts.subject == "MPI daemon lost"},
             &group,
             group.time});
 }

@@ -1,6 +1,6 @@
 #include "triage/reasoning/nic_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "triage/reasoning/remote_ports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/gid.hpp"
 #include "core/text.hpp"

@@ -106,12 +106,13 @@ std::vector<std::string> candidates_in(const Incident& incident) {
 Status require_relevant_lines(const LogSummary& logs) {
   const auto is_relevant = [](const LogInput& input) { return input.relevant; };
   if (std::any_of(logs.inputs.begin(), logs.inputs.end(), is_relevant)) return {};
-  const std::string problems = logs.inputs.empty() ? "There are no files." : join(describe_inputs(logs.inputs), " ");
+  if (logs.inputs.empty())
+    return Error{"nothing to judge. There are no files.", "give the job's logs, or their folder"};
+  const std::string problems = join(describe_inputs(logs.inputs), " ");
   const auto is_unread = [](const LogInput& input) {
     return input.state == InputState::Unreadable || input.state == InputState::Partial;
   };
-  if (!logs.inputs.empty() && std::ranges::all_of(logs.inputs, is_unread))
-    return Error{"nothing to judge. " + problems};
+  if (std::ranges::all_of(logs.inputs, is_unread)) return Error{"nothing to judge. " + problems};
   return Error{"nothing to judge. " + problems,
                "give the job's stdout and stderr; NCCL prints nothing unless NCCL_DEBUG is WARN or INFO"};
 }

@@ -1,6 +1,6 @@
 #include "triage/reasoning/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catalog/verbs_codes.hpp"
 #include "core/text.hpp"

@@ -1,6 +1,6 @@
 #include "tui/fleet/fleet_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

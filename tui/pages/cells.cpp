@@ -1,6 +1,6 @@
 #include "tui/pages/cells.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/links/link_facts.hpp"
 #include "analysis/links/module_levels.hpp"

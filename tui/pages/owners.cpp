@@ -1,6 +1,6 @@
 #include "tui/pages/owners.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

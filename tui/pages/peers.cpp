@@ -1,6 +1,6 @@
 #include "core/peers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/address_book.hpp"
 #include "core/units.hpp"

@@ -1,6 +1,6 @@
 #include "tui/pages/ports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

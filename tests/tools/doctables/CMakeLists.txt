@@ -1,2 +1,2 @@
 add_executable(doctables doctables.cpp)
-target_link_libraries(doctables PRIVATE rdmatop_report)
+target_link_libraries(doctables PRIVATE rdmatop_catalog)

@@ -1,5 +1,5 @@
 // Prints the product's tables for the manual, the alerts and the Slurm check. './dev golden' puts them in place.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -7,84 +7,46 @@
 #include "catalog/counter_table.hpp"
 #include "catalog/metrics.hpp"
 #include "catalog/symptoms.hpp"
-#include "catalog/thresholds.hpp"
 #include "core/finding.hpp"
 #include "core/text.hpp"
-#include "report/text_style.hpp"
 
 namespace {
 
 using namespace rdmatop;
 
 void print_signals() {
-  fmt::print("| Signal | Unit | Counted by | Meaning |\n|---|---|---|---|\n");
+  fmt::print("| Signal | Counted by | Meaning | On mlx5 |\n|---|---|---|---|\n");
   for (const Signal signal : all_of_enum<Signal>()) {
-    const SignalInfo& info = info_of(signal);
-    fmt::print("| `{}` | {} | {} | {} |\n", name_of(signal), name_of(info.unit), name_of(info.side), info.meaning);
-  }
-}
-
-void print_counters() {
-  std::vector<CounterSpec> rows(counter_table().begin(), counter_table().end());
-  std::ranges::stable_sort(rows, {}, &CounterSpec::driver);
-  std::optional<std::string_view> driver;
-  for (const CounterSpec& row : rows) {
-    if (driver != row.driver) {
-      fmt::print("{}### {}\n\n| Counter | Signal | Bits | Notes |\n|---|---|---|---|\n", driver ? "\n" : "",
-                 row.driver.empty() ? "Every driver" : row.driver);
+    std::vector<std::string> counters;
+    for (const CounterSpec& row : counter_table()) {
+      const bool is_a_copy = row.group == CounterGroup::PortExtended || name_of(row.group) == "netdev";
+      if (row.signal != signal || is_a_copy || (!row.driver.empty() && row.driver != "mlx5")) continue;
+      const std::string name = "`" + fmt::format(fmt::runtime(row.name), "P") + "`";
+      if (std::ranges::count(counters, name) == 0) counters.push_back(name);
     }
-    driver = row.driver;
-    std::string name(row.name);
-    if (const std::size_t hole = name.find("{}"); hole != std::string::npos) name.replace(hole, 2, "P");
-    const bool plain = row.signal && info_of(*row.signal).meaning == row.meaning;
-    constexpr auto kBehaviours = names("", ", sticks", ", gauge");
-    fmt::print("| `{}/{}` | {} | {}{} | {} |\n", name_of(row.group), name, row.signal ? name_of(*row.signal) : "",
-               row.bits, kBehaviours[static_cast<std::size_t>(row.behaviour)], plain ? "" : row.meaning);
+    const SignalInfo& info = info_of(signal);
+    fmt::print("| `{}` | {} | {} | {} |\n", name_of(signal), name_of(info.side), info.meaning, join(counters, ", "));
   }
-}
-
-std::string cause_links(CauseList causes) {
-  std::vector<std::string> links;
-  for (const Cause* cause : causes.all()) links.push_back(fmt::format("[`{0}`](causes.md#{0})", cause->id));
-  return join(links, ", ");
-}
-
-/// Prose in lines of at most 120 columns, where `lead` starts a list item.
-void print_wrapped(std::string_view lead, const std::string& text) {
-  fmt::print("{}", report::TextStyle{.width = 120}.wrap(lead, text));
 }
 
 void print_runbook() {
-  fmt::print("| Id | In short |\n|---|---|\n");
-  for (const FindingId id : all_of_enum<FindingId>()) {
-    fmt::print("| [`{0}`](#{0}) | {1} |\n", name_of(id), info_of(id).title);
-  }
+  fmt::print("| Finding | Is | For its likeliest cause |\n|---|---|---|\n");
   for (const FindingId id : all_of_enum<FindingId>()) {
     const FindingInfo& row = info_of(id);
-    const std::vector<const Cause*> causes = row.causes.all();
-    fmt::print("\n### {}\n\n", name_of(id));
-    print_wrapped("", fmt::format("**Do{}:** {}{}", causes.size() > 1 ? ", for the first cause" : "",
-                                  causes.front()->drain ? "Drain the host. " : "", causes.front()->action));
-    fmt::print("\n");
-    print_wrapped("- ", fmt::format("**Meaning:** {}", row.meaning));
-    print_wrapped("- ", fmt::format("**{}:** {}.", causes.size() > 1 ? "Causes" : "Cause", cause_links(row.causes)));
-    print_wrapped("- ", fmt::format("**Raised:** {}", row.when_raised()));
+    fmt::print("| <a id=\"{0}\"></a>`{0}` | {1} | {2} |\n", name_of(id), row.title, row.causes.all().front()->action);
   }
 }
 
 void print_causes() {
-  for (const Cause& cause : kCauses) {
-    fmt::print("{}### {}\n\n", &cause == kCauses ? "" : "\n", cause.id);
-    print_wrapped("", fmt::format("**Do:** {}{}", cause.drain ? "Drain the host. " : "", cause.action));
-    print_wrapped("", fmt::format("**Cause** ({}): {}. If so, {}.", name_of(cause.site), cause.title, cause.test));
-  }
+  fmt::print("| Cause | Site | Is |\n|---|---|---|\n");
+  for (const Cause& cause : kCauses)
+    fmt::print("| `{}` | {}{} | {} |\n", cause.id, name_of(cause.site), cause.drain ? ", drain" : "", cause.title);
 }
 
 void print_probe_failures() {
-  fmt::print("| Failure | Evidence | Causes |\n|---|---|---|\n");
-  for (const ProbeFailure id : all_of_enum<ProbeFailure>()) {
-    fmt::print("| `{}` | {} | {} |\n", name_of(id), info_of(id).meaning, cause_links(info_of(id).causes));
-  }
+  fmt::print("| Failure | Evidence |\n|---|---|\n");
+  for (const ProbeFailure id : all_of_enum<ProbeFailure>())
+    fmt::print("| `{}` | {} |\n", name_of(id), info_of(id).meaning);
 }
 
 void print_alerts() {
@@ -109,27 +71,25 @@ void print_drain_list() {
   fmt::print("DRAIN_ON={}\n", join(ids, ","));
 }
 
-void print_metrics() { fmt::print("{}", describe_metrics()); }
-
-void print_thresholds() {
-  fmt::print("| Name | Default | Meaning |\n|---|---|---|\n");
-  for (const ThresholdInfo& row : threshold_table()) {
-    fmt::print("| `{}` | {} | {} |\n", row.name, Thresholds{}.*row.value, row.meaning);
+/// Without those that are named after a signal.
+void print_metrics() {
+  fmt::print("| Metric | Meaning |\n|---|---|\n");
+  for (const MetricSpec* row : metric_table()) fmt::print("| `{}` | {} |\n", row->name, row->help);
+  for (const Signal signal : all_of_enum<Signal>()) {
+    const MetricSpec* row = spec_of(signal);
+    if (row != nullptr && row->name != fmt::format("rdma_port_{}_total", name_of(signal)))
+      fmt::print("| `{}` | {} |\n", row->name, row->help);
   }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string_view, void (*)()> tables{{"signals", print_signals},
-                                                      {"counters", print_counters},
-                                                      {"runbook", print_runbook},
-                                                      {"causes", print_causes},
-                                                      {"probe-failures", print_probe_failures},
-                                                      {"metrics", print_metrics},
-                                                      {"alerts", print_alerts},
-                                                      {"drain", print_drain_list},
-                                                      {"thresholds", print_thresholds}};
+  const std::map<std::string_view, void (*)()> tables{
+      {"signals", print_signals},
+
+      {"runbook", print_runbook}, {"causes", print_causes}, {"probe-failures", print_probe_failures},
+      {"metrics", print_metrics}, {"alerts", print_alerts}, {"drain", print_drain_list}};
   if (argc != 2 || !tables.contains(argv[1])) {
     fmt::print(stderr, "usage: doctables TABLE\n");
     return 2;

@@ -240,6 +240,35 @@ TEST(LinkRules, AFlapIsOneFindingUntilTheLinkStaysDownAndClearsOnceItStaysUp) {
   EXPECT_THAT(pass({Active, Active, Active}, 30s), IsEmpty());
 }
 
+TEST(LinkRules, ACableThatIsPulledBetweenTheReadingsOfThePortAndItsInterfaceIsNoFlap) {
+  for (const bool carrier_was_read_first : {false, true}) {
+    Scene scene;
+    scene.add_device("rxe");
+    scene.port().netdev = Netdev{.name = "eth0", .carrier = true, .carrier_up_count = 1, .carrier_down_count = 1};
+    scene.sample();
+    scene.port().netdev->carrier = carrier_was_read_first;
+    scene.port().netdev->carrier_down_count = 2;
+    scene.sample();
+    EXPECT_THAT(scene.findings(), IsEmpty());
+    scene.port().netdev->carrier = false;
+    scene.sample();
+    EXPECT_THAT(scene.findings(), IsEmpty());
+    scene.port().state = PortState::Down;
+    scene.sample();
+    EXPECT_THAT(scene.findings(), ElementsAre("critical link_down rxe_0"));
+  }
+}
+
+TEST(LinkRules, AFlapBetweenTwoSamplesIsSeenByTheCarrierCounts) {
+  Scene scene;
+  scene.add_device("rxe");
+  scene.port().netdev = Netdev{.name = "eth0", .carrier = true, .carrier_up_count = 1, .carrier_down_count = 1};
+  scene.sample();
+  scene.port().netdev->carrier_up_count = scene.port().netdev->carrier_down_count = 2;
+  scene.sample();
+  EXPECT_THAT(scene.findings(), ElementsAre("warning link_flap rxe_0"));
+}
+
 TEST(LinkRules, AVfThatPodsTakeAndReturnIsNeverAFaultUntilItsLinkIsLostUnderAJob) {
   Scene scene;
   scene.add_device("mlx5", {{"counters/port_rcv_data", 9}}).pci =

@@ -125,6 +125,31 @@ TEST(Endings, EachFailedNodeOfAHostListIsASuspect) {
   EXPECT_EQ(verdict.suspects[0].host + verdict.suspects[1].host, "gpu2gpu3");
 }
 
+TEST(Endings, ALostMpiDaemonDrainsNoHost) {
+  const std::string lost = "  Remote daemon: [[4711,0],2] on node gpu3\n";
+  for (const auto& [reason, ended_by] : {std::pair("TIME LIMIT", EndedBy::TimeLimit), {"", EndedBy::Cancelled}}) {
+    const Verdict verdict = judge_text(bootstrap_lines(3) + slurm_notice("02:14:00", reason) + lost);
+    EXPECT_EQ(name_of(verdict.ended_by), name_of(ended_by));
+    EXPECT_THAT(verdict.suspects, IsEmpty());
+  }
+  const Verdict killed = judge_text(bootstrap_lines(3) + "srun: error: gpu3: task 1: Out Of Memory\n" + lost);
+  EXPECT_EQ(killed.causes.at(0).id, "process_died");
+  const Verdict alone = judge_text(bootstrap_lines(3) + lost);
+  EXPECT_EQ(alone.suspects.at(0).host, "gpu3");
+  EXPECT_EQ(alone.suspects.at(0).confidence, Confidence::Medium);
+}
+
+TEST(Endings, ANodeThatFailsLongAfterTheFirstErrorDidNotCauseIt) {
+  const auto first_suspect = [](std::string_view clock, std::string_view host) {
+    const std::string notice = fmt::format("[2026-03-01 {}] srun: error: Node failure on {}\n", clock, host);
+    const Suspect suspect = judge_text(bootstrap_lines(4) + two_lose_gpu3("02:14:00") + notice).suspects.at(0);
+    return suspect.host + " " + suspect.what;
+  };
+  EXPECT_EQ(first_suspect("02:19:00", "gpu4"), "gpu4 went down");
+  EXPECT_EQ(first_suspect("02:55:00", "gpu4"), "gpu3 stopped answering");
+  EXPECT_EQ(first_suspect("02:55:00", "gpu3"), "gpu3 went down");
+}
+
 TEST(Runs, TheLastIsJudgedUnlessAnotherIsAskedFor) {
   const std::string log = bootstrap_lines(3) + two_lose_gpu3("02:14:00") + slurm_notice("02:15:00", "JOB REQUEUE") +
                           bootstrap_lines(3) + "Training finished.\n";

@@ -14,14 +14,12 @@ constexpr MessagePattern kLaunchersMessages[] = {
     MessagePattern{") received by PID", Role::Killed, "task ended", "", NotRdma, R"(\({value:SIGKILL|SIGSEGV|SIGBUS})"}.strictly(),
 
     // How a run ended: Slurm. Its notice names the host of the batch script, and not one that failed.
-    {": *** JOB ", Role::Cancelled, "cancelled",
-     R"({name:\d+} ON \S+ CANCELLED AT ({year}-{month}-{day}T{clock}|[^D]*) (\*|DUE to SIGNAL))"},
     {" CANCELLED AT ", Role::TimeLimit, "time limit", R"(({year}-{month}-{day}T{clock})?.* TIME LIM)", NotRdma, kSlurmJob},
     {" CANCELLED AT ", Role::Preempted, "preempted", R"(({year}-{month}-{day}T{clock})?.* PREEMPT)", NotRdma, kSlurmJob},
     {" CANCELLED AT ", Role::Restart, "requeued", R"(({year}-{month}-{day}T{clock})?.* REQUEUE)", NotRdma, kSlurmJob},
     {" CANCELLED AT ", Role::NodeFailure, "node failure", R"(({year}-{month}-{day}T{clock})?.* NODE FAIL)", NotRdma,
      kSlurmJob},
-    {" CANCELLED AT ", Role::Signalled, "step cancelled", R"({year}-{month}-{day}T{clock})", NotRdma, kSlurmJob},
+    {" CANCELLED AT ", Role::Signalled, "cancelled", R"({year}-{month}-{day}T{clock})", NotRdma, kSlurmJob},
     {"Node failure on ", Role::NodeFailure, "node failure", R"({value:\w[\w.,\[\]-]*})"},
     {"srun: error: ", Role::Signalled, "told to stop", R"({host}: tasks? [\d,-]+: (Terminated|Interrupt))"},
     {"srun: error: ", Role::Exit, "task failed", R"({host}: tasks? [\d,-]+: (Exited with exit code {exit_code}|Aborted))"},
@@ -37,7 +35,7 @@ constexpr MessagePattern kLaunchersMessages[] = {
     {"noticed that process rank ", Role::Exit, "task failed", R"(\d+ with PID \d+ on node {host} exited)"},
     {"exited with non-zero status, thus|has exited due to process rank", Role::Exit, "task failed"},
     {"user-provided time limit for job", Role::TimeLimit, "time limit"},
-    {"Remote daemon: ", Role::NodeFailure, "node failure", R"(\S+ on node {value:\w[\w.-]*})"},
+    {"Remote daemon: ", Role::NodeFailure, "MPI daemon lost", R"(\S+ on node {value:\w[\w.-]*})"},
     // Kubernetes, in what kubectl describe prints of a Job or a pod.
     {"was active longer than specified deadline", Role::TimeLimit, "time limit"},
     {"PreemptionByScheduler|Preempted by |EvictionByEvictionAPI|TerminationByKubelet|The node was low on resource",

@@ -53,7 +53,7 @@ void complete_send(Nic& nic, QueuePair& qp, const SendWqe& wqe, u32 size, Outcom
 }
 
 bool run_send_queue(Nic& nic, QueuePair& qp) {
-  constexpr int kMostAtOnce = 64;  // A QP that is refilled as fast as it drains must not starve the others.
+  constexpr int kMaxAtOnce = 64;  // A QP that is refilled as fast as it drains must not starve the others.
   int completed = 0;
   while ((qp.state() == kRts || qp.state() == kError) && qp.send.posted()) {
     const bool due = qp.state() == kError || now >= qp.retry_at;
@@ -62,7 +62,7 @@ bool run_send_queue(Nic& nic, QueuePair& qp) {
     Message message{nic, qp};
     const std::optional<Outcome> outcome = attempt(nic, qp, wqe, message);
     if (outcome) complete_send(nic, qp, wqe, message.data.size(), *outcome);
-    if (!outcome || ++completed == kMostAtOnce) {
+    if (!outcome || ++completed == kMaxAtOnce) {
       nic.watched_qps.insert(qp.number);
       break;
     }
