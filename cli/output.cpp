@@ -13,17 +13,13 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
 #include "os/stderr.hpp"
 
 namespace rdmatop::cli {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool is_capable_terminal(int fd) { return ::isatty(fd) == 1 && environment("TERM") != "dumb"; }
 

@@ -8,6 +8,7 @@
 #include "catalog/port_roles.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "probes/advice.hpp"
 #include "probes/device_limits.hpp"
@@ -128,8 +129,7 @@ Result<std::string> read_probe_token(const std::optional<std::string>& token_fil
     const Result<std::string> token = read_secret_file(*token_file);
     return token ? token : token.error().within("cannot read the token").with_hint(kHint);
   }
-  const char* variable = std::getenv("RDMATOP_PROBE_TOKEN");
-  std::string token(trim(without_bom(variable != nullptr ? variable : "")));
+  std::string token(trim(without_bom(environment("RDMATOP_PROBE_TOKEN"))));
   if (token.empty()) return Error{"a probe between hosts needs a shared token", kHint};
   return token;
 }

@@ -14,6 +14,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/shared_library.hpp"
 
@@ -239,9 +240,10 @@ Result<std::vector<TimeSeries>> PrometheusClient::query(const std::string& expre
     if (::access(file, R_OK) == 0) set(CURLOPT_CAINFO, file);
   }
   // The curl program reads these variables, but libcurl does not.
-  if (const char* file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0') set(CURLOPT_CAINFO, file);
-  if (const char* folder = std::getenv("SSL_CERT_DIR"); folder != nullptr && *folder != '\0')
-    set(CURLOPT_CAPATH, folder);
+  if (const std::string_view file = environment("SSL_CERT_FILE"); !file.empty())
+    set(CURLOPT_CAINFO, std::string(file).c_str());
+  if (const std::string_view folder = environment("SSL_CERT_DIR"); !folder.empty())
+    set(CURLOPT_CAPATH, std::string(folder).c_str());
   if (options_.ca_file) set(CURLOPT_CAINFO, options_.ca_file->c_str());
   if (options_.certificate_file) set(CURLOPT_SSLCERT, options_.certificate_file->c_str());
   if (options_.key_file) set(CURLOPT_SSLKEY, options_.key_file->c_str());

@@ -92,8 +92,17 @@ Result<std::string> real_path(const std::string& path) {
   return std::string(resolved.data());
 }
 
+Result<UniqueFd> create_new_file(const std::string& path, int more_flags) {
+  UniqueFd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC | more_flags, 0644));
+  if (file) return file;
+  if (errno == EEXIST) return Error{path + " already exists, and is never overwritten", "choose another name", EEXIST};
+  return errno_error("cannot create " + path, errno);
+}
+
 bool path_exists(const std::string& path) {
-  return logged("access", path, [&] { return ::access(path.c_str(), F_OK) == 0; });
+  // access(2) would ignore the capabilities of a user other than root.
+  struct stat about{};
+  return logged("access", path, [&] { return ::stat(path.c_str(), &about) == 0; });
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

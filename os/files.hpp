@@ -8,14 +8,15 @@
 #include <vector>
 
 #include "core/result.hpp"
-
-/// Small files of the sysfs and procfs kind. Errors keep their errno.
 #include "os/unique_fd.hpp"
 
+/// Small files of the sysfs and procfs kind. Errors keep their errno.
 namespace rdmatop {
 
 /// "-" is standard input, which /dev/stdin would not open if it is a socket. On failure errno is set.
 UniqueFd open_for_reading(const std::string& path);
+/// For writing. Fails with EEXIST where there is such a file.
+Result<UniqueFd> create_new_file(const std::string& path, int more_flags = 0);
 
 /// Fails with EFBIG past `max_bytes`.
 Result<std::string> read_file(const std::string& path, std::size_t max_bytes = std::size_t{1} << 20);

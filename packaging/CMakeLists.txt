@@ -67,7 +67,6 @@ set(CPACK_PACKAGE_RELOCATABLE OFF)
 # Otherwise it would offer its own libraries to other packages.
 set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
 set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.28, libibverbs, libnl3")
-set(CPACK_RPM_PACKAGE_SUGGESTS "infiniband-diags, mstflint, lldpd")
 set(CPACK_RPM_POST_INSTALL_SCRIPT_FILE ${CMAKE_CURRENT_SOURCE_DIR}/rpm/post)
 set(CPACK_RPM_PRE_UNINSTALL_SCRIPT_FILE ${CMAKE_CURRENT_SOURCE_DIR}/rpm/preun)
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/lib/systemd /usr/lib/systemd/system /usr/lib/sysusers.d

@@ -17,7 +17,7 @@ class TraceReport {
   virtual std::string end(WallTime now) = 0;
 };
 
-std::unique_ptr<TraceReport> trace_text_report(const TextStyle& style);
+std::unique_ptr<TraceReport> trace_text_report(const TextStyle& style, bool only_failures);
 /// One document, with each event on a line of its own.
 std::unique_ptr<TraceReport> trace_json_report();
 

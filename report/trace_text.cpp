@@ -16,7 +16,7 @@ namespace {
 
 class TraceText final : public TraceReport {
  public:
-  explicit TraceText(const TextStyle& style) : style_(style) {}
+  TraceText(const TextStyle& style, bool only_failures) : style_(style), only_failures_(only_failures) {}
 
   std::string begin(const Snapshot& first) override {
     first_ = first;
@@ -47,11 +47,12 @@ class TraceText final : public TraceReport {
 
   std::string end(WallTime now) override {
     using enum TraceEventKind;
-    return fmt::format(
-        "Traced for {}: {} created, {} connected, {} destroyed; {}; {}; {} lost.\n",
-        format_duration(now - first_.wall_time), count_of(counts_[QpCreated], "QP"), format_count(counts_[QpConnected]),
-        format_count(counts_[QpDestroyed]), count_of(counts_[VerbFailed], "failed verb"),
-        count_of(counts_[QpEvent] + counts_[PortEvent], "QP or port event"), count_of(counts_[EventsLost], "event"));
+    const std::string qps = fmt::format("{} created, {} connected, {} destroyed; ", count_of(counts_[QpCreated], "QP"),
+                                        format_count(counts_[QpConnected]), format_count(counts_[QpDestroyed]));
+    return fmt::format("Traced for {}: {}{}; {}; {} lost.\n", format_duration(now - first_.wall_time),
+                       only_failures_ ? "" : qps, count_of(counts_[VerbFailed], "failed verb"),
+                       count_of(counts_[QpEvent] + counts_[PortEvent], "QP or port event"),
+                       count_of(counts_[EventsLost], "event"));
   }
 
  private:
@@ -67,6 +68,7 @@ class TraceText final : public TraceReport {
   }
 
   TextStyle style_;
+  bool only_failures_;
   Snapshot first_;
   WallTime second_;
   std::shared_ptr<const Process> process_;
@@ -78,6 +80,8 @@ class TraceText final : public TraceReport {
 
 }  // namespace
 
-std::unique_ptr<TraceReport> trace_text_report(const TextStyle& style) { return std::make_unique<TraceText>(style); }
+std::unique_ptr<TraceReport> trace_text_report(const TextStyle& style, bool only_failures) {
+  return std::make_unique<TraceText>(style, only_failures);
+}
 
 }  // namespace rdmatop::report

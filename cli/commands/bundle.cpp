@@ -133,10 +133,7 @@ Result<analysis::Review> write_bundle(const CommonOptions& common, const BundleO
 
 Result<Outcome> run_bundle(const CommonOptions& common, const BundleOptions& options) {
   catch_stop_signals();
-  const UniqueFd file(::open(options.file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  if (!file && errno == EEXIST)
-    return Error{options.file + " already exists, and a bundle never overwrites", "choose another name"};
-  if (!file) return errno_error("cannot create " + options.file, errno);
+  const UniqueFd file = TRY(create_new_file(options.file));
   const Result<analysis::Review> review = write_bundle(common, options, file.get());
   if (!review) {
     ::unlink(options.file.c_str());

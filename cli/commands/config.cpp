@@ -69,13 +69,11 @@ std::string expected_state_toml(const Snapshot& snapshot, const CommonOptions& c
 Status create_config_file(const std::string& path, std::string_view text) {
   std::error_code ignored;
   std::filesystem::create_directories(parent_path(path), ignored);
-  const UniqueFd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  const Result<UniqueFd> file = create_new_file(path);
   if (!file) {
-    const Error error = errno == EEXIST ? Error{path + " already exists, and is never overwritten"}
-                                        : errno_error("cannot create " + path, errno);
-    return error.with_hint("--dry-run only prints the settings, and --config names another file");
+    return file.error().with_hint("--dry-run only prints the settings, and --config names another file");
   }
-  const Status written = write_all(file.get(), text);
+  const Status written = write_all(file->get(), text);
   if (!written) ::unlink(path.c_str());
   return written ? written : written.error().within(path);
 }

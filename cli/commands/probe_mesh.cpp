@@ -12,6 +12,7 @@
 #include "cli/stop_signal.hpp"
 #include "cli/verbs_jobs.hpp"
 #include "core/units.hpp"
+#include "os/environment.hpp"
 #include "probes/mesh/leader.hpp"
 #include "probes/mesh/path_test.hpp"
 #include "report/mesh.hpp"
@@ -37,10 +38,7 @@ Result<std::optional<probes::MeshAllocation>> allocation_from(probes::Allocation
   std::array<char, HOST_NAME_MAX + 1> name{};
   ::gethostname(name.data(), name.size() - 1);
   request.host_name = name.data();
-  request.variable = [](const char* variable) {
-    const char* value = std::getenv(variable);
-    return std::string(value != nullptr ? value : "");
-  };
+  request.variable = [](const char* name_of_variable) { return std::string(environment(name_of_variable)); };
   return probes::find_allocation(request);
 }
 

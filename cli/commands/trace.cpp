@@ -42,7 +42,8 @@ Result<Outcome> run_trace(const CommonOptions& common, const TraceArguments& arg
   TRY(require_devices(*first));
   if (const Status whole = tracer->status(); !whole) print_error(whole.error());
 
-  const auto report = common.json ? report::trace_json_report() : report::trace_text_report(stdout_style());
+  const auto report =
+      common.json ? report::trace_json_report() : report::trace_text_report(stdout_style(), arguments.failures);
   TRY(print(report->begin(*first)));
   const MonoTime end = arguments.duration ? mono_now() + *arguments.duration : MonoTime::max();
   bool fault = false;

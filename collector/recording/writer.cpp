@@ -22,10 +22,7 @@ Status RecordingWriter::write(std::string_view frames) {
 }
 
 Result<RecordingWriter> RecordingWriter::create(const std::string& path, RecordingFormat format) {
-  UniqueFd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644));
-  if (!file && errno == EEXIST)
-    return Error{path + " already exists, and a recording never overwrites", "choose another name", EEXIST};
-  if (!file) return errno_error("cannot create " + path, errno);
+  UniqueFd file = TRY(create_new_file(path, O_APPEND));
   Result<RecordingWriter> writer = start(std::move(file), path, format);
   if (!writer) ::unlink(path.c_str());
   return writer;

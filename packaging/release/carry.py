@@ -76,7 +76,7 @@ def copy_licences(conda: Path, libraries: set[str], folder: Path) -> None:
     (folder / "libbpf").mkdir()
     shutil.copyfile("/usr/share/doc/libbpf1/copyright", folder / "libbpf/copyright")
     rows.append(output_of("dpkg-query", "-Wf", "libbpf ${Version} (Debian): LGPL-2.1-only OR BSD-2-Clause", "libbpf1"))
-    heading = "rdmatop uses these packages, unchanged. Each one's source is with the distribution that is named."
+    heading = "rdmatop uses these packages' own builds. Each one's source is with the distribution that is named."
     (folder / "README").write_text("\n".join([heading, "", *rows, ""]))
 
 

@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from support.interface import subcommands_in
 from support.programs import rdmatop, run
 
 # Types a line into an interactive zsh, presses Tab, and prints what the line became.
@@ -31,8 +32,7 @@ def scripts(tmp_path_factory):
 def help_pages(*path):
     text = rdmatop(*path, "--help").stdout
     yield " ".join(("rdmatop", *path)), text
-    listed = re.search(r"(?is)\nsubcommands:\n(.*?)(\n\n|$)", text)
-    for name in re.findall(r"(?m)^  ([\w-]+) +(?! )", listed[1] if listed else ""):
+    for name in subcommands_in(text):
         yield from help_pages(*path, name)
 
 

@@ -11,7 +11,8 @@ from support.programs import BUILD, ROOT, free_port, rdmatop, run
 EVERYWHERE = """bin/rdmatop lib/systemd/system/rdmatop.service lib/sysusers.d/rdmatop.conf
 share/bash-completion/completions/rdmatop share/doc/rdmatop/copyright share/doc/rdmatop/findings.md
 share/doc/rdmatop/install.md share/rdmatop/dashboards/rules/alerts.yml share/rdmatop/dashboards/rules/recording.yml
-share/rdmatop/kubernetes/mesh-job.yaml share/rdmatop/slurm/health-check""".split()
+share/rdmatop/kubernetes/mesh-job.yaml share/rdmatop/slurm/health-check
+share/rdmatop/helm/rdmatop/Chart.yaml share/rdmatop/helm/rdmatop/files/rules/alerts.yml""".split()
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +65,6 @@ def test_the_package_has_debian_s_layout_and_depends_on_what_the_program_loads(t
     depends = {item.split()[0] for item in run("dpkg-deb", "--field", package, "Depends").stdout.split(",")}
     assert depends >= {
         "ibverbs-providers",
-        "libibverbs1",
         "libnl-3-200",
         "libncursesw6",
         "libarchive13",

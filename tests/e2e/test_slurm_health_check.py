@@ -90,6 +90,11 @@ def test_a_healthy_node_is_resumed_only_from_this_check_s_own_drain(sysfs, check
     assert check(**OURS | difference) == [] and check.said == ""
 
 
+def test_a_node_that_had_errors_is_not_resumed_for_looking_clean_while_idle(sysfs, check):
+    sysfs.add_mlx5("mlx5_0")
+    assert check(**OURS | {"reason": "rdmatop: link_errors mlx5_0"}) == [] and "only under load" in check.said
+
+
 def test_a_reason_that_someone_gives_during_the_check_stays(sysfs, check, tmp_path):
     sysfs.add_mlx5("mlx5_0")
     retitle = f"sed -i 's/Reason=rdmatop:/Reason=mine:/' {tmp_path}/bin/scontrol"

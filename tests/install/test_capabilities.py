@@ -47,15 +47,13 @@ def grant(capabilities, *lines):
 
 
 KERNEL_LOG = ("ProtectKernelLogs=no", "DeviceAllow=/dev/kmsg r")
-# Without this, access(2) ignores the capability, and rdmatop takes debugfs to be missing.
-READ_SEARCH = "SecureBits=no-setuid-fixup"
 REGISTERS = ("User=root", "ProtectKernelTunables=no")
 SHARED_LOCKS = ("PrivateTmp=no", "ReadWritePaths=/tmp")
 SETS = {
     "none": (grant(""), set()),
     "ptrace": (grant("CAP_SYS_PTRACE"), {"mappings"}),
-    "read-search": (grant("CAP_DAC_READ_SEARCH", READ_SEARCH), DEBUGFS),
-    "both": (grant("CAP_SYS_PTRACE CAP_DAC_READ_SEARCH", READ_SEARCH), {"mappings", "NCCL settings", *DEBUGFS}),
+    "read-search": (grant("CAP_DAC_READ_SEARCH"), DEBUGFS),
+    "both": (grant("CAP_SYS_PTRACE CAP_DAC_READ_SEARCH"), {"mappings", "NCCL settings", *DEBUGFS}),
     "syslog": (grant("CAP_SYSLOG", *KERNEL_LOG), {"kernel log"}),
     "syslog-alone": (grant("CAP_SYSLOG"), set()),
     "the-example": (grant("CAP_SYS_PTRACE CAP_SYSLOG", *KERNEL_LOG), {"mappings", "kernel log"}),

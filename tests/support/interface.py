@@ -49,15 +49,20 @@ def finding_ids() -> set[str]:
     return set(re.findall(r"\w+", hint.split("choose from")[1]))
 
 
+def subcommands_in(help_text: str) -> list[str]:
+    """They stand under one heading, or under several."""
+    sections = re.findall(r"(?m)^(?!Options|Positionals|Examples)[A-Z].*:\n((?:.+\n)+)", help_text)
+    return [name for section in sections for name in re.findall(r"(?m)^  (?=.{27} \S)([a-z][\w-]*)  +[A-Z]", section)]
+
+
 def commands_and_flags(*command: str) -> Iterator[str]:
     text = rdmatop(*command, "--help").stdout
     name = " ".join(["rdmatop", *command])
     yield name
     for flags in re.findall(r"(?m)^  (-[\w,-]+)", text):
         yield from (f"{name} {flag}" for flag in flags.split(","))
-    for section in re.findall(r"(?m)^Subcommands:\n((?:.+\n)+)", text):
-        for subcommand in re.findall(r"(?m)^  (\w\S*)", section):
-            yield from commands_and_flags(*command, subcommand)
+    for subcommand in subcommands_in(text):
+        yield from commands_and_flags(*command, subcommand)
 
 
 def members(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
