@@ -72,7 +72,9 @@ def copy_licences(conda: Path, libraries: set[str], folder: Path) -> None:
         package = json.loads(record.read_text())
         if package["name"] in HEADER_ONLY or files.intersection(package["files"]):
             copy_licence(conda, package, folder / package["name"])
-            rows.append(f"{package['name']} {package['version']} {package['build']} (conda-forge): {package['license']}")
+            rows.append(
+                f"{package['name']} {package['version']} {package['build']} (conda-forge): {package['license']}"
+            )
     (folder / "libbpf").mkdir()
     shutil.copyfile("/usr/share/doc/libbpf1/copyright", folder / "libbpf/copyright")
     rows.append(output_of("dpkg-query", "-Wf", "libbpf ${Version} (Debian): LGPL-2.1-only OR BSD-2-Clause", "libbpf1"))

@@ -93,6 +93,8 @@ def on_a_tree(folder: Path, case: str, *options: object) -> None:
         mine, theirs = (1e3 * (cpu_seconds(each.pid) - old) / SAMPLES for each, old in zip((ours, peer), before))
         ours.finish(signal.SIGTERM), recorder.finish(signal.SIGTERM)
     print(f"| CPU for a sample, {case} | {mine:.2f} ms | node_exporter, {theirs:.2f} ms | {mine / theirs:.2f} |")
+    mine, theirs = 60 * mine, 60 / SCRAPE_SECONDS * theirs
+    print(f"| CPU a minute, {case} | {mine:.0f} ms | node_exporter, {theirs:.0f} ms | {mine / theirs:.1f} |")
     (history,) = (folder / "history").iterdir()
     new, old = look_back(history), look_back(folder / "lines")
     for what, unit, mine, theirs in zip(("History", "Looking back"), ("bytes", "µs"), new, old):

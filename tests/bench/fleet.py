@@ -168,7 +168,7 @@ def report_fleet_command(server: Prometheus) -> None:
             assert report["suspects"][0]["host"] == f"gpu{BAD_CABLE}", report["suspects"][0]
         (whole, in_queries), slowest = sorted(taken)[2], max(taken)[0]
         figures = f"{whole:.2f} s, {whole / in_queries:.2f} times Prometheus's own; slowest {slowest:.2f} s"
-        print(f"| {' '.join(['rdmatop fleet', *options])}: {report['summary']} | {figures} | 3 s |", flush=True)
+        print(f"| {' '.join(['rdmatop fleet', *options])}: {report['summary']} | {figures} |", flush=True)
 
 
 def report_cost(server: Prometheus) -> None:
@@ -179,12 +179,12 @@ def report_cost(server: Prometheus) -> None:
     before = own("process_cpu_seconds_total")
     time.sleep(INTERVAL)
     cores = (own("process_cpu_seconds_total") - before) / INTERVAL
-    print(f"| series scraped | {series:,.0f}, or {series / HOSTS / len(RAILS):.0f} a port | 150 a port |")
-    print(f"| series in all, with the rules' | {own('prometheus_tsdb_head_series'):,.0f} | |")
-    print(f"| samples a second | {series / INTERVAL:,.0f} | |")
-    print(f"| Prometheus's CPU, scraping and evaluating | {cores:.2f} cores | |")
-    print(f"| Prometheus's memory | {own('process_resident_memory_bytes') / 1e9:.1f} GB | |")
-    print(f"| one evaluation of every rule | {own('prometheus_rule_group_last_duration_seconds'):.2f} s | |")
+    print(f"| series scraped | {series:,.0f}, or {series / HOSTS / len(RAILS):.0f} a port |")
+    print(f"| series in all, with the rules' | {own('prometheus_tsdb_head_series'):,.0f} |")
+    print(f"| samples a second | {series / INTERVAL:,.0f} |")
+    print(f"| Prometheus's CPU, scraping and evaluating | {cores:.2f} cores |")
+    print(f"| Prometheus's memory | {own('process_resident_memory_bytes') / 1e9:.1f} GB |")
+    print(f"| one evaluation of every rule | {own('prometheus_rule_group_last_duration_seconds'):.2f} s |")
 
 
 def main() -> None:
@@ -197,13 +197,13 @@ def main() -> None:
             server.wait_until_ready()
             scraped_twice = f"count(count_over_time(up[5m]) >= 2 and up == 1) == {HOSTS}"
             wait_for(lambda: server.query(scraped_twice), timeout=600, pause=2)
-            print(f"| {HOSTS:,} hosts | Measured | Target |\n|---|---|---|")
+            print(f"| {HOSTS:,} hosts | Measured |\n|---|---|")
             SILENCED.set()
             report_cost(server)
             for query in panel_queries():
                 if query.dashboard == "fleet":
                     slowest = max(median_seconds(server, query, job) for job in (".*", job_of(BAD_CABLE)))
-                    print(f"| panel: {query.title} | {slowest:.2f} s | 2 s |", flush=True)
+                    print(f"| panel: {query.title} | {slowest:.2f} s |", flush=True)
             report_fleet_command(server)
 
 

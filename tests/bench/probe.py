@@ -49,13 +49,13 @@ def measure() -> None:
         ]
     perftest, by_peer, by_to = (statistics.median(column) for column in zip(*rounds))
     seconds = statistics.median(default_probe_seconds() for _ in range(3))
-    print("| What | rdmatop | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    print("| What | rdmatop | Peer | Ratio |\n|---|---|---|---|")
     for how, ours in (("--peer", by_peer), ("--to", by_to)):
         print(
             f"| RC send latency, `{how}` | {ours:.0f} us | `ib_send_lat` {perftest:.0f} us "
-            f"| {ours / perftest:.2f} | at most 1.1 |"
+            f"| {ours / perftest:.2f} |"
         )
-    print(f"| Default probe of two devices | {seconds:.1f} s | | | under 10 s |")
+    print(f"| Default probe of two devices | {seconds:.1f} s | | |")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,6 @@ def main() -> None:
         for _ in range(5):
             holders.enter_context(hold("rxe0", 20_000, cq="each"))
         row("100,000, a CQ each", with_iproute2=False)
-    print("| target at 100,000 | | | < 0.20 | | < 1 | | 20x | < 64 MB |")
 
 
 if IN_VM:

@@ -53,12 +53,12 @@ def compare(tree: Path) -> None:
         ours.page()
         connections = [http.client.HTTPConnection("127.0.0.1", number) for number in (ours.port, peer.port)]
         series = [len(Page(scrape(connection, "identity").decode()).samples) for connection in connections]
-        print(f"| series | {series[0]} | {series[1]} | {series[0] / series[1]:.1f} times as many | |")
+        print(f"| series | {series[0]} | {series[1]} | {series[0] / series[1]:.1f} times as many |")
         for encoding, name in (("identity", "plain"), ("gzip", "gzip")):
             mine, theirs = median_milliseconds(connections, encoding)
-            print(f"| scrape, {name} | {mine:.2f} ms | {theirs:.2f} ms | {theirs / mine:.1f} times as fast | 5 |")
+            print(f"| scrape, {name} | {mine:.2f} ms | {theirs:.2f} ms | {theirs / mine:.1f} times as fast |")
         mine, theirs = megabytes(ours.pid, "VmHWM"), megabytes(peer.pid, "VmHWM")
-        print(f"| peak memory | {mine:.1f} MB | {theirs:.1f} MB | {mine / theirs:.2f} | 1, and 20 MB |")
+        print(f"| peak memory | {mine:.1f} MB | {theirs:.1f} MB | {mine / theirs:.2f} |")
 
 
 def scrape_a_batch(exporter: Exporter) -> None:
@@ -81,13 +81,13 @@ def soak() -> None:
             sizes.append(megabytes(exporter.pid, "VmRSS"))
     early, late = sizes[len(sizes) // 10], sizes[-1]
     what = f"memory after {SOAK_SCRAPES:,} scrapes and {len(owners)} owners"
-    print(f"| {what} | {late:.1f} MB | {early:.1f} MB (itself, a tenth of the way in) | {late / early:.2f} | flat |")
+    print(f"| {what} | {late:.1f} MB | {early:.1f} MB (itself, a tenth of the way in) | {late / early:.2f} |")
 
 
 def main() -> None:
     if IN_VM:
         return soak()
-    print("| What | rdmatop | node_exporter | Ratio | Target |\n|---|---|---|---|---|")
+    print("| What | rdmatop | node_exporter | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         if data := os.environ.get("RDMATOP_TEST_DATA"):
             compare(Path(data) / "sysfs/gpud-h100/sys")

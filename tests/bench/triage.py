@@ -91,7 +91,7 @@ def new_peers(path: Path, size: int) -> None:
 
 def main() -> None:
     size = int(sys.argv[1]) * 10**6 if len(sys.argv) > 1 else 10**9
-    print("| what | rdmatop | grep | ratio | target |\n|---|--:|--:|--:|---|")
+    print("| what | rdmatop | grep | ratio |\n|---|--:|--:|--:|")
     for write in (ordinary, all_errors, repeats, endless_line, new_peers):
         with tempfile.TemporaryDirectory() as folder:
             log = Path(folder) / "job.log"
@@ -107,10 +107,9 @@ def main() -> None:
         ours, grep = map(fastest, zip(*runs))
         our_peak, grep_peak = (max(run.peak_mb for run in side) for side in zip(*runs))
         name = write.__name__.replace("_", " ")
-        target = "at most 1.5" if write is ordinary else ""
-        print(f"| {name}: wall time | {ours.wall:.2f} s | {grep.wall:.2f} s | {ours.wall / grep.wall:.1f} | {target} |")
-        print(f"| {name}: CPU time | {ours.cpu:.2f} s | {grep.cpu:.2f} s | {ours.cpu / max(grep.cpu, 0.01):.1f} | |")
-        print(f"| {name}: memory | {our_peak:.0f} MB | {grep_peak:.0f} MB | | under 100 MB |", flush=True)
+        print(f"| {name}: wall time | {ours.wall:.2f} s | {grep.wall:.2f} s | {ours.wall / grep.wall:.1f} |")
+        print(f"| {name}: CPU time | {ours.cpu:.2f} s | {grep.cpu:.2f} s | {ours.cpu / max(grep.cpu, 0.01):.1f} |")
+        print(f"| {name}: memory | {our_peak:.0f} MB | {grep_peak:.0f} MB | |", flush=True)
 
 
 if __name__ == "__main__":

@@ -122,14 +122,14 @@ def main() -> None:
         live = (RDMATOP, "--sysfs-root", nine_devices(folder))
         ours = measure(live, (RDMATOP, "--replay", folder / "qps"), b"quit", VIEW_KEYS, folder)
         theirs = measure(("htop", "-d", 10), ("htop", "-d", 100), b"Quit", HTOP_KEYS, folder)
-    print("| What | rdmatop | htop | Ratio | Target |\n|---|---|---|---|---|")
+    print("| What | rdmatop | htop | Ratio |\n|---|---|---|---|")
     rows = [
-        ("First frame, nine devices", " ms", 100),
-        ("CPU at 1 Hz, nine devices", "% of a core", 1),
-        ("Slowest key, 100,000 QPs (htop: this host's processes)", " ms", 50),
+        ("First frame, nine devices", " ms"),
+        ("CPU at 1 Hz, nine devices", "% of a core"),
+        ("Slowest key, 100,000 QPs (htop: this host's processes)", " ms"),
     ]
-    for (what, unit, target), mine, peer in zip(rows, ours, theirs):
-        print(f"| {what} | {mine:.2f}{unit} | {peer:.2f}{unit} | {mine / peer:.2f} | under {target}{unit} |")
+    for (what, unit), mine, peer in zip(rows, ours, theirs):
+        print(f"| {what} | {mine:.2f}{unit} | {peer:.2f}{unit} | {mine / peer:.2f} |")
 
 
 if __name__ == "__main__":
