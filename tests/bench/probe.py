@@ -63,4 +63,6 @@ if __name__ == "__main__":
         measure()
     else:
         inside = ["env", f"PYTHONPATH={ROOT / 'tests'}", sys.executable, os.path.abspath(__file__)]
+        # Both ends poll. On the lab's usual single thread, each would wait for the other's time slice to end.
+        os.environ.setdefault("RDMATOP_LAB_ACCEL", "tcg,thread=multi")
         sys.exit(subprocess.run([str(ROOT / "lab/vm"), *inside]).returncode)
