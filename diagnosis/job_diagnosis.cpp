@@ -150,8 +150,11 @@ std::vector<Suspect> find_suspects(const JobEvidence& evidence, const HangDiagno
   if (!suspects.empty() && suspects.front().reason == SuspectReason::Rail) return suspects;
   drop_reporters(cascade, suspects);
   std::vector<Suspect> dead = dead_hosts(evidence, cascade);
+  const bool lost_a_link_elsewhere = !suspects.empty() && suspects.front().confidence == Confidence::High &&
+                                     std::ranges::count(dead, suspects.front().host, &Suspect::host) == 0;
   // A host that goes down takes its links with it. Otherwise the link came first.
-  if (!dead.empty() && dead.front().reason == SuspectReason::NodeFailure && dead.front().confidence > Confidence::Low)
+  if (!dead.empty() && dead.front().reason == SuspectReason::NodeFailure && dead.front().confidence > Confidence::Low &&
+      !lost_a_link_elsewhere)
     std::swap(suspects, dead);
   if (!suspects.empty()) std::erase_if(dead, [](const Suspect& each) { return each.confidence == Confidence::Low; });
   append_new_hosts(suspects, dead);

@@ -95,6 +95,25 @@ def test_a_node_that_had_errors_is_not_resumed_for_looking_clean_while_idle(sysf
     assert check(**OURS | {"reason": "rdmatop: link_errors mlx5_0"}) == [] and "only under load" in check.said
 
 
+@pytest.mark.parametrize("found", ["link_flap mlx5_0", "firmware_fault mlx5_0 (2 h ago)", "device_missing"])
+def test_a_fault_that_only_a_history_shows_is_not_taken_for_repaired_without_one(sysfs, check, found):
+    sysfs.add_mlx5("mlx5_0")
+    assert check(**OURS | {"reason": f"rdmatop: {found}"}) == [] and "without the service's history" in check.said
+
+
+def test_a_port_that_is_still_down_after_a_reboot_is_not_taken_for_uncabled(sysfs, check):
+    sysfs.add_mlx5("mlx5_0")
+    sysfs.add_mlx5("mlx5_1", {"state": "1: DOWN", "phys_state": "2: Polling"})
+    reason = "rdmatop: link_down mlx5_0, link_down mlx5_1"
+    assert check(**OURS | {"reason": reason}) == [] and "still down" in check.said
+
+
+def test_errors_that_come_during_its_own_drain_become_the_reason(check, tmp_path):
+    write_script(tmp_path / "finds-errors", "echo high_ber mlx5_0; exit 1")
+    assert check(f"RDMATOP={tmp_path}/finds-errors", **OURS) == [DRAIN + "high_ber mlx5_0"]
+    assert check(f"RDMATOP={tmp_path}/finds-errors", **OURS | {"reason": "a fan"}) == []
+
+
 def test_a_reason_that_someone_gives_during_the_check_stays(sysfs, check, tmp_path):
     sysfs.add_mlx5("mlx5_0")
     retitle = f"sed -i 's/Reason=rdmatop:/Reason=mine:/' {tmp_path}/bin/scontrol"

@@ -150,6 +150,15 @@ TEST(Endings, ANodeThatFailsLongAfterTheFirstErrorDidNotCauseIt) {
   EXPECT_EQ(first_suspect("02:55:00", "gpu3"), "gpu3 went down");
 }
 
+TEST(Endings, ALinkThatWasLostFirstStaysAheadOfAnotherHostThatWentDown) {
+  const std::string port_error =
+      "[2026-03-01 02:13:53] gpu3:1:2 [0] a.cc:1 NCCL WARN NET/IB : mlx5_3:1 Got async error event: port error\n";
+  const Verdict verdict = judge_text(bootstrap_lines(4) + port_error + two_lose_gpu3("02:14:00") +
+                                     "[2026-03-01 02:19:00] srun: error: Node failure on gpu4\n");
+  EXPECT_EQ(verdict.suspects.at(0).host, "gpu3");
+  EXPECT_EQ(verdict.causes.at(0).id, "link_fault");
+}
+
 TEST(Runs, TheLastIsJudgedUnlessAnotherIsAskedFor) {
   const std::string log = bootstrap_lines(3) + two_lose_gpu3("02:14:00") + slurm_notice("02:15:00", "JOB REQUEUE") +
                           bootstrap_lines(3) + "Training finished.\n";
