@@ -44,6 +44,8 @@ def test_lldp_names_the_far_end_and_its_largest_frame(tmp_path):
         [finding] = report["findings"]
         assert finding["id"] == "mtu_mismatch" and not finding["drain"]
         assert "576" in run("sh", "-c", finding["next"][0], env=LLDPD).stdout
+        # The unpacked lldpcli may be in a private home folder. Only the guest's overlay changes.
+        run("chmod", "o+x", *UNPACKED.parents)
         refused = run(*AS_NOBODY, RDMATOP, "links", "--window", 0.5, "--device", "rxe0", env=LLDPD).stdout
         assert "lldpd's socket needs root" in refused
         with Exporter("--history", tmp_path, "--interval", 0.5, "--device", "rxe0", env=LLDPD) as exporter:
