@@ -76,7 +76,10 @@ Error transfer_error(const std::string& origin, CURLcode code, const PrometheusO
       return {fmt::format("the certificate of {} is not trusted, or is for another name", origin),
               "give the certificate of its CA with --prometheus-ca"};
     case CURLE_SSL_CACERT_BADFILE: return {"cannot load the CA's certificate", "--prometheus-ca takes a PEM file"};
+    // Newer releases of libcurl give the first for a key that does not fit.
+    case CURLE_BAD_FUNCTION_ARGUMENT:
     case CURLE_SSL_CERTPROBLEM:
+      if (!options.certificate_file) return failed;
       return {"cannot load the client certificate or its key",
               "--prometheus-cert and --prometheus-key take PEM files that belong together, with no passphrase"};
     // With TLS 1.3 a server refuses a client after the handshake, so any of these can mean that.

@@ -57,7 +57,9 @@ def test_the_page_is_compressed_only_for_clients_that_take_gzip(exporter, accept
 
 
 def test_one_connection_carries_many_requests_even_back_to_back(exporter):
-    answers = exchange(exporter, SCRAPE * 20 + b"HEAD /metrics?x=1 HTTP/1.1\r\n\r\nGET /healthz HTTP/1.0\r\n\r\n")
+    answers = exchange(
+        exporter, SCRAPE * 20 + b"HEAD /metrics?x=1 HTTP/1.1\r\nHost: x\r\n\r\nGET /healthz HTTP/1.0\r\n\r\n"
+    )
     assert answers.count(b"HTTP/1.1 200") == 22
     assert answers.count(b"\nrdma_devices 4\n") == 20
     assert answers.endswith(b"\r\n\r\nok\n")
@@ -67,8 +69,8 @@ def test_one_connection_carries_many_requests_even_back_to_back(exporter):
     "request_bytes, status",
     [
         (b"GET /other HTTP/1.0\r\n\r\n", 404),
-        (b"POST /metrics HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n", 405),
-        (b"GET /metrics HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", 405),
+        (b"POST /metrics HTTP/1.1\r\nHost: x\r\nContent-Length: 99999999999\r\n\r\n", 405),
+        (b"GET /metrics HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n", 405),
         (b"GET /metrics nonsense\r\n\r\n", 400),
         (b"GET /metrics HTTP/1.0\n\n", 200),
         (b"GET /metrics HTTP/1.0\r\nRange: bytes=" + b"0-1," * 2000 + b"0-1\r\n\r\n", 200),
